@@ -1,0 +1,75 @@
+package placeholder
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/drone/envsubst"
+)
+
+// operate applies an operator that reads the variable's value.
+func operate(operator, value string, arguments []string, maxBytes int) (string, error) {
+	switch operator {
+	case "":
+		return value, nil
+	case ":":
+		return substring(value, arguments)
+	case "#", "##", "%", "%%":
+		if len(arguments) == 0 {
+			return strconv.Itoa(utf8.RuneCountInString(value)), nil
+		}
+		return trim(operator, value, arguments[0]), nil
+	case "/", "//", "/#", "/%":
+		return replace(operator, value, arguments[0], strings.Join(arguments[1:], ""), maxBytes)
+	default: // The case operators.
+		return envsubst.Eval("${v"+operator+"}", func(string) string { return value })
+	}
+}
+
+// substring counts characters, where Flux counts bytes.
+func substring(value string, arguments []string) (string, error) {
+	characters := []rune(value)
+	start, ok := parseOffset(arguments[0])
+	if !ok {
+		return "", ErrBadOffset
+	}
+	if start < 0 {
+		start = max(0, len(characters)+start)
+	}
+	end := len(characters)
+	if len(arguments) > 1 {
+		length, ok := parseOffset(arguments[1])
+		switch {
+		case !ok:
+			return "", ErrBadOffset
+		case length < 0:
+			end += length
+		default:
+			end = min(end, start+length)
+		}
+	}
+	if start >= end {
+		return "", nil
+	}
+	return string(characters[start:end]), nil
+}
+
+// replace takes its pattern as plain text, as Flux does.
+func replace(operator, value, pattern, with string, maxBytes int) (string, error) {
+	switch {
+	case operator == "/#" && strings.HasPrefix(value, pattern):
+		return with + value[len(pattern):], nil
+	case operator == "/%" && strings.HasSuffix(value, pattern):
+		return value[:len(value)-len(pattern)] + with, nil
+	case operator == "/" && pattern != "":
+		return strings.Replace(value, pattern, with, 1), nil
+	case operator == "//" && pattern != "":
+		if len(value)+strings.Count(value, pattern)*(len(with)-len(pattern)) > maxBytes {
+			return "", ErrTooLarge
+		}
+		return strings.ReplaceAll(value, pattern, with), nil
+	default:
+		return value, nil
+	}
+}

@@ -1,0 +1,123 @@
+// Package placeholder finds and evaluates Flux's ${…} expressions in text.
+//
+// github.com/drone/envsubst parses each expression. It never sees the text
+// around one, where it would eat backslashes.
+package placeholder
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/drone/envsubst/parse"
+)
+
+// Kind tells the sorts of token apart.
+type Kind uint8
+
+// The sorts of token.
+const (
+	// Expression is a well-formed ${…}.
+	Expression Kind = iota
+	// Escape is $$, which stands for one $.
+	Escape
+	// Malformed starts with ${ and is not an expression.
+	Malformed
+)
+
+// Token is one piece of text that substitution would replace.
+type Token struct {
+	Kind Kind
+	// Start and End are byte offsets in the scanned text.
+	Start, End int
+	// Text is the token as written.
+	Text string
+	// Name is the variable that the token starts with, even if it is malformed.
+	Name string
+
+	expression *parse.FuncNode
+}
+
+// ErrTooDeep is the error for placeholders that nest past the limit.
+var ErrTooDeep = errors.New("placeholders nest too deeply")
+
+var (
+	leadingName = regexp.MustCompile(`^\$\{[#!]?([\pL\p{Nd}_]+)`)
+	validName   = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+)
+
+// ValidName reports whether Flux accepts name for a variable.
+func ValidName(name string) bool { return validName.MatchString(name) }
+
+// Present reports whether substitution could change text.
+func Present(text string) bool {
+	return strings.Contains(text, "${") || strings.Contains(text, "$$")
+}
+
+// Scan returns the tokens of text, in order.
+func Scan(text string, maxDepth int) ([]Token, error) {
+	var tokens []Token
+	for at := 0; ; {
+		next := strings.IndexByte(text[at:], '$')
+		if next < 0 {
+			return tokens, nil
+		}
+		at += next
+		switch {
+		case strings.HasPrefix(text[at:], "$$"):
+			tokens = append(tokens, Token{Kind: Escape, Start: at, End: at + 2, Text: "$$"})
+			at += 2
+		case strings.HasPrefix(text[at:], "${"):
+			token, err := At(text, at, maxDepth)
+			if err != nil {
+				return nil, err
+			}
+			tokens = append(tokens, token)
+			at = token.End
+		default:
+			at++
+		}
+	}
+}
+
+// At reads the token whose ${ is at start.
+func At(text string, start, maxDepth int) (Token, error) {
+	length, err := balancedLength(text[start:], maxDepth)
+	if err != nil {
+		return Token{}, err
+	}
+	token := Token{Kind: Expression, Start: start, Text: text[start : start+length]}
+	if token.expression = parseExpression(token.Text); token.expression != nil {
+		token.Name = token.expression.Param
+	} else {
+		token.Kind = Malformed
+		name := leadingName.FindStringSubmatch(text[start:])
+		if name != nil {
+			token.Name = name[1]
+		}
+		// A stray ${ must not hide the placeholders that follow it.
+		if name == nil || length == 0 || strings.Contains(token.Text, "\n") {
+			token.Text = "${"
+		}
+	}
+	token.End = start + len(token.Text)
+	return token, nil
+}
+
+// balancedLength returns the length up to the matching }, or 0 if there is none.
+func balancedLength(text string, maxDepth int) (int, error) {
+	depth := 0
+	for i := range len(text) {
+		switch {
+		case text[i] == '{' && i > 0 && text[i-1] == '$':
+			if depth++; depth > maxDepth {
+				return 0, ErrTooDeep
+			}
+		case text[i] == '}':
+			if depth--; depth == 0 {
+				return i + 1, nil
+			}
+		}
+	}
+	return 0, nil
+}

@@ -1,0 +1,229 @@
+package yamledit
+
+import (
+	"iter"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Kind tells scalars, mappings and sequences apart.
+type Kind uint8
+
+// The kinds of node.
+const (
+	Scalar Kind = iota + 1
+	Mapping
+	Sequence
+)
+
+// Style is how a scalar is written.
+type Style uint8
+
+// The styles of scalar.
+const (
+	Plain Style = iota
+	Quoted
+	Block
+	// Verbatim is the one scalar of a document that is not YAML.
+	Verbatim
+)
+
+// Node is a value at one place of a document. Its fields are for reading; its
+// methods change it. The methods that read accept a nil *Node, as a missing value.
+type Node struct {
+	// Tag is set only if the source has one.
+	Tag   string
+	Value string
+	// Content holds a sequence's items, or a mapping's keys and values in turn.
+	Content []*Node
+	Kind    Kind
+	Style   Style
+
+	inFlow, isFlow bool
+	// isNew marks a node that has no source text.
+	isNew bool
+	// isReplaced marks a node whose source text is a scalar, and which is now a collection.
+	isReplaced bool
+
+	document *Document
+	parent   *Node
+	index    int
+	offset   int
+	position Position
+	alias    *alias
+	scalar   *scalarText
+}
+
+// alias is set on the copy that stands where the source has *name.
+type alias struct {
+	anchor     *Node
+	start, end int
+}
+
+func (n *Node) adopt(child *Node) {
+	child.parent, child.index = n, len(n.Content)
+	n.Content = append(n.Content, child)
+}
+
+// Is reports whether n exists and is of the kind.
+func (n *Node) Is(kind Kind) bool { return n != nil && n.Kind == kind }
+
+// Text returns a scalar's value, and "" for anything else.
+func (n *Node) Text() string {
+	if !n.Is(Scalar) {
+		return ""
+	}
+	return n.Value
+}
+
+// IsNull reports whether n is missing or null.
+func (n *Node) IsNull() bool {
+	return n == nil || n.Kind == Scalar && n.Style == Plain && n.Tag == "" && Read(n.Value).Type == Null
+}
+
+// Items returns a sequence's items, and nil for anything else.
+func (n *Node) Items() []*Node {
+	if !n.Is(Sequence) {
+		return nil
+	}
+	return n.Content
+}
+
+// Entries yields a mapping's keys and values: first its own, then those that
+// its merge keys bring in, overridden or not.
+func (n *Node) Entries() iter.Seq2[*Node, *Node] {
+	return func(yield func(key, value *Node) bool) { n.entries(yield) }
+}
+
+func (n *Node) entries(yield func(key, value *Node) bool) bool {
+	if !n.Is(Mapping) {
+		return true
+	}
+	var merged []*Node
+	for i := 0; i < len(n.Content); i += 2 {
+		key, value := n.Content[i], n.Content[i+1]
+		switch {
+		case key.isMergeKey() && value.Kind == Mapping:
+			merged = append(merged, value)
+		case key.isMergeKey() && value.Kind == Sequence:
+			merged = append(merged, value.Content...)
+		case !yield(key, value):
+			return false
+		}
+	}
+	for _, mapping := range merged {
+		if !mapping.entries(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *Node) isMergeKey() bool { return n.Value == "<<" && n.Style == Plain }
+
+// Get follows keys through mappings, and returns nil if one is missing.
+func (n *Node) Get(keys ...string) *Node {
+	for _, name := range keys {
+		var found *Node
+		for key, value := range n.Entries() {
+			if key.Value == name {
+				found = value
+				break
+			}
+		}
+		n = found
+	}
+	return n
+}
+
+// Scalars yields every scalar at or below n, keys too.
+func (n *Node) Scalars() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.scalars(yield) }
+}
+
+func (n *Node) scalars(yield func(*Node) bool) bool {
+	if n == nil {
+		return true
+	}
+	for _, child := range n.Content {
+		if !child.scalars(yield) {
+			return false
+		}
+	}
+	return n.Kind != Scalar || yield(n)
+}
+
+// Parent returns the collection that holds n, or nil for the root.
+func (n *Node) Parent() *Node {
+	if n == nil {
+		return nil
+	}
+	return n.parent
+}
+
+// Enclosing is Parent, but leads on from the root of an embedded document to its host.
+func (n *Node) Enclosing() *Node {
+	if n.parent == nil {
+		return n.document.host
+	}
+	return n.parent
+}
+
+// Key returns the key of which n is the value, or nil.
+func (n *Node) Key() *Node {
+	if !n.Parent().Is(Mapping) || n.IsKey() {
+		return nil
+	}
+	return n.parent.Content[n.index-1]
+}
+
+// IsKey reports whether n is a key of a mapping.
+func (n *Node) IsKey() bool { return n.parent.Is(Mapping) && n.index%2 == 0 }
+
+// Offset returns where n starts in its stream, in bytes.
+func (n *Node) Offset() int { return n.document.source.Offset + n.offset }
+
+// Original returns a scalar's value as it was before any change, and "" for anything else.
+func (n *Node) Original() string {
+	if n != nil && n.scalar != nil {
+		return n.scalar.original
+	}
+	return n.Text()
+}
+
+var simpleKey = regexp.MustCompile(`^[\w$][\w${}-]*$`)
+
+// Path returns the way from an ancestor to n, as in spec.ports[0].name. It
+// uses keys as they were written, so it never holds a variable's value. For an
+// ancestor in the host of an embedded document, the path leads through the host.
+func (n *Node) Path(ancestor *Node) string {
+	return strings.TrimPrefix(n.path(ancestor), ".")
+}
+
+func (n *Node) path(ancestor *Node) string {
+	switch {
+	case n == ancestor, n.parent == nil && n.document.host == nil:
+		return ""
+	case n.parent == nil:
+		return n.document.host.path(ancestor)
+	}
+	above := n.parent.path(ancestor)
+	if n.parent.isReplaced || n.parent.isNew {
+		return above
+	}
+	if n.parent.Kind == Sequence {
+		if key := n.parent.Key(); key != nil && key.isMergeKey() {
+			return above
+		}
+		return above + "[" + strconv.Itoa(n.index) + "]"
+	}
+	switch key := n.parent.Content[n.index&^1]; {
+	case key.isMergeKey():
+		return above
+	case simpleKey.MatchString(key.Original()):
+		return above + "." + key.Original()
+	default:
+		return above + "[" + strconv.Quote(key.Original()) + "]"
+	}
+}

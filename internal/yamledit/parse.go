@@ -1,0 +1,126 @@
+package yamledit
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits bound one document. Each must be positive.
+type Limits struct {
+	Bytes int
+	// Nodes counts an alias as all that it stands for.
+	Nodes int
+	Depth int
+}
+
+// DefaultLimits are far above what real manifests need.
+func DefaultLimits() Limits { return Limits{Bytes: 32 << 20, Nodes: 2_000_000, Depth: 512} }
+
+// Document is one parsed document.
+type Document struct {
+	// Root is nil if the document is empty.
+	Root *Node
+
+	source Source
+	limits Limits
+	// isJSON keeps every string that is written in double quotes.
+	isJSON bool
+	// host is the scalar of another document whose value this document is.
+	host *Node
+	// changed is set by any edit. intricate is set by one whose effect depends
+	// on the lines around it, and has the result read back.
+	changed, intricate bool
+}
+
+var jsonStart = regexp.MustCompile(`\A\s*(\[\s*)*(\{\s*["}]|\[\s*")`)
+
+// Parse reads one document. Its error is an *Error.
+func Parse(source Source, limits Limits) (*Document, error) {
+	return parse(&Document{source: source, limits: limits})
+}
+
+// ParseEmbedded reads one document of the text in a scalar. Positions in it
+// are those of the scalar's own file.
+func (n *Node) ParseEmbedded(source Source) (*Document, error) {
+	return parse(&Document{source: source, limits: n.document.limits, host: n})
+}
+
+// ParseText returns a document whose root is a scalar that holds the whole source, as it is.
+func ParseText(source Source, limits Limits) *Document {
+	d := &Document{source: source, limits: limits}
+	d.Root = &Node{
+		Kind: Scalar, Style: Verbatim, Value: source.Text, document: d, position: Position{source.Line, 1},
+		scalar: &scalarText{end: len(source.Text), raw: source.Text, original: source.Text},
+	}
+	return d
+}
+
+func parse(d *Document) (*Document, error) {
+	if len(d.source.Text) > d.limits.Bytes {
+		return nil, d.errorAt(0, ErrTooLarge)
+	}
+	text := strings.TrimPrefix(d.source.Text, byteOrderMark)
+	d.isJSON = jsonStart.MatchString(text)
+	text = maskDirective(text)
+	if isMarker(firstContentLine(text), "...") {
+		return d, nil
+	}
+
+	masked := text
+	if maskable(text) {
+		if d.isJSON {
+			masked = maskJSON(masked)
+		}
+		masked = maskPlaceholders(masked)
+	}
+	root, err := decode(masked)
+	isMasked := masked != text
+	if err != nil && isMasked {
+		// What looked like one placeholder may be the text of two scalars.
+		if plain, plainErr := decode(text); plainErr == nil {
+			root, err, isMasked = plain, nil, false
+		}
+	}
+	if err != nil {
+		return nil, d.syntaxError(masked, err)
+	}
+	if root == nil {
+		return d, nil
+	}
+	if d.Root, err = buildTree(d, root, isMasked); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+var errSecondDocument = errors.New("found a second document where one should end; lines must end in LF or CRLF")
+
+// decode returns nil for an empty document.
+func decode(text string) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var document, next yaml.Node
+	switch err := decoder.Decode(&document); {
+	case errors.Is(err, io.EOF):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	switch err := decoder.Decode(&next); {
+	case err == nil:
+		return nil, errSecondDocument
+	case !errors.Is(err, io.EOF):
+		return nil, err
+	}
+	root := document.Content[0]
+	if root.Kind == yaml.ScalarNode && root.Value == "" && root.Style == 0 {
+		return nil, nil
+	}
+	return root, nil
+}
+
+// Source returns the text that d was parsed from.
+func (d *Document) Source() Source { return d.source }

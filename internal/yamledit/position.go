@@ -1,0 +1,106 @@
+package yamledit
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Position is a place in a file. Both numbers count from 1, and columns count characters.
+type Position struct{ Line, Column int }
+
+// Advance returns the position that follows text, if text starts at p.
+func (p Position) Advance(text string) Position {
+	if last := strings.LastIndexByte(text, '\n'); last >= 0 {
+		return Position{p.Line + strings.Count(text, "\n"), 1 + utf8.RuneCountInString(text[last+1:])}
+	}
+	return Position{p.Line, p.Column + utf8.RuneCountInString(strings.TrimPrefix(text, byteOrderMark))}
+}
+
+func (d *Document) position(offset int) Position {
+	if d.host != nil {
+		return d.host.PositionAt(d.source.Offset + offset)
+	}
+	return Position{d.source.Line, 1}.Advance(d.source.Text[:offset])
+}
+
+// Position returns where n stands in its file. For the copy that an alias
+// makes, that is the anchor's text.
+func (n *Node) Position() Position {
+	switch {
+	case n.isNew:
+		return n.parent.Position()
+	case n.document.host != nil:
+		return n.document.position(n.offset)
+	default:
+		return n.position
+	}
+}
+
+// PositionAt returns where a byte of a scalar's value stands in the file.
+func (n *Node) PositionAt(valueOffset int) Position {
+	if n.isNew || n.Kind != Scalar || valueOffset > len(n.Value) {
+		return n.Position()
+	}
+	text := n.text()
+	if text.last == nil || valueOffset < text.last.aligned.valueAt {
+		start := n.position.Advance(n.document.source.Text[n.offset:text.start])
+		text.last = &bookmark{aligned: newAligner(text.raw, n.Value), position: start}
+	}
+	last, at := text.last, valueOffset
+	if n.Style == Verbatim {
+		last.aligned.valueAt = valueOffset
+	} else {
+		at, _ = last.aligned.start(valueOffset)
+	}
+	if n.document.host != nil {
+		return n.document.position(min(text.start+at, len(n.document.source.Text)))
+	}
+	last.position, last.rawOffset = last.position.Advance(text.raw[last.rawOffset:at]), at
+	return last.position
+}
+
+// bookmark lets PositionAt go on from its last answer, so that many places in
+// one large scalar take linear time.
+type bookmark struct {
+	aligned   aligner
+	rawOffset int
+	position  Position
+}
+
+// cursor turns the parser's positions into byte offsets. They come in order,
+// so it never reads a byte twice.
+type cursor struct {
+	text         string
+	offset       int
+	line, column int
+	// shown differs from line and column in that only LF ends a line, as in an editor.
+	shown Position
+}
+
+func newCursor(text string) *cursor {
+	start := len(text) - len(strings.TrimPrefix(text, byteOrderMark))
+	return &cursor{text: text, offset: start, line: 1, column: 1, shown: Position{1, 1}}
+}
+
+func (c *cursor) seek(line, column int) int {
+	for c.offset < len(c.text) && (c.line < line || c.line == line && c.column < column) {
+		char, size := utf8.DecodeRuneInString(c.text[c.offset:])
+		c.offset += size
+		c.column++
+		c.shown.Column++
+		if char == '\n' {
+			c.shown = Position{c.shown.Line + 1, 1}
+		}
+		if isBreak(char) && (char != '\r' || !strings.HasPrefix(c.text[c.offset:], "\n")) {
+			c.line, c.column = c.line+1, 1
+		}
+	}
+	return c.offset
+}
+
+// isBreak follows YAML 1.1, as the parser does.
+func isBreak(c rune) bool {
+	return c == '\n' || c == '\r' || c == '\u0085' || c == '\u2028' || c == '\u2029'
+}
+
+func isSpace(c rune) bool { return c == ' ' || c == '\t' || isBreak(c) }

@@ -1,0 +1,109 @@
+package yamledit
+
+import (
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Quote returns text in double quotes, on one line, valid as YAML and as JSON.
+func Quote(text string) string { return `"` + escape(text) + `"` }
+
+func escape(text string) string {
+	var escaped strings.Builder
+	for _, c := range text {
+		switch {
+		case c == '"', c == '\\':
+			escaped.WriteByte('\\')
+			escaped.WriteRune(c)
+		case c == '\n':
+			escaped.WriteString(`\n`)
+		case c == '\r':
+			escaped.WriteString(`\r`)
+		case c == '\t':
+			escaped.WriteString(`\t`)
+		case isPrintable(c):
+			escaped.WriteRune(c)
+		default:
+			fmt.Fprintf(&escaped, `\u%04x`, c)
+		}
+	}
+	return escaped.String()
+}
+
+// Unquote decodes text if it is exactly one well-formed quoted scalar.
+func Unquote(text string) (string, bool) {
+	if len(text) < 2 || text[0] != '"' && text[0] != '\'' || quotedLength(text) != len(text) {
+		return "", false
+	}
+	var value string
+	if err := yaml.Unmarshal([]byte(text), &value); err != nil {
+		return "", false
+	}
+	return value, true
+}
+
+// quotedLength returns the length of the quoted scalar that text starts with, or -1.
+func quotedLength(text string) int {
+	mark := text[0]
+	for i := 1; i < len(text); i++ {
+		switch {
+		case mark == '"' && text[i] == '\\', mark == '\'' && strings.HasPrefix(text[i:], "''"):
+			i++
+		case text[i] == mark:
+			return i + 1
+		}
+	}
+	return -1
+}
+
+// flowText writes n on one line. That is valid wherever a scalar or an alias
+// can stand, and is JSON unless n has tags or YAML's own spellings.
+func (n *Node) flowText(text *strings.Builder) {
+	if strings.HasPrefix(n.Tag, "!") {
+		text.WriteString(n.Tag + " ")
+	} else if n.Tag != "" {
+		text.WriteString("!<" + n.Tag + "> ")
+	}
+	n.untaggedFlowText(text)
+}
+
+func (n *Node) untaggedFlowText(text *strings.Builder) {
+	if n.Kind == Scalar {
+		switch {
+		case n.Style != Plain || n.Tag == "!!str":
+			text.WriteString(Quote(n.Value))
+		case n.Value == "":
+			text.WriteString("null")
+		case mayBeTyped(n.Value), n.isMergeKey(), !n.document.isJSON && PlainSafe(n.Value, true):
+			text.WriteString(n.Value)
+		default:
+			text.WriteString(Quote(n.Value))
+		}
+		return
+	}
+
+	brackets := "[]"
+	if n.Kind == Mapping {
+		brackets = "{}"
+	}
+	text.WriteByte(brackets[0])
+	for i, child := range n.Content {
+		switch {
+		case n.Kind == Mapping && i%2 == 1:
+			text.WriteString(": ")
+		case i > 0:
+			text.WriteString(", ")
+		}
+		child.flowText(text)
+	}
+	text.WriteByte(brackets[1])
+}
+
+// String returns n as YAML on one line.
+func (n *Node) String() string {
+	var text strings.Builder
+	n.flowText(&text)
+	return text.String()
+}

@@ -1,0 +1,105 @@
+package yamledit
+
+import (
+	"bytes"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const byteOrderMark = "\ufeff"
+
+// Decode returns a file's text. UTF-16, known by its byte order mark, becomes
+// UTF-8 without one. Anything else stays as it is.
+func Decode(data []byte) string {
+	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		if text, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data); err == nil {
+			return string(text)
+		}
+	}
+	return string(data)
+}
+
+// Source is the text of one document, with its markers and comments.
+type Source struct {
+	Text string
+	// Offset and Line are where Text starts in its stream. Lines count from 1.
+	Offset, Line int
+}
+
+// Split cuts a stream into documents. Together they are the whole stream.
+func Split(stream string) []Source {
+	var sources []Source
+	current := Source{Line: 1}
+	offset, number := 0, 1
+	cut := func() {
+		if offset > current.Offset {
+			current.Text = stream[current.Offset:offset]
+			sources = append(sources, current)
+		}
+		current = Source{Offset: offset, Line: number}
+	}
+
+	hasMarker, hasContent := false, false
+	for full := range strings.Lines(stream) {
+		// Files that were joined keep a byte order mark in mid-stream.
+		line, hasMark := strings.CutPrefix(full, byteOrderMark)
+		starts, ends := isMarker(line, "---"), isMarker(line, "...")
+		if starts && (hasMarker || hasContent) || hasMark && !hasContent {
+			cut()
+			hasMarker, hasContent = false, false
+		}
+		offset, number = offset+len(full), number+1
+		switch {
+		case starts:
+			hasMarker = true
+		case ends:
+			cut()
+			hasMarker, hasContent = false, false
+		case !hasContent:
+			hasContent = !isBlankOrComment(line) && line[0] != '%'
+		}
+	}
+	cut()
+	return sources
+}
+
+// Join makes one stream of several. A single stream stays as it is.
+func Join(streams []string) string {
+	var joined strings.Builder
+	for _, stream := range streams {
+		if joined.Len() > 0 {
+			stream = strings.TrimPrefix(stream, byteOrderMark)
+			if !strings.HasSuffix(joined.String(), "\n") {
+				joined.WriteByte('\n')
+			}
+			switch first := firstContentLine(stream); {
+			case strings.HasPrefix(first, "%"):
+				joined.WriteString("...\n")
+			case first != "" && !isMarker(first, "---"):
+				joined.WriteString("---\n")
+			}
+		}
+		joined.WriteString(stream)
+	}
+	return joined.String()
+}
+
+func firstContentLine(text string) string {
+	for line := range strings.Lines(text) {
+		if !isBlankOrComment(line) {
+			return line
+		}
+	}
+	return ""
+}
+
+func isMarker(line, marker string) bool {
+	rest, ok := strings.CutPrefix(line, marker)
+	return ok && (rest == "" || strings.IndexByte(" \t\r\n", rest[0]) >= 0)
+}
+
+func isBlankOrComment(line string) bool {
+	line = strings.TrimLeft(line, " \t\r\n")
+	return line == "" || line[0] == '#'
+}

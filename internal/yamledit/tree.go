@@ -1,0 +1,131 @@
+package yamledit
+
+import (
+	"errors"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var errRecursiveAlias = errors.New("the alias refers to a node that contains it")
+
+// builder turns the parser's nodes into Nodes.
+type builder struct {
+	document *Document
+	cursor   *cursor
+	isMasked bool
+	anchors  map[*yaml.Node]*Node
+	sizes    map[*yaml.Node]size
+	// free is allocated once, for the whole tree.
+	free []Node
+}
+
+type size struct{ nodes, depth int }
+
+func buildTree(d *Document, root *yaml.Node, isMasked bool) (*Node, error) {
+	b := builder{
+		document: d, cursor: newCursor(d.source.Text), isMasked: isMasked,
+		anchors: map[*yaml.Node]*Node{}, sizes: map[*yaml.Node]size{},
+	}
+	total, err := b.measure(root, 1)
+	if err != nil {
+		return nil, err
+	}
+	b.free = make([]Node, total.nodes)
+	return b.convert(root, false), nil
+}
+
+// measure checks the limits before any alias is expanded.
+func (b *builder) measure(source *yaml.Node, depth int) (size, error) {
+	fail := func(cause error) (size, error) {
+		return size{}, b.document.errorAt(b.cursor.seek(source.Line, source.Column), cause)
+	}
+	total := size{nodes: 1, depth: 1}
+	if source.Kind == yaml.AliasNode {
+		var complete bool
+		if total, complete = b.sizes[source.Alias]; !complete {
+			return fail(errRecursiveAlias)
+		}
+	}
+	if depth+total.depth-1 > b.document.limits.Depth {
+		return fail(ErrTooDeep)
+	}
+	for _, child := range source.Content {
+		inner, err := b.measure(child, depth+1)
+		if err != nil {
+			return size{}, err
+		}
+		total = size{total.nodes + inner.nodes, max(total.depth, inner.depth+1)}
+		if total.nodes > b.document.limits.Nodes {
+			return fail(ErrTooManyNodes)
+		}
+	}
+	if source.Anchor != "" {
+		b.sizes[source] = total
+	}
+	return total, nil
+}
+
+func (b *builder) allocate() *Node {
+	n := &b.free[0]
+	b.free = b.free[1:]
+	return n
+}
+
+func (b *builder) convert(source *yaml.Node, inFlow bool) *Node {
+	offset := b.cursor.seek(source.Line, source.Column)
+	if source.Kind == yaml.AliasNode {
+		anchor := b.anchors[source.Alias]
+		n := b.copy(anchor)
+		n.alias = &alias{anchor: anchor, start: offset, end: offset + len("*") + len(source.Value)}
+		return n
+	}
+
+	n := b.allocate()
+	*n = Node{document: b.document, offset: offset, position: b.cursor.shown, inFlow: inFlow}
+	n.position.Line += b.document.source.Line - 1
+	if source.Anchor != "" {
+		b.anchors[source] = n
+	}
+	if source.Style&yaml.TaggedStyle != 0 {
+		n.Tag = source.Tag
+	}
+	if source.Kind == yaml.ScalarNode {
+		n.Kind, n.Value, n.Style = Scalar, source.Value, styleOf(source)
+		if b.isMasked {
+			n.Value = unmask(n.Value)
+		}
+		return n
+	}
+
+	n.Kind = Sequence
+	if source.Kind == yaml.MappingNode {
+		n.Kind = Mapping
+	}
+	n.isFlow = inFlow || source.Style&yaml.FlowStyle != 0
+	n.Content = make([]*Node, 0, len(source.Content))
+	for _, child := range source.Content {
+		n.adopt(b.convert(child, n.isFlow))
+	}
+	return n
+}
+
+func (b *builder) copy(original *Node) *Node {
+	n := b.allocate()
+	*n = *original
+	n.alias, n.Content = nil, nil
+	for _, child := range original.Content {
+		n.adopt(b.copy(child))
+	}
+	return n
+}
+
+func styleOf(scalar *yaml.Node) Style {
+	switch {
+	case scalar.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		return Block
+	case scalar.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
+		return Quoted
+	default:
+		return Plain
+	}
+}
