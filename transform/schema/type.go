@@ -1,0 +1,54 @@
+package schema
+
+// Kind is the sort of value that a field holds.
+type Kind uint8
+
+// The kinds of value.
+const (
+	Unknown Kind = iota
+	String
+	// Base64 is a string that holds encoded bytes, such as an entry of Secret.data.
+	Base64
+	Integer
+	Number
+	Boolean
+	// IntOrString is also the kind of a quantity.
+	IntOrString
+	List
+	Object
+)
+
+// Type describes a value and what it contains. It is immutable. A nil *Type
+// stands for a value of which nothing is known, and its methods work.
+type Type struct {
+	kind   Kind
+	fields map[string]*Type
+	elem   *Type
+}
+
+// Kind returns the sort of value that t describes.
+func (t *Type) Kind() Kind {
+	if t == nil {
+		return Unknown
+	}
+	return t.kind
+}
+
+// Field returns the type of an object's field or of a map's entry.
+func (t *Type) Field(name string) *Type {
+	if t.Kind() != Object {
+		return nil
+	}
+	if field, ok := t.fields[name]; ok {
+		return field
+	}
+	return t.elem
+}
+
+// Elem returns the type of a list's items or of a map's entries.
+func (t *Type) Elem() *Type {
+	if t == nil {
+		return nil
+	}
+	return t.elem
+}
