@@ -1,0 +1,114 @@
+// Package imageref splits image references, also ones that hold a template.
+package imageref
+
+import (
+	_ "crypto/sha256" // The digest grammar only knows the hashes that are linked in.
+	_ "crypto/sha512"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/distribution/reference"
+)
+
+// DockerHub is the host of a reference that names none.
+const DockerHub = "docker.io"
+
+// Errors of Parse.
+var (
+	ErrInvalid = errors.New("it is not a valid image reference")
+	// ErrTemplate means that a template decides the host.
+	ErrTemplate = errors.New("its host is still a placeholder")
+)
+
+// Ref is a reference in three parts, each as written.
+type Ref struct {
+	// Host is empty if the reference names none.
+	Host string
+	Path string
+	// Version is ":tag", "@digest", both, or empty.
+	Version string
+}
+
+var (
+	// Flux and the shell, Tekton and Kubernetes, Go templates and Argo.
+	template       = regexp.MustCompile(`\$?\{\{.*?\}\}|\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|\$\([^()\n]*\)|\$[A-Za-z_]\w*`)
+	templateDigest = regexp.MustCompile(`@.*\x00.*$`)
+	hostPattern    = regexp.MustCompile(`^` + reference.DomainRegexp.String() + `$`)
+)
+
+// MaskTemplates overwrites each template in text with filler, byte for byte.
+func MaskTemplates(text, filler string) string {
+	if !strings.ContainsAny(text, "${") {
+		return text
+	}
+	return template.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat(filler, len(match)) })
+}
+
+// Parse splits a reference. A template may stand in its path or version.
+func Parse(text string) (Ref, error) {
+	masked := MaskTemplates(text, "\x00")
+	first, _, hasSlash := strings.Cut(masked, "/")
+	deciding := first
+	if end := strings.IndexAny(first, ":@"); end >= 0 && !hasSlash {
+		deciding = first[:end]
+	}
+	if strings.Contains(deciding, "\x00") {
+		return Ref{}, ErrTemplate
+	}
+
+	var ref Ref
+	start := 0
+	if hasSlash && IsHost(first) {
+		ref.Host, start = first, len(first)+1
+	}
+	end := len(text)
+	if length := strings.IndexAny(masked[start:], ":@"); length >= 0 {
+		end = start + length
+	}
+	ref.Path, ref.Version = text[start:end], text[end:]
+
+	// A template may be far longer than what it stands for.
+	sample := strings.Join(strings.FieldsFunc(templateDigest.ReplaceAllString(masked, "")+" ", func(c rune) bool { return c == 0 }), "x")
+	if _, err := reference.Parse(strings.TrimSuffix(sample, " ")); err != nil {
+		return Ref{}, ErrInvalid
+	}
+	return ref, nil
+}
+
+// IsHost reports whether a container runtime takes a reference's first element for a registry.
+func IsHost(element string) bool {
+	looksLikeOne := strings.ContainsAny(element, ".:") || element == "localhost" || element != strings.ToLower(element)
+	return looksLikeOne && hostPattern.MatchString(element)
+}
+
+// CanonicalHost gives all spellings of one registry the same name.
+func CanonicalHost(host string) string {
+	switch host = strings.ToLower(host); host {
+	case "", "index.docker.io", "registry-1.docker.io", "registry.hub.docker.com":
+		return DockerHub
+	default:
+		return host
+	}
+}
+
+// IsOfficial reports whether r is a one-part name on Docker Hub, which stands for library/name.
+func (r Ref) IsOfficial() bool {
+	return CanonicalHost(r.Host) == DockerHub && !strings.Contains(r.Path, "/") && MaskTemplates(r.Path, "\x00") == r.Path
+}
+
+// Name returns the reference as written, without its version.
+func (r Ref) Name() string {
+	if r.Host == "" {
+		return r.Path
+	}
+	return r.Host + "/" + r.Path
+}
+
+// CanonicalName returns the one name of the repository, such as docker.io/library/redis.
+func (r Ref) CanonicalName() string {
+	if r.IsOfficial() {
+		return DockerHub + "/library/" + r.Path
+	}
+	return CanonicalHost(r.Host) + "/" + r.Path
+}

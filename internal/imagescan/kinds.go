@@ -1,0 +1,130 @@
+package imagescan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+)
+
+// role is what a field of a particular kind is, where the general rules cannot tell.
+type role uint8
+
+const (
+	// isImage holds a reference, whatever it looks like.
+	isImage role = iota + 1
+	isRegistry
+	isHelmValues
+	isOverrides
+	isOCISource
+	// isVariables holds named values, like a container's env.
+	isVariables
+	// isLeft and all below it is left for the rule's reason; without one, it is not even read.
+	isLeft
+	// isExpected is where the image is named, if it is not to be a default.
+	isExpected
+)
+
+// kindRules is all that this package knows of particular kinds. A group also
+// covers its subgroups, and * stands for any group, kind or key. Paths leave
+// list indexes out.
+var kindRules = []Rule{
+	rule("", "ConfigMap", "data", isVariables, nil),
+	rule("", "ConfigMap", "binaryData", isLeft, nil),
+	rule("", "Secret", "stringData", isVariables, nil),
+	rule("", "Secret", "data", isLeft, nil),
+	rule("*", "*", "status", isLeft, nil),
+	rule("*", "*", `metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]`, isLeft, nil),
+	rule("admissionregistration.k8s.io", "ValidatingAdmissionPolicy", "spec", isLeft, policy),
+
+	rule(kube.KustomizeGroup, "*", "images", isOverrides, nil),
+	rule(kube.KustomizeGroup, "*", "configMapGenerator.literals", isVariables, nil),
+	rule(kube.KustomizeGroup, "*", "secretGenerator", isLeft, nil),
+	rule(kube.KustomizeGroup, "*", "resources", isLeft, nil),
+	rule(kube.KustomizeGroup, "*", "helmCharts.valuesInline", isHelmValues, nil),
+
+	rule(kube.FluxKustomizationGroup, "Kustomization", "spec.images", isOverrides, nil),
+	rule(kube.FluxKustomizationGroup, "Kustomization", "spec.postBuild.substitute", isVariables, nil),
+	rule("helm.toolkit.fluxcd.io", "HelmRelease", "spec.values", isHelmValues, nil),
+	rule("helm.toolkit.fluxcd.io", "HelmRelease", "spec.values", isExpected, nil),
+	rule("helm.toolkit.fluxcd.io", "HelmRelease", "spec.postRenderers.kustomize.images", isOverrides, nil),
+	rule("source.toolkit.fluxcd.io", "OCIRepository", "spec.url", isOCISource, nil),
+	rule("source.toolkit.fluxcd.io", "HelmRepository", "spec.url", isOCISource, nil),
+	rule("image.toolkit.fluxcd.io", "ImageRepository", "spec.image", isLeft, scanned),
+	rule("fluxcd.controlplane.io", "FluxInstance", "spec.distribution.registry", isRegistry, nil),
+
+	rule("argoproj.io", "Application", "spec.*.helm", isHelmValues, nil),
+	rule("argoproj.io", "ApplicationSet", "spec.template.spec.*.helm", isHelmValues, nil),
+	rule("helm.cattle.io", "*", "spec.valuesContent", isHelmValues, nil),
+
+	rule("monitoring.coreos.com", "*", "spec.image", isImage, nil),
+	rule("monitoring.coreos.com", "*", "spec.baseImage", isImage, nil),
+	rule("monitoring.coreos.com", "Prometheus", "spec.image", isExpected, nil),
+	rule("monitoring.coreos.com", "Alertmanager", "spec.image", isExpected, nil),
+	rule("postgresql.cnpg.io", "Cluster", "spec.imageName", isImage, nil),
+	rule("postgresql.cnpg.io", "Cluster", "spec.imageCatalogRef", isExpected, nil),
+	rule("k8s.elastic.co", "*", "spec.image", isImage, nil),
+	rule("rabbitmq.com", "RabbitmqCluster", "spec.image", isImage, nil),
+	rule("rabbitmq.com", "RabbitmqCluster", "spec.image", isExpected, nil),
+	rule("pkg.crossplane.io", "*", "spec.package", isImage, nil),
+	rule("operator.tigera.io", "Installation", "spec.registry", isRegistry, nil),
+
+	rule("kpack.io", "*", "spec.tag", isLeft, pushed),
+	rule("kpack.io", "*", "spec.additionalTags", isLeft, pushed),
+	rule("kpack.io", "*", "spec.cache", isLeft, pushed),
+	rule("constraints.gatekeeper.sh", "*", "spec", isLeft, policy),
+	rule("templates.gatekeeper.sh", "*", "spec", isLeft, nil),
+	rule("policy.sigstore.dev", "*", "spec", isLeft, policy),
+	rule("config.openshift.io", "*", "spec", isLeft, policy),
+}
+
+// Rule gives one field of one kind a role.
+type Rule struct {
+	group, kind string
+	path        []string
+	role        role
+	reason      *Reason
+}
+
+func rule(group, kind, path string, role role, reason *Reason) Rule {
+	return Rule{group, kind, splitPath(path), role, reason}
+}
+
+var (
+	pathStep    = regexp.MustCompile(`\["([^"]+)"\]|\['([^']+)'\]|\[[\d*]*\]|([^./\[\]]+)`)
+	pathGrammar = regexp.MustCompile(`^(?:[./]?(?:` + pathStep.String() + `))+$`)
+	kindGrammar = regexp.MustCompile(`^(\w+|\*)$`)
+)
+
+func splitPath(path string) []string {
+	var keys []string
+	for _, step := range pathStep.FindAllStringSubmatch(path, -1) {
+		if key := step[1] + step[2] + step[3]; key != "" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// ParseImagePath reads KIND:PATH, a user's word that a field holds a reference.
+func ParseImagePath(text string) (Rule, error) {
+	kind, path, _ := strings.Cut(text, ":")
+	path = strings.TrimPrefix(path, "$")
+	if !kindGrammar.MatchString(kind) || !pathGrammar.MatchString(path) || splitPath(path) == nil {
+		return Rule{}, fmt.Errorf("the image path %q is not KIND:PATH, such as Database:spec.replicas[].engine", text)
+	}
+	return rule("*", kind, path, isImage, nil), nil
+}
+
+func (r Rule) appliesTo(t kube.Type) bool {
+	group := t.Group()
+	inGroup := r.group == "*" || group == r.group || strings.HasSuffix(group, "."+r.group) ||
+		t.APIVersion == "" // The target of a patch need not name its group.
+	return inGroup && (r.kind == t.Kind || r.kind == "*" && (t.APIVersion != "" || r.group == "*"))
+}
+
+func (r Rule) matches(keys []string) bool {
+	return slices.EqualFunc(r.path, keys, func(want, key string) bool { return want == key || want == "*" })
+}

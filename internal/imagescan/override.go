@@ -1,0 +1,34 @@
+package imagescan
+
+import (
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// override handles an entry of kustomize's images:. Whether its name moves is
+// the caller's decision, since that depends on the manifests that it selects.
+func (s *Scanner) override(entry *yamledit.Node) {
+	version := ""
+	if tag := entry.Get("newTag").Text(); tag != "" {
+		version = ":" + tag
+	}
+	if digest := entry.Get("digest").Text(); digest != "" {
+		version += "@" + digest
+	}
+
+	selector, replacement := firstText(entry, "name"), firstText(entry, "newName")
+	if selector != nil {
+		site := Site{Node: selector, Reference: selector.Value, Form: OverrideName}
+		if replacement == nil && version != "" && !hasVersion(selector.Value) {
+			site.Reference += version
+		}
+		patch(selector, s.mirror(site, selector.Value))
+	}
+	if replacement != nil {
+		site := Site{Node: replacement, Reference: replacement.Value + version}
+		if version == "" {
+			site.Form = Repository
+		}
+		_, site.Left = judge(replacement.Value, certain)
+		patch(replacement, s.mirror(site, replacement.Value))
+	}
+}

@@ -1,0 +1,171 @@
+package imagescan
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform/images"
+)
+
+// maxEmbedding bounds YAML inside a string inside YAML.
+const maxEmbedding = 4
+
+func (s *Scanner) scalar(n *yamledit.Node, p place) {
+	text := n.Value
+	// Most scalars are single words under keys that say nothing.
+	if n.IsNull() || p.promise < certain && !strings.ContainsAny(text, "/:.") && !mentionsImage(p.label) {
+		return
+	}
+	switch label := nameOf(p.label); {
+	case p.promise < certain && p.isRegistry(label, text):
+		s.registry(n, p)
+	case p.promise < certain && p.isRepository(label):
+		s.repository(n, nil, p)
+	case isOneWord(text):
+		start := len(text) - len(strings.TrimLeft(text, " \t\n"))
+		patch(n, s.reference(n, start, strings.TrimSpace(text), p))
+	case !s.embedded(n, p):
+		patch(n, s.text(n, p))
+	}
+}
+
+func mentionsImage(text string) bool {
+	return strings.Contains(text, "mage") || strings.Contains(text, "MAGE") || strings.Contains(text, "repo") ||
+		strings.Contains(text, "img") || strings.Contains(text, "IMG")
+}
+
+func isOneWord(text string) bool {
+	return !strings.ContainsAny(imageref.MaskTemplates(strings.TrimSpace(text), "x"), " \t\n=,;\"'")
+}
+
+func patch(n *yamledit.Node, edits []yamledit.Edit) {
+	if len(edits) > 0 {
+		n.Patch(edits)
+	}
+}
+
+// reference judges the text at offset in n, and returns the edit that mirrors it.
+func (s *Scanner) reference(n *yamledit.Node, offset int, text string, p place) []yamledit.Edit {
+	strength := p.strength()
+	if strength < hinted && nameOf(p.label).isOther() && !nameOf(p.label).isPush() {
+		return nil
+	}
+	isSite, left := judge(text, strength)
+	if !isSite {
+		return nil
+	}
+	site := Site{Node: n, Offset: offset, Reference: text}
+	if ref, err := imageref.Parse(text); err == nil && strength >= named && !p.inContainerList() {
+		version := p.version()
+		if ref.Version == "" && version != "" {
+			site.Reference += version
+		}
+		switch {
+		case ref.Host != "":
+		case p.globalRegistry != "":
+			left = underGlobal
+		case left == ambiguous && p.inHelmValues:
+			left = hostless
+		case left == ambiguous && version != "" && strings.Count(ref.Path, "/") == 1:
+			left = nil
+		}
+		if ref.Version == "" && version == "" && p.inHelmValues {
+			site.Form = Repository
+		}
+	}
+	site.Left = cmp.Or(p.reason(), left)
+	return s.mirror(site, text)
+}
+
+// mirror visits a site of which the start, written, stands at the site's offset.
+func (s *Scanner) mirror(site Site, written string) []yamledit.Edit {
+	destination, ok := s.visit(site)
+	if !ok {
+		return nil
+	}
+	return []yamledit.Edit{prefixEdit(site.Offset, written, trimVersion(destination, site.Reference[len(written):]))}
+}
+
+func trimVersion(destination images.Destination, version string) string {
+	return strings.TrimSuffix(destination.String(), version)
+}
+
+// prefixEdit turns old into updated, and leaves the end that they share untouched.
+func prefixEdit(offset int, old, updated string) yamledit.Edit {
+	for old != "" && updated != "" && old[len(old)-1] == updated[len(updated)-1] {
+		old, updated = old[:len(old)-1], updated[:len(updated)-1]
+	}
+	return yamledit.Edit{Start: offset, End: offset + len(old), Text: updated}
+}
+
+// ociSource handles the URL of a Flux source.
+func (s *Scanner) ociSource(n *yamledit.Node, p place) {
+	const scheme = "oci://"
+	address, ok := strings.CutPrefix(n.Text(), scheme)
+	if !ok {
+		return
+	}
+	address = strings.TrimSuffix(address, "/")
+	site := Site{Node: n, Offset: len(scheme), Reference: address, Form: Registry, Left: p.left}
+	if !s.OCISources {
+		site.Left = ociSource
+	}
+	if p.object.root.Get("kind").Text() == "OCIRepository" {
+		p.siblings, site.Form = p.siblings.Get("ref"), Repository
+		if version := p.version(); version != "" {
+			site.Reference, site.Form = address+version, Whole
+		}
+	}
+	if site.Form == Registry {
+		patch(n, s.mirrorRegistry(site))
+	} else {
+		patch(n, s.mirror(site, address))
+	}
+}
+
+var versionedReference = regexp.MustCompile(`\.\w+(:\d+)?/[\w./-]+[:@]\w`)
+
+// embedded walks a string that is YAML or JSON, and reports whether there is nothing more to do.
+func (s *Scanner) embedded(n *yamledit.Node, p place) bool {
+	text := n.Value
+	if !mentionsImage(text) && !mentionsImage(p.label) && !strings.Contains(text, "egistry") && !versionedReference.MatchString(text) {
+		return true
+	}
+	if p.depth == maxEmbedding || !strings.Contains(text, ": ") && !strings.Contains(text, `":`) && !strings.Contains(text, "- ") && text[0] != '[' {
+		return false
+	}
+	var documents []*yamledit.Document
+	for _, source := range yamledit.Split(text) {
+		document, err := n.ParseEmbedded(source)
+		if err != nil || document.Root.Is(yamledit.Scalar) || isScript(document.Root) {
+			return false
+		}
+		documents = append(documents, document)
+	}
+
+	p.depth, p.promise = p.depth+1, min(p.promise, setting)
+	p.inHelmValues = p.inHelmValues || strings.Contains(p.key(), "values")
+	var edits []yamledit.Edit
+	for _, document := range documents {
+		if document.Root != nil {
+			s.walk(document.Root, p)
+		}
+		more, err := document.Edits()
+		s.err, edits = cmp.Or(s.err, err), append(edits, more...)
+	}
+	patch(n, edits)
+	return true
+}
+
+// isScript recognises text that is a mapping only by chance: echo done: now.
+func isScript(root *yamledit.Node) bool {
+	for key := range root.Entries() {
+		if key.Style == yamledit.Plain && strings.ContainsAny(key.Value, " =") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,111 @@
+package imagescan
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/imageref"
+)
+
+// promise is how strongly a place says that its value is an image.
+type promise uint8
+
+const (
+	// anywhere takes a host and a version, if the host is known for a registry.
+	anywhere promise = iota
+	// setting is an env value, an argument, a parameter or ConfigMap data: any host and a version.
+	setting
+	// hinted has "image" somewhere in its name: a version is enough.
+	hinted
+	// named is called an image: a host or a version is enough.
+	named
+	// certain is pulled, whatever it looks like.
+	certain
+)
+
+var (
+	registryHost = regexp.MustCompile(`(^|[.-])(docker|ghcr|quay|gcr|ecr|azurecr|nvcr|mcr|icr|ocir|lscr|cgr|xpkg|cr|oci|reg|registry|` +
+		`harbor|artifactory|jfrog|nexus|hub|images|containers|mirror)[.:-]|\.pkg\.dev$|:500\d$`)
+	// These hosts qualify labels, resources and source code.
+	otherHost  = regexp.MustCompile(`(^|\.)kubernetes\.io$|^(github\.com|gitlab\.com|bitbucket\.org|golang\.org|nvidia\.com|amd\.com)$`)
+	otherTag   = regexp.MustCompile(`^:(NoSchedule|PreferNoSchedule|NoExecute|true|false|ro|rw)$`)
+	portTag    = regexp.MustCompile(`^:(\d{4,5}|80|443)$`)
+	notAnImage = regexp.MustCompile(`(?i)://|^(ami-[0-9a-f]+|true|false|none|null|default|[\d.:]+)$|^(/|\./|data:|arn:|urn:|sha256:|projects/)|` +
+		`\.(png|jpe?g|gif|svg|webp|ico|iso|img|qcow2|raw|vhdx?|vmdk|ova|gz|xz|tar|zip|ya?ml|json|txt)$`)
+)
+
+// judge reports whether text is worth a site, and if so whether it must be left.
+func judge(text string, p promise) (isSite bool, left *Reason) {
+	if text == "" || p < hinted && !strings.Contains(text, "/") {
+		return false, nil
+	}
+	if p >= named && (text == "auto" || strings.HasPrefix(text, "ko://")) {
+		return true, injected
+	}
+	if p < certain && notAnImage.MatchString(text) {
+		return false, nil
+	}
+	ref, err := imageref.Parse(text)
+	if err != nil {
+		return judgeUnparsed(text, p, err)
+	}
+
+	host, hasVersion := strings.ToLower(ref.Host), ref.Version != ""
+	isAddress := host == "" && portTag.MatchString(ref.Version)
+	switch {
+	case p == certain:
+		return true, nil
+	case otherHost.MatchString(host), otherTag.MatchString(ref.Version):
+		return false, nil
+	case host == "" && !strings.Contains(ref.Path, "/") && strings.Contains(ref.Path, ".") && isAddress:
+		return false, nil
+	case p == named && host == "" && !hasVersion:
+		return true, ambiguous
+	case p == named:
+		return true, nil
+	case p == hinted:
+		return hasVersion && !isAddress || registryHost.MatchString(host), nil
+	case host == "" || !hasVersion:
+		return false, nil
+	case registryHost.MatchString(host), strings.Contains(ref.Version, "@"):
+		return true, nil
+	case p == setting && !portTag.MatchString(ref.Version):
+		return true, nil
+	default:
+		return true, ambiguous
+	}
+}
+
+func judgeUnparsed(text string, p promise, err error) (isSite bool, left *Reason) {
+	masked := imageref.MaskTemplates(text, "\x00")
+	isTemplate := errors.Is(err, imageref.ErrTemplate)
+	switch {
+	case p < named:
+		return false, nil
+	case isTemplate && (strings.Contains(masked, "/") || strings.HasPrefix(text, "${") && !strings.HasPrefix(text, "${{")):
+		return true, unresolved
+	case isTemplate:
+		return true, wholeValue
+	case strings.ContainsAny(masked, "*?^|"):
+		return true, policy
+	default:
+		return p == certain, invalid
+	}
+}
+
+// isRegistryPrefix reports whether text is a host, perhaps with a path.
+func isRegistryPrefix(text string) bool {
+	ref, err := imageref.Parse(strings.TrimSuffix(text, "/") + "/name")
+	return err == nil && ref.Host != "" && ref.Version == "" && !otherHost.MatchString(ref.Host)
+}
+
+func hasHost(text string) bool {
+	ref, err := imageref.Parse(text)
+	return err == nil && ref.Host != ""
+}
+
+func hasVersion(text string) bool {
+	ref, err := imageref.Parse(text)
+	return err == nil && ref.Version != ""
+}

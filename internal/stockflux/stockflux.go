@@ -1,0 +1,56 @@
+// Package stockflux works out what Flux's own postBuild makes of one scalar,
+// with the libraries that Flux uses for it.
+package stockflux
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
+	"sigs.k8s.io/yaml"
+)
+
+// ErrFails means that Flux would refuse the whole object. The cause is left
+// out, since it may quote a secret value.
+var ErrFails = errors.New("stock Flux fails on it")
+
+// Substitute returns, as JSON, the value that Flux gives a string which is a
+// list's item, or else a mapping's value.
+func Substitute(scalar string, isItem bool, lookup func(name string) (string, bool)) (string, error) {
+	// Flux gets the object from kustomize as JSON, so the author's quotes are gone.
+	encoded, err := json.Marshal(scalar)
+	if err != nil {
+		return "", err
+	}
+	before, after := `{"k":`, `}`
+	if isItem {
+		before, after = `{"k":[`, `]}`
+	}
+	text, err := yaml.JSONToYAML([]byte(before + string(encoded) + after))
+	if err != nil {
+		return "", ErrFails
+	}
+	substituted, err := envsubst.Eval(string(text), func(name string) (string, bool) {
+		value, defined := lookup(name)
+		return strings.ReplaceAll(value, "\n", ""), defined
+	})
+	if err != nil {
+		return "", ErrFails
+	}
+	object, err := yaml.YAMLToJSON([]byte(substituted))
+	if err != nil {
+		return "", ErrFails
+	}
+	value := strings.TrimSuffix(strings.TrimPrefix(string(object), before), after)
+	if !json.Valid([]byte(value)) {
+		return "", ErrFails
+	}
+	return value, nil
+}
+
+// Canonical returns YAML text as JSON, spelled as Substitute spells it.
+func Canonical(text string) (string, error) {
+	encoded, err := yaml.YAMLToJSON([]byte(text))
+	return string(encoded), err
+}

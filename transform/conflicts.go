@@ -1,0 +1,103 @@
+package transform
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// definition is an object that gives variables values, or may.
+type definition struct {
+	place Place
+	// key is Kind/name.
+	key    string
+	values map[string]string
+	// from is set for a Flux Kustomization: the keys of its substituteFrom.
+	from   []string
+	isFlux bool
+}
+
+func (s *scope) noteDefinitions(object *yamledit.Node) {
+	t := kube.TypeOf(object)
+	if !s.substitutes() || s.file.Handling == Force || !t.IsFluxKustomization() && !t.IsCore("ConfigMap") && !t.IsCore("Secret") {
+		return
+	}
+	d := definition{place: s.place(object), key: t.Kind + "/" + object.Get("metadata", "name").Text(), values: map[string]string{}}
+	for entry := range kube.Data(object) {
+		d.values[entry.Key.Value] = entry.Value
+	}
+	if d.isFlux = t.IsFluxKustomization(); d.isFlux {
+		postBuild := object.Get("spec", "postBuild")
+		for name, value := range postBuild.Get("substitute").Entries() {
+			d.values[name.Value] = value.Text()
+		}
+		for _, source := range postBuild.Get("substituteFrom").Items() {
+			d.from = append(d.from, source.Get("kind").Text()+"/"+source.Get("name").Text())
+		}
+	}
+	s.definitions = append(s.definitions, d)
+}
+
+// conflictCheck holds, for each variable that a Flux Kustomization of the tree
+// sets otherwise than this run does, the first such Kustomization.
+type conflictCheck map[string]Place
+
+func (r *run) newConflictCheck(files []*file) conflictCheck {
+	var kustomizations []definition
+	sources := map[string][]definition{}
+	for _, f := range files {
+		for _, s := range f.scopes {
+			for _, d := range s.definitions {
+				if d.isFlux {
+					kustomizations = append(kustomizations, d)
+				} else {
+					sources[d.key] = append(sources[d.key], d)
+				}
+			}
+		}
+	}
+
+	conflicts := conflictCheck{}
+	for _, k := range kustomizations {
+		// Inline values win, then the last source.
+		ranked, decided := []definition{k}, map[string]bool{}
+		for _, key := range slices.Backward(k.from) {
+			ranked = append(ranked, sources[key]...)
+		}
+		for _, d := range ranked {
+			for name, value := range d.values {
+				ours, defined := r.options.Variables[name]
+				if _, known := conflicts[name]; !known && !decided[name] && (!defined || ours.Value != withoutFinalLineFeed(value)) {
+					conflicts[name] = k.place
+				}
+				decided[name] = true
+			}
+		}
+	}
+	return conflicts
+}
+
+// check reports each place where a document was given a value that Flux would not give it.
+func (c conflictCheck) check(s *scope) []Diagnostic {
+	var faults []Diagnostic
+	for _, change := range s.changes {
+		for _, name := range change.Variables {
+			// What stands in a Kustomization itself is for its parent to substitute.
+			setter, ok := c[name]
+			if !ok || slices.ContainsFunc(s.definitions, func(d definition) bool { return d.isFlux && d.place.Object == change.Object }) {
+				continue
+			}
+			faults = append(faults, Diagnostic{
+				Place: change.Place, Severity: SeverityError, Rule: ruleConflict,
+				Message: fmt.Sprintf("the Flux Kustomization %s (%s) gives %s another value than this run would write",
+					strings.TrimPrefix(setter.Object, "Kustomization/"), setter.Position(), name),
+				Fix: "use `flux-transform build --recursive`, which gives each Kustomization its own values; " +
+					"or leave " + name + " undefined and pass --undefined keep, so that Flux sets it",
+			})
+		}
+	}
+	return faults
+}

@@ -1,0 +1,59 @@
+package transform
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+const crdKind = "CustomResourceDefinition"
+
+// crdIndex decodes a CRD of the input only once an object of its kind needs a
+// type. CRDs are most of the bytes of a typical install bundle.
+type crdIndex struct {
+	byKind func() map[string][]func() *schema.Catalog
+}
+
+var kindValue = regexp.MustCompile(`kind["']?\s*:\s*["']?(\w+)`)
+
+func newCRDIndex(files []*file) *crdIndex {
+	return &crdIndex{byKind: sync.OnceValue(func() map[string][]func() *schema.Catalog {
+		index := map[string][]func() *schema.Catalog{}
+		for _, f := range files {
+			for _, s := range f.scopes {
+				if text := s.source.Text; !f.isText && strings.Contains(text, crdKind) {
+					load := sync.OnceValue(func() *schema.Catalog { return catalogOf(text) })
+					for _, match := range kindValue.FindAllStringSubmatch(text, -1) {
+						index[match[1]] = append(index[match[1]], load)
+					}
+				}
+			}
+		}
+		delete(index, crdKind)
+		return index
+	})}
+}
+
+// catalogOf returns nil for a document that only mentions CRDs, or is broken:
+// its own scope reports that.
+func catalogOf(text string) *schema.Catalog {
+	var catalog schema.Catalog
+	if err := catalog.AddCRDs([]byte(text)); err != nil {
+		return nil
+	}
+	return &catalog
+}
+
+func (r *run) schemaOf(t kube.Type) *schema.Type {
+	if t == (kube.Type{}) {
+		return nil
+	}
+	var catalogs []*schema.Catalog
+	for _, load := range r.crds.byKind()[t.Kind] {
+		catalogs = append(catalogs, load())
+	}
+	return schema.Lookup(t.APIVersion, t.Kind, append(catalogs, r.options.Schemas)...)
+}

@@ -1,0 +1,94 @@
+package transform
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// file is an input, with what a run has learnt of it.
+type file struct {
+	File
+	// text is Data in UTF-8.
+	text   string
+	role   layout.Role
+	isText bool
+	scopes []*scope
+}
+
+var (
+	typeField = regexp.MustCompile(`(?m)(^|[{,])[\s\x{feff}-]*["']?(apiVersion|kind)["']?\s*:`)
+	// goTemplate is a template action outside quotes, where YAML cannot have one.
+	goTemplate = regexp.MustCompile(`(?m)^\s*\{[{%]|\{\{-|[:-] +\{\{`)
+)
+
+// sources returns the pieces of the file that are to be read.
+func (f *file) sources(limits Limits) []yamledit.Source {
+	whole := []yamledit.Source{{Text: f.text, Line: 1}}
+	switch {
+	case f.role == layout.TextInput, f.role == layout.EnvInput:
+		// kustomize keeps anything but UTF-8 as binary data, which Flux cannot substitute in.
+		if f.isText = true; !utf8.Valid(f.Data) || bytes.IndexByte(f.Data, 0) >= 0 || kube.IsEncryptedText(f.text) {
+			return nil
+		}
+		return whole
+	case f.role >= layout.Patch:
+		return yamledit.Split(f.text)
+	case f.Handling == Force:
+		if f.isText = f.isOtherText(limits); f.isText {
+			return whole
+		}
+		return yamledit.Split(f.text)
+	case f.role == layout.Candidate && (strings.Contains(f.text, "apiVersion") || strings.Contains(f.text, "kind")):
+		return yamledit.Split(f.text)
+	default:
+		return nil
+	}
+}
+
+var otherExtension = regexp.MustCompile(`[^/]\.[A-Za-z]\w*$`)
+
+// isOtherText reports whether a forced file is a script, a configuration file or the like.
+func (f *file) isOtherText(limits Limits) bool {
+	if layout.HasManifestExtension(f.Name) || !otherExtension.MatchString(f.Name) || !utf8.ValidString(f.text) || typeField.MatchString(f.text) {
+		return false
+	}
+	return slices.ContainsFunc(yamledit.Split(f.text), func(source yamledit.Source) bool {
+		document, err := yamledit.Parse(source, limits.document())
+		return err != nil || document.Root.Is(yamledit.Scalar)
+	})
+}
+
+// isOptional reports whether only the Kubernetes objects in the file are ours to change.
+func (f *file) isOptional() bool { return f.Handling != Force && f.role == layout.Candidate }
+
+func (f *file) output() Output {
+	output := Output{Name: f.Name, Data: f.Data}
+	var edits []yamledit.Edit
+	for _, s := range f.scopes {
+		edits = append(edits, s.edits...)
+		output.Objects += s.objects
+		output.Secret = output.Secret || s.holdsSecret
+	}
+	if f.Handling == Copy {
+		return output
+	}
+	switch {
+	case f.Handling == Force:
+		output.Managed = true
+	case f.isText:
+		output.Managed = layout.HasManifestExtension(f.Name) && f.scopes != nil
+	default:
+		output.Managed = output.Objects > 0 || f.role >= layout.Patch
+	}
+	if len(edits) > 0 || output.Managed && f.text != string(f.Data) {
+		output.Data = []byte(yamledit.Apply(f.text, edits))
+	}
+	return output
+}

@@ -1,0 +1,150 @@
+package transform
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+func (s *scope) place(n *yamledit.Node) Place { return s.placeAt(n, n.Position()) }
+
+func (s *scope) placeAt(n *yamledit.Node, position yamledit.Position) Place {
+	return Place{
+		File: s.file.Name, Line: position.Line, Column: position.Column,
+		Object: kube.Name(s.object), Field: n.Path(s.object),
+	}
+}
+
+func (s *scope) fail(place Place, rule, message, fix string) {
+	s.diagnostics = append(s.diagnostics, Diagnostic{Place: place, Severity: SeverityError, Rule: rule, Message: message, Fix: fix})
+}
+
+func (s *scope) warn(place Place, rule, message, fix string) {
+	s.diagnostics = append(s.diagnostics, Diagnostic{Place: place, Severity: SeverityWarning, Rule: rule, Message: message, Fix: fix})
+}
+
+func (s *scope) outputTooLarge(place Place) {
+	s.diagnostics = append(s.diagnostics, limitFault(place, "the document grows too large", "outputBytes", s.options.Limits.OutputBytes))
+}
+
+// beforeChange returns the text to record as what n was.
+func (s *scope) beforeChange(n *yamledit.Node, e expansion) string {
+	// The text around a placeholder in a Secret is secret too.
+	if e.pieces != nil || s.objectType.IsCore("Secret") && !e.whole {
+		return ""
+	}
+	return n.String()
+}
+
+// record notes that n has been given the result of e.
+func (s *scope) record(n *yamledit.Node, rule, before string, e expansion) {
+	if e.secret {
+		if s.secrets == nil {
+			s.secrets = map[*yamledit.Node]bool{}
+		}
+		s.secrets[n], s.holdsSecret = true, true
+	}
+	switch {
+	case e.pieces != nil:
+		s.changes = append(s.changes, e.pieces...)
+	case len(e.edits) > 0:
+		e.secret = e.secret || before == ""
+		s.changes = append(s.changes, s.change(s.place(n), rule, before, n.String(), e.usage))
+	}
+}
+
+func (s *scope) change(place Place, rule, before, after string, used usage) Change {
+	if used.secret {
+		after = ""
+	}
+	return Change{Place: place, Rule: rule, Before: before, After: after, Variables: used.variables, Secret: used.secret}
+}
+
+// maxShown bounds a value in a message, in characters.
+const maxShown = 60
+
+// shown returns text as a message may quote it.
+func shown(text string, secret bool) string {
+	if secret {
+		return "a secret value"
+	}
+	return yamledit.Quote(shortened(text))
+}
+
+func shortened(text string) string {
+	count := 0
+	for i := range text {
+		if count++; count > maxShown {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+// minRecognised is the length from which finding a secret in other text is no accident.
+const minRecognised = 4
+
+// showsSecret reports whether text holds a secret variable's value, or a line of it.
+func (t *Transformer) showsSecret(text string) bool {
+	for _, variable := range t.options.Variables {
+		if !variable.Secret {
+			continue
+		}
+		for line := range strings.Lines(variable.Value) {
+			if line = strings.TrimSpace(line); len(line) >= minRecognised && strings.Contains(text, line) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var (
+	secretDocument  = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b|secretGenerator`)
+	onlyPlaceholder = regexp.MustCompile(`^\s*[\w.-]+:\s+["']?\$\{\w+\}["']?\s*$`)
+)
+
+// withSourceLines sorts a document's diagnostics and adds their lines.
+func (s *scope) withSourceLines(diagnostics []Diagnostic) []Diagnostic {
+	if len(diagnostics) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(diagnostics, func(a, b Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	lines := strings.Split(strings.TrimPrefix(s.source.Text, "\ufeff"), "\n")
+	inSecret := secretDocument.MatchString(s.source.Text)
+	for i, diagnostic := range diagnostics {
+		index := diagnostic.Line - s.source.Line
+		if index < 0 || index >= len(lines) {
+			continue
+		}
+		if line := strings.TrimSuffix(lines[index], "\r"); onlyPlaceholder.MatchString(line) || !inSecret && !s.showsSecret(line) {
+			diagnostics[i].Source = line
+		}
+	}
+	return diagnostics
+}
+
+// withoutRepeats keeps one diagnostic for text that aliases use again, and one
+// for each variable of a file.
+func withoutRepeats(diagnostics []Diagnostic) []Diagnostic {
+	type identity struct {
+		line, column int
+		message      string
+	}
+	seen := map[identity]bool{}
+	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
+		key := identity{d.Line, d.Column, d.Message}
+		if d.Rule == ruleUndefined || d.Rule == ruleConflict || d.Rule == ruleNotRead {
+			key = identity{message: d.Message}
+		}
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+}

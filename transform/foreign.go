@@ -1,0 +1,63 @@
+package transform
+
+import (
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+const mutationAnnotation = "config.kubernetes.io/apply-time-mutation"
+
+// foreign knows the placeholders at a place that are provably another program's.
+type foreign struct {
+	// mutationTokens are those of the object's apply-time-mutation annotation.
+	mutationTokens []string
+	// env belongs to the container whose command this is.
+	env                  *yamledit.Node
+	inCRD, inDescription bool
+}
+
+func foreignOf(object *yamledit.Node) foreign {
+	f := foreign{inCRD: kube.TypeOf(object).Kind == crdKind}
+	annotation := object.Get("metadata", "annotations", mutationAnnotation)
+	if annotation.Text() == "" {
+		return f
+	}
+	// An annotation that does not parse has no tokens, and its placeholders are reported.
+	if mutations, err := annotation.ParseEmbedded(yamledit.Source{Text: annotation.Value, Line: 1}); err == nil {
+		for _, mutation := range mutations.Root.Items() {
+			f.mutationTokens = append(f.mutationTokens, mutation.Get("token").Text())
+		}
+	}
+	return f
+}
+
+// enter returns what holds for the value of a mapping's key.
+func (f foreign) enter(mapping *yamledit.Node, key string) foreign {
+	switch key {
+	case "description":
+		f.inDescription = f.inCRD && mapping.Get(key).Is(yamledit.Scalar)
+	case "command", "args", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle":
+		if env := mapping.Get("env"); env != nil {
+			f.env = env
+		}
+	}
+	return f
+}
+
+func (f foreign) isMutationToken(token placeholder.Token) bool {
+	return slices.Contains(f.mutationTokens, token.Text)
+}
+
+// owns reports whether a placeholder that we cannot evaluate is meant for a shell or a reader.
+func (f foreign) owns(token placeholder.Token) bool {
+	if f.inDescription {
+		return true
+	}
+	// Helm values often write env as a map.
+	return token.Name != "" && (f.env.Get(token.Name) != nil || slices.ContainsFunc(f.env.Items(), func(entry *yamledit.Node) bool {
+		return entry.Get("name").Text() == token.Name
+	}))
+}

@@ -1,0 +1,125 @@
+package images
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/imageref"
+)
+
+// The reasons why [Mirror.Rewrite] leaves a valid reference.
+var (
+	ErrMirrored = errors.New("it is in the mirror already")
+	ErrSkipped  = errors.New("it matches a skip pattern")
+	ErrNoMirror = errors.New("no mirror is set for its host")
+)
+
+// Mirror gives references their new names. It is safe for concurrent use.
+type Mirror struct {
+	// routes has the longest origin first, and the empty origin of Registry last.
+	routes            []route
+	skip              []*regexp.Regexp
+	library, keepHost bool
+}
+
+type route struct{ origin, prefix string }
+
+// Destination is a mirrored reference, in the two parts that Helm values keep apart.
+type Destination struct {
+	// Prefix stands where the host stood.
+	Prefix string
+	// Rest is the path, with the tag and the digest.
+	Rest string
+}
+
+// String returns the whole reference.
+func (d Destination) String() string { return d.Prefix + "/" + d.Rest }
+
+// New checks the options. Its errors give the right spelling where there is one.
+func New(options Options) (*Mirror, error) {
+	m := &Mirror{library: options.Library, keepHost: options.KeepHost}
+	for _, origin := range slices.Sorted(maps.Keys(options.Mirror)) {
+		if err := m.addRoute(origin, options.Mirror[origin]); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(m.routes, func(a, b route) int { return cmp.Compare(len(b.origin), len(a.origin)) })
+	if options.Registry != "" {
+		prefix, err := checkPrefix("registry", options.Registry)
+		if err != nil {
+			return nil, err
+		}
+		m.routes = append(m.routes, route{prefix: prefix})
+	}
+	for _, glob := range options.SkipImage {
+		pattern, err := compileGlob(glob)
+		if err != nil {
+			return nil, fmt.Errorf("the skip pattern %q: %w", glob, err)
+		}
+		m.skip = append(m.skip, pattern)
+	}
+	return m, nil
+}
+
+func (m *Mirror) addRoute(origin, prefix string) error {
+	origin, originErr := checkPrefix("mirror origin", origin)
+	prefix, prefixErr := checkPrefix("mirror prefix", prefix)
+	if err := cmp.Or(originErr, prefixErr); err != nil {
+		return err
+	}
+	host, path, _ := strings.Cut(origin+"/", "/")
+	origin = imageref.CanonicalHost(host) + "/" + path
+	for _, other := range m.routes {
+		if other.origin == origin && other.prefix != prefix {
+			return fmt.Errorf("the origin %s has two mirrors, %s and %s", strings.TrimSuffix(origin, "/"), other.prefix, prefix)
+		}
+	}
+	m.routes = append(m.routes, route{origin, prefix})
+	return nil
+}
+
+var hostAsElement = strings.NewReplacer("[", "", "]", "", ":", "-")
+
+// Rewrite returns where a reference is pulled from. Its error says why the
+// reference stays: one of this package's errors, or that it is not valid.
+func (m *Mirror) Rewrite(reference string) (Destination, error) {
+	ref, err := imageref.Parse(reference)
+	switch {
+	case m.skips(reference), err == nil && m.skips(ref.Name(), ref.CanonicalName(), ref.CanonicalName()+ref.Version):
+		return Destination{}, ErrSkipped
+	case slices.ContainsFunc(m.routes, func(r route) bool { return strings.HasPrefix(reference, r.prefix+"/") }):
+		return Destination{}, ErrMirrored
+	case err != nil:
+		return Destination{}, err
+	}
+
+	name := ref.CanonicalName()
+	i := slices.IndexFunc(m.routes, func(r route) bool { return strings.HasPrefix(name, r.origin) || name+"/" == r.origin })
+	if i < 0 {
+		return Destination{}, ErrNoMirror
+	}
+	origin, prefix, path := m.routes[i].origin, m.routes[i].prefix, ref.Path
+	if m.library && ref.IsOfficial() {
+		path = "library/" + path
+	}
+	switch {
+	case m.keepHost:
+		prefix += "/" + strings.Trim(hostAsElement.Replace(imageref.CanonicalHost(ref.Host)), "-")
+	case name+"/" == origin: // The origin is this very repository, which keeps its last element.
+		path = name[strings.LastIndexByte(name, '/')+1:]
+	case strings.Count(origin, "/") > 1:
+		path = name[len(origin):]
+	}
+	return Destination{Prefix: prefix, Rest: path + ref.Version}, nil
+}
+
+func (m *Mirror) skips(spellings ...string) bool {
+	return slices.ContainsFunc(m.skip, func(pattern *regexp.Regexp) bool {
+		return slices.ContainsFunc(spellings, pattern.MatchString)
+	})
+}

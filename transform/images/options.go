@@ -1,0 +1,65 @@
+package images
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/imageref"
+)
+
+// Options say which images go where. The zero value changes nothing.
+type Options struct {
+	// Registry is the prefix for every image that Mirror does not cover: a
+	// host, optionally with a path.
+	Registry string `json:"registry,omitempty"`
+	// Mirror maps an origin, which is a host with an optional path, to the
+	// prefix that replaces it. The longest origin wins.
+	Mirror map[string]string `json:"mirror,omitempty"`
+	// Library adds library/ to one-part Docker Hub names.
+	Library bool `json:"library,omitempty"`
+	// KeepHost keeps the origin's host as the first path element after the prefix.
+	KeepHost bool `json:"keepHost,omitempty"`
+	// SkipImage lists globs of references to leave. In them, * also matches a slash.
+	SkipImage []string `json:"skipImage,omitempty"`
+	// ImagePath lists more fields that hold a reference, each as KIND:PATH.
+	ImagePath []string `json:"imagePath,omitempty"`
+	// OCISources also mirrors the oci:// URLs of OCIRepository and HelmRepository objects.
+	OCISources bool `json:"ociSources,omitempty"`
+	// StrictImages turns each warning about an image that was left into an error.
+	StrictImages bool `json:"strictImages,omitempty"`
+}
+
+var scheme = regexp.MustCompile(`^\w+://`)
+
+// checkPrefix returns a prefix or an origin without its trailing slash.
+func checkPrefix(what, prefix string) (string, error) {
+	trimmed := strings.TrimRight(prefix, "/")
+	if isPrefix(trimmed) {
+		return trimmed, nil
+	}
+	mended := strings.ToLower(strings.Join(strings.Fields(prefix), ""))
+	mended = strings.Trim(scheme.ReplaceAllString(mended, ""), "/")
+	if _, afterLogin, ok := strings.Cut(mended, "@"); ok && isPrefix(afterLogin) {
+		return "", fmt.Errorf("the %s holds credentials; write %q and use an image pull secret", what, afterLogin)
+	}
+	if isPrefix(mended) {
+		return "", fmt.Errorf("the %s %q is not a host with an optional lower-case path; write %q", what, prefix, mended)
+	}
+	if onHub := imageref.DockerHub + "/" + mended; isPrefix(onHub) {
+		host, path, _ := strings.Cut(mended+"/", "/")
+		return "", fmt.Errorf("the %s %q would be read as an account on Docker Hub; write %q for that, or %q for a host",
+			what, prefix, onHub, strings.TrimSuffix(host+":443/"+path, "/"))
+	}
+	return "", fmt.Errorf("the %s %q is not a host with an optional path, such as registry.example.com:5000/mirror", what, prefix)
+}
+
+func isPrefix(prefix string) bool {
+	ref, err := imageref.Parse(prefix + "/name")
+	return err == nil && ref.Host != "" && ref.Version == "" && !strings.ContainsAny(prefix, "${")
+}
+
+func compileGlob(glob string) (*regexp.Regexp, error) {
+	pattern := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(glob))
+	return regexp.Compile("^" + pattern + "$")
+}

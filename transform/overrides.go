@@ -1,0 +1,96 @@
+package transform
+
+import (
+	"path"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/transform/images"
+)
+
+// An entry of images: selects references by name. If they move and it does
+// not, or the other way round, it stops matching without a word, and the wrong
+// tag is deployed. So its name follows the references that it selects.
+
+// fate is what became of the references with one name.
+type fate uint8
+
+const (
+	moved fate = 1 << iota
+	stayed
+)
+
+func imageName(reference string) string {
+	if ref, err := imageref.Parse(reference); err == nil {
+		return ref.Name()
+	}
+	return reference
+}
+
+func (s *scope) noteFate(reference string, isMoved bool) {
+	if s.imageFates == nil {
+		s.imageFates = map[string]fate{}
+	}
+	if isMoved {
+		s.imageFates[imageName(reference)] |= moved
+	} else {
+		s.imageFates[imageName(reference)] |= stayed
+	}
+}
+
+func fatesOf(scopes []*scope) map[string]fate {
+	fates := map[string]fate{}
+	for _, s := range scopes {
+		for name, f := range s.imageFates {
+			fates[name] |= f
+		}
+	}
+	return fates
+}
+
+// overrideStays returns why the name of an images: entry must not move, or nil if it must.
+func (s *scope) overrideStays(site imagescan.Site, destination images.Destination) *imagescan.Reason {
+	name, renames := imageName(site.Reference), site.Node.Parent().Get("newName") != nil
+	elsewhere := &imagescan.Reason{Why: "it selects images in manifests that are not rendered here"}
+	if !renames {
+		elsewhere.Fix = "add newName: " + imageName(destination.String()) + " to the entry"
+	}
+
+	own := s.imageFates[name]
+	all := own | s.fates[name]
+	switch {
+	case s.objectType.IsKustomizeFile():
+		if all&moved == 0 && s.layout.HasRemote(s.file.Name) {
+			return elsewhere
+		}
+	case own&moved != 0: // A post-renderer, for an image that the release's own values name.
+	case all&moved == 0 || !kube.TypeOf(s.object).IsFluxKustomization():
+		return elsewhere
+	case !s.holdsFolder(s.object.Get("spec", "path").Text()):
+		elsewhere.Fix = "if this Kustomization applies manifests that were mirrored, change name to " + imageName(destination.String())
+		return elsewhere
+	}
+
+	if all == stayed {
+		return &imagescan.Reason{Why: "the images that it selects were left"}
+	}
+	if all&stayed != 0 || s.layout.HasRemote(s.file.Name) {
+		image := Image{Place: s.place(site.Node)}
+		s.missedImage(image, "this entry moves with the images that were mirrored, and will not match any of that name that were left or are fetched",
+			"add a second entry with the old name, or use `flux-transform build`")
+	}
+	return nil
+}
+
+// holdsFolder reports whether the run has files in a folder, given from the repository's root.
+func (r *run) holdsFolder(folder string) bool {
+	prefix := strings.TrimSuffix(path.Clean("/"+folder), "/") + "/"
+	for name, f := range r.files {
+		if f.Handling == Detect && strings.Contains("/"+name, prefix) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,94 @@
+package transform
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// patch transforms a strategic merge or JSON patch, typed by what it is applied
+// to. reparse gives a fresh copy of the document; target may be nil.
+func (s *scope) patch(document *yamledit.Document, reparse func() (*yamledit.Document, error), use layout.Use, target *yamledit.Node) {
+	root := document.Root
+	if len(use.Targets) == 0 {
+		use.Targets = []kube.Type{layout.DeclaredTarget(target, root)}
+	}
+	use.Always |= kube.OptOutOf(root.Get("metadata"))
+	if s.object == nil {
+		s.object = root
+	}
+	s.objectType = use.Targets[0]
+
+	s.unlessOptedOut(use, kube.NoSubstitution, root, func() {
+		if s.hasWork(root) {
+			s.substitutePatch(root, use.Targets[0])
+			s.checkOtherTargets(document, reparse, use.Targets)
+		}
+	})
+	s.mirrorImages(use, root, true)
+
+	switch {
+	case !s.options.Seal, use.Always&kube.NoSubstitution != 0, !holdsPlaceholder(root):
+	case root.Kind == yamledit.Mapping:
+		s.seal(root, "metadata", true)
+	default:
+		s.fail(s.place(root), ruleSeal, "this JSON patch still holds ${ or $$, and its targets cannot be sealed from here",
+			"use `flux-transform build`, write it as a strategic merge patch, or turn sealing off")
+	}
+}
+
+func (s *scope) substitutePatch(root *yamledit.Node, target kube.Type) {
+	at := slot{typ: s.schemaOf(target), foreign: foreignOf(root)}
+	if at.typ == nil {
+		at.typ = schema.Lookup("", "")
+	}
+	if !kube.IsJSONPatch(root) {
+		s.substitute(root, at)
+		return
+	}
+	text := slot{typ: schema.Lookup("", "")}.field("kind")
+	for _, operation := range root.Items() {
+		for key, value := range operation.Entries() {
+			if key.Value != "value" {
+				s.substitute(value, text)
+			}
+		}
+		if value := operation.Get("value"); value != nil {
+			s.substitute(value, at.follow(kube.PatchPath(operation)))
+		}
+	}
+}
+
+func (at slot) follow(steps []string) slot {
+	for _, step := range steps {
+		if at.typ.Kind() == schema.List {
+			at = at.item()
+		} else {
+			at = at.field(step)
+		}
+	}
+	return at
+}
+
+// checkOtherTargets makes sure that one text of the patch serves all its targets.
+func (s *scope) checkOtherTargets(document *yamledit.Document, reparse func() (*yamledit.Document, error), targets []kube.Type) {
+	want, _ := document.Edits() // A fault in writing is reported when the document is written.
+	for _, target := range targets[1:] {
+		other, err := reparse()
+		if err != nil {
+			continue
+		}
+		trial := &scope{run: s.run, file: s.file, source: s.source, object: s.object, objectType: target}
+		trial.substitutePatch(other.Root, target)
+		if got, _ := other.Edits(); !slices.Equal(got, want) {
+			s.fail(s.place(document.Root), ruleShared,
+				fmt.Sprintf("this patch needs one type for %s and another for %s", targets[0].Kind, target.Kind),
+				"tag its placeholders (!!str, !!int), give each kind its own patch, or use `flux-transform build`")
+			return
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package transform
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// run is one call of a Transformer. Its documents are transformed in parallel,
+// each in a scope of its own, and only read what is here.
+type run struct {
+	*Transformer
+	scansImages bool
+
+	files  map[string]*file
+	layout *layout.Layout
+	crds   *crdIndex
+	// fates is filled between the two rounds of documents.
+	fates map[string]fate
+}
+
+func (r *run) execute(inputs []File) *Result {
+	if faults := r.checkSizes(inputs); faults != nil {
+		return &Result{Diagnostics: faults}
+	}
+	files := r.load(inputs)
+
+	// A kustomization depends on what became of the files that it names.
+	var first, second []*scope
+	for _, f := range files {
+		for _, s := range f.scopes {
+			if f.role == layout.Kustomization || mayBeKustomization(s.source.Text) {
+				second = append(second, s)
+			} else {
+				first = append(first, s)
+			}
+		}
+	}
+	transformAll(first)
+	r.fates = fatesOf(first)
+	transformAll(second)
+	return r.collect(files)
+}
+
+func mayBeKustomization(text string) bool {
+	return strings.Contains(text, kube.KustomizeGroup+"/") ||
+		strings.Contains(text, kube.FluxKustomizationGroup+"/v") && strings.Contains(text, "images")
+}
+
+func transformAll(scopes []*scope) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, s := range scopes {
+		group.Go(func() error {
+			s.transform()
+			return nil
+		})
+	}
+	_ = group.Wait() // Faults are diagnostics, so there is no error.
+}
+
+func (r *run) checkSizes(inputs []File) []Diagnostic {
+	total := 0
+	for i, input := range inputs {
+		total += len(input.Data)
+		if faults := r.options.Limits.Check(input.Name, len(input.Data), i+1, total); faults != nil {
+			return faults
+		}
+	}
+	return nil
+}
+
+func (r *run) load(inputs []File) []*file {
+	files, texts := make([]*file, len(inputs)), make(map[string]string, len(inputs))
+	r.files = make(map[string]*file, len(inputs))
+	for i, input := range inputs {
+		files[i] = &file{File: input, text: yamledit.Decode(input.Data)}
+		r.files[input.Name], texts[input.Name] = files[i], files[i].text
+	}
+	r.layout = layout.Read(texts, r.options.Limits.document())
+	for _, f := range files {
+		f.role = r.layout.Role(f.Name)
+		for _, source := range f.sources(r.options.Limits) {
+			f.scopes = append(f.scopes, &scope{run: r, file: f, source: source})
+		}
+	}
+	r.crds = newCRDIndex(files)
+	return files
+}
+
+func (r *run) collect(files []*file) *Result {
+	result := &Result{}
+	conflicts, collisions := r.newConflictCheck(files), newCollisionCheck()
+	for _, f := range files {
+		var diagnostics []Diagnostic
+		if f.Handling != Copy {
+			for _, s := range f.scopes {
+				result.Changes = append(result.Changes, s.changes...)
+				result.Images = append(result.Images, s.images...)
+				found := slices.Concat(s.diagnostics, conflicts.check(s), collisions.check(s))
+				diagnostics = append(diagnostics, s.withSourceLines(found)...)
+			}
+		}
+		result.Diagnostics = append(result.Diagnostics, withoutRepeats(diagnostics)...)
+	}
+	if result.Err() == nil {
+		result.Files = make([]Output, len(files))
+		for i, f := range files {
+			result.Files[i] = f.output()
+		}
+	}
+	return result
+}

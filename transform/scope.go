@@ -1,0 +1,175 @@
+package transform
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// scope is the work on one document.
+type scope struct {
+	*run
+	file   *file
+	source yamledit.Source
+
+	// object is the object that is being worked on, and objectType its type or its target's.
+	object     *yamledit.Node
+	objectType kube.Type
+	// secrets are the scalars that a secret value went into.
+	secrets map[*yamledit.Node]bool
+	// reported holds the undefined variables that have a diagnostic.
+	reported map[string]bool
+	// setAside are parts of a kustomization that have rules of their own, which a walk passes over.
+	setAside []*yamledit.Node
+	// grown counts the bytes that values have added.
+	grown int
+
+	edits       []yamledit.Edit
+	changes     []Change
+	images      []Image
+	diagnostics []Diagnostic
+	objects     int
+	holdsSecret bool
+	// imageFates and definitions inform other documents.
+	imageFates  map[string]fate
+	definitions []definition
+}
+
+func (s *scope) transform() {
+	defer func() {
+		// The tree is not needed again, and a run has many.
+		s.object, s.secrets = nil, nil
+		if cause := recover(); cause != nil {
+			s.diagnostics = append(s.diagnostics, Diagnostic{
+				Place: Place{File: s.file.Name, Line: s.source.Line, Column: 1}, Severity: SeverityError, Rule: ruleInternal,
+				Message: fmt.Sprintf("flux-transform failed on this document (%T)", cause), Fix: "please report this, with the document",
+			})
+		}
+	}()
+
+	limits := s.options.Limits.document()
+	parse := func() (*yamledit.Document, error) { return yamledit.Parse(s.source, limits) }
+	if s.file.isText {
+		s.textFile(yamledit.ParseText(s.source, limits))
+		return
+	}
+	document, err := parse()
+	switch root := rootOf(document); {
+	case err != nil:
+		s.unreadable(err)
+	case root == nil:
+	case kube.IsEncrypted(root):
+		s.objects++
+	case s.file.role == layout.Kustomization, kube.TypeOf(root).IsKustomizeFile():
+		s.kustomization(root)
+		s.finish(document)
+	case s.file.role == layout.Patch, kube.IsJSONPatch(root) && !s.file.isOptional():
+		use := s.layout.Use(layout.Part{File: s.file.Name, Offset: root.Offset()})
+		s.patch(document, parse, use, nil)
+		s.finish(document)
+	case root.Kind == yamledit.Scalar && root.Style == yamledit.Plain && s.file.Handling == Force:
+		s.textFile(yamledit.ParseText(s.source, limits))
+	default:
+		s.manifests(root)
+		s.finish(document)
+	}
+}
+
+func rootOf(document *yamledit.Document) *yamledit.Node {
+	if document == nil {
+		return nil
+	}
+	return document.Root
+}
+
+func (s *scope) manifests(root *yamledit.Node) {
+	for _, object := range kube.Objects(root) {
+		if kube.TypeOf(object).Complete() {
+			s.objects++
+		} else if s.file.isOptional() {
+			continue
+		}
+		if kube.IsEncrypted(object) {
+			continue
+		}
+		use := s.layout.Use(layout.Part{File: s.file.Name, Offset: object.Offset()})
+		use.Always |= kube.OptOutOf(object.Get("metadata"))
+
+		s.object, s.objectType = object, kube.TypeOf(object)
+		s.unlessOptedOut(use, kube.NoSubstitution, object, func() { s.substituteObject(object) })
+		s.mirrorImages(use, object, false)
+		if use.Always&kube.NoSubstitution == 0 {
+			s.seal(object, "metadata", holdsPlaceholder(object))
+		}
+		s.noteDefinitions(object)
+	}
+}
+
+// unlessOptedOut does one sort of work on a part. A part that goes both into
+// objects that opt out and into ones that do not cannot serve both.
+func (s *scope) unlessOptedOut(use layout.Use, optOut kube.OptOut, at *yamledit.Node, work func()) {
+	if use.Always&optOut != 0 {
+		return
+	}
+	before := len(s.changes)
+	work()
+	if use.Sometimes&optOut != 0 && len(s.changes) > before {
+		s.fail(s.place(at), ruleShared, "this goes into one object that opts out and into one that does not",
+			"use `flux-transform build`, which transforms each built object, or give each its own copy")
+	}
+}
+
+func (s *scope) finish(document *yamledit.Document) {
+	edits, err := document.Edits()
+	if err != nil {
+		s.documentFault(err)
+	}
+	size := len(s.source.Text)
+	for _, edit := range edits {
+		size += len(edit.Text) - (edit.End - edit.Start)
+	}
+	if len(edits) > 0 && size > s.options.Limits.OutputBytes {
+		s.outputTooLarge(s.place(document.Root))
+	}
+	s.edits = edits
+}
+
+// unreadable decides whether a document that does not parse is a fault.
+func (s *scope) unreadable(err error) {
+	switch {
+	case !s.file.isOptional():
+		s.documentFault(err)
+	case !typeField.MatchString(s.source.Text):
+	case goTemplate.MatchString(s.file.text):
+		if s.substitutes() || s.mirrors() {
+			s.warn(Place{File: s.file.Name, Line: s.source.Line, Column: 1}, ruleNotRead,
+				"this looks like a template and is not valid YAML, so it is copied as it is", "pass --exclude for it to silence this")
+		}
+	default:
+		s.documentFault(err)
+	}
+}
+
+func (s *scope) documentFault(err error) {
+	place := Place{File: s.file.Name}
+	if fault, ok := errors.AsType[*yamledit.Error](err); ok {
+		place.Line, place.Column, err = fault.Line, fault.Column, fault.Cause
+	}
+	limits := s.options.Limits
+	switch {
+	case errors.Is(err, yamledit.ErrTooLarge):
+		s.diagnostics = append(s.diagnostics, limitFault(place, err.Error(), "documentBytes", limits.DocumentBytes))
+	case errors.Is(err, yamledit.ErrTooManyNodes):
+		s.diagnostics = append(s.diagnostics, limitFault(place, err.Error(), "nodes", limits.Nodes))
+	case errors.Is(err, yamledit.ErrTooDeep):
+		s.diagnostics = append(s.diagnostics, limitFault(place, err.Error(), "depth", limits.Depth))
+	case errors.Is(err, yamledit.ErrUnsafeEdit):
+		s.fail(place, ruleUnsafeEdit, err.Error(), "write the value in double quotes, on one line")
+	default:
+		s.fail(place, ruleSyntax, "invalid YAML: "+err.Error(),
+			"check the indentation, quotes and brackets here and just above; if the file is no manifest, pass --exclude for it")
+	}
+}

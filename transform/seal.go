@@ -1,0 +1,20 @@
+package transform
+
+import (
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// seal keeps a later pass by Flux from substituting in an object again. field
+// is where the annotations are: an object's metadata, or a generator's options.
+func (s *scope) seal(n *yamledit.Node, field string, holdsPlaceholder bool) {
+	if !s.options.Seal || !holdsPlaceholder || field == "metadata" && n.Get("kind") == nil {
+		return
+	}
+	place := s.place(n)
+	if !n.Add([]string{field, "annotations", kube.SubstituteKey}, kube.Disabled) {
+		s.fail(place, ruleSeal, "the object cannot be sealed, since "+field+".annotations is not a map", "make it a map")
+		return
+	}
+	s.changes = append(s.changes, Change{Place: place, Rule: ruleSeal, After: kube.SubstituteKey + ": " + kube.Disabled})
+}

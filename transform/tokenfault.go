@@ -1,0 +1,68 @@
+package transform
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// tokenFault reports a placeholder that has no value. Its offsets count from start in n's value.
+func (s *scope) tokenFault(n *yamledit.Node, start int, token placeholder.Token, err error) {
+	undefined, isUndefined := errors.AsType[*placeholder.UndefinedError](err)
+	if isUndefined {
+		if s.reported[undefined.Name] {
+			return
+		}
+		if s.reported == nil {
+			s.reported = map[string]bool{}
+		}
+		s.reported[undefined.Name] = true
+	}
+
+	place := s.placeAt(n, n.PositionAt(start+token.Start))
+	written := shortened(token.Text)
+	required, isRequired := errors.AsType[*placeholder.RequiredError](err)
+	switch {
+	case isUndefined:
+		s.fail(place, ruleUndefined, err.Error(), s.suggestion(undefined.Name)+fmt.Sprintf(
+			"set it (--var %[1]s=…), give it a default (${%[1]s:=…}), escape it ($${%[1]s}), or pass --undefined keep", undefined.Name))
+	case isRequired:
+		s.fail(place, ruleRequired, err.Error(), s.suggestion(required.Name)+fmt.Sprintf("set it: --var %s=…", required.Name))
+	case errors.Is(err, placeholder.ErrTooLarge):
+		s.grown = s.options.Limits.OutputBytes + 1
+		s.outputTooLarge(place)
+	case errors.Is(err, errBinary):
+		s.fail(place, ruleWrongType, written+": "+err.Error(), "YAML holds only text: encode the value, say as base64")
+	case errors.Is(err, errMalformed):
+		fix := "if another program reads it, escape it as $" + written + " or pass --undefined keep"
+		if rest := strings.TrimPrefix(token.Text, "${"+token.Name); strings.HasPrefix(rest, "-") {
+			fix = fmt.Sprintf("a name has only letters, digits and _, and a default is written ${%s:%s; ", token.Name, shortened(rest)) + fix
+		}
+		s.fail(place, ruleMalformed, written+" is not a valid placeholder", fix)
+	default:
+		s.fail(place, ruleMalformed, written+": "+err.Error(), "give the variable in it a whole number")
+	}
+}
+
+// suggestion names the defined variable that is nearest to name, if one is near.
+func (s *scope) suggestion(name string) string {
+	best, bestDistance := "", max(2, len(name)/3)+1
+	for _, candidate := range s.names {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		if strings.HasSuffix(candidate, "_"+name) {
+			distance = 1
+		}
+		if candidate != name && distance < min(bestDistance, len(name)) {
+			best, bestDistance = candidate, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return "did you mean " + best + "? If not, "
+}

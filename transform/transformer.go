@@ -1,0 +1,111 @@
+package transform
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/imagescan"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/transform/images"
+)
+
+// Transformer applies one set of options. It is safe for concurrent use.
+type Transformer struct {
+	options Options
+	// names are the variables' names, sorted.
+	names      []string
+	mirror     *images.Mirror
+	imageRules []imagescan.Rule
+}
+
+// File is one input.
+type File struct {
+	// Name is a clean, slash-separated path. It appears in diagnostics, and the
+	// paths in kustomization files are resolved against it.
+	Name     string
+	Data     []byte
+	Handling Handling
+}
+
+// Handling says whether a file is transformed.
+type Handling uint8
+
+// The ways to handle a file.
+const (
+	// Detect transforms manifests, kustomization files, and the patches and
+	// ConfigMap inputs that those name. It leaves every other file.
+	Detect Handling = iota
+	// Force transforms the file whatever it holds.
+	Force
+	// Copy leaves the file. It still informs the handling of the others.
+	Copy
+)
+
+// New checks the options.
+func New(options Options) (*Transformer, error) {
+	options.Undefined = cmp.Or(options.Undefined, UndefinedError)
+	if !slices.Contains([]Undefined{UndefinedError, UndefinedEmpty, UndefinedKeep}, options.Undefined) {
+		return nil, fmt.Errorf("undefined is %q; it must be error, empty or keep", options.Undefined)
+	}
+	if options.Limits = options.Limits.WithDefaults(); options.Limits.smallest() < 0 {
+		return nil, errors.New("a limit cannot be negative")
+	}
+
+	t := &Transformer{options: options, names: slices.Sorted(maps.Keys(options.Variables))}
+	t.options.Variables = make(map[string]Variable, len(t.names))
+	for _, name := range t.names {
+		if !placeholder.ValidName(name) {
+			return nil, fmt.Errorf("%q is not a variable name: use letters, digits and _, and no digit first", name)
+		}
+		variable := options.Variables[name]
+		variable.Value = withoutFinalLineFeed(variable.Value)
+		t.options.Variables[name] = variable
+	}
+
+	var err error
+	if t.mirror, err = images.New(options.Images); err != nil {
+		return nil, err
+	}
+	for _, path := range options.Images.ImagePath {
+		rule, err := imagescan.ParseImagePath(path)
+		if err != nil {
+			return nil, err
+		}
+		t.imageRules = append(t.imageRules, rule)
+	}
+	return t, nil
+}
+
+// withoutFinalLineFeed drops what echo and editors add to a value of one line.
+func withoutFinalLineFeed(value string) string {
+	if line, ok := strings.CutSuffix(value, "\n"); ok && !strings.Contains(line, "\n") {
+		return strings.TrimSuffix(line, "\r")
+	}
+	return value
+}
+
+// Stream transforms YAML or JSON documents. The name is for diagnostics.
+func (t *Transformer) Stream(name string, data []byte) *Result {
+	return t.Files([]File{{Name: name, Data: data, Handling: Force}})
+}
+
+// Files transforms files that belong together: a CRD in one types the objects
+// in another, and kustomization files say what the others are for.
+func (t *Transformer) Files(files []File) *Result {
+	return (&run{Transformer: t, scansImages: t.mirrors()}).execute(files)
+}
+
+// ListImages is Files, but fills Result.Images even if no mirror is set.
+func (t *Transformer) ListImages(files []File) *Result {
+	return (&run{Transformer: t, scansImages: true}).execute(files)
+}
+
+func (t *Transformer) substitutes() bool { return t.options.Always || len(t.names) > 0 }
+
+func (t *Transformer) mirrors() bool {
+	return t.options.Images.Registry != "" || len(t.options.Images.Mirror) > 0
+}

@@ -1,0 +1,138 @@
+package transform
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+var kindsByTag = map[string]schema.Kind{
+	"!!int": schema.Integer, "!!float": schema.Number, "!!bool": schema.Boolean, "!!seq": schema.List, "!!map": schema.Object,
+}
+
+var kindNames = map[schema.Kind]string{
+	schema.Integer: "an integer", schema.Number: "a number", schema.Boolean: "true or false",
+	schema.List: "a list", schema.Object: "a map",
+}
+
+// assign gives n the result of its expansion, with the type that the first
+// rule to apply decides. It returns that rule, or false after reporting a fault.
+func (s *scope) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok bool) {
+	if e.unfinished {
+		s.assignUnfinished(n, e)
+		return ruleText, true
+	}
+	isQuoted := n.Style != yamledit.Plain
+	if s.decodeWorkaround(n, &e, isQuoted) {
+		e.edits, e.isDecoded, isQuoted = []yamledit.Edit{{End: len(n.Value), Text: e.text}}, true, true
+	}
+
+	kind := at.typ.Kind()
+	switch tagged, isTypeTag := kindsByTag[n.Tag]; {
+	case n.IsKey():
+		n.Patch(e.edits)
+		return ruleKey, true
+	case isTypeTag && e.text == "":
+		return ruleTag, s.wrongType(n, e, tagged)
+	case isTypeTag:
+		return ruleTag, s.assignKind(n, e, tagged, nil)
+	case n.Tag != "":
+		return ruleTag, s.assignString(n, e, kind)
+	case !isQuoted && e.whole && e.text == "" && (!isString(kind) || !at.isEntry):
+		n.SetLiteral("null")
+		return ruleEmpty, true
+	case isString(kind):
+		if !isQuoted && e.text == "null" {
+			s.warn(s.place(n), ruleDiffers, "the field is a string and gets that text, where Flux would unset it",
+				"to unset the field, make the value empty; to keep the text, quote the placeholder")
+		}
+		return ruleString, s.assignString(n, e, kind)
+	case kind == schema.IntOrString:
+		if read := yamledit.Read(e.text); read.Type == yamledit.Int && read.Canonical == e.text {
+			n.SetLiteral(e.text)
+		} else {
+			n.Patch(e.edits)
+		}
+		return ruleIntOrString, true
+	case kind == schema.List, kind == schema.Object:
+		return ruleCollection, s.assignKind(n, e, kind, at.typ)
+	case kind != schema.Unknown:
+		return ruleTyped, s.assignKind(n, e, kind, at.typ)
+	default:
+		return s.assignUntyped(n, e, isQuoted), true
+	}
+}
+
+// assignUnfinished writes a text that another program will finish, and type.
+func (s *scope) assignUnfinished(n *yamledit.Node, e expansion) {
+	// Patching nothing adds the quotes that [a, ${B}] needs for other parsers.
+	if len(e.edits) > 0 || n.Style == yamledit.Plain {
+		n.Patch(e.edits)
+	}
+}
+
+func (s *scope) assignString(n *yamledit.Node, e expansion, kind schema.Kind) bool {
+	if kind == schema.Base64 {
+		if _, err := base64.StdEncoding.DecodeString(e.text); err != nil {
+			fix := "encode the value as base64"
+			if s.objectType.IsCore("Secret") {
+				fix = "move the entry to stringData, or " + fix
+			}
+			s.fail(s.place(n), ruleBase64, "the field holds base64, and the result is not base64", fix)
+			return false
+		}
+	}
+	n.Patch(e.edits)
+	return true
+}
+
+// assignKind writes a number, a boolean, a list or a map.
+func (s *scope) assignKind(n *yamledit.Node, e expansion, kind schema.Kind, typ *schema.Type) bool {
+	text := strings.TrimSpace(e.text)
+	if canonical, ok := convertScalar(text, kind); ok {
+		n.SetLiteral(canonical)
+		return true
+	}
+	// An unquoted null is how Flux's users leave a field such as replicas unset.
+	if n.Tag == "" && (text == "" || text == "null" && n.Style == yamledit.Plain) {
+		n.SetLiteral("null")
+		return true
+	}
+	if kind == schema.List || kind == schema.Object {
+		if value := s.parseCollection(e.text); value != nil && value.Is(yamledit.Sequence) == (kind == schema.List) && typeLeaves(value, typ) {
+			n.SetCollection(value)
+			return true
+		}
+	}
+	return s.wrongType(n, e, kind)
+}
+
+// convertScalar reads text as Kubernetes would, if that gives a value of the kind.
+func convertScalar(text string, kind schema.Kind) (canonical string, ok bool) {
+	switch read := yamledit.Read(text); read.Type {
+	case yamledit.Int:
+		return read.Canonical, kind == schema.Integer || kind == schema.Number
+	case yamledit.Float:
+		return read.Canonical, kind == schema.Number
+	case yamledit.Bool:
+		return read.Canonical, kind == schema.Boolean
+	default:
+		return "", false
+	}
+}
+
+func (s *scope) wrongType(n *yamledit.Node, e expansion, kind schema.Kind) bool {
+	subject := "the field"
+	if n.Tag != "" {
+		subject = "the tag " + n.Tag
+	}
+	fix := fmt.Sprintf("set %s so that the result is %s", strings.Join(e.variables, ", "), kindNames[kind])
+	if kind == schema.List || kind == schema.Object {
+		fix += " in YAML or JSON, whose entries have the types that the field needs"
+	}
+	s.fail(s.place(n), ruleWrongType, fmt.Sprintf("%s needs %s, and gets %s", subject, kindNames[kind], shown(e.text, e.secret)), fix)
+	return false
+}

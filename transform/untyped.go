@@ -1,0 +1,98 @@
+package transform
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/stockflux"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// assignUntyped decides where no schema does: quotes make a string, and
+// without them the result is what Flux gives, unless that loses something.
+func (s *scope) assignUntyped(n *yamledit.Node, e expansion, isQuoted bool) (rule string) {
+	if e.embedded {
+		n.Patch(e.edits)
+		return ruleText
+	}
+	rule = ruleUnquoted
+	if isQuoted {
+		rule = ruleQuoted
+	}
+	if e.isDecoded || yamledit.PlainSafe(e.text, false) {
+		n.Patch(e.edits)
+		return rule
+	}
+	if canonical, ok := losslessScalar(e.text); ok && !isQuoted {
+		n.SetLiteral(canonical)
+		return rule
+	}
+
+	fromFlux, err := stockflux.Substitute(n.Value, n.Parent().Is(yamledit.Sequence), func(name string) (string, bool) {
+		return s.options.Variables[name].Value, true
+	})
+	if value := s.losslessCollection(e, fromFlux); value != nil && !isQuoted {
+		n.SetCollection(value)
+	} else {
+		n.Patch(e.edits)
+	}
+	// Escapes for a second pass are no difference, and decodeWorkaround has a warning of its own.
+	_, hasMarks := yamledit.Unquote(e.text)
+	if ours, _ := stockflux.Canonical(n.String()); ours != fromFlux && !hasMarks && !strings.Contains(e.text, "$$") {
+		s.warnDiffers(n, e, fromFlux, err != nil, isQuoted)
+	}
+	return rule
+}
+
+// losslessScalar types text only if the typed value prints back as the same text.
+func losslessScalar(text string) (canonical string, ok bool) {
+	if text == "" {
+		return "null", true
+	}
+	read := yamledit.Read(text)
+	// Kubernetes would round an integer beyond 64 bits.
+	isHugeInteger := read.Type == yamledit.Float && !strings.ContainsAny(text, ".e")
+	return text, read.Canonical == text && !isHugeInteger
+}
+
+// losslessCollection returns the list or map that Flux gives, if it is all that the value says.
+func (s *scope) losslessCollection(e expansion, fromFlux string) *yamledit.Node {
+	text := strings.TrimSpace(e.text)
+	if !e.whole || !strings.HasPrefix(fromFlux, "[") && !strings.HasPrefix(fromFlux, "{") || strings.ContainsAny(text[:min(1, len(text))], "&!") {
+		return nil
+	}
+	if meant, err := stockflux.Canonical(text); err != nil || meant != fromFlux && !strings.Contains(text, "$$") {
+		return nil
+	}
+	value := s.parseCollection(text)
+	if value == nil || strings.Count(value.String(), "#") < strings.Count(text, "#") || !typeLeaves(value, nil) {
+		return nil
+	}
+	return value
+}
+
+func (s *scope) warnDiffers(n *yamledit.Node, e expansion, fromFlux string, fluxFails, isQuoted bool) {
+	result := "the result stays the string " + shown(e.text, false)
+	if n.Kind != yamledit.Scalar {
+		result = "the result is " + shortened(n.String())
+	}
+	flux := "gives " + shortened(fromFlux)
+	if e.secret {
+		result, flux = "the secret value keeps its exact text", "gives something else"
+	}
+	if fluxFails {
+		flux = "fails"
+	}
+
+	fix := "tag the placeholder !!str to confirm the string"
+	switch {
+	case n.Kind != yamledit.Scalar:
+		fix = "inside the value, quote what is a string, and write numbers and booleans as JSON does"
+	case fluxFails || strings.HasPrefix(fromFlux, `"`):
+	case isQuoted:
+		fix += ", or drop its quotes for a typed value"
+	default:
+		fix += ", or !!int, !!float or !!bool for a typed value"
+	}
+	s.warn(s.place(n), ruleDiffers, fmt.Sprintf("%s, where Flux %s", result, flux), fix)
+}
