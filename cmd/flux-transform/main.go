@@ -1,0 +1,17 @@
+// Command flux-transform substitutes ${VAR} in Kubernetes YAML without losing
+// types, and points its images at a mirror.
+package main
+
+import (
+	"os"
+
+	"github.com/flux-transform/flux-transform/internal/cli"
+)
+
+// version is set by the linker in a release build.
+var version string
+
+func main() {
+	app := cli.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
+	os.Exit(app.Run(os.Args[1:]))
+}

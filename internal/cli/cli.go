@@ -1,0 +1,119 @@
+// Package cli is the flux-transform command.
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/report"
+)
+
+// The exit codes.
+const (
+	exitDone   = 0
+	exitFaults = 1
+	exitUsage  = 2
+)
+
+// errFaults ends a command whose report has said what is wrong.
+var errFaults = errors.New("the input has faults")
+
+// outputError is a failure to write to a stream. Every other error is a wrong call.
+type outputError struct{ error }
+
+// App is the command, with all that it uses of its process.
+type App struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Environ        []string
+	// Version is set by a release build. Otherwise Go's build information gives it.
+	Version string
+}
+
+// Run runs the command and returns its exit code.
+func (a *App) Run(args []string) int {
+	root := a.rootCommand()
+	root.AddCommand(a.renderCommand(), a.imagesCommand())
+	root.SetArgs(append([]string{}, args...)) // For nil, cobra would read os.Args.
+	root.SetIn(a.Stdin)
+	root.SetOut(a.Stdout)
+	root.SetErr(a.Stderr)
+
+	command, err := root.ExecuteC()
+	_, isOutput := errors.AsType[outputError](err)
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errFaults):
+		return exitFaults
+	case isOutput:
+		fmt.Fprintf(a.Stderr, "flux-transform: %v\n", err)
+		return exitFaults
+	default:
+		message := report.Printable(strings.Join(strings.Fields(err.Error()), " "))
+		fmt.Fprintf(a.Stderr, "flux-transform: %s\nRun '%s --help' for usage.\n", message, command.CommandPath())
+		return exitUsage
+	}
+}
+
+func (a *App) rootCommand() *cobra.Command {
+	call := &call{app: a}
+	command := &cobra.Command{
+		Use:   "flux-transform",
+		Short: "Substitute ${VAR} in Kubernetes YAML without losing types, and mirror its images",
+		Long: `Substitute ${VAR} in Kubernetes YAML without losing types, and mirror its images.
+
+Without a command, it runs the targets of .flux-transform.yaml.`,
+		Example: `  flux-transform render app.yaml --var chat_id=123456789 --registry registry.example.com
+  flux-transform --target prod
+  flux-transform --check`,
+		Version:       a.version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE: func(*cobra.Command, []string) error {
+			file, err := call.loadConfig()
+			if err != nil {
+				return err
+			}
+			jobs, err := file.Select(call.targets)
+			if err != nil {
+				return err
+			}
+			return call.run(jobs)
+		},
+	}
+	command.SetUsageFunc(usage)
+	call.addFlags(command, allGroups...)
+	return command
+}
+
+func (a *App) version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(a.Version, info.Main.Version, "(devel)")
+	}
+	return cmp.Or(a.Version, "(devel)")
+}
+
+func (a *App) host() job.Host { return job.Host{Stdin: a.Stdin, Environ: a.Environ} }
+
+// usesColour follows https://no-color.org.
+func (a *App) usesColour() bool {
+	return isTerminal(a.Stderr) && !slices.ContainsFunc(a.Environ, func(entry string) bool {
+		return entry == "TERM=dumb" || strings.HasPrefix(entry, "NO_COLOR=") && entry != "NO_COLOR="
+	})
+}
+
+func isTerminal(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+)
+
+func (a *App) renderCommand() *cobra.Command {
+	call := &call{app: a}
+	command := &cobra.Command{
+		Use:   "render [PATH...]",
+		Short: "Transform files as they are laid out",
+		Long: `Transform files as they are laid out, and change only the bytes that must change.
+
+A PATH is a file or a folder; none, or -, is standard input. In a folder it
+transforms manifests, kustomization files, their patches and their ConfigMap
+inputs, and copies everything else.`,
+		Example: `  flux-transform render secret.yaml --var chat_id=123456789
+  flux-transform render apps -o rendered --vars-file prod.env --registry registry.example.com
+  flux-transform render apps -o rendered --vars-file prod.env --check
+  kustomize build . | flux-transform render --env-prefix APP_ --repair-types`,
+		RunE: func(_ *cobra.Command, paths []string) error {
+			jobs, err := call.jobsFor(paths)
+			if err != nil {
+				return err
+			}
+			return call.run(jobs)
+		},
+	}
+	call.addFlags(command, allGroups...)
+	return command
+}

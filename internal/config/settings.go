@@ -1,0 +1,109 @@
+// Package config holds the settings of a job, and fills them from
+// .flux-transform.yaml and from named options, such as flags.
+package config
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/vars"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Mode is what a job does.
+type Mode string
+
+// The modes.
+const (
+	// Render transforms files as they are laid out.
+	Render Mode = "render"
+)
+
+// Modes returns every mode.
+func Modes() []Mode { return []Mode{Render} }
+
+// Strings is a list, which the config file may also give as one string.
+type Strings []string
+
+// Settings describe one job.
+type Settings struct {
+	// Mode is what to do with Path. The default is render.
+	Mode Mode `json:"mode,omitempty"`
+	// Path lists the input files and folders.
+	Path Strings `json:"path,omitempty"`
+	// Output is the folder to write. Without it, manifests go to standard output.
+	Output string `json:"output,omitempty"`
+	// Include limits the transform to matching files. Others are copied.
+	Include Strings `json:"include,omitempty"`
+	// Exclude lists patterns of files that are copied as they are.
+	Exclude Strings `json:"exclude,omitempty"`
+	// Split writes one file for each object.
+	Split bool `json:"split,omitempty"`
+	// AllowEmpty accepts an output folder without any object.
+	AllowEmpty bool `json:"allowEmpty,omitempty"`
+	// Schema lists CRD files and folders of CRDs or JSON schemas.
+	Schema Strings `json:"schema,omitempty"`
+
+	transform.Options
+
+	// Name is the name of the target, if the job is one.
+	Name string `json:"-"`
+	// Layers are the sources of variables. A later one wins.
+	Layers []vars.Layer `json:"-"`
+	// Omit lists what is never an input: the config file, and the outputs of its targets.
+	Omit []string `json:"-"`
+}
+
+// Variables are the sources of variables, as the config file spells them.
+type Variables struct {
+	// VarsFile lists files of variables: dotenv, a flat map, or ConfigMap and Secret manifests.
+	VarsFile Strings `json:"varsFile,omitempty"`
+	// SecretVarsFile is like VarsFile, but its values never appear in messages.
+	SecretVarsFile Strings `json:"secretVarsFile,omitempty"`
+	// Env takes variables from the whole environment.
+	Env bool `json:"env,omitempty"`
+	// EnvPrefix takes the environment variables whose names start with one of these.
+	EnvPrefix Strings `json:"envPrefix,omitempty"`
+	// Substitute gives variables their values directly.
+	Substitute map[string]string `json:"substitute,omitempty"`
+}
+
+func (v Variables) layer(folder string) vars.Layer {
+	layer := vars.Layer{EnvPrefixes: v.EnvPrefix, Inline: v.Substitute}
+	if v.Env {
+		layer.EnvPrefixes = []string{""}
+	}
+	for i, path := range slices.Concat(v.VarsFile, v.SecretVarsFile) {
+		layer.Files = append(layer.Files, vars.File{Path: resolve(folder, path), Secret: i >= len(v.VarsFile)})
+	}
+	return layer
+}
+
+// clone returns settings that can be changed without changing s.
+func (s Settings) clone() Settings {
+	s.Images.Mirror = maps.Clone(s.Images.Mirror)
+	s.Include, s.Exclude, s.Schema = slices.Clip(s.Include), slices.Clip(s.Exclude), slices.Clip(s.Schema)
+	s.Images.SkipImage, s.Images.ImagePath = slices.Clip(s.Images.SkipImage), slices.Clip(s.Images.ImagePath)
+	s.Layers = slices.Clip(s.Layers)
+	return s
+}
+
+// from returns s with its paths taken from the config file's folder.
+func (s Settings) from(folder string) Settings {
+	s.Output = resolve(folder, s.Output)
+	for _, list := range []*Strings{&s.Path, &s.Schema} {
+		*list = slices.Clone(*list)
+		for i, path := range *list {
+			(*list)[i] = resolve(folder, path)
+		}
+	}
+	return s
+}
+
+func resolve(folder, path string) string {
+	if path == "" || path == "-" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(folder, filepath.FromSlash(path))
+}

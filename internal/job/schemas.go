@@ -1,0 +1,48 @@
+package job
+
+import (
+	"errors"
+	"path"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/tree"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+func (o *Outcome) loadSchemas() *schema.Catalog {
+	var catalog schema.Catalog
+	for _, source := range o.Settings.Schema {
+		entries, faults := tree.Read([]string{source}, tree.Options{Limits: o.Settings.Limits, Stdin: strings.NewReader("")})
+		o.Diagnostics = append(o.Diagnostics, faults...)
+		found := faults.Failed()
+		for _, entry := range entries {
+			if entry.Handling != transform.Force && !layout.HasManifestExtension(entry.Name) {
+				continue
+			}
+			// A folder also holds files that describe no kind, such as _definitions.json.
+			switch err := addSchema(&catalog, entry); {
+			case err == nil:
+				found = true
+			case !errors.Is(err, schema.ErrNoKind):
+				found = true
+				o.Diagnostics.Error(fault.In(entry.Name), "schema", "cannot read the schema: "+err.Error(), "")
+			}
+		}
+		if !found {
+			o.Diagnostics.Error(fault.In(source), "schema", "there is no CustomResourceDefinition and no JSON schema of a kind here",
+				"name a JSON schema GROUP/KIND_VERSION.json or KIND-GROUP-VERSION.json")
+		}
+	}
+	return &catalog
+}
+
+func addSchema(catalog *schema.Catalog, entry tree.Entry) error {
+	err := catalog.AddCRDs(entry.Data)
+	if errors.Is(err, schema.ErrNoKind) && strings.EqualFold(path.Ext(entry.Name), ".json") {
+		return catalog.AddJSONSchema(entry.Name, entry.Data)
+	}
+	return err
+}

@@ -1,0 +1,167 @@
+package outdir
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// File is one file of the output.
+type File struct {
+	// Name is a slash-separated path within the folder.
+	Name       string
+	Data       []byte
+	Executable bool
+	// Secret keeps the content out of diffs.
+	Secret bool
+}
+
+// Action is what happens to a file.
+type Action string
+
+// The actions.
+const (
+	Add    Action = "add"
+	Update Action = "update"
+	Remove Action = "remove"
+)
+
+// Step is one difference between the folder and the output.
+type Step struct {
+	Action Action
+	File
+	// Old is the content in the folder.
+	Old []byte
+}
+
+// Plan is what it takes to bring a folder up to date.
+type Plan struct {
+	// Steps are sorted by name. Without any, the folder is up to date.
+	Steps []Step
+
+	dir string
+	// existing has every file and folder that is there now, but for .git and what it holds.
+	existing map[string]fs.FileMode
+	hasGit   bool
+}
+
+// Compare reads dir, which need not exist. It writes nothing.
+func Compare(dir string, files []File) (*Plan, error) {
+	p := &Plan{dir: dir, existing: map[string]fs.FileMode{}}
+	if err := p.survey(); err != nil {
+		return nil, err
+	}
+	old, wanted := list{}, listOf(files)
+	if p.existing[ListName].IsRegular() && p.exists(ListName) {
+		data, err := os.ReadFile(p.path(ListName))
+		if err == nil {
+			old, err = decodeList(data)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	// The list is a file that anyone may edit, so only names that the survey met are removed.
+	stale := map[string]bool{}
+	for _, name := range old.Files {
+		if p.exists(name) && p.existing[name].IsRegular() && !has(wanted.Files, name) && name != ListName {
+			stale[name] = true
+			p.Steps = append(p.Steps, Step{Action: Remove, File: File{Name: name}})
+		}
+	}
+	if old.Version == 0 || !slices.Equal(old.Files, wanted.Files) || !slices.Equal(old.Secret, wanted.Secret) {
+		data, err := wanted.encode()
+		if err != nil {
+			return nil, err
+		}
+		files = append(slices.Clip(files), File{Name: ListName, Data: data})
+	}
+	seen := map[string]bool{}
+	for _, file := range files {
+		if seen[file.Name] || !filepath.IsLocal(file.Name) {
+			return nil, fmt.Errorf("%s cannot be written: two files have that name, or it leads out of the folder", file.Name)
+		}
+		seen[file.Name] = true
+		file.Secret = file.Secret || has(old.Secret, file.Name)
+		if err := errors.Join(p.checkRoom(file.Name, stale), p.compare(file)); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(p.Steps, func(a, b Step) int { return strings.Compare(a.Name, b.Name) })
+	return p, nil
+}
+
+func (p *Plan) path(name string) string { return filepath.Join(p.dir, filepath.FromSlash(name)) }
+
+func (p *Plan) exists(name string) bool {
+	_, ok := p.existing[name]
+	return ok
+}
+
+func (p *Plan) survey() error {
+	info, err := os.Stat(p.dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return errors.New("it is a file, and the output is a folder")
+	}
+	return fs.WalkDir(os.DirFS(p.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.Name() == ".git" {
+			if p.hasGit = true; entry.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		info, err := entry.Info()
+		if err == nil {
+			p.existing[name] = info.Mode()
+		}
+		return err
+	})
+}
+
+// checkRoom fails if something that is not ours stands where a file or its folders must go.
+func (p *Plan) checkRoom(name string, stale map[string]bool) error {
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		if p.exists(folder) && !p.existing[folder].IsDir() && !stale[folder] {
+			return fmt.Errorf("%s must become a folder, and is a file or link that flux-transform did not write; move it away", folder)
+		}
+	}
+	if !p.existing[name].IsDir() {
+		return nil
+	}
+	for other, mode := range p.existing {
+		if strings.HasPrefix(other, name+"/") && !mode.IsDir() && !stale[other] {
+			return fmt.Errorf("%s must become a file, and holds %s, which flux-transform did not write; move it away", name, other)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) compare(file File) error {
+	mode, ok := p.existing[file.Name]
+	if !ok || !mode.IsRegular() {
+		p.Steps = append(p.Steps, Step{Action: Add, File: file})
+		return nil
+	}
+	old, err := os.ReadFile(p.path(file.Name))
+	sameMode := runtime.GOOS == "windows" || file.Executable == (mode&0o100 != 0)
+	if err == nil && (!bytes.Equal(old, file.Data) || !sameMode) {
+		p.Steps = append(p.Steps, Step{Action: Update, File: file, Old: old})
+	}
+	return err
+}

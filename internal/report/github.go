@@ -1,0 +1,44 @@
+package report
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+var (
+	escapeMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// writeGitHub writes workflow commands, which GitHub shows on the source lines.
+func writeGitHub(report Report, streams Streams) error {
+	var text strings.Builder
+	for _, d := range report.Diagnostics {
+		properties := ""
+		if d.File != "" {
+			properties = "file=" + escapeProperty.Replace(d.File) + ","
+		}
+		if d.Line > 0 {
+			properties += fmt.Sprintf("line=%d,col=%d,", d.Line, d.Column)
+		}
+		message := d.Message
+		if about := subject(d.Place); about != "" {
+			message += "\nin: " + about
+		}
+		if d.Fix != "" {
+			message += "\nfix: " + d.Fix
+		}
+		fmt.Fprintf(&text, "::%s %stitle=%s::%s\n", d.Severity, properties, d.Rule, escapeMessage.Replace(message))
+	}
+
+	var dataErr error
+	if data := dataText(report); data != "" {
+		// Text cannot hold its own hash, so it cannot turn commands back on.
+		_, dataErr = fmt.Fprintf(streams.Data, "::stop-commands::%[1]x\n%[2]s::%[1]x::\n", sha256.Sum256([]byte(data)), data)
+	}
+	_, err := io.WriteString(streams.Messages, text.String())
+	return errors.Join(dataErr, err)
+}

@@ -1,0 +1,74 @@
+// Package report writes what a run found, for people and for programs.
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Report is all that a run has to say. Its JSON form is the json format.
+type Report struct {
+	Diagnostics []transform.Diagnostic `json:"diagnostics"`
+	Changes     []transform.Change     `json:"changes,omitempty"`
+	Images      []transform.Image      `json:"images,omitempty"`
+	Files       []File                 `json:"files,omitempty"`
+}
+
+// File is a file of an output folder that was changed, or that would be.
+type File struct {
+	Name string `json:"name"`
+	// Action is add, update or remove.
+	Action string `json:"action"`
+	Diff   string `json:"diff,omitempty"`
+}
+
+// Streams are where a report goes.
+type Streams struct {
+	// Data takes what was asked for: changes, diffs, a JSON report.
+	Data io.Writer
+	// Messages takes diagnostics for people.
+	Messages io.Writer
+	// Colour is set if Messages is a terminal.
+	Colour bool
+}
+
+// Format writes a report in one way.
+type Format func(Report, Streams) error
+
+var formats = map[string]Format{"text": writeText, "json": writeJSON, "github": writeGitHub}
+
+// Names returns the names of the formats, sorted.
+func Names() []string { return slices.Sorted(maps.Keys(formats)) }
+
+// Lookup returns a format by its name.
+func Lookup(name string) (Format, error) {
+	if format, ok := formats[name]; ok {
+		return format, nil
+	}
+	return nil, fmt.Errorf("%q is not a format; the formats are %s", name, strings.Join(Names(), ", "))
+}
+
+// Printable keeps text from the input on one line, and from steering a terminal.
+func Printable(text string) string {
+	return strings.Map(func(c rune) rune {
+		switch {
+		case c == '\t':
+			return ' '
+		case unicode.IsControl(c), unicode.Is(unicode.Bidi_Control, c):
+			return unicode.ReplacementChar
+		default:
+			return c
+		}
+	}, text)
+}
+
+// subject returns the object and the field of a place, as far as it has them.
+func subject(place transform.Place) string {
+	return strings.TrimSpace(place.Object + " " + place.Field)
+}

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// maxWidth bounds a source line or a value, in characters.
+const maxWidth = 120
+
+const (
+	bold   = "1"
+	red    = "1;31"
+	yellow = "1;33"
+)
+
+func writeText(report Report, streams Streams) error {
+	paint := func(colour, text string) string {
+		if !streams.Colour {
+			return text
+		}
+		return "\x1b[" + colour + "m" + text + "\x1b[0m"
+	}
+
+	var text strings.Builder
+	for _, d := range report.Diagnostics {
+		colour, label := red, ""
+		if d.Severity == transform.SeverityWarning {
+			colour, label = yellow, "warning: "
+		}
+		fmt.Fprintf(&text, "%s %s [%s]\n", paint(bold, Printable(cmp.Or(d.Position(), "flux-transform"))+":"), paint(colour, label+Printable(d.Message)), d.Rule)
+		if d.Source != "" {
+			line, column := excerpt(Printable(d.Source), d.Column)
+			number := strconv.Itoa(d.Line)
+			fmt.Fprintf(&text, "  %s | %s\n  %*s | %*s%s\n", number, line, len(number), "", column-1, "", paint(colour, "^"))
+		}
+		if about := subject(d.Place); about != "" {
+			fmt.Fprintf(&text, "  in: %s\n", Printable(about))
+		}
+		if d.Fix != "" {
+			fmt.Fprintf(&text, "  fix: %s\n", Printable(d.Fix))
+		}
+	}
+	_, dataErr := io.WriteString(streams.Data, dataText(report))
+	_, err := io.WriteString(streams.Messages, text.String())
+	return errors.Join(dataErr, err)
+}
+
+// excerpt cuts a long line down to the part around a column.
+func excerpt(line string, column int) (string, int) {
+	characters := []rune(line)
+	if len(characters) <= maxWidth {
+		return line, max(1, column)
+	}
+	start := max(0, min(column-maxWidth/2, len(characters)-maxWidth))
+	part := characters[start : start+maxWidth]
+	if start > 0 {
+		part[0] = '…'
+	}
+	if start+maxWidth < len(characters) {
+		part[maxWidth-1] = '…'
+	}
+	return string(part), max(1, column-start)
+}
+
+// dataText returns the changes, the images that were left, and the diffs.
+func dataText(report Report) string {
+	var text strings.Builder
+	line := func(place transform.Place, rest string) {
+		if about := subject(place); about != "" {
+			rest = about + ": " + rest
+		}
+		text.WriteString(Printable(place.Position()+": "+rest) + "\n")
+	}
+	for _, c := range report.Changes {
+		before, after := shown(c.Before, c.Secret), shown(c.After, c.Secret)
+		line(c.Place, strings.TrimSpace(fmt.Sprintf("%s -> %s [%s]", before, after, c.Rule)))
+	}
+	for _, image := range report.Images {
+		if image.Left != "" {
+			line(image.Place, strings.TrimSpace(shown(image.Reference, image.Secret)+" is left: "+image.Left))
+		}
+	}
+	for _, file := range report.Files {
+		// Tabs and carriage returns stay: they may be what differs.
+		text.WriteString(strings.ReplaceAll(file.Diff, "\x1b", "\ufffd"))
+	}
+	return text.String()
+}
+
+func shown(value string, secret bool) string {
+	if value == "" && secret {
+		return "(secret)"
+	}
+	value, _ = excerpt(value, 1)
+	return value
+}

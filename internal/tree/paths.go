@@ -1,0 +1,44 @@
+package tree
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Within reports whether path is folder or lies in it. Both must be absolute.
+func Within(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && relative != ".." && !strings.HasPrefix(relative, ".."+string(filepath.Separator))
+}
+
+func absolute(path string) string {
+	if full, err := filepath.Abs(path); err == nil {
+		return full
+	}
+	return path // Without a working directory, reading the path fails and says so.
+}
+
+// Resolve returns an absolute path without symbolic links. It need not exist.
+func Resolve(path string) string {
+	path = absolute(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// GitRoot returns the top of the Git work tree that holds path, or "".
+func GitRoot(path string) string {
+	for folder := Resolve(path); ; folder = filepath.Dir(folder) {
+		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil {
+			return folder
+		}
+		if folder == filepath.Dir(folder) {
+			return ""
+		}
+	}
+}

@@ -1,0 +1,149 @@
+// Package tree reads the files and folders that a user names.
+package tree
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// The names of standard input: as a path, in messages, and in an output folder.
+const (
+	Stdin       = "-"
+	StdinName   = "<stdin>"
+	stdinOutput = "manifests.yaml"
+)
+
+// Entry is one file that was read.
+type Entry struct {
+	transform.File
+	// Output is its slash-separated path in an output folder.
+	Output     string
+	Executable bool
+}
+
+// Options say what to read.
+type Options struct {
+	// Include and Exclude are patterns as in .gitignore. A file that they rule out is only copied.
+	Include, Exclude []string
+	// Omit lists files and folders that a walk passes over.
+	Omit   []string
+	Limits transform.Limits
+	Stdin  io.Reader
+}
+
+type reader struct {
+	Options
+	// base is the deepest folder that holds every input.
+	base    string
+	omitted []string
+	seen    map[string]bool
+	entries []Entry
+	bytes   int
+	// isFull is set once a limit on the whole tree is reached.
+	isFull bool
+	faults fault.List
+}
+
+// Read reads each path in turn, and a folder's files in lexical order.
+func Read(paths []string, options Options) ([]Entry, fault.List) {
+	r := &reader{Options: options, base: commonFolder(paths), seen: map[string]bool{}}
+	r.Limits = r.Limits.WithDefaults()
+	for _, path := range options.Omit {
+		r.omitted = append(r.omitted, Resolve(path))
+	}
+	for _, path := range paths {
+		if path == Stdin {
+			r.add(Entry{File: transform.File{Name: StdinName, Handling: transform.Force}, Output: stdinOutput}, options.Stdin)
+			continue
+		}
+		switch info, err := os.Stat(path); {
+		case err != nil:
+			r.faults.Unreadable(path, err)
+		case info.IsDir():
+			newWalk(r, filepath.Clean(path)).run()
+		default:
+			r.addFile(filepath.Clean(path), info, transform.Force)
+		}
+	}
+	return r.entries, r.faults
+}
+
+func (r *reader) addFile(path string, info fs.FileInfo, handling transform.Handling) {
+	output, err := filepath.Rel(r.base, absolute(path))
+	if err != nil {
+		r.faults.Unreadable(path, err)
+		return
+	}
+	if faults := r.Limits.Check(filepath.ToSlash(path), int(info.Size()), 0, 0); faults != nil {
+		r.faults = append(r.faults, faults...)
+		return
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		r.faults.Unreadable(path, err)
+		return
+	}
+	defer file.Close()
+	r.add(Entry{
+		File:   transform.File{Name: filepath.ToSlash(path), Handling: handling},
+		Output: filepath.ToSlash(output), Executable: info.Mode()&0o100 != 0,
+	}, file)
+}
+
+func (r *reader) add(entry Entry, content io.Reader) {
+	// Inputs may overlap.
+	identity := entry.Output
+	if entry.Name == StdinName {
+		identity = Stdin + "/"
+	}
+	if r.seen[identity] || r.isFull {
+		return
+	}
+	r.seen[identity] = true
+
+	var ok bool
+	if entry.Data, ok = ReadAll(entry.Name, content, r.Limits, &r.faults); !ok {
+		return
+	}
+	r.bytes += len(entry.Data)
+	if faults := r.Limits.Check(entry.Name, 0, len(r.entries)+1, r.bytes); faults != nil {
+		r.faults, r.isFull = append(r.faults, faults...), true
+		return
+	}
+	r.entries = append(r.entries, entry)
+}
+
+// ReadAll reads one file, but no further than its limit. It returns false after adding a fault.
+func ReadAll(name string, content io.Reader, limits transform.Limits, faults *fault.List) ([]byte, bool) {
+	data, err := io.ReadAll(io.LimitReader(content, int64(limits.WithDefaults().FileBytes)+1))
+	if err != nil {
+		faults.Unreadable(name, err)
+		return nil, false
+	}
+	tooLarge := limits.Check(filepath.ToSlash(name), len(data), 0, 0)
+	*faults = append(*faults, tooLarge...)
+	return data, tooLarge == nil
+}
+
+func commonFolder(paths []string) string {
+	common := ""
+	for _, path := range slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == Stdin }) {
+		folder := absolute(path)
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			folder = filepath.Dir(folder)
+		}
+		if common == "" {
+			common = folder
+		}
+		for !Within(common, folder) && common != filepath.Dir(common) {
+			common = filepath.Dir(common)
+		}
+	}
+	return common
+}
