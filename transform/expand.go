@@ -29,6 +29,8 @@ type expansion struct {
 	embedded bool
 	// isDecoded is set once a workaround for Flux has been undone.
 	isDecoded bool
+	// mayDiffer is set if a difference from Flux is intended, or has been reported.
+	mayDiffer bool
 
 	usage
 	// pieces has a change for each placeholder of a file, which is too long to be one change.
@@ -99,6 +101,7 @@ func (s *scope) expand(n *yamledit.Node, start, end int, others foreign) (expans
 		escapeForSecondPass(text, e.edits)
 	}
 	e.text = yamledit.Apply(text, e.edits)
+	e.mayDiffer = s.options.Undefined == UndefinedKeep && strings.Contains(e.text, "$$")
 	e.unfinished = left || len(values) == 0
 	e.whole = len(tokens) == 1 && len(tokens[0].Text) == len(text)
 	e.opensWithValue = len(e.edits) > 0 && e.edits[0].Start == 0

@@ -28,6 +28,7 @@ func (s *scope) kustomization(root *yamledit.Node) {
 	s.unlessOptedOut(use, kube.NoSubstitution, root, func() { s.substitute(root, at) })
 	s.mirrorImages(use, root, true)
 	s.setAside = nil
+	s.reportRemote(root)
 
 	for _, generator := range root.Get("configMapGenerator").Items() {
 		s.configMapGenerator(generator, at.field("configMapGenerator").item())
@@ -52,6 +53,18 @@ func (s *scope) countGenerated(root *yamledit.Node) int {
 		}
 	}
 	return count
+}
+
+// reportRemote points out what kustomize will fetch, whose images are out of reach.
+func (s *scope) reportRemote(root *yamledit.Node) {
+	for _, field := range []string{"resources", "bases", "components"} {
+		for _, item := range root.Get(field).Items() {
+			if layout.IsRemote(item.Text()) {
+				s.missedImage(Image{Place: s.place(item)}, "the images in a remote resource are not mirrored",
+					"keep a copy of it in the repository, or use `flux-transform build --allow-remote-bases`")
+			}
+		}
+	}
 }
 
 func (s *scope) useOf(n *yamledit.Node, inner int) layout.Use {

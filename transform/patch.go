@@ -3,6 +3,7 @@ package transform
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
@@ -30,6 +31,9 @@ func (s *scope) patch(document *yamledit.Document, reparse func() (*yamledit.Doc
 		}
 	})
 	s.mirrorImages(use, root, true)
+	if use.Always&kube.NoMirroring == 0 && s.mirrors() {
+		s.checkPullPolicy(root)
+	}
 
 	switch {
 	case !s.options.Seal, use.Always&kube.NoSubstitution != 0, !holdsPlaceholder(root):
@@ -89,6 +93,20 @@ func (s *scope) checkOtherTargets(document *yamledit.Document, reparse func() (*
 				fmt.Sprintf("this patch needs one type for %s and another for %s", targets[0].Kind, target.Kind),
 				"tag its placeholders (!!str, !!int), give each kind its own patch, or use `flux-transform build`")
 			return
+		}
+	}
+}
+
+// checkPullPolicy warns of a patch that stops an image from being pulled. The
+// image stands in a base that other overlays may share, and is mirrored there.
+func (s *scope) checkPullPolicy(root *yamledit.Node) {
+	for n := range root.Scalars() {
+		if n.Value != "Never" || n.Parent().Get("image") != nil {
+			continue
+		}
+		if n.Key().Text() == "imagePullPolicy" || strings.HasSuffix(n.Parent().Get("path").Text(), "/imagePullPolicy") {
+			s.warn(s.place(n), rulePullPolicy, "this patch sets the pull policy Never, and the image that it applies to is mirrored all the same",
+				"to keep that image's name, pass --skip-image for it, or use `flux-transform build`")
 		}
 	}
 }

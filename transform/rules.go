@@ -35,5 +35,6 @@ const (
 	ruleDiffers      = "differs-from-flux"
 	ruleNotRead      = "not-transformed"
 	ruleImageLeft    = "image-left"
+	rulePullPolicy   = "pull-policy"
 	ruleCollision    = "image-collision"
 )

@@ -36,9 +36,7 @@ func (s *scope) assignUntyped(n *yamledit.Node, e expansion, isQuoted bool) (rul
 	} else {
 		n.Patch(e.edits)
 	}
-	// Escapes for a second pass are no difference, and decodeWorkaround has a warning of its own.
-	_, hasMarks := yamledit.Unquote(e.text)
-	if ours, _ := stockflux.Canonical(n.String()); ours != fromFlux && !hasMarks && !strings.Contains(e.text, "$$") {
+	if ours, _ := stockflux.Canonical(n.String()); ours != fromFlux && !e.mayDiffer {
 		s.warnDiffers(n, e, fromFlux, err != nil, isQuoted)
 	}
 	return rule
@@ -61,7 +59,7 @@ func (s *scope) losslessCollection(e expansion, fromFlux string) *yamledit.Node 
 	if !e.whole || !strings.HasPrefix(fromFlux, "[") && !strings.HasPrefix(fromFlux, "{") || strings.ContainsAny(text[:min(1, len(text))], "&!") {
 		return nil
 	}
-	if meant, err := stockflux.Canonical(text); err != nil || meant != fromFlux && !strings.Contains(text, "$$") {
+	if meant, err := stockflux.Canonical(text); err != nil || meant != fromFlux && !e.mayDiffer {
 		return nil
 	}
 	value := s.parseCollection(text)

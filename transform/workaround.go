@@ -22,6 +22,7 @@ func (s *scope) decodeWorkaround(n *yamledit.Node, e *expansion, isQuoted bool) 
 	case hasMarks && !tagged && isQuoted && e.isOneValue:
 		s.warn(s.place(n), ruleDiffers, "the quotation marks in the variable's value are kept, where Flux drops them",
 			"if they are no part of the value, remove them from the variable, or remove the quotes around the placeholder")
+		e.mayDiffer = true
 		return false
 	case hasMarks:
 		e.text = decoded

@@ -24,7 +24,7 @@ func (s *Scanner) scalar(n *yamledit.Node, p place) {
 		s.registry(n, p)
 	case p.promise < certain && p.isRepository(label):
 		s.repository(n, nil, p)
-	case isOneWord(text):
+	case isOneWord(text), p.key() == "image" && p.inContainerList():
 		start := len(text) - len(strings.TrimLeft(text, " \t\n"))
 		patch(n, s.reference(n, start, strings.TrimSpace(text), p))
 	case !s.embedded(n, p):

@@ -31,7 +31,7 @@ var (
 	otherHost  = regexp.MustCompile(`(^|\.)kubernetes\.io$|^(github\.com|gitlab\.com|bitbucket\.org|golang\.org|nvidia\.com|amd\.com)$`)
 	otherTag   = regexp.MustCompile(`^:(NoSchedule|PreferNoSchedule|NoExecute|true|false|ro|rw)$`)
 	portTag    = regexp.MustCompile(`^:(\d{4,5}|80|443)$`)
-	notAnImage = regexp.MustCompile(`(?i)://|^(ami-[0-9a-f]+|true|false|none|null|default|[\d.:]+)$|^(/|\./|data:|arn:|urn:|sha256:|projects/)|` +
+	notAnImage = regexp.MustCompile(`(?i)://|^(ami-[0-9a-f]+|true|false|enabled|disabled|latest|none|null|default|[\d.:]+)$|^(/|\./|data:|arn:|urn:|sha256:|projects/)|` +
 		`\.(png|jpe?g|gif|svg|webp|ico|iso|img|qcow2|raw|vhdx?|vmdk|ova|gz|xz|tar|zip|ya?ml|json|txt)$`)
 )
 

@@ -17,8 +17,8 @@ var (
 	candidate = regexp.MustCompile(`[\w/.*-](?:[\w./:@*+-]*[\w*])?`)
 	// labelBefore matches name=, name: and --name, with their quotes.
 	labelBefore = regexp.MustCompile(`(?:([\w./:-]+)["']?[ \t]*[=:][ \t]*|(?:^|\s)(--?[\w-]+)[ \t]+)["']?$`)
-	// valueList matches text of nothing but values and name=value pairs.
-	valueList = regexp.MustCompile(`^[\s,;]*(?:(?:[\w./:-]+=)*["']?[\w./:@+-]*["']?[ \t]*(?:[\n,;][\s,;]*|$))+$`)
+	// valueList matches a line of nothing but values and name=value pairs.
+	valueList = regexp.MustCompile(`^[\s,;]*(?:(?:[\w./:-]+=)*["']?[\w./:@+-]*["']?[ \t]*(?:[\r\n,;][\s,;]*|$))+$`)
 )
 
 // Text walks the text of a file that is not a manifest: YAML, a list of
@@ -33,31 +33,47 @@ func (s *Scanner) Text(n *yamledit.Node, label string) error {
 // only those that are called images are rewritten.
 func (s *Scanner) text(n *yamledit.Node, p place) []yamledit.Edit {
 	masked := blankComments(imageref.MaskTemplates(n.Value, "x"))
-	isList := valueList.MatchString(masked) || nameOf(p.label).isImage()
-	if !isList && pushCommand.MatchString(masked) {
+	if p.siblings = nil; !nameOf(p.label).isImage() && pushCommand.MatchString(masked) {
 		p.left = cmp.Or(p.left, perhapsPush)
 	}
-	p.siblings = nil
-
 	var edits []yamledit.Edit
-	for _, span := range candidate.FindAllStringIndex(masked, -1) {
+	offset := 0
+	for line := range strings.Lines(masked) {
+		if strings.ContainsAny(line, "/:") {
+			edits = append(edits, s.line(n, offset, line, p)...)
+		}
+		offset += len(line)
+	}
+	return edits
+}
+
+// line handles one line, which starts at offset in n and has its templates masked.
+func (s *Scanner) line(n *yamledit.Node, offset int, line string, p place) []yamledit.Edit {
+	isCalledImage := nameOf(p.label).isImage()
+	isList := isCalledImage || valueList.MatchString(line)
+	if !isList {
+		p.label, p.keys, p.promise = "", nil, setting
+	}
+	var edits []yamledit.Edit
+	for _, span := range candidate.FindAllStringIndex(line, -1) {
 		start, end := span[0], span[1]
-		if strings.HasPrefix(masked[end:], "=") || !strings.ContainsAny(masked[start:end], "/:") {
+		if strings.HasPrefix(line[end:], "=") || !strings.ContainsAny(line[start:end], "/:") {
 			continue
 		}
 		inner := p
-		if !isList {
-			inner.label, inner.keys, inner.promise = "", nil, setting
-		}
-		if match := labelBefore.FindStringSubmatch(masked[max(0, start-maxLabel):start]); match != nil {
-			if label := match[1] + match[2]; !nameOf(inner.label).isImage() || nameOf(label).isPush() {
+		if match := labelBefore.FindStringSubmatch(line[max(0, start-maxLabel):start]); match != nil {
+			if label := match[1] + match[2]; !isCalledImage || nameOf(label).isPush() {
 				inner.label = label
 			}
+		}
+		// In --images=a,b the name holds for the whole list.
+		if isList && nameOf(inner.label).isImage() && strings.HasPrefix(line[end:], ",") {
+			p.label = inner.label
 		}
 		if !isList && inner.strength() < hinted {
 			inner.left = cmp.Or(inner.reason(), insideText)
 		}
-		edits = append(edits, s.reference(n, start, n.Value[start:end], inner)...)
+		edits = append(edits, s.reference(n, offset+start, n.Value[offset+start:offset+end], inner)...)
 	}
 	return edits
 }

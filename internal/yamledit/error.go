@@ -58,7 +58,10 @@ func (d *Document) syntaxError(masked string, err error) error {
 		return d.errorAt(max(0, strings.Index(text, "*"+name[1])), errors.New("the alias refers to no anchor"))
 	}
 	line, column := locateSyntaxError(masked)
-	return d.errorAt(newCursor(text).seek(line, column), errors.New(message))
+	// A fault at the very end is shown on the last character that there is to see.
+	visible := strings.TrimRightFunc(text, isSpace)
+	_, last := utf8.DecodeLastRuneInString(visible)
+	return d.errorAt(min(newCursor(text).seek(line, column), len(visible)-last), errors.New(message))
 }
 
 // locateSyntaxError asks the next major version of the parser, which reports

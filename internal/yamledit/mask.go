@@ -28,7 +28,7 @@ const (
 
 var (
 	versionDirective = regexp.MustCompile(`(?m)^%YAML[ \t]`)
-	surrogatePair    = regexp.MustCompile(`\\\\|\\u([dD][89abAB][[:xdigit:]]{2})\\u([dD][c-fC-F][[:xdigit:]]{2})`)
+	jsonEscape       = regexp.MustCompile(`\\\\|\\/|\\u([dD][89abAB][[:xdigit:]]{2})\\u([dD][c-fC-F][[:xdigit:]]{2})`)
 )
 
 // maskable reports whether text is free of the characters that masks use.
@@ -79,16 +79,19 @@ func maskDirective(text string) string {
 	return versionDirective.ReplaceAllLiteralString(text, "#YAML ")
 }
 
-// maskJSON respells the parts of JSON that the parser does not know: surrogate
+// maskJSON respells the parts of JSON that the parser does not know: \/, surrogate
 // pairs, and tabs outside the outermost brackets.
 func maskJSON(text string) string {
 	start := len(text) - len(strings.TrimLeft(text, " \t\r\n"))
 	end := max(start, len(strings.TrimRight(text, " \t\r\n")))
 	body := text[start:end]
-	if strings.Contains(body, `\ud`) || strings.Contains(body, `\uD`) {
-		body = surrogatePair.ReplaceAllStringFunc(body, func(pair string) string {
-			if pair == `\\` {
+	if strings.Contains(body, `\`) {
+		body = jsonEscape.ReplaceAllStringFunc(body, func(pair string) string {
+			switch pair {
+			case `\\`:
 				return pair
+			case `\/`:
+				return "/" + filler
 			}
 			high, _ := strconv.ParseUint(pair[2:6], 16, 16)
 			low, _ := strconv.ParseUint(pair[8:], 16, 16)

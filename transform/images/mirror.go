@@ -92,7 +92,7 @@ func (m *Mirror) Rewrite(reference string) (Destination, error) {
 	switch {
 	case m.skips(reference), err == nil && m.skips(ref.Name(), ref.CanonicalName(), ref.CanonicalName()+ref.Version):
 		return Destination{}, ErrSkipped
-	case slices.ContainsFunc(m.routes, func(r route) bool { return strings.HasPrefix(reference, r.prefix+"/") }):
+	case slices.ContainsFunc(m.routes, func(r route) bool { return strings.HasPrefix(reference+"/", r.prefix+"/") }):
 		return Destination{}, ErrMirrored
 	case err != nil:
 		return Destination{}, err
