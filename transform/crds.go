@@ -9,8 +9,6 @@ import (
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
-const crdKind = "CustomResourceDefinition"
-
 // crdIndex decodes a CRD of the input only once an object of its kind needs a
 // type. CRDs are most of the bytes of a typical install bundle.
 type crdIndex struct {
@@ -24,7 +22,7 @@ func newCRDIndex(files []*file) *crdIndex {
 		index := map[string][]func() *schema.Catalog{}
 		for _, f := range files {
 			for _, s := range f.scopes {
-				if text := s.source.Text; !f.isText && strings.Contains(text, crdKind) {
+				if text := s.source.Text; !f.isText && strings.Contains(text, kube.CRDKind) {
 					load := sync.OnceValue(func() *schema.Catalog { return catalogOf(text) })
 					for _, match := range kindValue.FindAllStringSubmatch(text, -1) {
 						index[match[1]] = append(index[match[1]], load)
@@ -32,7 +30,7 @@ func newCRDIndex(files []*file) *crdIndex {
 				}
 			}
 		}
-		delete(index, crdKind)
+		delete(index, kube.CRDKind)
 		return index
 	})}
 }

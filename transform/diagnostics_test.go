@@ -47,15 +47,16 @@ func TestFaults(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a0: &a0 [x, x, x, x, x, x, x, x, x]\n")
 	for i := range 12 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
 	tests := []struct {
 		name, input string
 		limits      transform.Limits
 	}{
-		{name: "nodes", input: bomb},
+		{name: "nodes", input: bomb.String()},
 		{name: "depth", input: strings.Repeat("[", 600) + strings.Repeat("]", 600)},
 		{name: "depth", input: strings.Repeat("[", 20_000)},
 		{name: "placeholderDepth", input: "a: " + strings.Repeat("${U:=", 33) + strings.Repeat("}", 33)},

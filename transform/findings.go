@@ -2,11 +2,11 @@ package transform
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -68,8 +68,8 @@ func (s *scope) change(place Place, rule, before, after string, used usage) Chan
 const maxShown = 60
 
 // shown returns text as a message may quote it.
-func shown(text string, secret bool) string {
-	if secret {
+func shown(text string, isSecret bool) string {
+	if isSecret {
 		return "a secret value"
 	}
 	return yamledit.Quote(shortened(text))
@@ -85,29 +85,6 @@ func shortened(text string) string {
 	return text
 }
 
-// minRecognised is the length from which finding a secret in other text is no accident.
-const minRecognised = 4
-
-// showsSecret reports whether text holds a secret variable's value, or a line of it.
-func (t *Transformer) showsSecret(text string) bool {
-	for _, variable := range t.options.Variables {
-		if !variable.Secret {
-			continue
-		}
-		for line := range strings.Lines(variable.Value) {
-			if line = strings.TrimSpace(line); len(line) >= minRecognised && strings.Contains(text, line) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-var (
-	secretDocument  = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b|secretGenerator`)
-	onlyPlaceholder = regexp.MustCompile(`^\s*[\w.-]+:\s+["']?\$\{\w+\}["']?\s*$`)
-)
-
 // withSourceLines sorts a document's diagnostics and adds their lines.
 func (s *scope) withSourceLines(diagnostics []Diagnostic) []Diagnostic {
 	if len(diagnostics) == 0 {
@@ -117,13 +94,13 @@ func (s *scope) withSourceLines(diagnostics []Diagnostic) []Diagnostic {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	lines := strings.Split(strings.TrimPrefix(s.source.Text, "\ufeff"), "\n")
-	inSecret := secretDocument.MatchString(s.source.Text)
+	inSecret := secret.InDocument(s.source.Text)
 	for i, diagnostic := range diagnostics {
 		index := diagnostic.Line - s.source.Line
 		if index < 0 || index >= len(lines) {
 			continue
 		}
-		if line := strings.TrimSuffix(lines[index], "\r"); onlyPlaceholder.MatchString(line) || !inSecret && !s.showsSecret(line) {
+		if line := strings.TrimSuffix(lines[index], "\r"); s.secretValues.AllowsLine(line, inSecret) {
 			diagnostics[i].Source = line
 		}
 	}

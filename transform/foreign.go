@@ -20,7 +20,7 @@ type foreign struct {
 }
 
 func foreignOf(object *yamledit.Node) foreign {
-	f := foreign{inCRD: kube.TypeOf(object).Kind == crdKind}
+	f := foreign{inCRD: kube.TypeOf(object).IsCRD()}
 	annotation := object.Get("metadata", "annotations", mutationAnnotation)
 	if annotation.Text() == "" {
 		return f

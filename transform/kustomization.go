@@ -57,12 +57,10 @@ func (s *scope) countGenerated(root *yamledit.Node) int {
 
 // reportRemote points out what kustomize will fetch, whose images are out of reach.
 func (s *scope) reportRemote(root *yamledit.Node) {
-	for _, field := range []string{"resources", "bases", "components"} {
-		for _, item := range root.Get(field).Items() {
-			if layout.IsRemote(item.Text()) {
-				s.missedImage(Image{Place: s.place(item)}, "the images in a remote resource are not mirrored",
-					"keep a copy of it in the repository, or use `flux-transform build --allow-remote-bases`")
-			}
+	for _, reference := range layout.References(root) {
+		if reference.Role == layout.Resource && layout.IsRemote(reference.Path) && !s.layout.Holds(s.file.Name, reference.Path) {
+			s.missedImage(Image{Place: s.place(reference.Node)}, "the images in a remote resource are not mirrored",
+				"keep a copy of it in the repository, or use `flux-transform build --allow-remote-bases`")
 		}
 	}
 }
@@ -93,7 +91,7 @@ func (s *scope) configMapGenerator(generator *yamledit.Node, at slot) {
 
 	if use.Always&kube.NoSubstitution == 0 && s.options.Seal {
 		holds := holdsPlaceholder(generator)
-		for name := range layout.GeneratorInputs(s.file.Name, generator) {
+		for _, name := range layout.GeneratorInputs(s.file.Name, generator) {
 			if input := s.files[name]; input != nil && input.isText {
 				holds = holds || placeholder.Present(string(input.output().Data))
 			}

@@ -133,7 +133,7 @@ func (s *scope) isSecret(site imagescan.Site) bool {
 	if site.Reference == "" {
 		return false
 	}
-	if s.objectType.IsCore("Secret") || s.showsSecret(site.Reference) {
+	if s.objectType.IsCore("Secret") || s.secretValues.In(site.Reference) {
 		return true
 	}
 	for n := site.Node; n != nil; n = n.Enclosing() {

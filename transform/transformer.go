@@ -10,6 +10,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
 
@@ -17,9 +18,10 @@ import (
 type Transformer struct {
 	options Options
 	// names are the variables' names, sorted.
-	names      []string
-	mirror     *images.Mirror
-	imageRules []imagescan.Rule
+	names        []string
+	secretValues secret.Values
+	mirror       *images.Mirror
+	imageRules   []imagescan.Rule
 }
 
 // File is one input.
@@ -64,6 +66,9 @@ func New(options Options) (*Transformer, error) {
 		variable := options.Variables[name]
 		variable.Value = withoutFinalLineFeed(variable.Value)
 		t.options.Variables[name] = variable
+		if variable.Secret {
+			t.secretValues.Add(variable.Value)
+		}
 	}
 
 	var err error

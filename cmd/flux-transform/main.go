@@ -11,7 +11,4 @@ import (
 // version is set by the linker in a release build.
 var version string
 
-func main() {
-	app := cli.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
-	os.Exit(app.Run(os.Args[1:]))
-}
+func main() { os.Exit(cli.Main(version)) }

@@ -47,7 +47,7 @@ func (c *call) loadConfig() (*config.File, error) {
 
 // jobsFor returns the jobs of a command with these arguments: its targets, or
 // else one job with the config file's shared settings.
-func (c *call) jobsFor(paths []string) ([]config.Settings, error) {
+func (c *call) jobsFor(mode config.Mode, paths []string) ([]config.Settings, error) {
 	file, err := c.loadConfig()
 	switch {
 	case err != nil:
@@ -59,11 +59,21 @@ func (c *call) jobsFor(paths []string) ([]config.Settings, error) {
 	}
 	// What a command line names goes where that command line says.
 	settings := file.Shared
-	settings.Mode, settings.Path, settings.Output, settings.Split = config.Render, paths, "", false
-	if len(paths) == 0 {
+	settings.Mode, settings.Path, settings.Output, settings.Split = mode, paths, "", false
+	settings.KustomizationFile, settings.Relink = "", ""
+	if len(paths) == 0 && mode == config.Render {
 		settings.Path = []string{tree.Stdin}
 	}
 	return []config.Settings{settings}, nil
+}
+
+// allTargets returns the config file's jobs, or those that --target names.
+func (c *call) allTargets() ([]config.Settings, error) {
+	file, err := c.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	return file.Select(c.targets)
 }
 
 func (c *call) withFlags(jobs []config.Settings) ([]config.Settings, error) {
@@ -93,6 +103,8 @@ func (c *call) run(jobs []config.Settings) error {
 	failed := func() bool {
 		return slices.ContainsFunc(outcomes, func(o *job.Outcome) bool { return o.Diagnostics.Failed() })
 	}
+
+	c.app.progress.clear()
 
 	var found report.Report
 	var streams []string
@@ -139,6 +151,7 @@ func (c *call) describe(o *job.Outcome, found *report.Report, withFiles bool) {
 
 // report writes a report, and returns errFaults if it has an error.
 func (c *call) report(found report.Report, data io.Writer) error {
+	c.app.progress.clear()
 	format, err := report.Lookup(c.format)
 	if err != nil {
 		return err

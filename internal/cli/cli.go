@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -38,12 +40,25 @@ type App struct {
 	Environ        []string
 	// Version is set by a release build. Otherwise Go's build information gives it.
 	Version string
+
+	progress progress
+}
+
+// Main runs the command in this process, and returns its exit code.
+func Main(version string) int {
+	app := App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
+	// kustomize prints notes on deprecated fields by itself, which would break a report in JSON.
+	log.SetOutput(io.Discard)
+	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = null
+	}
+	return app.Run(os.Args[1:])
 }
 
 // Run runs the command and returns its exit code.
 func (a *App) Run(args []string) int {
 	root := a.rootCommand()
-	root.AddCommand(a.renderCommand(), a.imagesCommand())
+	root.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.imagesCommand(), a.krmCommand())
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would read os.Args.
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
@@ -81,11 +96,7 @@ Without a command, it runs the targets of .flux-transform.yaml.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		RunE: func(*cobra.Command, []string) error {
-			file, err := call.loadConfig()
-			if err != nil {
-				return err
-			}
-			jobs, err := file.Select(call.targets)
+			jobs, err := call.allTargets()
 			if err != nil {
 				return err
 			}
@@ -104,7 +115,14 @@ func (a *App) version() string {
 	return cmp.Or(a.Version, "(devel)")
 }
 
-func (a *App) host() job.Host { return job.Host{Stdin: a.Stdin, Environ: a.Environ} }
+func (a *App) host() job.Host {
+	host := job.Host{Stdin: a.Stdin, Environ: a.Environ}
+	if isTerminal(a.Stderr) && !slices.Contains(a.Environ, "TERM=dumb") {
+		a.progress.terminal, a.progress.start = a.Stderr, time.Now()
+		host.Progress = a.progress.update
+	}
+	return host
+}
 
 // usesColour follows https://no-color.org.
 func (a *App) usesColour() bool {

@@ -15,10 +15,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"flux-transform": func() {
-		app := cli.App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ()}
-		os.Exit(app.Run(os.Args[1:]))
-	}})
+	testscript.Main(m, map[string]func(){"flux-transform": func() { os.Exit(cli.Main("")) }})
 }
 
 // run runs the command in this process.

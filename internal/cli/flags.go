@@ -18,7 +18,10 @@ const (
 	generalGroup    = config.Group("General")
 )
 
-var allGroups = []config.Group{config.VariableOptions, config.TypeOptions, config.ImageOptions, config.InputOptions, config.OutputOptions}
+var allGroups = []config.Group{
+	config.VariableOptions, config.TypeOptions, config.ImageOptions, config.InputOptions,
+	config.BuildOptions, config.RelinkOptions, config.OutputOptions, config.LimitOptions,
+}
 
 // optionFlag records its values, which are applied to each job once the config file has been read.
 type optionFlag struct {
@@ -35,41 +38,47 @@ func (f optionFlag) String() string { return "" }
 
 func (f optionFlag) Type() string { return cmp.Or(f.option.Argument, "bool") }
 
-func (c *call) addFlags(command *cobra.Command, groups ...config.Group) {
-	flags := command.Flags()
-	flags.SortFlags = false
-	inGroup := func(name string, group config.Group) {
-		flags.Lookup(name).Annotations = map[string][]string{groupAnnotation: {string(group)}}
-	}
-	offer := func(name string, choices []string) {
-		// This fails only for a flag that does not exist.
-		_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
-	}
+func setGroup(flag *pflag.Flag, group config.Group) {
+	flag.Annotations = map[string][]string{groupAnnotation: {string(group)}}
+}
 
+func offer(command *cobra.Command, name string, choices []string) {
+	// This fails only for a flag that does not exist.
+	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// addOptions adds a flag for each option of the groups.
+func (c *call) addOptions(command *cobra.Command, groups ...config.Group) {
+	c.flags = command.Flags()
+	c.flags.SortFlags = false
 	for _, option := range config.Options() {
 		if !slices.Contains(groups, option.Group) {
 			continue
 		}
-		flag := flags.VarPF(optionFlag{option, &c.assignments}, option.Name, map[string]string{"output": "o"}[option.Name], option.Usage)
+		flag := c.flags.VarPF(optionFlag{option, &c.assignments}, option.Name, map[string]string{"output": "o"}[option.Name], option.Usage)
 		if option.Argument == "" {
 			flag.NoOptDefVal = "true"
 		}
-		inGroup(option.Name, option.Group)
+		setGroup(flag, option.Group)
 		if option.Choices != nil {
-			offer(option.Name, option.Choices)
+			offer(command, option.Name, option.Choices)
 		}
 	}
+}
+
+// addFlags is addOptions, with the flags for the config file and the report.
+func (c *call) addFlags(command *cobra.Command, groups ...config.Group) {
+	c.addOptions(command, groups...)
 	if slices.Contains(groups, config.OutputOptions) {
-		flags.BoolVar(&c.check, "check", false, "write nothing; print the diff against the output folder, and fail if there is one")
-		flags.BoolVar(&c.explain, "explain", false, "list each change with its rule, and each image that was left")
-		inGroup("check", config.OutputOptions)
-		inGroup("explain", config.OutputOptions)
+		c.flags.BoolVar(&c.check, "check", false, "write nothing; print the diff against the output folder, and fail if there is one")
+		c.flags.BoolVar(&c.explain, "explain", false, "list each change with its rule, and each image that was left")
+		setGroup(c.flags.Lookup("check"), config.OutputOptions)
+		setGroup(c.flags.Lookup("explain"), config.OutputOptions)
 	}
-	flags.StringVar(&c.format, "format", "text", "write the report in a `FORMAT`: "+strings.Join(report.Names(), ", "))
-	offer("format", report.Names())
-	flags.StringVar(&c.configPath, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
-	flags.StringArrayVar(&c.targets, "target", nil, "use the config file's target of this `NAME`")
-	c.flags = flags
+	c.flags.StringVar(&c.format, "format", "text", "write the report in a `FORMAT`: "+strings.Join(report.Names(), ", "))
+	offer(command, "format", report.Names())
+	c.flags.StringVar(&c.configPath, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
+	c.flags.StringArrayVar(&c.targets, "target", nil, "use the config file's target of this `NAME`")
 }
 
 // usage prints a command's flags group by group.

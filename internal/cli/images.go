@@ -24,7 +24,7 @@ It reads the same input as render, and writes no manifests.`,
   flux-transform images apps --registry registry.example.com --format json
   flux-transform images apps --registry registry.example.com --pairs | xargs -n2 crane copy`,
 		RunE: func(_ *cobra.Command, paths []string) error {
-			jobs, err := call.jobsFor(paths)
+			jobs, err := call.jobsFor(config.Render, paths)
 			if err == nil {
 				jobs, err = call.withFlags(jobs)
 			}
@@ -34,7 +34,7 @@ It reads the same input as render, and writes no manifests.`,
 			return call.listImages(jobs, pairs)
 		},
 	}
-	call.addFlags(command, config.VariableOptions, config.TypeOptions, config.ImageOptions, config.InputOptions)
+	call.addFlags(command, config.VariableOptions, config.TypeOptions, config.ImageOptions, config.InputOptions, config.LimitOptions)
 	command.Flags().BoolVar(&pairs, "pairs", false, `print one "source destination" for each image to copy`)
 	return command
 }
@@ -48,6 +48,7 @@ func (c *call) listImages(jobs []config.Settings, pairs bool) error {
 		o := job.ListImages(settings, c.app.host())
 		found.Diagnostics, found.Images = append(found.Diagnostics, o.Diagnostics...), append(found.Images, o.Images...)
 	}
+	c.app.progress.clear()
 	if c.format == "json" && !pairs {
 		return c.report(found, c.app.Stdout)
 	}

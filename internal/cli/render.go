@@ -2,6 +2,8 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+
+	"github.com/flux-transform/flux-transform/internal/config"
 )
 
 func (a *App) renderCommand() *cobra.Command {
@@ -19,13 +21,13 @@ inputs, and copies everything else.`,
   flux-transform render apps -o rendered --vars-file prod.env --check
   kustomize build . | flux-transform render --env-prefix APP_ --repair-types`,
 		RunE: func(_ *cobra.Command, paths []string) error {
-			jobs, err := call.jobsFor(paths)
+			jobs, err := call.jobsFor(config.Render, paths)
 			if err != nil {
 				return err
 			}
 			return call.run(jobs)
 		},
 	}
-	call.addFlags(command, allGroups...)
+	call.addFlags(command, config.VariableOptions, config.TypeOptions, config.ImageOptions, config.InputOptions, config.LimitOptions, config.OutputOptions)
 	return command
 }

@@ -75,7 +75,7 @@ func Load(path string) (*File, fault.List) {
 		settings := target.from(folder)
 		settings.Name, settings.Layers = target.Name, append(settings.Layers, target.layer(folder))
 		d.check(node, settings)
-		if target.Name == "" || len(settings.Path) == 0 || slices.ContainsFunc(file.Targets, func(other Settings) bool { return other.Name == target.Name }) {
+		if target.Name == "" || !settings.hasInput() || slices.ContainsFunc(file.Targets, func(other Settings) bool { return other.Name == target.Name }) {
 			d.fail(node, "a target needs a path, and a name of its own", "add name: and path: to it")
 		}
 		file.Targets = append(file.Targets, settings)
@@ -135,7 +135,7 @@ func (d *decoder) check(node *yamledit.Node, settings Settings) {
 // Select returns the named targets, or all of them. A file without targets
 // has one job, if it names a path.
 func (f *File) Select(names []string) ([]Settings, error) {
-	if len(names) == 0 && len(f.Targets) == 0 && len(f.Shared.Path) > 0 {
+	if len(names) == 0 && len(f.Targets) == 0 && f.Shared.hasInput() {
 		return []Settings{f.Shared}, nil
 	}
 	var known []string

@@ -1,15 +1,8 @@
 package config
 
 import (
-	"errors"
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/vars"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -23,6 +16,9 @@ const (
 	TypeOptions     Group = "Types"
 	ImageOptions    Group = "Images"
 	InputOptions    Group = "Input"
+	BuildOptions    Group = "Build"
+	RelinkOptions   Group = "Relinking"
+	LimitOptions    Group = "Limits"
 	OutputOptions   Group = "Output"
 )
 
@@ -59,7 +55,7 @@ func Options() []Option {
 		{TypeOptions, "repair-types", "", "quote literal numbers and booleans in string fields", nil, toggle(func(s *Settings) *bool { return &s.RepairTypes })},
 
 		{ImageOptions, "registry", "PREFIX", "pull every image from PREFIX, a host with an optional path", nil, text(func(s *Settings) *string { return &s.Images.Registry })},
-		{ImageOptions, "mirror", "ORIGIN=PREFIX", "pull the images of one origin from PREFIX", nil, setMirror},
+		{ImageOptions, "mirror", "ORIGIN=PREFIX", "pull the images of one origin from PREFIX", nil, pairs("ORIGIN=PREFIX", func(s *Settings) *map[string]string { return &s.Images.Mirror })},
 		{ImageOptions, "library", "", "add library/ to one-part Docker Hub names", nil, toggle(func(s *Settings) *bool { return &s.Images.Library })},
 		{ImageOptions, "keep-host", "", "keep the origin's host as a path element", nil, toggle(func(s *Settings) *bool { return &s.Images.KeepHost })},
 		{ImageOptions, "skip-image", "GLOB", "leave matching images", nil, list(func(s *Settings) *[]string { return &s.Images.SkipImage })},
@@ -69,7 +65,17 @@ func Options() []Option {
 
 		{InputOptions, "include", "PATTERN", "transform only matching files of a folder, and copy the rest", nil, list(func(s *Settings) *Strings { return &s.Include })},
 		{InputOptions, "exclude", "PATTERN", "copy matching files of a folder as they are", nil, list(func(s *Settings) *Strings { return &s.Exclude })},
-		{InputOptions, "limit", "NAME=N", "change a limit, such as fileBytes=256Mi", nil, setLimit},
+
+		{BuildOptions, "recursive", "", "follow Flux Kustomizations, and build each with its own variables", nil, setRecursive},
+		{BuildOptions, "root", "DIR", "the top of the repository (default: the Git root, else the working directory)", nil, text(func(s *Settings) *string { return &s.Root })},
+		{BuildOptions, "kustomization-file", "FILE", "take the path, build fields and postBuild from a Flux Kustomization", nil, text(func(s *Settings) *string { return &s.KustomizationFile })},
+		{BuildOptions, "kustomization-name", "NAME", "choose among several Kustomizations in that file", nil, text(func(s *Settings) *string { return &s.KustomizationName })},
+		{BuildOptions, "source", "NAME=DIR", "find another Flux source in a folder", nil, pairs("NAME=DIR", func(s *Settings) *map[string]string { return &s.Source })},
+		{BuildOptions, "allow-remote-bases", "", "let kustomize fetch what a kustomization names by URL", nil, toggle(func(s *Settings) *bool { return &s.AllowRemoteBases })},
+		{RelinkOptions, "relink", "KIND/NAME", "point each Kustomization at its built folder in this source", nil, text(func(s *Settings) *string { return &s.Relink })},
+		{RelinkOptions, "relink-path", "PATH", "the path of the output folder within that source (default: its top)", nil, text(func(s *Settings) *string { return &s.RelinkPath })},
+
+		{LimitOptions, "limit", "NAME=N", "change a limit, such as fileBytes=256Mi", nil, setLimit},
 
 		{OutputOptions, "output", "DIR", "write to a folder, all or nothing, instead of standard output", nil, text(func(s *Settings) *string { return &s.Output })},
 		{OutputOptions, "split", "", "write one file for each object", nil, toggle(func(s *Settings) *bool { return &s.Split })},
@@ -97,94 +103,3 @@ func (s Settings) With(assignments []Assignment) (Settings, error) {
 }
 
 func (s *Settings) ownLayer() *vars.Layer { return &s.Layers[len(s.Layers)-1] }
-
-// errNoValue catches --registry "$UNSET", which would otherwise quietly do nothing.
-var errNoValue = errors.New("the value is empty")
-
-func text[T ~string](field func(*Settings) *T) func(*Settings, string) error {
-	return func(s *Settings, value string) error {
-		if *field(s) = T(value); value == "" {
-			return errNoValue
-		}
-		return nil
-	}
-}
-
-func list[T ~[]string](field func(*Settings) *T) func(*Settings, string) error {
-	return func(s *Settings, value string) error {
-		if *field(s) = append(*field(s), value); value == "" {
-			return errNoValue
-		}
-		return nil
-	}
-}
-
-func toggle(field func(*Settings) *bool) func(*Settings, string) error {
-	return func(s *Settings, value string) (err error) {
-		if *field(s), err = strconv.ParseBool(value); err != nil {
-			return fmt.Errorf("%q is not true or false", value)
-		}
-		return nil
-	}
-}
-
-func setVariable(s *Settings, assignment string) error {
-	name, value, ok := strings.Cut(assignment, "=")
-	switch {
-	case !ok:
-		return errors.New("write it as NAME=VALUE")
-	case !placeholder.ValidName(name):
-		return fmt.Errorf("%q is not a variable name: use only letters, digits and _, and no digit first", name)
-	}
-	s.ownLayer().Inline[name] = value
-	return nil
-}
-
-func addVarsFile(secret bool) func(*Settings, string) error {
-	return func(s *Settings, path string) error {
-		s.ownLayer().Files = append(s.ownLayer().Files, vars.File{Path: path, Secret: secret})
-		return nil
-	}
-}
-
-func setEnv(s *Settings, value string) error {
-	var on bool
-	err := toggle(func(*Settings) *bool { return &on })(s, value)
-	if on {
-		s.ownLayer().EnvPrefixes = []string{""}
-	}
-	return err
-}
-
-func addEnvPrefix(s *Settings, prefix string) error {
-	return list(func(s *Settings) *[]string { return &s.ownLayer().EnvPrefixes })(s, prefix)
-}
-
-func setMirror(s *Settings, assignment string) error {
-	origin, prefix, ok := strings.Cut(assignment, "=")
-	if !ok {
-		return fmt.Errorf("write it as ORIGIN=PREFIX, such as docker.io=%s", assignment)
-	}
-	if s.Images.Mirror == nil {
-		s.Images.Mirror = map[string]string{}
-	}
-	s.Images.Mirror[origin] = prefix
-	return nil
-}
-
-func setLimit(s *Settings, assignment string) error {
-	name, value, _ := strings.Cut(assignment, "=")
-	limits := fieldsOf(reflect.ValueOf(&s.Limits).Elem())
-	limit, ok := limits[name]
-	if !ok {
-		return fmt.Errorf("%q is not a limit; the limits are %s", name, strings.Join(slices.Sorted(maps.Keys(limits)), ", "))
-	}
-	digits := strings.TrimRight(value, "KMGiB")
-	unit := map[string]int64{"": 1, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30}[strings.TrimSuffix(value[len(digits):], "B")]
-	number, err := strconv.ParseInt(digits, 10, 32)
-	if err != nil || number*unit <= 0 {
-		return fmt.Errorf("%q is not a positive number, such as 1000 or 256Mi", value)
-	}
-	limit.SetInt(number * unit)
-	return nil
-}

@@ -18,10 +18,14 @@ type Mode string
 const (
 	// Render transforms files as they are laid out.
 	Render Mode = "render"
+	// Build runs kustomize first.
+	Build Mode = "build"
+	// Recursive builds every Flux Kustomization that a folder leads to.
+	Recursive Mode = "recursive"
 )
 
 // Modes returns every mode.
-func Modes() []Mode { return []Mode{Render} }
+func Modes() []Mode { return []Mode{Render, Build, Recursive} }
 
 // Strings is a list, which the config file may also give as one string.
 type Strings []string
@@ -45,6 +49,21 @@ type Settings struct {
 	// Schema lists CRD files and folders of CRDs or JSON schemas.
 	Schema Strings `json:"schema,omitempty"`
 
+	// Root is the top of the repository, which a build never leaves. The default is the Git root.
+	Root string `json:"root,omitempty"`
+	// KustomizationFile holds a Flux Kustomization that gives a build its path, build fields and postBuild.
+	KustomizationFile string `json:"kustomizationFile,omitempty"`
+	// KustomizationName chooses among several Kustomizations in that file.
+	KustomizationName string `json:"kustomizationName,omitempty"`
+	// AllowRemoteBases lets kustomize fetch what a kustomization names by URL.
+	AllowRemoteBases bool `json:"allowRemoteBases,omitempty"`
+	// Source maps the names of other Flux sources to folders that hold them.
+	Source map[string]string `json:"source,omitempty"`
+	// Relink is the source that will carry the output, as KIND/NAME or KIND/NAMESPACE/NAME.
+	Relink string `json:"relink,omitempty"`
+	// RelinkPath is the path of the output folder within that source. The default is its top.
+	RelinkPath string `json:"relinkPath,omitempty"`
+
 	transform.Options
 
 	// Name is the name of the target, if the job is one.
@@ -54,6 +73,11 @@ type Settings struct {
 	// Omit lists what is never an input: the config file, and the outputs of its targets.
 	Omit []string `json:"-"`
 }
+
+func (s Settings) hasInput() bool { return len(s.Path) > 0 || s.KustomizationFile != "" }
+
+// Builds reports whether the job runs kustomize.
+func (s Settings) Builds() bool { return s.Mode == Build || s.Mode == Recursive }
 
 // Variables are the sources of variables, as the config file spells them.
 type Variables struct {
@@ -82,7 +106,7 @@ func (v Variables) layer(folder string) vars.Layer {
 
 // clone returns settings that can be changed without changing s.
 func (s Settings) clone() Settings {
-	s.Images.Mirror = maps.Clone(s.Images.Mirror)
+	s.Images.Mirror, s.Source = maps.Clone(s.Images.Mirror), maps.Clone(s.Source)
 	s.Include, s.Exclude, s.Schema = slices.Clip(s.Include), slices.Clip(s.Exclude), slices.Clip(s.Schema)
 	s.Images.SkipImage, s.Images.ImagePath = slices.Clip(s.Images.SkipImage), slices.Clip(s.Images.ImagePath)
 	s.Layers = slices.Clip(s.Layers)
@@ -91,7 +115,13 @@ func (s Settings) clone() Settings {
 
 // from returns s with its paths taken from the config file's folder.
 func (s Settings) from(folder string) Settings {
-	s.Output = resolve(folder, s.Output)
+	s = s.clone()
+	for _, path := range []*string{&s.Output, &s.Root, &s.KustomizationFile} {
+		*path = resolve(folder, *path)
+	}
+	for name, path := range s.Source {
+		s.Source[name] = resolve(folder, path)
+	}
 	for _, list := range []*Strings{&s.Path, &s.Schema} {
 		*list = slices.Clone(*list)
 		for i, path := range *list {

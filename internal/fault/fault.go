@@ -47,6 +47,16 @@ func (l List) Failed() bool {
 	return slices.ContainsFunc(l, func(d transform.Diagnostic) bool { return d.Severity == transform.SeverityError })
 }
 
+// WithoutRepeats returns l with one of each diagnostic. Builds that share a file find its faults again.
+func (l List) WithoutRepeats() List {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(l, func(d transform.Diagnostic) bool {
+		repeated := seen[d.Error()]
+		seen[d.Error()] = true
+		return repeated
+	})
+}
+
 // In returns the place of a whole file.
 func In(name string) transform.Place { return transform.Place{File: filepath.ToSlash(name)} }
 

@@ -51,7 +51,7 @@ func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object 
 			o.rules = append(o.rules, r)
 		}
 	}
-	s.children(root, place{object: o, left: outer.left, depth: outer.depth})
+	s.children(root, place{object: o, promise: anywhere, left: outer.left, depth: outer.depth})
 	for _, entry := range o.overrides {
 		s.override(entry)
 	}

@@ -3,8 +3,6 @@
 package job
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -22,6 +20,8 @@ const ruleOutput = "output"
 type Host struct {
 	Stdin   io.Reader
 	Environ []string
+	// Progress, if set, is told of each build of a recursive job.
+	Progress func(done, known int, name string)
 }
 
 // Outcome is a job that has been worked out, with nothing written yet.
@@ -36,52 +36,27 @@ type Outcome struct {
 	Plan *outdir.Plan
 }
 
-// Check finds settings that contradict each other, within a job or between jobs.
-func Check(jobs []config.Settings) error {
-	for i, settings := range jobs {
-		if settings.Output == "" {
-			if settings.Split {
-				return errors.New("--split writes files, so it needs -o DIR")
-			}
-			continue
-		}
-		output := tree.Resolve(settings.Output)
-		for _, input := range inputsOf(settings) {
-			if input != tree.Stdin && tree.Within(output, tree.Resolve(input)) {
-				return fmt.Errorf("the output folder %s is or holds the input %s; choose another", settings.Output, input)
-			}
-		}
-		for _, other := range jobs[:i] {
-			if theirs := tree.Resolve(other.Output); other.Output != "" && (tree.Within(output, theirs) || tree.Within(theirs, output)) {
-				return fmt.Errorf("the targets %s and %s write to the same folder, or one into the other's", other.Name, settings.Name)
-			}
-		}
-	}
-	return nil
-}
-
-func inputsOf(settings config.Settings) []string {
-	inputs := slices.Clone(settings.Path)
-	for _, layer := range settings.Layers {
-		for _, file := range layer.Files {
-			inputs = append(inputs, file.Path)
-		}
-	}
-	return inputs
-}
+// applier is a way to run a transformer.
+type applier func(*transform.Transformer, []transform.File) *transform.Result
 
 // Run works a job out.
 func Run(settings config.Settings, host Host) *Outcome {
-	o := &Outcome{Settings: settings}
-	o.render(host, (*transform.Transformer).Files)
-	return o
+	return run(settings, host, (*transform.Transformer).Files)
 }
 
 // ListImages finds the images of a job's input. It has no output.
 func ListImages(settings config.Settings, host Host) *Outcome {
 	settings.Output = ""
+	return run(settings, host, (*transform.Transformer).ListImages)
+}
+
+func run(settings config.Settings, host Host, apply applier) *Outcome {
 	o := &Outcome{Settings: settings}
-	o.render(host, (*transform.Transformer).ListImages)
+	if settings.Builds() {
+		o.build(host, apply)
+	} else {
+		o.render(host, apply)
+	}
 	return o
 }
 
@@ -116,16 +91,37 @@ func (o *Outcome) add(result *transform.Result) {
 	o.Images = append(o.Images, result.Images...)
 }
 
-// plan compares files, which hold so many objects, with the output folder.
-func (o *Outcome) plan(files []outdir.File, objects int) {
-	place := fault.In(o.Settings.Output)
-	if objects == 0 && !o.Settings.AllowEmpty {
-		o.Diagnostics.Error(place, "empty-output", "the output holds no Kubernetes object, so Flux would prune everything",
-			"check the input paths, or pass --allow-empty if that is what you want")
-		return
+// transformer returns nil after adding a fault.
+func (o *Outcome) transformer(host Host) *transform.Transformer {
+	transformer, err := transform.New(o.options(host))
+	if err != nil {
+		o.Diagnostics.Error(transform.Place{}, "config", err.Error(), "")
 	}
+	return transformer
+}
+
+// omitted returns what is never read as input.
+func (o *Outcome) omitted() []string {
+	if o.Settings.Output == "" {
+		return slices.Clip(o.Settings.Omit)
+	}
+	return append(slices.Clip(o.Settings.Omit), o.Settings.Output)
+}
+
+// checkNotEmpty reports whether a folder with so many objects may be written, and adds a fault if not.
+func (o *Outcome) checkNotEmpty(folder string, objects int) bool {
+	if objects == 0 && !o.Settings.AllowEmpty {
+		o.Diagnostics.Error(fault.In(folder), "empty-output", "the output holds no Kubernetes object, so Flux would prune everything",
+			"check the input paths, or pass --allow-empty if that is what you want")
+		return false
+	}
+	return true
+}
+
+// plan compares files with the output folder. The old files of the folders in keep stay.
+func (o *Outcome) plan(files []outdir.File, keep []string) {
 	var err error
-	if o.Plan, err = outdir.Compare(tree.Resolve(o.Settings.Output), files); err != nil {
-		o.Diagnostics.Error(place, ruleOutput, err.Error(), "")
+	if o.Plan, err = outdir.Compare(tree.Resolve(o.Settings.Output), files, keep); err != nil {
+		o.Diagnostics.Error(fault.In(o.Settings.Output), ruleOutput, err.Error(), "")
 	}
 }

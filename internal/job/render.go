@@ -1,7 +1,6 @@
 package job
 
 import (
-	"math"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
@@ -13,19 +12,13 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-func (o *Outcome) render(host Host, apply func(*transform.Transformer, []transform.File) *transform.Result) {
-	settings := o.Settings
-	transformer, err := transform.New(o.options(host))
-	if err != nil {
-		o.Diagnostics.Error(transform.Place{}, "config", err.Error(), "")
+func (o *Outcome) render(host Host, apply applier) {
+	settings, transformer := o.Settings, o.transformer(host)
+	if transformer == nil {
 		return
 	}
-	omit := settings.Omit
-	if settings.Output != "" {
-		omit = append(slices.Clip(omit), settings.Output)
-	}
 	entries, faults := tree.Read(settings.Path, tree.Options{
-		Include: settings.Include, Exclude: settings.Exclude, Omit: omit, Limits: settings.Limits, Stdin: host.Stdin,
+		Include: settings.Include, Exclude: settings.Exclude, Omit: o.omitted(), Limits: settings.Limits, Stdin: host.Stdin,
 	})
 	o.Diagnostics = append(o.Diagnostics, faults...)
 
@@ -77,7 +70,9 @@ func (o *Outcome) planTree(entries []tree.Entry, outputs []transform.Output) {
 			Name: entries[i].Output, Data: output.Data, Executable: entries[i].Executable, Secret: output.Secret || isSecretFile,
 		})
 	}
-	o.plan(files, objects)
+	if o.checkNotEmpty(o.Settings.Output, objects) {
+		o.plan(files, nil)
+	}
 }
 
 // planSplit keeps only manifests: a kustomization file would name files that are gone.
@@ -90,15 +85,7 @@ func (o *Outcome) planSplit(outputs []transform.Output) {
 		}
 		return output.Objects == 0
 	})
-	files, err := splitObjects(outputs)
-	if err != nil {
-		o.Diagnostics.Error(fault.In(o.Settings.Output), ruleOutput, "cannot split "+err.Error(), "")
-		return
+	if files := split.Files(outputs); o.checkNotEmpty(o.Settings.Output, len(files)) {
+		o.plan(files, nil)
 	}
-	o.plan(files, len(files))
-}
-
-func splitObjects(outputs []transform.Output) ([]outdir.File, error) {
-	// The transform has applied the user's limits.
-	return split.Files(outputs, yamledit.Limits{Bytes: math.MaxInt, Nodes: math.MaxInt / 2, Depth: math.MaxInt / 2})
 }

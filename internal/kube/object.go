@@ -13,6 +13,9 @@ const (
 	FluxKustomizationGroup = "kustomize.toolkit.fluxcd.io"
 )
 
+// CRDKind is the kind of object that defines a kind.
+const CRDKind = "CustomResourceDefinition"
+
 // Type is an object's apiVersion and kind.
 type Type struct{ APIVersion, Kind string }
 
@@ -34,6 +37,9 @@ func (t Type) Group() string {
 
 // IsCore reports whether t is the given kind of the core group.
 func (t Type) IsCore(kind string) bool { return t.Kind == kind && t.Group() == "" }
+
+// IsCRD reports whether t is CustomResourceDefinition.
+func (t Type) IsCRD() bool { return t.Kind == CRDKind }
 
 // IsKustomizeFile reports whether t is kustomize's own Kustomization or Component.
 func (t Type) IsKustomizeFile() bool { return t.Group() == KustomizeGroup }

@@ -72,7 +72,7 @@ func (b *builder) resource(k *kustomization, reference string) []*member {
 		k.hasRemote = k.hasRemote || base.hasRemote
 		return members
 	}
-	k.hasRemote = k.hasRemote || IsRemote(reference)
+	k.hasRemote = k.hasRemote || IsRemote(reference) && !b.layout.Holds(k.file, reference)
 	var members []*member
 	for _, m := range b.objectsIn(name) {
 		b.visits++
@@ -86,7 +86,7 @@ func (b *builder) objectsIn(name string) []member {
 	if ok {
 		return members
 	}
-	for _, root := range b.roots(b.layout.files[name]) {
+	for _, root := range yamledit.Roots(b.layout.files[name], b.limits) {
 		for _, object := range kube.Objects(root) {
 			m := member{
 				Type: kube.TypeOf(object), names: []string{object.Get("metadata", "name").Text()}, labels: map[string]string{},
@@ -102,16 +102,6 @@ func (b *builder) objectsIn(name string) []member {
 	return members
 }
 
-func (b *builder) roots(text string) []*yamledit.Node {
-	var roots []*yamledit.Node
-	for _, source := range yamledit.Split(text) {
-		if document, err := yamledit.Parse(source, b.limits); err == nil && document.Root != nil {
-			roots = append(roots, document.Root)
-		}
-	}
-	return roots
-}
-
 // generate adds a ConfigMap, or merges into one. Either way the metadata of
 // both is kept, so an opt-out spreads in both directions.
 func generate(k *kustomization, generator *yamledit.Node, members []*member) []*member {
@@ -123,7 +113,7 @@ func generate(k *kustomization, generator *yamledit.Node, members []*member) []*
 	m := members[i]
 	m.optOut |= kube.OptOutOf(generator.Get("options")) | kube.OptOutOf(k.root.Get("generatorOptions"))
 	m.parts = append(slices.Clip(m.parts), Part{File: k.file, Offset: generator.Offset()})
-	for input := range GeneratorInputs(k.file, generator) {
+	for _, input := range GeneratorInputs(k.file, generator) {
 		m.parts = append(m.parts, Part{File: input, Offset: WholeFile})
 	}
 	return members

@@ -1,8 +1,6 @@
 package layout
 
 import (
-	"iter"
-	"maps"
 	"path"
 	"strings"
 
@@ -19,11 +17,8 @@ type kustomization struct {
 // readKustomization returns nil for a file of that name which holds some other object.
 func readKustomization(name, text string, limits yamledit.Limits) *kustomization {
 	k := &kustomization{file: name}
-	for _, source := range yamledit.Split(text) {
-		if document, err := yamledit.Parse(source, limits); err == nil && document.Root != nil {
-			k.root = document.Root
-			break
-		}
+	if roots := yamledit.Roots(text, limits); len(roots) > 0 {
+		k.root = roots[0]
 	}
 	if t := kube.TypeOf(k.root); t.APIVersion != "" && !t.IsKustomizeFile() {
 		return nil
@@ -33,55 +28,10 @@ func readKustomization(name, text string, limits yamledit.Limits) *kustomization
 
 func resolve(file, reference string) string { return path.Join(path.Dir(file), reference) }
 
-// references yields each path that k names, with the role that it gives it.
-func (k *kustomization) references() iter.Seq2[string, Role] {
-	roles := map[string]Role{}
-	add := func(name string, role Role) { roles[name] = max(roles[name], role) }
-	for _, field := range []string{"resources", "bases", "components"} {
-		for _, item := range k.root.Get(field).Items() {
-			add(resolve(k.file, item.Text()), Resource)
-		}
-	}
-	for _, patch := range Patches(k.root) {
-		if patch.Inline == nil {
-			add(resolve(k.file, patch.Path), Patch)
-		}
-	}
-	for _, generator := range k.root.Get("configMapGenerator").Items() {
-		for name, role := range GeneratorInputs(k.file, generator) {
-			add(name, role)
-		}
-	}
-	for _, generator := range k.root.Get("secretGenerator").Items() {
-		for name := range GeneratorInputs(k.file, generator) {
-			add(name, SecretInput)
-		}
-	}
-	return maps.All(roles)
-}
-
-// GeneratorInputs returns the files that a generator in a kustomization file reads.
-func GeneratorInputs(file string, generator *yamledit.Node) map[string]Role {
-	inputs := map[string]Role{}
-	for _, item := range generator.Get("files").Items() {
-		reference := item.Text()
-		if _, afterKey, ok := strings.Cut(reference, "="); ok {
-			reference = afterKey
-		}
-		inputs[resolve(file, reference)] = TextInput
-	}
-	for _, item := range append([]*yamledit.Node{generator.Get("env")}, generator.Get("envs").Items()...) {
-		if item.Text() != "" {
-			inputs[resolve(file, item.Text())] = EnvInput
-		}
-	}
-	return inputs
-}
-
 // PatchEntry is one patch of a kustomization: either Inline or Path is set.
 type PatchEntry struct {
 	Inline *yamledit.Node
-	Path   string
+	Path   *yamledit.Node
 	// Target is nil if the patch names its own object.
 	Target *yamledit.Node
 }
@@ -93,12 +43,12 @@ func Patches(root *yamledit.Node) []PatchEntry {
 		if strings.ContainsAny(item.Text(), "\n{") {
 			patches = append(patches, PatchEntry{Inline: item})
 		} else {
-			patches = append(patches, PatchEntry{Path: item.Text()})
+			patches = append(patches, PatchEntry{Path: item})
 		}
 	}
 	for _, field := range []string{"patches", "patchesJson6902"} {
 		for _, item := range root.Get(field).Items() {
-			patch := PatchEntry{Path: item.Get("path").Text(), Target: item.Get("target")}
+			patch := PatchEntry{Path: item.Get("path"), Target: item.Get("target")}
 			if item.Get("patch").Text() != "" {
 				patch.Inline = item.Get("patch")
 			}

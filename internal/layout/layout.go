@@ -41,7 +41,7 @@ type Layout struct {
 
 // IsKustomizationFile reports whether kustomize looks for a file of this name.
 func IsKustomizationFile(name string) bool {
-	return slices.Contains(kustomizationNames, path.Base(name))
+	return slices.Contains(KustomizationNames(), path.Base(name))
 }
 
 // HasManifestExtension reports whether name ends in .yaml, .yml or .json, in any case.
@@ -49,12 +49,14 @@ func HasManifestExtension(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }
 
-var (
-	kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-	remoteReference    = regexp.MustCompile(`(?i)^([a-z][a-z0-9+.-]*://|git::|gh:|[\w.-]+@[\w.-]+[:/]|github\.com[:/])`)
-)
+// KustomizationNames returns the names that kustomize looks for, the usual one first.
+func KustomizationNames() []string {
+	return []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
+}
 
-// IsRemote reports whether kustomize would fetch a reference.
+var remoteReference = regexp.MustCompile(`(?i)^([a-z][a-z0-9+.-]*://|git::|gh:|[\w.-]+@|github\.com[:/])`)
+
+// IsRemote reports whether kustomize would fetch a resource, unless a local file has that name.
 func IsRemote(reference string) bool { return remoteReference.MatchString(reference) }
 
 // Read takes the text of each file by its clean, slash-separated path. A file
@@ -79,8 +81,9 @@ func Read(files map[string]string, limits yamledit.Limits) *Layout {
 
 	nested := map[*kustomization]bool{}
 	for _, k := range l.kustomizations {
-		for name, role := range k.references() {
-			l.roles[name] = max(l.roles[name], role)
+		for _, reference := range References(k.root) {
+			name := resolve(k.file, reference.Path)
+			l.roles[name] = max(l.roles[name], reference.Role)
 			nested[l.kustomizationIn(name)] = true
 		}
 	}
@@ -106,7 +109,7 @@ func inChart(files map[string]string, name string) bool {
 }
 
 func (l *Layout) kustomizationIn(folder string) *kustomization {
-	for _, name := range kustomizationNames {
+	for _, name := range KustomizationNames() {
 		if k := l.kustomizations[path.Join(folder, name)]; k != nil {
 			return k
 		}

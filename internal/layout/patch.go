@@ -11,12 +11,12 @@ import (
 
 // patch ties each document of a patch to the members that it selects.
 func (b *builder) patch(k *kustomization, entry PatchEntry, members []*member) []*member {
-	name := resolve(k.file, entry.Path)
+	name := resolve(k.file, entry.Path.Text())
 	text := b.layout.files[name]
 	if entry.Inline != nil {
 		text = entry.Inline.Value
 	}
-	for _, root := range b.roots(text) {
+	for _, root := range yamledit.Roots(text, b.limits) {
 		part := Part{File: name, Offset: root.Offset()}
 		if entry.Inline != nil {
 			part = Part{File: k.file, Offset: entry.Inline.Offset(), Inner: root.Offset()}

@@ -16,7 +16,7 @@ func apply(dir string, contents map[string]string) error {
 	for name, data := range contents {
 		files = append(files, outdir.File{Name: name, Data: []byte(data)})
 	}
-	plan, err := outdir.Compare(dir, files)
+	plan, err := outdir.Compare(dir, files, nil)
 	if err != nil {
 		return err
 	}

@@ -52,31 +52,19 @@ type Plan struct {
 	hasGit   bool
 }
 
-// Compare reads dir, which need not exist. It writes nothing.
-func Compare(dir string, files []File) (*Plan, error) {
+// Compare reads dir, which need not exist, and writes nothing. What an earlier
+// run wrote into one of the folders in keep is not stale.
+func Compare(dir string, files []File, keep []string) (*Plan, error) {
 	p := &Plan{dir: dir, existing: map[string]fs.FileMode{}}
 	if err := p.survey(); err != nil {
 		return nil, err
 	}
-	old, wanted := list{}, listOf(files)
-	if p.existing[ListName].IsRegular() && p.exists(ListName) {
-		data, err := os.ReadFile(p.path(ListName))
-		if err == nil {
-			old, err = decodeList(data)
-		}
-		if err != nil {
-			return nil, err
-		}
+	old, err := p.readList()
+	if err != nil {
+		return nil, err
 	}
-
-	// The list is a file that anyone may edit, so only names that the survey met are removed.
-	stale := map[string]bool{}
-	for _, name := range old.Files {
-		if p.exists(name) && p.existing[name].IsRegular() && !has(wanted.Files, name) && name != ListName {
-			stale[name] = true
-			p.Steps = append(p.Steps, Step{Action: Remove, File: File{Name: name}})
-		}
-	}
+	wanted := listOf(slices.Concat(files, p.kept(old, keep)))
+	stale := p.removeStale(old, wanted)
 	if old.Version == 0 || !slices.Equal(old.Files, wanted.Files) || !slices.Equal(old.Secret, wanted.Secret) {
 		data, err := wanted.encode()
 		if err != nil {
@@ -98,6 +86,41 @@ func Compare(dir string, files []File) (*Plan, error) {
 	slices.SortFunc(p.Steps, func(a, b Step) int { return strings.Compare(a.Name, b.Name) })
 	return p, nil
 }
+
+func (p *Plan) readList() (list, error) {
+	if !p.isFile(ListName) {
+		return list{}, nil
+	}
+	data, err := os.ReadFile(p.path(ListName))
+	if err != nil {
+		return list{}, err
+	}
+	return decodeList(data)
+}
+
+func (p *Plan) kept(old list, folders []string) []File {
+	var files []File
+	for _, name := range old.Files {
+		if p.isFile(name) && slices.Contains(folders, path.Dir(name)) {
+			files = append(files, File{Name: name, Secret: has(old.Secret, name)})
+		}
+	}
+	return files
+}
+
+// removeStale trusts only names that the survey met, since anyone may edit the list.
+func (p *Plan) removeStale(old, wanted list) map[string]bool {
+	stale := map[string]bool{}
+	for _, name := range old.Files {
+		if p.isFile(name) && !has(wanted.Files, name) && name != ListName && !stale[name] {
+			stale[name] = true
+			p.Steps = append(p.Steps, Step{Action: Remove, File: File{Name: name}})
+		}
+	}
+	return stale
+}
+
+func (p *Plan) isFile(name string) bool { return p.exists(name) && p.existing[name].IsRegular() }
 
 func (p *Plan) path(name string) string { return filepath.Join(p.dir, filepath.FromSlash(name)) }
 
@@ -153,13 +176,12 @@ func (p *Plan) checkRoom(name string, stale map[string]bool) error {
 }
 
 func (p *Plan) compare(file File) error {
-	mode, ok := p.existing[file.Name]
-	if !ok || !mode.IsRegular() {
+	if !p.isFile(file.Name) {
 		p.Steps = append(p.Steps, Step{Action: Add, File: file})
 		return nil
 	}
 	old, err := os.ReadFile(p.path(file.Name))
-	sameMode := runtime.GOOS == "windows" || file.Executable == (mode&0o100 != 0)
+	sameMode := runtime.GOOS == "windows" || file.Executable == (p.existing[file.Name]&0o100 != 0)
 	if err == nil && (!bytes.Equal(old, file.Data) || !sameMode) {
 		p.Steps = append(p.Steps, Step{Action: Update, File: file, Old: old})
 	}

@@ -22,7 +22,7 @@ var unsafe = regexp.MustCompile(`[^a-z0-9.-]`)
 // Files cuts streams into files named kind_namespace_name.yaml. A name that
 // had to be changed, or that two objects share, gets a hash of the object's
 // identity, so it does not depend on the order of the input.
-func Files(streams []transform.Output, limits yamledit.Limits) ([]outdir.File, error) {
+func Files(streams []transform.Output) []outdir.File {
 	type object struct {
 		outdir.File
 		identity string
@@ -32,14 +32,14 @@ func Files(streams []transform.Output, limits yamledit.Limits) ([]outdir.File, e
 	shared := map[string]int{}
 	for _, stream := range streams {
 		for _, source := range yamledit.Split(string(stream.Data)) {
-			document, err := yamledit.Parse(source, limits)
-			if err != nil {
-				return nil, fmt.Errorf("%s:%w", stream.Name, err)
+			var root *yamledit.Node
+			document, err := yamledit.Parse(source, yamledit.NoLimits())
+			if err == nil {
+				if root = document.Root; root == nil {
+					continue
+				}
 			}
-			if document.Root == nil {
-				continue
-			}
-			stem, identity, isExact := nameOf(document.Root)
+			stem, identity, isExact := nameOf(root)
 			shared[stem]++
 			objects = append(objects, object{outdir.File{Name: stem, Data: []byte(source.Text), Secret: stream.Secret}, identity, isExact})
 		}
@@ -56,7 +56,7 @@ func Files(streams []transform.Output, limits yamledit.Limits) ([]outdir.File, e
 		o.Name += ".yaml"
 		files[i] = o.File
 	}
-	return files, nil
+	return files
 }
 
 func nameOf(root *yamledit.Node) (stem, identity string, isExact bool) {

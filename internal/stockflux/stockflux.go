@@ -15,6 +15,21 @@ import (
 // out, since it may quote a secret value.
 var ErrFails = errors.New("stock Flux fails on it")
 
+// ErrSyntax means that Flux cannot parse a placeholder.
+var ErrSyntax = errors.New("stock Flux cannot parse it")
+
+// Check reports whether Flux, in strict mode, can evaluate the placeholders in text.
+func Check(text string, lookup func(name string) (string, bool)) error {
+	template, err := envsubst.Parse(text)
+	if err != nil {
+		return ErrSyntax
+	}
+	if _, err := template.Execute(lookup); err != nil {
+		return ErrFails
+	}
+	return nil
+}
+
 // Substitute returns, as JSON, the value that Flux gives a string which is a
 // list's item, or else a mapping's value.
 func Substitute(scalar string, isItem bool, lookup func(name string) (string, bool)) (string, error) {

@@ -37,6 +37,17 @@ func (n *Node) SetString(value string) {
 	n.Patch([]Edit{{Start: 0, End: len(n.Value), Text: value}})
 }
 
+// RetagAsString swaps the scalar's tag, if it has one, for !!str.
+func (n *Node) RetagAsString() {
+	if n.Tag == "" || n.Tag == "!!str" {
+		return
+	}
+	source, text := n.document.source.Text, n.text()
+	start := n.offset + strings.IndexByte(source[n.offset:text.start], '!')
+	text.retag = &Edit{start, start + strings.IndexFunc(source[start:], isSpace), "!!str"}
+	n.Tag, n.document.changed, n.document.intricate = "!!str", true, true
+}
+
 // SetLiteral makes the scalar a number, a boolean or null, spelled as given.
 func (n *Node) SetLiteral(canonical string) { n.setOneLine(canonical, canonical, Plain) }
 

@@ -162,6 +162,9 @@ func (n *Node) Parent() *Node {
 	return n.parent
 }
 
+// Root returns the root of the document that n is in.
+func (n *Node) Root() *Node { return n.document.Root }
+
 // Enclosing is Parent, but leads on from the root of an embedded document to its host.
 func (n *Node) Enclosing() *Node {
 	if n.parent == nil {
@@ -178,8 +181,11 @@ func (n *Node) Key() *Node {
 	return n.parent.Content[n.index-1]
 }
 
+// Index returns the place of n in its parent's Content.
+func (n *Node) Index() int { return n.index }
+
 // IsKey reports whether n is a key of a mapping.
-func (n *Node) IsKey() bool { return n.parent.Is(Mapping) && n.index%2 == 0 }
+func (n *Node) IsKey() bool { return n.Parent().Is(Mapping) && n.index%2 == 0 }
 
 // Offset returns where n starts in its stream, in bytes.
 func (n *Node) Offset() int { return n.document.source.Offset + n.offset }

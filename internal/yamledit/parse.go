@@ -3,6 +3,7 @@ package yamledit
 import (
 	"errors"
 	"io"
+	"math"
 	"regexp"
 	"strings"
 
@@ -19,6 +20,22 @@ type Limits struct {
 
 // DefaultLimits are far above what real manifests need.
 func DefaultLimits() Limits { return Limits{Bytes: 32 << 20, Nodes: 2_000_000, Depth: 512} }
+
+// NoLimits is for text that has been checked against limits before.
+func NoLimits() Limits {
+	return Limits{Bytes: math.MaxInt, Nodes: math.MaxInt / 4, Depth: math.MaxInt / 4}
+}
+
+// Roots returns the root of each document of a stream that is valid and not empty.
+func Roots(stream string, limits Limits) []*Node {
+	var roots []*Node
+	for _, source := range Split(stream) {
+		if document, err := Parse(source, limits); err == nil && document.Root != nil {
+			roots = append(roots, document.Root)
+		}
+	}
+	return roots
+}
 
 // Document is one parsed document.
 type Document struct {
@@ -121,6 +138,3 @@ func decode(text string) (*yaml.Node, error) {
 	}
 	return root, nil
 }
-
-// Source returns the text that d was parsed from.
-func (d *Document) Source() Source { return d.source }

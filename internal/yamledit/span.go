@@ -16,7 +16,9 @@ type scalarText struct {
 	raw, original string
 	// tail keeps the comment and line breaks of a block scalar that became one line.
 	tail string
-	last *bookmark
+	// retag replaces the tag before the scalar.
+	retag *Edit
+	last  *bookmark
 }
 
 // text finds the scalar's extent on first use; the parser only gives its start.

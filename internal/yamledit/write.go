@@ -71,6 +71,9 @@ func (w *writer) visit(n *Node) {
 
 func (w *writer) replaceScalar(n *Node, raw string) {
 	source, text := n.document.source.Text, n.scalar
+	if text.retag != nil {
+		w.edits = append(w.edits, *text.retag)
+	}
 	if raw == source[text.start:text.end] {
 		return
 	}

@@ -26,6 +26,18 @@ func (c *Catalog) add(group, version, kind string, root *Type) {
 	c.kinds[key] = append(c.kinds[key], entry{group, version, func() *Type { return root }})
 }
 
+// Include adds the schemas of another catalog, which may be nil. They override those that c has.
+func (c *Catalog) Include(other *Catalog) {
+	if other == nil {
+		return
+	}
+	for kind, entries := range other.kinds {
+		for _, e := range entries {
+			c.add(e.group, e.version, kind, e.load())
+		}
+	}
+}
+
 // Lookup returns the type of an object. It searches the embedded schemas and
 // then the catalogs, which may be nil; a later one overrides an earlier one.
 //

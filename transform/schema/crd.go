@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -54,7 +55,7 @@ func (c *Catalog) addCRD(definition crd) (found int) {
 	for _, item := range definition.Items {
 		found += c.addCRD(item)
 	}
-	if definition.Kind != "CustomResourceDefinition" {
+	if definition.Kind != kube.CRDKind {
 		return found
 	}
 	for _, version := range definition.Spec.Versions {

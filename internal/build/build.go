@@ -1,0 +1,128 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"sync"
+
+	fluxkustomize "github.com/fluxcd/pkg/kustomize"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/tree"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Request is one build.
+type Request struct {
+	// Dir is the folder to build.
+	Dir string
+	// Flux, if set, adds the build fields of a Flux Kustomization.
+	Flux *Flux
+	// Substitutes is set if the quotes around placeholders will matter.
+	Substitutes bool
+	// Secrets are kept out of kustomize's messages.
+	Secrets secret.Values
+}
+
+// Flux is a Flux Kustomization.
+type Flux struct {
+	Object *yamledit.Node
+	// Locate returns where a node of Object was written; for a block scalar, where its text starts.
+	Locate func(*yamledit.Node) transform.Place
+}
+
+func (f *Flux) spec() *yamledit.Node {
+	if f == nil {
+		return nil
+	}
+	return f.Object.Get("spec")
+}
+
+// Build runs kustomize. It returns nil if there is an error among the faults.
+func (r *Repository) Build(request Request) (*Built, fault.List) {
+	v, place := r.newView(nil), fault.In(DisplayName(request.Dir))
+	if path := request.Flux.spec().Get("path"); path != nil {
+		place = request.Flux.Locate(path)
+	}
+	if !v.checkPath(request.Dir, place) {
+		return nil, v.faults
+	}
+	if info, err := os.Stat(request.Dir); err == nil && !info.IsDir() {
+		v.faults.Error(place, rulePath, DisplayName(request.Dir)+" is a file, and a build takes a folder", "name its folder, or use `flux-transform render`")
+		return nil, v.faults
+	}
+	request.Dir = tree.Resolve(request.Dir)
+
+	var patches []*source
+	for _, patch := range request.Flux.spec().Get("patches").Items() {
+		text := cmp.Or(patch.Get("patch"), patch)
+		at, s := request.Flux.Locate(text), newSource("", []byte(text.Text()), r.documentLimits())
+		s.name, s.start = at.File, yamledit.Position{Line: at.Line, Column: at.Column}
+		patches = append(patches, s)
+	}
+
+	objects, err := v.run(request, patches)
+	if err != nil {
+		v.explain(err, request, place)
+		return nil, v.faults
+	}
+	built := &Built{Objects: objects, sources: v.sources, fallback: place, origins: map[*yamledit.Node]origin{}}
+	if request.Substitutes {
+		built.trace(func(m *marks) []*yamledit.Node {
+			marked, _ := r.newView(m).run(request, patches) // Without marks, the likeliest source is taken.
+			return marked
+		}, &v.faults)
+	}
+	return built, v.faults
+}
+
+func (v *view) run(request Request, patches []*source) ([]*yamledit.Node, error) {
+	if err := v.generate(request, patches); err != nil {
+		return nil, err
+	}
+	resources, err := v.kustomize(request.Dir)
+	if err == nil && v.faults.Failed() {
+		err = errReported
+	}
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]*yamledit.Node, resources.Size())
+	for i, resource := range resources.Resources() {
+		// Flux goes through JSON too, which decides what a literal such as 0440 is.
+		encoded, err := resource.MarshalJSON()
+		if err == nil {
+			objects[i], err = yamledit.ParseJSON(encoded, yamledit.NoLimits())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)
+		}
+	}
+	return objects, nil
+}
+
+// kustomize keeps its OpenAPI schema in a global.
+var kustomizeLock sync.Mutex
+
+// kustomize has the options of Flux's Build. That reloads the schema on each
+// call, which takes longer than a build and is needed only around a custom one.
+func (v *view) kustomize(dir string) (resources resmap.ResMap, err error) {
+	kustomizeLock.Lock()
+	defer kustomizeLock.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("kustomize crashed: %v", cause)
+		}
+		if v.hasOpenAPI {
+			resources, err = fluxkustomize.Build(v, dir)
+		}
+	}()
+	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
+	return krusty.MakeKustomizer(options).Run(v, dir)
+}

@@ -1,0 +1,117 @@
+package build
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	securefs "github.com/fluxcd/pkg/kustomize/filesys"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/tree"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Options say what builds may read.
+type Options struct {
+	// AllowRemote lets kustomize fetch what a kustomization names by URL.
+	AllowRemote bool
+	// Omit lists files and folders that a folder without a kustomization does not take in.
+	Omit   []string
+	Limits transform.Limits
+}
+
+// Repository is a folder that builds read from, and never write to or leave.
+// It reads each file once. It is not safe for concurrent use.
+type Repository struct {
+	root    string
+	options Options
+	disk    filesys.FileSystem
+	sources map[string]*source
+	ignores map[string]tree.Ignore
+	bytes   int
+}
+
+// Open returns the repository whose top is root.
+func Open(root string, options Options) (*Repository, error) {
+	r := &Repository{root: tree.Resolve(root), options: options, sources: map[string]*source{}, ignores: map[string]tree.Ignore{}}
+	r.options.Limits, r.options.Omit = options.Limits.WithDefaults(), nil
+	for _, path := range options.Omit {
+		r.options.Omit = append(r.options.Omit, tree.Resolve(path))
+	}
+	secure := securefs.MakeFsOnDiskSecure
+	if options.AllowRemote {
+		secure = securefs.MakeFsOnDiskSecureBuild
+	}
+	if _, err := os.ReadDir(r.root); err != nil {
+		return nil, err
+	}
+	var err error
+	r.disk, err = secure(r.root)
+	return r, err
+}
+
+// Path returns where a path of the repository, such as a Flux Kustomization's, is on disk.
+// As in Flux, a path cannot climb above the top.
+func (r *Repository) Path(within string) string {
+	return filepath.Join(r.root, filepath.Clean(string(filepath.Separator)+filepath.FromSlash(within)))
+}
+
+func (r *Repository) documentLimits() yamledit.Limits {
+	limits := r.options.Limits
+	return yamledit.Limits{Bytes: limits.DocumentBytes, Nodes: limits.Nodes, Depth: limits.Depth}
+}
+
+// isIgnored reports whether .sourceignore keeps a path out of what Flux gets.
+func (r *Repository) isIgnored(path string, isFolder bool) bool {
+	return tree.Within(r.root, path) && path != r.root && r.ignoreIn(filepath.Dir(path)).Matches(path, isFolder)
+}
+
+func (r *Repository) ignoreIn(folder string) tree.Ignore {
+	ignore, ok := r.ignores[folder]
+	if !ok {
+		if folder != r.root {
+			ignore = r.ignoreIn(filepath.Dir(folder))
+		}
+		ignore, _ = ignore.Enter(folder) // If the folder cannot be read, reading its files says so.
+		r.ignores[folder] = ignore
+	}
+	return ignore
+}
+
+func (r *Repository) isOmitted(path string) bool { return slices.Contains(r.options.Omit, path) }
+
+// read returns a file by its absolute path. It fails with fs.ErrNotExist, or adds a fault.
+func (r *Repository) read(path string, faults *fault.List) (*source, error) {
+	if known, ok := r.sources[path]; ok {
+		return known, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || r.isIgnored(path, false) {
+		return nil, fs.ErrNotExist
+	}
+	name := DisplayName(path)
+	if tooLarge := r.options.Limits.Check(name, int(info.Size()), len(r.sources)+1, r.bytes+int(info.Size())); tooLarge != nil {
+		*faults = append(*faults, tooLarge...)
+		return nil, tooLarge[0]
+	}
+	data, err := r.disk.ReadFile(path)
+	if err != nil {
+		faults.Unreadable(name, err)
+		return nil, err
+	}
+	r.bytes += len(data)
+	r.sources[path] = newSource(name, data, r.documentLimits())
+	return r.sources[path], nil
+}
+
+// DisplayName returns a path as the user would type it: from the working directory, if it is below that.
+func DisplayName(path string) string {
+	if working := tree.Resolve("."); tree.Within(working, path) {
+		path, _ = filepath.Rel(working, path) // Within has shown that this works.
+	}
+	return filepath.ToSlash(path)
+}

@@ -1,0 +1,108 @@
+package build
+
+import (
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// source is text that goes into builds: a file, or a patch of a Flux Kustomization.
+type source struct {
+	name   string
+	data   []byte
+	text   string
+	limits yamledit.Limits
+	// start is where the text stands in its file. Each line is indented as the first.
+	start yamledit.Position
+
+	// scalars is filled on first use.
+	scalars map[string][]origin
+}
+
+// origin is a scalar of a source.
+type origin struct {
+	source *source
+	node   *yamledit.Node
+}
+
+// key identifies a scalar across parses of its source.
+type key struct {
+	source   *source
+	position yamledit.Position
+}
+
+func (o origin) key() key { return key{o.source, o.node.Position()} }
+
+func newSource(name string, data []byte, limits yamledit.Limits) *source {
+	return &source{name: name, data: data, text: yamledit.Decode(data), limits: limits, start: yamledit.Position{Line: 1, Column: 1}}
+}
+
+func (s *source) place(at yamledit.Position) transform.Place {
+	return fault.At(s.name, yamledit.Position{Line: s.start.Line + at.Line - 1, Column: s.start.Column + at.Column - 1})
+}
+
+// find returns the scalars that have a value. A whole file counts as one, as it does to a generator.
+func (s *source) find(value string) []origin {
+	if value == s.text {
+		return []origin{{s, yamledit.ParseText(yamledit.Source{Text: s.text, Line: 1}, s.limits).Root}}
+	}
+	if s.scalars == nil && strings.Contains(value, "${") && !strings.Contains(s.text, "${") {
+		return nil
+	}
+	return s.index()[value]
+}
+
+func (s *source) index() map[string][]origin {
+	if s.scalars == nil {
+		s.scalars = map[string][]origin{}
+		// Nothing is changed, so there is no fault in writing; those in reading are reported by the build.
+		_, _ = s.edit(func(n *yamledit.Node) { s.scalars[n.Value] = append(s.scalars[n.Value], origin{s, n}) })
+	}
+	return s.scalars
+}
+
+// edit parses the source, lets visit change each scalar, and returns the new
+// text. In a kustomization file it visits the scalars of inline patches too.
+func (s *source) edit(visit func(*yamledit.Node)) (string, error) {
+	parse := func(part yamledit.Source) (*yamledit.Document, error) { return yamledit.Parse(part, s.limits) }
+	edits, err := editStream(s.text, parse, visit, layout.IsKustomizationFile(s.name))
+	return yamledit.Apply(s.text, edits), err
+}
+
+type parser func(yamledit.Source) (*yamledit.Document, error)
+
+func editStream(text string, parse parser, visit func(*yamledit.Node), hasPatches bool) ([]yamledit.Edit, error) {
+	var all []yamledit.Edit
+	for _, part := range yamledit.Split(text) {
+		document, err := parse(part)
+		if err != nil {
+			return nil, err
+		}
+		hosts := map[*yamledit.Node]bool{}
+		for _, patch := range layout.Patches(document.Root) {
+			hosts[patch.Inline] = hasPatches
+		}
+		for n := range document.Root.Scalars() {
+			if !hosts[n] {
+				visit(n)
+				continue
+			}
+			inner, err := editStream(n.Value, n.ParseEmbedded, visit, false)
+			if err != nil {
+				return nil, err
+			}
+			if len(inner) > 0 {
+				n.Patch(inner)
+			}
+		}
+		edits, err := document.Edits()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, edits...)
+	}
+	return all, nil
+}

@@ -1,0 +1,97 @@
+package build
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+var errReported = errors.New("the fault has been reported")
+
+// view is the file system of one run of kustomize, which gets the content of
+// every file through ReadFile.
+type view struct {
+	filesys.FileSystem
+	repository *Repository
+	// marks is set in the second build.
+	marks *marks
+
+	// top is the path of the kustomization that is built, and topText what stands in for it.
+	top, topText string
+	// roles and plugins say how the kustomizations that were read refer to each path.
+	roles   map[string]layout.Role
+	plugins map[string]bool
+	// sources are in the order in which they were read.
+	sources []*source
+	// kustomization is the one that was read last.
+	kustomization *source
+	hasOpenAPI    bool
+	faults        fault.List
+}
+
+func (r *Repository) newView(m *marks) *view {
+	return &view{FileSystem: r.disk, repository: r, marks: m, roles: map[string]layout.Role{}, plugins: map[string]bool{}}
+}
+
+// ReadFile checks a file before kustomize acts on it, and makes it fit for kustomize.
+func (v *view) ReadFile(path string) ([]byte, error) {
+	if path == v.top {
+		return []byte(v.topText), nil
+	}
+	s, err := v.repository.read(path, &v.faults)
+	if err != nil {
+		return nil, err
+	}
+	role := v.roles[path]
+	if role.IsGeneratorInput() {
+		v.note(s)
+		return s.data, nil
+	}
+	text := v.prepare(s)
+	switch {
+	case layout.IsKustomizationFile(path) && role == layout.Other:
+		v.checkKustomization(s, filepath.Dir(path))
+	case v.plugins[path]:
+		v.checkPlugin(s, s.text, yamledit.Position{Line: 1, Column: 1})
+	}
+	if v.faults.Failed() {
+		return nil, errReported
+	}
+	return []byte(text), nil
+}
+
+func (v *view) note(s *source) {
+	if !slices.Contains(v.sources, s) {
+		v.sources = append(v.sources, s)
+	}
+}
+
+// prepare respells the placeholders that kustomize would choke on, and marks
+// them in the second build. It also stops an alias bomb before kustomize expands it.
+func (v *view) prepare(s *source) string {
+	v.note(s)
+	hasAliases := strings.Contains(s.text, "*") && strings.Contains(s.text, "&")
+	if !strings.Contains(s.text, "${") && !hasAliases && len(s.text) <= s.limits.Bytes {
+		return s.text
+	}
+	text, err := s.edit(func(n *yamledit.Node) {
+		if !strings.Contains(n.Value, "${") {
+			return
+		}
+		n.RetagAsString()
+		if mark := v.marks.edits(origin{s, n}); mark != nil || n.Style == yamledit.Plain {
+			n.Patch(mark)
+		}
+	})
+	if err != nil {
+		v.unparsable(s, err)
+	}
+	return text
+}

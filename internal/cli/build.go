@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/flux-transform/flux-transform/internal/config"
+)
+
+func (a *App) buildCommand() *cobra.Command {
+	call := &call{app: a}
+	command := &cobra.Command{
+		Use:   "build [DIR]",
+		Short: "Run kustomize as Flux does, then transform the result",
+		Long: `Run kustomize as Flux does, then transform the result. The quotes and tags around
+placeholders survive the build.
+
+With --recursive it builds every Flux Kustomization that DIR leads to, each with
+its own variables, into NAMESPACE/NAME folders.`,
+		Example: `  flux-transform build apps/prod --vars-file prod.env
+  flux-transform build --kustomization-file clusters/prod/apps.yaml
+  flux-transform build --recursive clusters/prod -o rendered --undefined keep --relink GitRepository/rendered`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			jobs, err := call.jobsFor(config.Build, paths)
+			if err != nil {
+				return err
+			}
+			return call.run(jobs)
+		},
+	}
+	call.addFlags(command, config.VariableOptions, config.TypeOptions, config.ImageOptions, config.BuildOptions, config.RelinkOptions,
+		config.LimitOptions, config.OutputOptions)
+	return command
+}

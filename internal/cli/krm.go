@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/report"
+)
+
+func (a *App) krmCommand() *cobra.Command {
+	call := &call{app: a, format: "text"}
+	command := &cobra.Command{
+		Use:   "krm",
+		Short: "Run as a KRM function, for kustomize and kpt",
+		Long: `Read a ResourceList from standard input, and write it with its items transformed.
+
+Settings come from the spec of its functionConfig, under the names of
+.flux-transform.yaml, and from flags. Diagnostics are added to its results.`,
+		Example: `  kpt fn eval --exec 'flux-transform krm' -- chat_id=123456789 registry=registry.example.com`,
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			o, err := job.Function(call.assignments, a.host())
+			if err != nil {
+				return err
+			}
+			if _, err := io.WriteString(a.Stdout, o.Stream); err != nil {
+				return outputError{err}
+			}
+			// kustomize shows standard error, and not the results.
+			return call.report(report.Report{Diagnostics: o.Diagnostics}, a.Stderr)
+		},
+	}
+	call.addOptions(command, config.VariableOptions, config.TypeOptions, config.ImageOptions, config.LimitOptions)
+	return command
+}

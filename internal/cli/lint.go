@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/report"
+)
+
+func (a *App) lintCommand() *cobra.Command {
+	call := &call{app: a}
+	command := &cobra.Command{
+		Use:   "lint [DIR]",
+		Short: "Show what stock Flux would get wrong",
+		Long: `Show each place where Flux's own postBuild fails, or gives another value than was
+meant. It needs no cluster, and writes nothing.
+
+Without DIR, it checks the targets of .flux-transform.yaml.`,
+		Example: `  flux-transform lint --recursive clusters/prod
+  flux-transform lint apps/prod --vars-file prod.env`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			jobs, err := call.lintJobs(paths)
+			if err != nil {
+				return err
+			}
+			var found report.Report
+			for _, settings := range jobs {
+				found.Diagnostics = append(found.Diagnostics, job.Lint(settings, a.host()).Diagnostics...)
+			}
+			return call.report(found, a.Stdout)
+		},
+	}
+	call.addFlags(command, config.VariableOptions, config.TypeOptions, config.BuildOptions, config.LimitOptions)
+	return command
+}
+
+// lintJobs makes a build of each job, since Flux builds whatever it is given.
+func (c *call) lintJobs(paths []string) ([]config.Settings, error) {
+	jobs, err := c.jobsFor(config.Build, paths)
+	if err == nil && len(paths) == 0 && len(c.targets) == 0 && !c.flags.Changed("kustomization-file") {
+		if jobs, err = c.allTargets(); err != nil && !errors.Is(err, errFaults) {
+			err = errors.New("name a folder, or list targets in " + config.FileName)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	var builds []config.Settings
+	for _, settings := range jobs {
+		if settings.Builds() {
+			builds = append(builds, settings)
+			continue
+		}
+		for _, path := range settings.Path {
+			one := settings
+			one.Mode, one.Path = config.Build, []string{path}
+			builds = append(builds, one)
+		}
+	}
+	for i := range builds {
+		builds[i].Output, builds[i].Split = "", false
+	}
+	return c.withFlags(builds)
+}

@@ -1,0 +1,50 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// FromFunctionConfig reads the functionConfig of a KRM function, which may be
+// nil. Its spec has the settings of the config file that concern a stream. A
+// ConfigMap, which is what kpt makes of arguments, has variables and image options.
+func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.List) {
+	d := &decoder{file: file}
+	var spec struct {
+		transform.Options
+		Variables
+		Schema Strings `json:"schema"`
+	}
+	d.decode(object.Get("spec"), reflect.ValueOf(&spec).Elem())
+	settings := Settings{Options: spec.Options, Schema: spec.Schema}
+	settings.Layers = append(settings.Layers, spec.layer("."))
+	if d.check(object.Get("spec"), settings); d.faults != nil {
+		return settings, d.faults
+	}
+
+	options := Options()
+	named := func(name string) int { return slices.IndexFunc(options, func(o Option) bool { return o.Name == name }) }
+	for entry := range kube.Data(object) {
+		assignment := Assignment{options[named("var")], entry.Key.Value + "=" + entry.Value}
+		if i := named(entry.Key.Value); i >= 0 && (options[i].Group == ImageOptions || slices.Contains(streamOptions, options[i].Name)) {
+			assignment = Assignment{options[i], entry.Value}
+		}
+		if kube.TypeOf(object).IsCore("Secret") {
+			d.fail(object.Get("kind"), "a functionConfig is no place for secrets, since it is printed with the output", "use secretVarsFile in a spec")
+			break
+		}
+		var err error
+		if settings, err = settings.With([]Assignment{assignment}); err != nil {
+			d.fail(entry.Key, err.Error(), "")
+			break
+		}
+	}
+	return settings, d.faults
+}
+
+var streamOptions = []string{"always", "undefined", "seal", "repair-types"}

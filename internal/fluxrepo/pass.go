@@ -1,0 +1,152 @@
+package fluxrepo
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/flux-transform/flux-transform/internal/build"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// pass is one walk over the Kustomizations.
+type pass struct {
+	*Walker
+	units []*Unit
+	byID  map[reference]*Unit
+
+	// earlier has the ConfigMaps and Secrets of the last pass, and found those of this one.
+	earlier, found map[reference]definition
+	// used has what each lookup got; nil if it got nothing.
+	used map[reference]definition
+	// hasTyped is set once a unit has been transformed by schemas, and isStale if its knowledge was superseded.
+	hasTyped, isStale bool
+}
+
+func (p *pass) run(dir string, file *File) {
+	entry := &Unit{}
+	if file != nil {
+		entry.kustomization, p.home = file.Kustomization, file.Kustomization.source()
+	} else if entry.Built, entry.Faults = p.build(p.Repository, build.Request{Dir: dir}); entry.Built != nil {
+		var found []*Kustomization
+		for _, object := range entry.objects(entry.Built.Text(), false) {
+			if kube.TypeOf(object.object).IsFluxKustomization() {
+				k, _ := object.kustomization() // Nothing is pending.
+				found = append(found, k)
+			}
+		}
+		if self := p.findHome(dir, entry.Built, found); self != nil {
+			entry = &Unit{kustomization: self}
+		}
+	}
+	p.add(entry)
+
+	for i := 0; i < len(p.units); i++ {
+		u := p.units[i]
+		if p.Progress != nil {
+			p.Progress(i, len(p.units), u.Folder)
+		}
+		if u.kustomization != nil && !u.Faults.Failed() {
+			p.buildUnit(u)
+		}
+		if u.Built != nil {
+			p.transformUnit(u)
+			p.discover(u)
+		}
+	}
+}
+
+func (p *pass) add(u *Unit) {
+	p.units = append(p.units, u)
+	if k := u.kustomization; k != nil {
+		var ok bool
+		if u.Folder, ok = k.folder(); !ok {
+			u.Faults.Error(k.place(k.Object.Get("metadata", "name")), ruleKustomization,
+				"the name or the namespace is not valid in Kubernetes", "use lower-case letters, digits, - and .")
+		}
+		p.byID[k.id()] = u
+	}
+}
+
+func (p *pass) buildUnit(u *Unit) {
+	k := u.kustomization
+	repository := p.repositoryOf(k)
+	if repository == nil {
+		u.Skipped = true
+		u.Faults.Warn(k.place(k.spec("sourceRef", "name")), ruleSkipped,
+			fmt.Sprintf("%s is skipped, since its source is %s", u.Folder, k.source()),
+			fmt.Sprintf("to build it, pass --source %s=DIR", k.source().name))
+		return
+	}
+	u.Built, u.Faults = p.build(repository, build.Request{
+		Dir: repository.Path(k.path()), Flux: &k.Flux, Substitutes: !k.spec("postBuild").IsNull(), Secrets: u.parent.secrets(),
+	})
+}
+
+func (p *pass) transformUnit(u *Unit) {
+	if u.kustomization != nil {
+		u.Variables = resolve(u.kustomization, p.find, p.Options, &u.Faults)
+	}
+	if p.learnCRDs(u.Built) && p.hasTyped {
+		p.isStale = true
+	}
+	p.hasTyped = p.hasTyped || u.Variables.Substitutes || p.Options.RepairTypes
+	u.transform(p.Settings, p.optionsFor(u))
+}
+
+func (p *pass) find(from reference) (definition, bool) {
+	d, ok := p.found[from]
+	if !ok {
+		d, ok = p.earlier[from]
+	}
+	if first, asked := p.used[from]; asked && !sameDefinition(first, d) {
+		p.isStale = true
+	}
+	p.used[from] = d
+	return d, ok
+}
+
+func (p *pass) isStable() bool {
+	for from, d := range p.used {
+		if !sameDefinition(d, p.found[from]) {
+			return false
+		}
+	}
+	return !p.isStale
+}
+
+func sameDefinition(a, b definition) bool {
+	return (a == nil) == (b == nil) && maps.EqualFunc(a, b, func(a, b definedValue) bool {
+		return a.Variable == b.Variable && a.isUnknown == b.isUnknown
+	})
+}
+
+// discover notes the variables and the Kustomizations that u applies. If u has
+// faults, it goes by what can be known all the same, so that one run reports all.
+func (p *pass) discover(u *Unit) {
+	text, isPending, hasFailed := string(u.Output.Data), u.leavesWork(), u.Result.Err() != nil
+	if hasFailed {
+		lenient := u.Options
+		lenient.Undefined, lenient.Images.StrictImages = transform.UndefinedKeep, false
+		text, isPending = u.Built.Text(), u.Variables.Substitutes
+		if result := u.apply(p.Settings, lenient); result.Err() == nil {
+			text = string(result.Files[0].Data)
+		}
+	}
+	for _, object := range u.objects(text, isPending) {
+		if d, ok := object.definition(); ok {
+			p.found[referenceTo(object.object)] = d
+		}
+		if !kube.TypeOf(object.object).IsFluxKustomization() {
+			continue
+		}
+		switch k, unsettled := object.kustomization(); {
+		case unsettled == nil:
+			p.addChild(u, k)
+		case !hasFailed:
+			u.Faults.Error(k.place(unsettled), RuleOutsideGit,
+				"this Kustomization cannot be built, since the field depends on a variable that is not in Git",
+				"pass the variable's value, or escape the placeholder ($${…}) if it is for this Kustomization's own postBuild")
+		}
+	}
+}

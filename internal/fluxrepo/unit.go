@@ -1,0 +1,165 @@
+package fluxrepo
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/build"
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Unit is one build, with its transform.
+type Unit struct {
+	// Folder is "namespace/name", or empty for a folder that no Kustomization names.
+	Folder string
+	// Skipped is set for a Kustomization whose source is not at hand.
+	Skipped bool
+	// Faults are those of finding and building it. Result has those of the transform.
+	Faults fault.List
+
+	// Built is nil if the build failed or was skipped; then so is Result.
+	Built     *build.Built
+	Variables Variables
+	// Options are those that it was transformed with.
+	Options transform.Options
+	Result  *transform.Result
+	// Output is empty if there is an error.
+	Output transform.Output
+
+	kustomization *Kustomization
+	parent        *Unit
+}
+
+// Settings are the user's, for all units.
+type Settings struct {
+	// Options.Variables stand in for what is not in Git. Options.Always says that the user gave some.
+	Options transform.Options
+	// Apply runs a transformer on one file.
+	Apply func(*transform.Transformer, transform.File) *transform.Result
+}
+
+// BuildOne builds a folder, as file's Kustomization would if there is one.
+// The user's variables win over the Kustomization's.
+func BuildOne(repository *build.Repository, dir string, file *File, settings Settings) *Unit {
+	u, user := &Unit{}, settings.Options
+	request := build.Request{Dir: dir, Substitutes: user.Always || file != nil}
+	if file != nil {
+		u.kustomization, request.Flux = file.Kustomization, &file.Kustomization.Flux
+	}
+	if u.Built, u.Faults = repository.Build(request); u.Built == nil {
+		return u
+	}
+
+	u.Variables = Variables{Values: map[string]transform.Variable{}}
+	if file != nil {
+		definitions := maps.Clone(file.definitions)
+		for _, object := range u.objects(u.Built.Text(), user.Always || !file.Kustomization.spec("postBuild").IsNull()) {
+			if d, ok := object.definition(); ok {
+				definitions[referenceTo(object.object)] = d
+			}
+		}
+		find := func(from reference) (definition, bool) {
+			d, ok := definitions[from]
+			return d, ok
+		}
+		u.Variables = resolve(file.Kustomization, find, user, &u.Faults)
+	}
+	for name, variable := range user.Variables {
+		variable.Secret = variable.Secret || u.Variables.Values[name].Secret
+		u.Variables.Values[name] = variable
+	}
+	u.Variables.Substitutes = u.Variables.Substitutes || user.Always
+	u.transform(settings, user)
+	return u
+}
+
+func (u *Unit) transform(settings Settings, options transform.Options) {
+	options.Variables, options.Always = u.Variables.Values, u.Variables.Substitutes
+	u.Options, u.Result = options, u.apply(settings, options)
+	u.Variables.explain(u.Result, settings.Options.Always)
+	if u.Result.Err() == nil {
+		u.Output = u.Result.Files[0]
+	}
+}
+
+func (u *Unit) apply(settings Settings, options transform.Options) *transform.Result {
+	transformer, err := transform.New(options)
+	if err != nil {
+		var faults fault.List
+		faults.Error(transform.Place{}, "config", err.Error(), "")
+		return &transform.Result{Diagnostics: faults}
+	}
+	return u.Built.Transform(u.Built.Text(), func(file transform.File) *transform.Result { return settings.Apply(transformer, file) })
+}
+
+// objects reads those documents of an output that can matter to other units.
+func (u *Unit) objects(text string, isPending bool) []appliedObject {
+	var objects []appliedObject
+	for i, source := range yamledit.Split(text) {
+		before := u.Built.Objects[i]
+		if kind := before.Get("kind").Text(); !slices.Contains([]string{"Kustomization", "ConfigMap", "Secret"}, kind) && !strings.Contains(kind, "$") {
+			continue
+		}
+		document, err := yamledit.Parse(source, yamledit.NoLimits())
+		if err != nil {
+			continue // The transform has read this very text.
+		}
+		a := appliedObject{
+			object:    document.Root,
+			isPending: isPending && kube.OptOutOf(before.Get("metadata"))&kube.NoSubstitution == 0,
+			locate: func(n *yamledit.Node) transform.Place {
+				for twin(n, before) == nil {
+					n = n.Parent()
+				}
+				offset := build.WholeNode
+				if n.Style == yamledit.Block {
+					offset = 0
+				}
+				return u.Built.Locate(twin(n, before), offset)
+			},
+		}
+		if u.hasSecrets() {
+			a.before = before
+		}
+		objects = append(objects, a)
+	}
+	return objects
+}
+
+func (u *Unit) hasSecrets() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(u.Variables.Values)), func(v transform.Variable) bool { return v.Secret })
+}
+
+// MayHoldSecret reports whether a secret value may be in the output, also by way of a parent's patch.
+func (u *Unit) MayHoldSecret() bool {
+	return u.Output.Secret || u.parent != nil && u.parent.passesSecret(u.kustomization)
+}
+
+func (u *Unit) passesSecret(to *Kustomization) bool {
+	return u.secrets().In(to.spec().String()) || u.Result != nil && slices.ContainsFunc(u.Result.Changes, func(c transform.Change) bool {
+		return c.Secret && strings.HasPrefix(c.Object, "Kustomization/") && !strings.HasPrefix(c.Field, "spec.postBuild")
+	})
+}
+
+// secrets returns the secret values that may have gone into u's output, or its ancestors'.
+func (u *Unit) secrets() secret.Values {
+	var values secret.Values
+	for ; u != nil; u = u.parent {
+		for _, variable := range u.Variables.Values {
+			if variable.Secret {
+				values.Add(variable.Value)
+			}
+		}
+	}
+	return values
+}
+
+// leavesWork reports whether Flux must still substitute in u's output.
+func (u *Unit) leavesWork() bool {
+	return u.Variables.Substitutes && u.Options.Undefined == transform.UndefinedKeep
+}

@@ -1,0 +1,125 @@
+package job
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/build"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/fluxrepo"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/tree"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// units builds what the settings name. It returns nil after adding a fault.
+func (o *Outcome) units(host Host, options transform.Options, apply applier) []*fluxrepo.Unit {
+	settings := o.Settings
+	var file *fluxrepo.File
+	if settings.KustomizationFile != "" {
+		var faults fault.List
+		file, faults = fluxrepo.ReadFile(settings.KustomizationFile, settings.KustomizationName, settings.Limits)
+		if o.Diagnostics = append(o.Diagnostics, faults...); file == nil {
+			return nil
+		}
+	}
+	root, dir := locateBuild(settings, file)
+	repository := o.open(root)
+	sources := map[string]*build.Repository{}
+	for _, name := range slices.Sorted(maps.Keys(settings.Source)) {
+		sources[name] = o.open(settings.Source[name])
+	}
+	if repository == nil || slices.Contains(slices.Collect(maps.Values(sources)), nil) {
+		return nil
+	}
+
+	shared := fluxrepo.Settings{Options: options, Apply: func(t *transform.Transformer, f transform.File) *transform.Result {
+		return apply(t, []transform.File{f})
+	}}
+	if settings.Mode != config.Recursive {
+		return []*fluxrepo.Unit{fluxrepo.BuildOne(repository, dir, file, shared)}
+	}
+	walker := fluxrepo.Walker{Settings: shared, Repository: repository, Sources: sources, Progress: host.Progress}
+	if settings.Relink != "" {
+		walker.Relink, _ = fluxrepo.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
+	}
+	return walker.Walk(dir, file)
+}
+
+// locateBuild returns the root and the folder to build, as absolute paths.
+func locateBuild(settings config.Settings, file *fluxrepo.File) (root, dir string) {
+	isFolder := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.IsDir()
+	}
+	if len(settings.Path) == 0 { // The Kustomization's own path counts.
+		root = tree.Resolve(cmp.Or(settings.Root, tree.GitRoot(settings.KustomizationFile), "."))
+		return root, filepath.Join(root, file.Path())
+	}
+	dir = settings.Path[0]
+	if inRoot := filepath.Join(settings.Root, dir); !isFolder(dir) && isFolder(inRoot) {
+		dir = inRoot
+	}
+	dir = tree.Resolve(dir)
+	root = cmp.Or(settings.Root, tree.GitRoot(dir), ".")
+	if settings.Root == "" && !tree.Within(tree.Resolve(root), dir) && isFolder(dir) {
+		root = dir
+	}
+	// With a Kustomization, the folder may be the top of its source.
+	if file != nil && isFolder(filepath.Join(dir, file.Path())) {
+		dir = filepath.Join(dir, file.Path())
+	}
+	return tree.Resolve(root), dir
+}
+
+func (o *Outcome) open(root string) *build.Repository {
+	omit := o.omitted()
+	for _, layer := range o.Settings.Layers {
+		for _, file := range layer.Files {
+			if !holdsManifest(file.Path) {
+				omit = append(omit, file.Path)
+			}
+		}
+	}
+	repository, err := build.Open(root, build.Options{AllowRemote: o.Settings.AllowRemoteBases, Omit: omit, Limits: o.Settings.Limits})
+	if err != nil {
+		o.Diagnostics.Unreadable(build.DisplayName(root), err)
+	}
+	return repository
+}
+
+// holdsManifest tells a ConfigMap of variables, which may be a resource too, from a flat map.
+func holdsManifest(name string) bool {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	data, _ := os.ReadFile(name) // Loading the variables has reported a file that cannot be read.
+	return slices.ContainsFunc(yamledit.Roots(yamledit.Decode(data), yamledit.DefaultLimits()), func(root *yamledit.Node) bool {
+		return kube.TypeOf(root).Complete()
+	})
+}
+
+func (o *Outcome) build(host Host, apply applier) {
+	units := o.units(host, o.options(host), apply)
+	var outputs []transform.Output
+	for _, u := range units {
+		o.Diagnostics = append(o.Diagnostics, u.Faults...)
+		if u.Result != nil {
+			o.add(u.Result)
+		}
+		outputs = append(outputs, u.Output)
+	}
+	o.Diagnostics = o.Diagnostics.WithoutRepeats()
+	switch {
+	case o.Diagnostics.Failed():
+	case o.Settings.Output == "":
+		o.Stream = stream(outputs)
+	default:
+		o.planUnits(units)
+	}
+}

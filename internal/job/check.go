@@ -1,0 +1,70 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/fluxrepo"
+	"github.com/flux-transform/flux-transform/internal/tree"
+)
+
+// Check finds settings that contradict each other, within a job or between jobs.
+func Check(jobs []config.Settings) error {
+	for i, settings := range jobs {
+		if err := checkMode(settings); err != nil {
+			return err
+		}
+		if settings.Output == "" {
+			if settings.Split {
+				return errors.New("--split writes files, so it needs -o DIR")
+			}
+			continue
+		}
+		output := tree.Resolve(settings.Output)
+		for _, input := range inputsOf(settings) {
+			if input != tree.Stdin && input != "" && tree.Within(output, tree.Resolve(input)) {
+				return fmt.Errorf("the output folder %s is or holds the input %s; choose another", settings.Output, input)
+			}
+		}
+		for _, other := range jobs[:i] {
+			if theirs := tree.Resolve(other.Output); other.Output != "" && (tree.Within(output, theirs) || tree.Within(theirs, output)) {
+				return fmt.Errorf("the targets %s and %s write to the same folder, or one into the other's", other.Name, settings.Name)
+			}
+		}
+	}
+	return nil
+}
+
+func checkMode(settings config.Settings) error {
+	switch {
+	case !settings.Builds() && settings.KustomizationFile != "":
+		return errors.New("--kustomization-file needs a build")
+	case !settings.Builds():
+		return nil
+	case len(settings.Path) > 1, len(settings.Path) == 0 && settings.KustomizationFile == "", slices.Contains(settings.Path, tree.Stdin):
+		return errors.New("a build takes one folder, or --kustomization-file")
+	case settings.Relink == "":
+		return nil
+	case settings.Mode != config.Recursive:
+		return errors.New("--relink needs --recursive")
+	}
+	if _, err := fluxrepo.ParseRelink(settings.Relink, settings.RelinkPath); err != nil {
+		return fmt.Errorf("--relink: %w", err)
+	}
+	return nil
+}
+
+func inputsOf(settings config.Settings) []string {
+	inputs := append(slices.Clone(settings.Path), settings.KustomizationFile, settings.Root)
+	for _, dir := range settings.Source {
+		inputs = append(inputs, dir)
+	}
+	for _, layer := range settings.Layers {
+		for _, file := range layer.Files {
+			inputs = append(inputs, file.Path)
+		}
+	}
+	return inputs
+}

@@ -1,0 +1,52 @@
+// Package secret keeps secret values out of text that we did not write, such
+// as source lines and other programs' messages. What we make from a secret is
+// tracked where it is made.
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// minLength is the length from which finding a secret in other text is no accident.
+const minLength = 4
+
+// Values is a set of secret values. The zero value is empty.
+type Values struct{ lines []string }
+
+// Add adds a value. Each of its lines counts on its own.
+func (v *Values) Add(value string) {
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); len(line) >= minLength {
+			v.lines = append(v.lines, line)
+		}
+	}
+}
+
+// In reports whether text holds one of the values.
+func (v Values) In(text string) bool {
+	return slices.ContainsFunc(v.lines, func(line string) bool { return strings.Contains(text, line) })
+}
+
+// Redact replaces the values in text.
+func (v Values) Redact(text string) string {
+	// A value that holds another must go first.
+	for _, line := range slices.SortedFunc(slices.Values(v.lines), func(a, b string) int { return len(b) - len(a) }) {
+		text = strings.ReplaceAll(text, line, "(secret)")
+	}
+	return text
+}
+
+var (
+	secretDocument  = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b|secretGenerator`)
+	onlyPlaceholder = regexp.MustCompile(`^\s*[\w.-]+:\s+["']?\$\{\w+\}["']?\s*$`)
+)
+
+// InDocument reports whether YAML text, valid or not, may hold the literals of a Secret.
+func InDocument(text string) bool { return secretDocument.MatchString(text) }
+
+// AllowsLine reports whether a source line may be shown.
+func (v Values) AllowsLine(line string, inSecretDocument bool) bool {
+	return onlyPlaceholder.MatchString(line) || !inSecretDocument && !v.In(line)
+}
