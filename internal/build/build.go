@@ -13,7 +13,6 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/secret"
-	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -46,30 +45,33 @@ func (f *Flux) spec() *yamledit.Node {
 
 // Build runs kustomize. It returns nil if there is an error among the faults.
 func (r *Repository) Build(request Request) (*Built, fault.List) {
-	v, place := r.newView(nil), fault.In(DisplayName(request.Dir))
-	if path := request.Flux.spec().Get("path"); path != nil {
-		place = request.Flux.Locate(path)
-	}
+	v := r.newView(nil)
+	place := sync.OnceValue(func() transform.Place {
+		if path := request.Flux.spec().Get("path"); path != nil {
+			return request.Flux.Locate(path)
+		}
+		return fault.In(DisplayName(request.Dir))
+	})
 	if !v.checkPath(request.Dir, place) {
 		return nil, v.faults
 	}
 	if info, err := os.Stat(request.Dir); err == nil && !info.IsDir() {
-		v.faults.Error(place, rulePath, DisplayName(request.Dir)+" is a file, and a build takes a folder", "name its folder, or use `flux-transform render`")
+		v.faults.Error(place(), rulePath, DisplayName(request.Dir)+" is a file, and a build takes a folder", "name its folder, or use `flux-transform render`")
 		return nil, v.faults
 	}
-	request.Dir = tree.Resolve(request.Dir)
+	request.Dir = r.resolve(request.Dir)
 
 	var patches []*source
 	for _, patch := range request.Flux.spec().Get("patches").Items() {
 		text := cmp.Or(patch.Get("patch"), patch)
-		at, s := request.Flux.Locate(text), newSource("", []byte(text.Text()), r.documentLimits())
-		s.name, s.start = at.File, yamledit.Position{Line: at.Line, Column: at.Column}
+		s := newSource("", []byte(text.Text()), r.documentLimits())
+		s.start = sync.OnceValue(func() transform.Place { return request.Flux.Locate(text) })
 		patches = append(patches, s)
 	}
 
 	objects, err := v.run(request, patches)
 	if err != nil {
-		v.explain(err, request, place)
+		v.explain(err, request, place())
 		return nil, v.faults
 	}
 	built := &Built{Objects: objects, sources: v.sources, fallback: place, origins: map[*yamledit.Node]origin{}}
@@ -96,9 +98,9 @@ func (v *view) run(request Request, patches []*source) ([]*yamledit.Node, error)
 	objects := make([]*yamledit.Node, resources.Size())
 	for i, resource := range resources.Resources() {
 		// Flux goes through JSON too, which decides what a literal such as 0440 is.
-		encoded, err := resource.MarshalJSON()
+		value, err := resource.Map()
 		if err == nil {
-			objects[i], err = yamledit.ParseJSON(encoded, yamledit.NoLimits())
+			objects[i], err = yamledit.FromValue(value)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)

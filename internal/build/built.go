@@ -14,7 +14,7 @@ type Built struct {
 
 	sources  []*source
 	origins  map[*yamledit.Node]origin
-	fallback transform.Place
+	fallback func() transform.Place
 }
 
 // Text returns the objects as YAML, each placeholder quoted and tagged as its author wrote it.
@@ -37,13 +37,15 @@ func (b *Built) TextWithout(blank map[*yamledit.Node]bool) string {
 }
 
 // Transform transforms a text of b. The places in its result are those of the source files.
-func (b *Built) Transform(text string, apply func(transform.File) *transform.Result) *transform.Result {
-	result := apply(transform.File{Name: "built.yaml", Data: []byte(text), Handling: transform.Force})
+func (b *Built) Transform(text string, apply func([]transform.File) *transform.Result) *transform.Result {
+	result := apply([]transform.File{{Name: "built.yaml", Data: []byte(text), Handling: transform.Force}})
 	finder := b.NewFinder(text)
 	relocate := func(place *transform.Place) {
-		found := b.fallback
+		var found transform.Place
 		if n, offset := finder.Find(*place); n != nil {
 			found = b.Locate(n, offset)
+		} else {
+			found = b.fallback()
 		}
 		place.File, place.Line, place.Column = found.File, found.Line, found.Column
 	}

@@ -25,7 +25,7 @@ func (v *view) unparsable(s *source, err error) {
 		}
 	}
 	if len(v.faults) == before {
-		v.faults.Syntax(s.name, err)
+		v.faults.Syntax(s.place(yamledit.Position{Line: 1, Column: 1}).File, err)
 	}
 }
 
@@ -52,8 +52,7 @@ func (v *view) explain(err error, request Request, fallback transform.Place) {
 		place = v.kustomization.place(yamledit.Position{Line: 1, Column: 1})
 	}
 	if culprit, ok := v.mentioned(message); ok {
-		place = culprit.source.place(culprit.node.Position())
-		place.Field = culprit.node.Path(nil)
+		place = culprit.source.placeOf(culprit.node)
 	}
 	v.faults.Error(place, ruleBuild, "kustomize: "+request.Secrets.Redact(message), "")
 }
@@ -68,7 +67,7 @@ func (v *view) checkSources() {
 		if v.note(s); v.roles[path] != layout.Resource {
 			continue
 		}
-		for _, root := range yamledit.Roots(s.text, s.limits) {
+		for _, root := range s.documents() {
 			for _, object := range kube.Objects(root) {
 				if object.Get("kind").Text() == "" || object.Get("metadata", "name").Text() == "" {
 					v.faults.Error(s.place(object.Position()), ruleBuild, "this is not a Kubernetes object: it needs kind and metadata.name",
@@ -100,7 +99,7 @@ var (
 	// kustomize names each level of bases that it went through, and what else it tried on each.
 	wrapping = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path '[^']*': |accumulating (?:resources|components): )(?:accumulateDirectory: "?)?`)
 	// It also quotes whole objects, patches and literals, which may be secret.
-	dump = regexp.MustCompile(`(?s)literal sources \[.*\]|invalid literal source [^,]*|patch: ".*"\]|\[\{.*\}\]|map\[.*\]|node contents:.*|\n.*`)
+	dump = regexp.MustCompile(`(?s)with config: \x60.*\x60|literal sources \[.*\]|invalid literal source [^,]*|\[patch: ".*"\]|\[\{.*\}\]|map\[.*\]|node contents:.*|\n.*`)
 )
 
 func (v *view) shorten(message string) string {

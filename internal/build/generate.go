@@ -1,6 +1,8 @@
 package build
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -17,8 +19,16 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/outdir"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
 )
+
+// Fields returns the fields of a Flux Kustomization's spec that shape its build.
+func Fields() []string {
+	return []string{
+		"patches", "patchesStrategicMerge", "patchesJson6902", "images", "components", "ignoreMissingComponents",
+		"targetNamespace", "namePrefix", "nameSuffix", "buildMetadata",
+	}
+}
 
 // generate sets the view's top kustomization: the folder's own or a list of
 // its manifests, with the build fields of the Flux Kustomization added.
@@ -35,32 +45,40 @@ func (v *view) generate(request Request, patches []*source) error {
 		return errReported
 	}
 
-	// Flux's generator reads only from a disk, and must see the prepared text.
-	scratch, err := os.MkdirTemp("", "flux-transform-")
-	if err != nil {
-		return err
+	// Flux's generator reads only from a disk. If the text is not there as it must be, it gets a copy.
+	dir := request.Dir
+	if s := v.repository.sources[v.top]; s == nil || !bytes.Equal(s.data, own) {
+		if dir, err = os.MkdirTemp("", "flux-transform-"); err != nil {
+			return err
+		}
+		defer func() { _ = os.RemoveAll(dir) }() // A leftover in the temporary folder harms no result.
+		if err := os.WriteFile(filepath.Join(dir, layout.KustomizationNames()[0]), own, 0o600); err != nil {
+			return err
+		}
 	}
-	defer func() { _ = os.RemoveAll(scratch) }() // A leftover in the temporary folder harms no result.
-	if err := os.WriteFile(filepath.Join(scratch, layout.KustomizationNames()[0]), own, 0o600); err != nil {
-		return err
-	}
-	generated, _, _, err := fluxkustomize.NewGenerator("", spec).GenerateManifest(scratch)
+	generated, _, _, err := fluxkustomize.NewGenerator("", spec).GenerateManifest(dir)
 	if err != nil {
 		return err
 	}
 
-	// To let a kustomization without resources build, Flux turns origin annotations on. Nobody asked for those.
+	v.topText = string(generated)
+	if len(request.Flux.spec().Get("buildMetadata").Items()) == 0 && strings.Contains(v.topText, types.OriginAnnotations) {
+		return v.restoreBuildMetadata(own)
+	}
+	return nil
+}
+
+// restoreBuildMetadata drops the origin annotations that Flux turns on, only
+// so that a kustomization without resources is not refused as empty.
+func (v *view) restoreBuildMetadata(own []byte) error {
 	var before, after types.Kustomization
-	if err := errors.Join(yaml.Unmarshal(own, &before), yaml.Unmarshal(generated, &after)); err != nil {
+	if err := errors.Join(yaml.Unmarshal(own, &before), yaml.Unmarshal([]byte(v.topText), &after)); err != nil {
 		return err
 	}
-	if len(request.Flux.spec().Get("buildMetadata").Items()) == 0 {
-		after.BuildMetadata = before.BuildMetadata
+	if after.BuildMetadata = before.BuildMetadata; after.CheckEmpty() != nil {
+		after.Namespace = "none" // It is not empty then, and there is no object to put there.
 	}
-	if after.CheckEmpty() != nil {
-		after.Namespace = "none" // kustomize refuses a file without any field, and there is no object to put there.
-	}
-	generated, err = yaml.Marshal(after)
+	generated, err := yaml.Marshal(after)
 	v.topText = string(generated)
 	return err
 }
@@ -104,7 +122,7 @@ func (v *view) scan(dir string) ([]string, error) {
 		isBase := entry.IsDir() && kustomizationIn(path) != ""
 		if !isLeftOut && (isBase || !entry.IsDir() && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name))) {
 			resources = append(resources, "./"+name)
-			v.checkReference(layout.Reference{Path: path, Role: layout.Resource}, dir, fault.In(DisplayName(path)))
+			v.checkReference(layout.Reference{Path: path, Role: layout.Resource}, dir, func() transform.Place { return fault.In(DisplayName(path)) })
 		}
 		if entry.IsDir() && (isLeftOut || isBase) {
 			return fs.SkipDir
@@ -121,31 +139,39 @@ func (v *view) fluxObject(request Request, patches []*source) (unstructured.Unst
 	if request.Flux.spec() == nil {
 		return object, nil
 	}
-	// A copy, since the patches are changed.
-	document, err := yamledit.Parse(yamledit.Source{Text: "{kind: Kustomization, spec: " + request.Flux.spec().String() + "}"}, yamledit.NoLimits())
+	spec := request.Flux.spec()
+	fields := map[string]json.RawMessage{}
+	for _, field := range Fields() {
+		if value := spec.Get(field); !value.IsNull() {
+			fields[field] = value.JSON()
+		}
+	}
+	encoded, err := json.Marshal(fields)
+	if err == nil {
+		err = object.UnmarshalJSON([]byte(`{"kind": "Kustomization", "spec": ` + string(encoded) + `}`))
+	}
 	if err != nil {
 		return object, err
 	}
-	spec := document.Root.Get("spec")
-	for i, patch := range spec.Get("patches").Items() {
-		if text := patch.Get("patch"); text.Is(yamledit.Scalar) {
-			text.SetString(v.prepare(patches[i]))
+	entries, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "patches")
+	list, _ := entries.([]any) // The generator reports a field of another type.
+	for i, entry := range list {
+		if entry, ok := entry.(map[string]any); ok {
+			entry["patch"] = v.prepare(patches[i])
 		}
-	}
-	encoded, err := yaml.YAMLToJSON([]byte(document.Root.String()))
-	if err == nil {
-		err = object.UnmarshalJSON(encoded)
-	}
-	if err != nil || spec.Get("components") == nil {
-		return object, err
 	}
 
 	var components []string
-	for _, item := range request.Flux.spec().Get("components").Items() {
+	for _, item := range spec.Get("components").Items() {
 		_, missing := os.Stat(filepath.Join(request.Dir, item.Text()))
 		if missing == nil || spec.Get("ignoreMissingComponents").Text() != "true" {
 			components = append(components, item.Text())
-			v.checkReference(layout.Reference{Path: item.Text(), Role: layout.Resource}, request.Dir, request.Flux.Locate(item))
+			// Flux's generator refuses some spellings of a remote component, and not all.
+			reference, place := layout.Reference{Path: item.Text(), Role: layout.Resource}, func() transform.Place { return request.Flux.Locate(item) }
+			if isRemote(reference, request.Dir) {
+				v.refuseRemote(place())
+			}
+			v.checkReference(reference, request.Dir, place)
 		}
 	}
 	unstructured.RemoveNestedField(object.Object, "spec", "ignoreMissingComponents")

@@ -63,12 +63,15 @@ func (b *Built) Search(hint, text string) (place transform.Place, found bool) {
 
 // locateObject finds the first document of an object's kind and name, which is its base and not a patch.
 func (b *Built) locateObject(object *yamledit.Node) transform.Place {
-	place, longest, builtName := b.fallback, 0, object.Get("metadata", "name").Text()
+	place, longest, builtName := transform.Place{}, 0, object.Get("metadata", "name").Text()
 	for _, o := range b.candidates(object.Get("kind").Text()) {
 		source := o.node.Parent()
 		if name := source.Get("metadata", "name").Text(); len(name) > longest && strings.Contains(builtName, name) {
 			place, longest = o.source.place(source.Position()), len(name)
 		}
+	}
+	if longest == 0 {
+		return b.fallback()
 	}
 	return place
 }
@@ -76,7 +79,7 @@ func (b *Built) locateObject(object *yamledit.Node) transform.Place {
 // SourceLine returns the line of a source at a place, unless it may hold a Secret's literal.
 func (b *Built) SourceLine(place transform.Place) string {
 	for _, s := range b.sources {
-		if s.name != place.File || s.start.Line != 1 {
+		if s.name != place.File {
 			continue
 		}
 		for _, document := range slices.Backward(yamledit.Split(s.text)) {

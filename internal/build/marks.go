@@ -22,13 +22,15 @@ var markPattern = regexp.MustCompile(`\$\{FluxTransformMark(\d+)Of`)
 // the items of two lists. A mark there would change what is paired.
 var matchedKeys = []string{"name", "namespace", "containerPort", "port", "mountPath", "devicePath", "ip", "topologyKey", "type", "path", "from"}
 
-func (m *marks) add(o origin) {
-	n := o.node
-	field, holder := n.Key().Text(), n.Parent()
-	isMatched := slices.Contains(matchedKeys, field) && (holder.Parent().Is(yamledit.Sequence) || holder.Key().Text() == "metadata")
-	if _, known := m.numbers[o.key()]; !known && !isMatched && !n.IsKey() && field != "kind" && field != "apiVersion" {
-		m.numbers[o.key()] = len(m.origins)
-		m.origins = append(m.origins, o)
+func (m *marks) add(origins ...origin) {
+	for _, o := range origins {
+		n := o.node
+		field, holder := n.Key().Text(), n.Parent()
+		isMatched := slices.Contains(matchedKeys, field) && (holder.Parent().Is(yamledit.Sequence) || holder.Key().Text() == "metadata")
+		if _, known := m.numbers[o.key()]; !known && !isMatched && !n.IsKey() && field != "kind" && field != "apiVersion" {
+			m.numbers[o.key()] = len(m.origins)
+			m.origins = append(m.origins, o)
+		}
 	}
 }
 

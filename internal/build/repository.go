@@ -32,12 +32,18 @@ type Repository struct {
 	disk    filesys.FileSystem
 	sources map[string]*source
 	ignores map[string]tree.Ignore
-	bytes   int
+	// resolved has paths without their symbolic links, and working is the working directory.
+	resolved map[string]string
+	working  string
+	bytes    int
 }
 
 // Open returns the repository whose top is root.
 func Open(root string, options Options) (*Repository, error) {
-	r := &Repository{root: tree.Resolve(root), options: options, sources: map[string]*source{}, ignores: map[string]tree.Ignore{}}
+	r := &Repository{
+		root: tree.Resolve(root), working: tree.Resolve("."), options: options,
+		sources: map[string]*source{}, ignores: map[string]tree.Ignore{}, resolved: map[string]string{},
+	}
 	r.options.Limits, r.options.Omit = options.Limits.WithDefaults(), nil
 	for _, path := range options.Omit {
 		r.options.Omit = append(r.options.Omit, tree.Resolve(path))
@@ -82,6 +88,23 @@ func (r *Repository) ignoreIn(folder string) tree.Ignore {
 	return ignore
 }
 
+// holds reports whether a clean, absolute path lies inside the root, wherever its links lead.
+func (r *Repository) holds(path string) bool { return tree.Within(r.root, r.resolve(path)) }
+
+// resolve is tree.Resolve, but looks at each folder only once.
+func (r *Repository) resolve(path string) string {
+	resolved, ok := r.resolved[path]
+	if !ok {
+		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeType&^fs.ModeDir == 0 && filepath.Dir(path) != path {
+			resolved = filepath.Join(r.resolve(filepath.Dir(path)), filepath.Base(path))
+		} else {
+			resolved = tree.Resolve(path)
+		}
+		r.resolved[path] = resolved
+	}
+	return resolved
+}
+
 func (r *Repository) isOmitted(path string) bool { return slices.Contains(r.options.Omit, path) }
 
 // read returns a file by its absolute path. It fails with fs.ErrNotExist, or adds a fault.
@@ -93,12 +116,16 @@ func (r *Repository) read(path string, faults *fault.List) (*source, error) {
 	if err != nil || !info.Mode().IsRegular() || r.isIgnored(path, false) {
 		return nil, fs.ErrNotExist
 	}
-	name := DisplayName(path)
+	name := displayName(r.working, path)
 	if tooLarge := r.options.Limits.Check(name, int(info.Size()), len(r.sources)+1, r.bytes+int(info.Size())); tooLarge != nil {
 		*faults = append(*faults, tooLarge...)
 		return nil, tooLarge[0]
 	}
-	data, err := r.disk.ReadFile(path)
+	read := r.disk.ReadFile // It refuses all outside the root but a fetched base.
+	if r.holds(path) {
+		read = os.ReadFile
+	}
+	data, err := read(path)
 	if err != nil {
 		faults.Unreadable(name, err)
 		return nil, err
@@ -109,8 +136,10 @@ func (r *Repository) read(path string, faults *fault.List) (*source, error) {
 }
 
 // DisplayName returns a path as the user would type it: from the working directory, if it is below that.
-func DisplayName(path string) string {
-	if working := tree.Resolve("."); tree.Within(working, path) {
+func DisplayName(path string) string { return displayName(tree.Resolve("."), path) }
+
+func displayName(working, path string) string {
+	if tree.Within(working, path) {
 		path, _ = filepath.Rel(working, path) // Within has shown that this works.
 	}
 	return filepath.ToSlash(path)

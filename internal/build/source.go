@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
@@ -15,11 +16,14 @@ type source struct {
 	data   []byte
 	text   string
 	limits yamledit.Limits
-	// start is where the text stands in its file. Each line is indented as the first.
-	start yamledit.Position
+	// start is set for text that is only a part of a file. Each line is indented as the first.
+	start func() transform.Place
 
-	// scalars is filled on first use.
-	scalars map[string][]origin
+	// These are filled on first use.
+	prepared *string
+	roots    []*yamledit.Node
+	parseErr error
+	scalars  map[string][]origin
 }
 
 // origin is a scalar of a source.
@@ -37,11 +41,21 @@ type key struct {
 func (o origin) key() key { return key{o.source, o.node.Position()} }
 
 func newSource(name string, data []byte, limits yamledit.Limits) *source {
-	return &source{name: name, data: data, text: yamledit.Decode(data), limits: limits, start: yamledit.Position{Line: 1, Column: 1}}
+	return &source{name: name, data: data, text: yamledit.Decode(data), limits: limits}
 }
 
 func (s *source) place(at yamledit.Position) transform.Place {
-	return fault.At(s.name, yamledit.Position{Line: s.start.Line + at.Line - 1, Column: s.start.Column + at.Column - 1})
+	if s.start == nil {
+		return fault.At(s.name, at)
+	}
+	start := s.start()
+	return fault.At(start.File, yamledit.Position{Line: start.Line + at.Line - 1, Column: start.Column + at.Column - 1})
+}
+
+func (s *source) placeOf(n *yamledit.Node) transform.Place {
+	place := s.place(n.Position())
+	place.Field = n.Path(nil)
+	return place
 }
 
 // find returns the scalars that have a value. A whole file counts as one, as it does to a generator.
@@ -53,6 +67,20 @@ func (s *source) find(value string) []origin {
 		return nil
 	}
 	return s.index()[value]
+}
+
+// documents returns the roots of the valid documents. They must not be changed.
+func (s *source) documents() []*yamledit.Node {
+	if s.roots != nil || s.parseErr != nil {
+		return s.roots
+	}
+	for _, part := range yamledit.Split(s.text) {
+		document, err := yamledit.Parse(part, s.limits)
+		if s.parseErr = cmp.Or(s.parseErr, err); err == nil && document.Root != nil {
+			s.roots = append(s.roots, document.Root)
+		}
+	}
+	return s.roots
 }
 
 func (s *source) index() map[string][]origin {

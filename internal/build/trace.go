@@ -30,8 +30,8 @@ func (b *Built) trace(buildMarked func(*marks) []*yamledit.Node, faults *fault.L
 				b.origins[n] = candidates[0]
 			case len(candidates) > 1:
 				doubtful = append(doubtful, n)
-				for i := 0; !known && i < len(candidates); i++ {
-					m.add(candidates[i])
+				if !known && slices.ContainsFunc(candidates, candidates[0].isSpelledOtherwise) {
+					m.add(candidates...)
 				}
 			}
 		}
@@ -55,15 +55,16 @@ func (b *Built) guess(n *yamledit.Node, candidates []origin, faults *fault.List)
 	best := likeliest(n, candidates)
 	chosen := best[len(best)-1]
 	b.origins[n] = chosen
-	differs := func(o origin) bool {
-		return o.node.Tag != chosen.node.Tag || (o.node.Style == yamledit.Plain) != (chosen.node.Style == yamledit.Plain)
-	}
 	// A name is a string however it is spelled.
-	if i := slices.IndexFunc(best, differs); i >= 0 && n.Key().Text() != "name" && n.Key().Text() != "namespace" {
+	if i := slices.IndexFunc(best, chosen.isSpelledOtherwise); i >= 0 && n.Key().Text() != "name" && n.Key().Text() != "namespace" {
 		faults.Warn(chosen.source.place(chosen.node.Position()), ruleBuild,
 			"the quotes of this placeholder are used, though the value may come from "+best[i].source.place(best[i].node.Position()).Position(),
 			"spell both alike")
 	}
+}
+
+func (o origin) isSpelledOtherwise(other origin) bool {
+	return o.node.Tag != other.node.Tag || o.node.Style != other.node.Style
 }
 
 func (b *Built) candidates(value string) []origin {

@@ -42,24 +42,22 @@ func (r *Repository) newView(m *marks) *view {
 
 // ReadFile checks a file before kustomize acts on it, and makes it fit for kustomize.
 func (v *view) ReadFile(path string) ([]byte, error) {
-	if path == v.top {
+	if path = filepath.Clean(path); path == v.top {
 		return []byte(v.topText), nil
 	}
 	s, err := v.repository.read(path, &v.faults)
 	if err != nil {
 		return nil, err
 	}
-	role := v.roles[path]
-	if role.IsGeneratorInput() {
-		v.note(s)
-		return s.data, nil
+	text, role := string(s.data), v.roles[path]
+	if v.note(s); !role.IsGeneratorInput() {
+		text = v.prepare(s)
 	}
-	text := v.prepare(s)
-	switch {
-	case layout.IsKustomizationFile(path) && role == layout.Other:
+	if layout.IsKustomizationFile(path) || v.plugins[path] {
+		v.checkRemote(s, filepath.Dir(path), v.plugins[path] || v.plugins[filepath.Dir(path)])
+	}
+	if layout.IsKustomizationFile(path) && role == layout.Other {
 		v.checkKustomization(s, filepath.Dir(path))
-	case v.plugins[path]:
-		v.checkPlugin(s, s.text, yamledit.Position{Line: 1, Column: 1})
 	}
 	if v.faults.Failed() {
 		return nil, errReported
@@ -77,8 +75,10 @@ func (v *view) note(s *source) {
 // them in the second build. It also stops an alias bomb before kustomize expands it.
 func (v *view) prepare(s *source) string {
 	v.note(s)
-	hasAliases := strings.Contains(s.text, "*") && strings.Contains(s.text, "&")
-	if !strings.Contains(s.text, "${") && !hasAliases && len(s.text) <= s.limits.Bytes {
+	if v.marks == nil && s.prepared != nil {
+		return *s.prepared
+	}
+	if !strings.Contains(s.text, "${") && !mayMultiply(s.text) && len(s.text) <= s.limits.Bytes {
 		return s.text
 	}
 	text, err := s.edit(func(n *yamledit.Node) {
@@ -92,6 +92,14 @@ func (v *view) prepare(s *source) string {
 	})
 	if err != nil {
 		v.unparsable(s, err)
+	} else if v.marks == nil {
+		s.prepared = &text
 	}
 	return text
+}
+
+// mayMultiply reports whether aliases could make a text much larger. Each can at most double it.
+func mayMultiply(text string) bool {
+	const harmless = 6
+	return strings.Count(text, "*") > harmless && strings.Contains(text, "&")
 }

@@ -28,7 +28,7 @@ its own variables, into NAMESPACE/NAME folders.`,
 			return call.run(jobs)
 		},
 	}
-	call.addFlags(command, config.VariableOptions, config.TypeOptions, config.ImageOptions, config.BuildOptions, config.RelinkOptions,
+	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.BuildOptions, config.RelinkOptions,
 		config.LimitOptions, config.OutputOptions)
 	return command
 }

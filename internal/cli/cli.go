@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -52,6 +53,10 @@ func Main(version string) int {
 	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
 		os.Stderr = null
 	}
+	// Most of what a run allocates is parse trees that die young. The ballast is
+	// never touched, so it takes no memory, and has a small heap collected less often.
+	ballast := make([]byte, 64<<20)
+	defer runtime.KeepAlive(ballast)
 	return app.Run(os.Args[1:])
 }
 

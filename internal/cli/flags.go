@@ -19,7 +19,7 @@ const (
 )
 
 var allGroups = []config.Group{
-	config.VariableOptions, config.TypeOptions, config.ImageOptions, config.InputOptions,
+	config.VariableOptions, config.RepairOptions, config.ImageOptions, config.InputOptions,
 	config.BuildOptions, config.RelinkOptions, config.OutputOptions, config.LimitOptions,
 }
 

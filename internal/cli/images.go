@@ -34,7 +34,7 @@ It reads the same input as render, and writes no manifests.`,
 			return call.listImages(jobs, pairs)
 		},
 	}
-	call.addFlags(command, config.VariableOptions, config.TypeOptions, config.ImageOptions, config.InputOptions, config.LimitOptions)
+	call.addFlags(command, config.VariableOptions, config.ImageOptions, config.InputOptions, config.LimitOptions)
 	command.Flags().BoolVar(&pairs, "pairs", false, `print one "source destination" for each image to copy`)
 	return command
 }

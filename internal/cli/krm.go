@@ -33,6 +33,6 @@ Settings come from the spec of its functionConfig, under the names of
 			return call.report(report.Report{Diagnostics: o.Diagnostics}, a.Stderr)
 		},
 	}
-	call.addOptions(command, config.VariableOptions, config.TypeOptions, config.ImageOptions, config.LimitOptions)
+	call.addOptions(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.LimitOptions)
 	return command
 }

@@ -34,7 +34,7 @@ Without DIR, it checks the targets of .flux-transform.yaml.`,
 			return call.report(found, a.Stdout)
 		},
 	}
-	call.addFlags(command, config.VariableOptions, config.TypeOptions, config.BuildOptions, config.LimitOptions)
+	call.addFlags(command, config.VariableOptions, config.BuildOptions, config.LimitOptions)
 	return command
 }
 

@@ -28,6 +28,6 @@ inputs, and copies everything else.`,
 			return call.run(jobs)
 		},
 	}
-	call.addFlags(command, config.VariableOptions, config.TypeOptions, config.ImageOptions, config.InputOptions, config.LimitOptions, config.OutputOptions)
+	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.InputOptions, config.LimitOptions, config.OutputOptions)
 	return command
 }

@@ -31,7 +31,7 @@ func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.Lis
 	named := func(name string) int { return slices.IndexFunc(options, func(o Option) bool { return o.Name == name }) }
 	for entry := range kube.Data(object) {
 		assignment := Assignment{options[named("var")], entry.Key.Value + "=" + entry.Value}
-		if i := named(entry.Key.Value); i >= 0 && (options[i].Group == ImageOptions || slices.Contains(streamOptions, options[i].Name)) {
+		if i := named(entry.Key.Value); i >= 0 && isStreamOption(options[i]) {
 			assignment = Assignment{options[i], entry.Value}
 		}
 		if kube.TypeOf(object).IsCore("Secret") {
@@ -47,4 +47,7 @@ func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.Lis
 	return settings, d.faults
 }
 
-var streamOptions = []string{"always", "undefined", "seal", "repair-types"}
+// isStreamOption is true of the options that read no file and no environment.
+func isStreamOption(o Option) bool {
+	return o.Group == ImageOptions || o.Group == RepairOptions || o.Name == "always" || o.Name == "undefined"
+}

@@ -12,8 +12,8 @@ type Group string
 
 // The groups, named as help shows them.
 const (
-	VariableOptions Group = "Variables"
-	TypeOptions     Group = "Types"
+	VariableOptions Group = "Substitution"
+	RepairOptions   Group = "Repairs"
 	ImageOptions    Group = "Images"
 	InputOptions    Group = "Input"
 	BuildOptions    Group = "Build"
@@ -49,10 +49,10 @@ func Options() []Option {
 			[]string{"error", "empty", "keep"},
 			text(func(s *Settings) *transform.Undefined { return &s.Undefined }),
 		},
-		{VariableOptions, "seal", "", "opt objects that still hold ${ or $$ out of Flux's substitution", nil, toggle(func(s *Settings) *bool { return &s.Seal })},
+		{VariableOptions, "schema", "PATH", "type custom resources by a CRD file, or a folder of CRDs or JSON schemas", nil, list(func(s *Settings) *Strings { return &s.Schema })},
 
-		{TypeOptions, "schema", "PATH", "type custom resources by a CRD file, or a folder of CRDs or JSON schemas", nil, list(func(s *Settings) *Strings { return &s.Schema })},
-		{TypeOptions, "repair-types", "", "quote literal numbers and booleans in string fields", nil, toggle(func(s *Settings) *bool { return &s.RepairTypes })},
+		{RepairOptions, "seal", "", "opt objects that still hold ${ or $$ out of Flux's substitution", nil, toggle(func(s *Settings) *bool { return &s.Seal })},
+		{RepairOptions, "repair-types", "", "quote literal numbers and booleans in string fields", nil, toggle(func(s *Settings) *bool { return &s.RepairTypes })},
 
 		{ImageOptions, "registry", "PREFIX", "pull every image from PREFIX, a host with an optional path", nil, text(func(s *Settings) *string { return &s.Images.Registry })},
 		{ImageOptions, "mirror", "ORIGIN=PREFIX", "pull the images of one origin from PREFIX", nil, pairs("ORIGIN=PREFIX", func(s *Settings) *map[string]string { return &s.Images.Mirror })},

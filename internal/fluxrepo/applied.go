@@ -82,7 +82,7 @@ func (a appliedObject) kustomization() (*Kustomization, *yamledit.Node) {
 		a.object.Get("metadata", "name"), a.object.Get("metadata", "namespace"),
 		k.spec("path"), k.spec("sourceRef"), k.spec("postBuild", "substituteFrom"),
 	}
-	for _, field := range buildFields {
+	for _, field := range build.Fields() {
 		needed = append(needed, k.spec(field))
 	}
 	for _, field := range needed {

@@ -27,12 +27,6 @@ const (
 	defaultNamespace = "flux-system"
 )
 
-// buildFields are the fields of a Kustomization that shape its build.
-var buildFields = []string{
-	"patches", "patchesStrategicMerge", "patchesJson6902", "images", "components", "ignoreMissingComponents",
-	"targetNamespace", "namePrefix", "nameSuffix", "buildMetadata",
-}
-
 // Kustomization is a Flux Kustomization, as the cluster would hold it.
 type Kustomization struct {
 	build.Flux

@@ -50,8 +50,7 @@ func (p *pass) run(dir string, file *File) {
 			p.buildUnit(u)
 		}
 		if u.Built != nil {
-			p.transformUnit(u)
-			p.discover(u)
+			p.discover(u, p.transformUnit(u))
 		}
 	}
 }
@@ -83,7 +82,9 @@ func (p *pass) buildUnit(u *Unit) {
 	})
 }
 
-func (p *pass) transformUnit(u *Unit) {
+// transformUnit returns the result of substitution alone. Other units take
+// their variables and patches from that, and mirror their own images.
+func (p *pass) transformUnit(u *Unit) *transform.Result {
 	if u.kustomization != nil {
 		u.Variables = resolve(u.kustomization, p.find, p.Options, &u.Faults)
 	}
@@ -91,7 +92,14 @@ func (p *pass) transformUnit(u *Unit) {
 		p.isStale = true
 	}
 	p.hasTyped = p.hasTyped || u.Variables.Substitutes || p.Options.RepairTypes
-	u.transform(p.Settings, p.optionsFor(u))
+	u.Options = u.withVariables(p.optionsFor(u))
+	substituted := u.apply(u.Built.Text(), Settings{}, withoutImages(u.Options))
+	if p.scansImages(u.Options) {
+		u.setResult(p.withImages(u, substituted), p.Settings)
+	} else {
+		u.setResult(substituted, p.Settings)
+	}
+	return substituted
 }
 
 func (p *pass) find(from reference) (definition, bool) {
@@ -123,15 +131,18 @@ func sameDefinition(a, b definition) bool {
 
 // discover notes the variables and the Kustomizations that u applies. If u has
 // faults, it goes by what can be known all the same, so that one run reports all.
-func (p *pass) discover(u *Unit) {
-	text, isPending, hasFailed := string(u.Output.Data), u.leavesWork(), u.Result.Err() != nil
+func (p *pass) discover(u *Unit, substituted *transform.Result) {
+	isPending, hasFailed := u.leavesWork(), u.Result.Err() != nil
 	if hasFailed {
-		lenient := u.Options
-		lenient.Undefined, lenient.Images.StrictImages = transform.UndefinedKeep, false
-		text, isPending = u.Built.Text(), u.Variables.Substitutes
-		if result := u.apply(p.Settings, lenient); result.Err() == nil {
-			text = string(result.Files[0].Data)
-		}
+		lenient := withoutImages(u.Options)
+		lenient.Undefined = transform.UndefinedKeep
+		substituted, isPending = u.apply(u.Built.Text(), Settings{}, lenient), u.Variables.Substitutes
+	}
+	var text string
+	if substituted.Err() == nil {
+		text = string(substituted.Files[0].Data)
+	} else {
+		text = u.Built.Text()
 	}
 	for _, object := range u.objects(text, isPending) {
 		if d, ok := object.definition(); ok {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/build"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
@@ -62,7 +63,7 @@ func (r *Relink) document(source yamledit.Source, byID map[reference]*Unit) stri
 
 	// A build field that stayed would be applied a second time.
 	dropped := []*yamledit.Node{spec.Get("sourceRef", "apiVersion")}
-	for _, field := range buildFields {
+	for _, field := range build.Fields() {
 		dropped = append(dropped, spec.Get(field))
 	}
 	if !target.leavesWork() && (spec.Get("decryption") == nil || !target.Variables.Substitutes) {

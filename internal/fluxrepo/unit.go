@@ -39,8 +39,8 @@ type Unit struct {
 type Settings struct {
 	// Options.Variables stand in for what is not in Git. Options.Always says that the user gave some.
 	Options transform.Options
-	// Apply runs a transformer on one file.
-	Apply func(*transform.Transformer, transform.File) *transform.Result
+	// ListsImages has images found even if no mirror is set.
+	ListsImages bool
 }
 
 // BuildOne builds a folder, as file's Kustomization would if there is one.
@@ -74,27 +74,45 @@ func BuildOne(repository *build.Repository, dir string, file *File, settings Set
 		u.Variables.Values[name] = variable
 	}
 	u.Variables.Substitutes = u.Variables.Substitutes || user.Always
-	u.transform(settings, user)
+	u.Options = u.withVariables(user)
+	u.setResult(u.apply(u.Built.Text(), settings, u.Options), settings)
 	return u
 }
 
-func (u *Unit) transform(settings Settings, options transform.Options) {
+// withVariables returns options with u's variables.
+func (u *Unit) withVariables(options transform.Options) transform.Options {
 	options.Variables, options.Always = u.Variables.Values, u.Variables.Substitutes
-	u.Options, u.Result = options, u.apply(settings, options)
+	return options
+}
+
+func (u *Unit) setResult(result *transform.Result, settings Settings) {
+	u.Result = result
 	u.Variables.explain(u.Result, settings.Options.Always)
 	if u.Result.Err() == nil {
 		u.Output = u.Result.Files[0]
 	}
 }
 
-func (u *Unit) apply(settings Settings, options transform.Options) *transform.Result {
+func (s Settings) scansImages(options transform.Options) bool {
+	return options.Images.Registry != "" || len(options.Images.Mirror) > 0 || s.ListsImages
+}
+
+// apply transforms a text of u's build.
+func (u *Unit) apply(text string, settings Settings, options transform.Options) *transform.Result {
+	if !options.Always && !options.RepairTypes && !options.Seal && !settings.scansImages(options) {
+		// Most Kustomizations have no variables, and reading their text again would find nothing.
+		return &transform.Result{Files: []transform.Output{{Data: []byte(text), Managed: true, Objects: len(u.Built.Objects)}}}
+	}
 	transformer, err := transform.New(options)
 	if err != nil {
 		var faults fault.List
 		faults.Error(transform.Place{}, "config", err.Error(), "")
 		return &transform.Result{Diagnostics: faults}
 	}
-	return u.Built.Transform(u.Built.Text(), func(file transform.File) *transform.Result { return settings.Apply(transformer, file) })
+	if settings.ListsImages {
+		return u.Built.Transform(text, transformer.ListImages)
+	}
+	return u.Built.Transform(text, transformer.Files)
 }
 
 // objects reads those documents of an output that can matter to other units.

@@ -18,7 +18,7 @@ import (
 )
 
 // units builds what the settings name. It returns nil after adding a fault.
-func (o *Outcome) units(host Host, options transform.Options, apply applier) []*fluxrepo.Unit {
+func (o *Outcome) units(host Host, options transform.Options) []*fluxrepo.Unit {
 	settings := o.Settings
 	var file *fluxrepo.File
 	if settings.KustomizationFile != "" {
@@ -38,9 +38,7 @@ func (o *Outcome) units(host Host, options transform.Options, apply applier) []*
 		return nil
 	}
 
-	shared := fluxrepo.Settings{Options: options, Apply: func(t *transform.Transformer, f transform.File) *transform.Result {
-		return apply(t, []transform.File{f})
-	}}
+	shared := fluxrepo.Settings{Options: options, ListsImages: o.listsImages}
 	if settings.Mode != config.Recursive {
 		return []*fluxrepo.Unit{fluxrepo.BuildOne(repository, dir, file, shared)}
 	}
@@ -62,8 +60,8 @@ func locateBuild(settings config.Settings, file *fluxrepo.File) (root, dir strin
 		return root, filepath.Join(root, file.Path())
 	}
 	dir = settings.Path[0]
-	if inRoot := filepath.Join(settings.Root, dir); !isFolder(dir) && isFolder(inRoot) {
-		dir = inRoot
+	if _, err := os.Stat(dir); err != nil && !filepath.IsAbs(dir) {
+		dir = filepath.Join(settings.Root, dir)
 	}
 	dir = tree.Resolve(dir)
 	root = cmp.Or(settings.Root, tree.GitRoot(dir), ".")
@@ -104,8 +102,8 @@ func holdsManifest(name string) bool {
 	})
 }
 
-func (o *Outcome) build(host Host, apply applier) {
-	units := o.units(host, o.options(host), apply)
+func (o *Outcome) build(host Host) {
+	units := o.units(host, o.options(host))
 	var outputs []transform.Output
 	for _, u := range units {
 		o.Diagnostics = append(o.Diagnostics, u.Faults...)

@@ -34,28 +34,26 @@ type Outcome struct {
 	Stream string
 	// Plan is set for a job with an output folder, unless it failed.
 	Plan *outdir.Plan
-}
 
-// applier is a way to run a transformer.
-type applier func(*transform.Transformer, []transform.File) *transform.Result
+	listsImages bool
+}
 
 // Run works a job out.
 func Run(settings config.Settings, host Host) *Outcome {
-	return run(settings, host, (*transform.Transformer).Files)
+	return (&Outcome{Settings: settings}).run(host)
 }
 
 // ListImages finds the images of a job's input. It has no output.
 func ListImages(settings config.Settings, host Host) *Outcome {
 	settings.Output = ""
-	return run(settings, host, (*transform.Transformer).ListImages)
+	return (&Outcome{Settings: settings, listsImages: true}).run(host)
 }
 
-func run(settings config.Settings, host Host, apply applier) *Outcome {
-	o := &Outcome{Settings: settings}
-	if settings.Builds() {
-		o.build(host, apply)
+func (o *Outcome) run(host Host) *Outcome {
+	if o.Settings.Builds() {
+		o.build(host)
 	} else {
-		o.render(host, apply)
+		o.render(host)
 	}
 	return o
 }

@@ -19,7 +19,7 @@ func Lint(settings config.Settings, host Host) *Outcome {
 		options.Undefined = transform.UndefinedKeep // What is not in Git is no fault.
 	}
 
-	units := o.units(host, options, (*transform.Transformer).Files)
+	units := o.units(host, options)
 	for _, u := range units {
 		for _, d := range u.Faults {
 			if d.Rule == fluxrepo.RuleOutsideGit {

@@ -12,7 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-func (o *Outcome) render(host Host, apply applier) {
+func (o *Outcome) render(host Host) {
 	settings, transformer := o.Settings, o.transformer(host)
 	if transformer == nil {
 		return
@@ -26,7 +26,11 @@ func (o *Outcome) render(host Host, apply applier) {
 	for i, entry := range entries {
 		inputs[i] = entry.File
 	}
-	result := apply(transformer, inputs)
+	apply := transformer.Files
+	if o.listsImages {
+		apply = transformer.ListImages
+	}
+	result := apply(inputs)
 	switch o.add(result); {
 	case o.Diagnostics.Failed():
 	case settings.Output == "":

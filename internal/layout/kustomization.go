@@ -39,21 +39,19 @@ type PatchEntry struct {
 // Patches returns the patches of a kustomization, in all three spellings.
 func Patches(root *yamledit.Node) []PatchEntry {
 	var patches []PatchEntry
-	for _, item := range root.Get("patchesStrategicMerge").Items() {
+	for _, item := range itemsOf(root, "patchesStrategicMerge") {
 		if strings.ContainsAny(item.Text(), "\n{") {
 			patches = append(patches, PatchEntry{Inline: item})
 		} else {
 			patches = append(patches, PatchEntry{Path: item})
 		}
 	}
-	for _, field := range []string{"patches", "patchesJson6902"} {
-		for _, item := range root.Get(field).Items() {
-			patch := PatchEntry{Path: item.Get("path"), Target: item.Get("target")}
-			if item.Get("patch").Text() != "" {
-				patch.Inline = item.Get("patch")
-			}
-			patches = append(patches, patch)
+	for _, item := range itemsOf(root, "patches", "patchesJson6902") {
+		patch := PatchEntry{Path: Field(item, "path"), Target: Field(item, "target")}
+		if text := Field(item, "patch"); text.Text() != "" {
+			patch.Inline = text
 		}
+		patches = append(patches, patch)
 	}
 	return patches
 }

@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -18,6 +17,27 @@ type Reference struct {
 	IsPlugin bool
 }
 
+// Field returns a field of a kustomization as kustomize finds it: in any case,
+// and of several spellings the last in sorted order.
+func Field(mapping *yamledit.Node, name string) *yamledit.Node {
+	var found, foundKey *yamledit.Node
+	for key, value := range mapping.Entries() {
+		isLater := found == nil || key.Value > foundKey.Value || key.Value == foundKey.Value && key.Parent() == foundKey.Parent()
+		if strings.EqualFold(key.Value, name) && isLater {
+			found, foundKey = value, key
+		}
+	}
+	return found
+}
+
+func itemsOf(mapping *yamledit.Node, names ...string) []*yamledit.Node {
+	var items []*yamledit.Node
+	for _, name := range names {
+		items = append(items, Field(mapping, name).Items()...)
+	}
+	return items
+}
+
 // References returns every path field of a kustomization.
 func References(root *yamledit.Node) []Reference {
 	var references []Reference
@@ -28,26 +48,20 @@ func References(root *yamledit.Node) []Reference {
 			}
 		}
 	}
-	items := func(fields ...string) (all []*yamledit.Node) {
-		for _, field := range fields {
-			all = append(all, root.Get(field).Items()...)
-		}
-		return all
-	}
 
-	add(Resource, false, items("resources", "bases", "components")...)
-	add(Other, false, append(items("crds", "configurations"), root.Get("openapi", "path"))...)
-	add(Other, true, items("generators", "transformers", "validators")...)
-	for _, replacement := range items("replacements") {
-		add(Other, false, replacement.Get("path"))
+	add(Resource, false, itemsOf(root, "resources", "bases", "components")...)
+	add(Other, false, append(itemsOf(root, "crds", "configurations"), Field(Field(root, "openapi"), "path"))...)
+	add(Other, true, itemsOf(root, "generators", "transformers", "validators")...)
+	for _, replacement := range itemsOf(root, "replacements") {
+		add(Other, false, Field(replacement, "path"))
 	}
 	for _, patch := range Patches(root) {
 		add(Patch, false, patch.Path)
 	}
-	for _, generator := range items("configMapGenerator") {
+	for _, generator := range itemsOf(root, "configMapGenerator") {
 		references = append(references, generatorReferences(generator)...)
 	}
-	for _, generator := range items("secretGenerator") {
+	for _, generator := range itemsOf(root, "secretGenerator") {
 		for _, reference := range generatorReferences(generator) {
 			reference.Role = SecretInput
 			references = append(references, reference)
@@ -61,14 +75,14 @@ func (r Role) IsGeneratorInput() bool { return r == SecretInput || r == TextInpu
 
 func generatorReferences(generator *yamledit.Node) []Reference {
 	var references []Reference
-	for _, item := range generator.Get("files").Items() {
+	for _, item := range itemsOf(generator, "files") {
 		path := item.Text()
 		if _, afterKey, ok := strings.Cut(path, "="); ok {
 			path = afterKey
 		}
 		references = append(references, Reference{Node: item, Path: path, Role: TextInput})
 	}
-	for _, item := range slices.Concat([]*yamledit.Node{generator.Get("env")}, generator.Get("envs").Items()) {
+	for _, item := range append(itemsOf(generator, "envs"), Field(generator, "env")) {
 		if item.Text() != "" {
 			references = append(references, Reference{Node: item, Path: item.Value, Role: EnvInput})
 		}

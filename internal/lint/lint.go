@@ -3,6 +3,7 @@
 package lint
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
@@ -55,6 +56,9 @@ func Unit(unit *fluxrepo.Unit) fault.List {
 			}
 		}
 	}
+	slices.SortStableFunc(l.findings, func(a, b transform.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
 	return l.findings
 }
 
@@ -69,8 +73,8 @@ func (l *linter) meant() []*yamledit.Node {
 	for err == nil {
 		text, before := l.Built.TextWithout(l.settled), len(l.settled)
 		finder := l.Built.NewFinder(text)
-		result := l.Built.Transform(text, func(file transform.File) *transform.Result {
-			result := transformer.Files([]transform.File{file})
+		result := l.Built.Transform(text, func(files []transform.File) *transform.Result {
+			result := transformer.Files(files)
 			for _, d := range result.Diagnostics {
 				if n, _ := finder.Find(d.Place); n != nil && d.Severity == transform.SeverityError {
 					l.settled[n] = true

@@ -120,24 +120,3 @@ func literalBlock(value string) (header, body string, ok bool) {
 	}
 	return header, body, true
 }
-
-// ParseJSON reads what encoding/json wrote, which may hold characters that YAML wants escaped.
-func ParseJSON(data []byte, limits Limits) (*Node, error) {
-	text := string(data)
-	if !allPrintable(text) {
-		var escaped strings.Builder
-		for _, c := range strings.TrimSpace(text) {
-			if isPrintable(c) {
-				escaped.WriteRune(c)
-			} else {
-				fmt.Fprintf(&escaped, `\u%04x`, c)
-			}
-		}
-		text = escaped.String()
-	}
-	document, err := Parse(Source{Text: text, Line: 1}, limits)
-	if err != nil {
-		return nil, err
-	}
-	return document.Root, nil
-}

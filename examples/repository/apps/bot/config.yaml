@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: bot
+data:
+  chat_id: "${chat_id}"

@@ -1,0 +1,70 @@
+package yamledit
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// FromValue returns the tree that a decoded value has as JSON, with its keys
+// sorted. The tree has no source text, so it is only for reading and formatting.
+func FromValue(value any) (*Node, error) {
+	d := &Document{limits: NoLimits()}
+	var err error
+	d.Root, err = d.fromValue(value)
+	return d.Root, err
+}
+
+func (d *Document) fromValue(value any) (*Node, error) {
+	n := &Node{document: d, Kind: Scalar}
+	var children []any
+	switch value := value.(type) {
+	case string:
+		n.Value, n.Style = value, Quoted
+	case []any:
+		n.Kind, children = Sequence, value
+	case map[string]any:
+		n.Kind = Mapping
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			children = append(children, key, value[key])
+		}
+	default:
+		encoded, err := json.Marshal(value)
+		if n.Value = string(encoded); strings.HasPrefix(n.Value, `"`) { // A time.
+			n.Style, err = Quoted, json.Unmarshal(encoded, &n.Value)
+		}
+		return n, err
+	}
+	for _, child := range children {
+		converted, err := d.fromValue(child)
+		if err != nil {
+			return nil, err
+		}
+		n.adopt(converted)
+	}
+	return n, nil
+}
+
+// JSON returns n as Kubernetes reads it. Tags are passed over.
+func (n *Node) JSON() json.RawMessage {
+	var parts []string
+	switch n.Kind {
+	case Sequence:
+		for _, item := range n.Content {
+			parts = append(parts, string(item.JSON()))
+		}
+		return json.RawMessage("[" + strings.Join(parts, ",") + "]")
+	case Mapping:
+		for key, value := range n.Entries() {
+			if key.parent == n || n.Get(key.Value) == value {
+				parts = append(parts, Quote(key.Value)+":"+string(value.JSON()))
+			}
+		}
+		return json.RawMessage("{" + strings.Join(parts, ",") + "}")
+	}
+	if read := Read(n.Value); n.isTyped() && read.Type != String {
+		return json.RawMessage(read.Canonical)
+	}
+	return json.RawMessage(Quote(n.Value))
+}
