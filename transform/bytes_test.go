@@ -94,6 +94,12 @@ func TestSeal(t *testing.T) {
 	}
 }
 
+func TestSealedObjectsNeedNoEscapes(t *testing.T) {
+	options := with("V", "$$")
+	options.Undefined, options.Seal = transform.UndefinedKeep, true
+	checkMarked(t, options, "kind: X\nmetadata: {«→annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}»}\na: ${U} «$$ ${V}→$ $$»\n")
+}
+
 func TestRepairTypes(t *testing.T) {
 	checkMarked(t, transform.Options{RepairTypes: true},
 		configMap+"  a: «1.10→\"1.10\"»\n  b: «no→\"no\"»\n  c:\n  d: ${U}\nimmutable: true\n")

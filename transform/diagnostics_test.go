@@ -46,6 +46,14 @@ func TestFaults(t *testing.T) {
 	}
 }
 
+func TestInvisibleCausesAreNamed(t *testing.T) {
+	for input, want := range map[string]string{"a:\n\tb: c\n": "a tab", "a:\u00a0b\nc: d\n": "no-break space", "a: 1\r---\rb: 2\r": "LF or CRLF"} {
+		if err := run(t, transform.Options{}, input).Err(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", input, err, want)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	var bomb strings.Builder
 	bomb.WriteString("a0: &a0 [x, x, x, x, x, x, x, x, x]\n")

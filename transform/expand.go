@@ -97,11 +97,11 @@ func (s *scope) expand(n *yamledit.Node, start, end int, others foreign) (expans
 		return expansion{}, false
 	}
 
-	if s.options.Undefined == UndefinedKeep {
+	if s.hasSecondPass() {
 		escapeForSecondPass(text, e.edits)
 	}
 	e.text = yamledit.Apply(text, e.edits)
-	e.mayDiffer = s.options.Undefined == UndefinedKeep && strings.Contains(e.text, "$$")
+	e.mayDiffer = s.hasSecondPass() && strings.Contains(e.text, "$$")
 	e.unfinished = left || len(values) == 0
 	e.whole = len(tokens) == 1 && len(tokens[0].Text) == len(text)
 	e.opensWithValue = len(e.edits) > 0 && e.edits[0].Start == 0
@@ -126,7 +126,7 @@ func (s *scope) evaluate(token placeholder.Token, others foreign) (value placeho
 	_, defined := s.options.Variables[token.Name]
 	isMalformed := token.Kind == placeholder.Malformed
 	switch {
-	case token.Kind == placeholder.Escape && !keep:
+	case token.Kind == placeholder.Escape && !s.hasSecondPass():
 		return placeholder.Value{Text: "$"}, used, nil
 	case others.isMutationToken(token), (isMalformed || !defined) && (keep || others.owns(token)):
 		return value, used, errLeft

@@ -35,7 +35,7 @@ func (r *run) execute(inputs []File) *Result {
 	var first, second []*scope
 	for _, f := range files {
 		for _, s := range f.scopes {
-			if f.role == layout.Kustomization || mayBeKustomization(s.source.Text) {
+			if f.role == layout.Kustomization || !f.isText && mayBeKustomization(s.source.Text) {
 				second = append(second, s)
 			} else {
 				first = append(first, s)
@@ -113,6 +113,8 @@ func (r *run) collect(files []*file) *Result {
 		result.Files = make([]Output, len(files))
 		for i, f := range files {
 			result.Files[i] = f.output()
+			// The Secret that a value came from may be among the input.
+			result.Files[i].Secret = result.Files[i].Secret || r.secretValues.In(f.text)
 		}
 	}
 	return result

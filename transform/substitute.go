@@ -91,6 +91,9 @@ func (s *scope) substituteEntries(mapping *yamledit.Node, at slot, skip func(val
 		}
 		if skip == nil || !skip(value) {
 			inner := at.field(key.Value)
+			if key.IsMergeKey() { // A placeholder that is to give the entries.
+				inner = slot{typ: at.typ}
+			}
 			inner.foreign = at.foreign.enter(mapping, key.Value)
 			s.substitute(value, inner)
 		}

@@ -67,7 +67,7 @@ func New(options Options) (*Transformer, error) {
 		variable.Value = withoutFinalLineFeed(variable.Value)
 		t.options.Variables[name] = variable
 		if variable.Secret {
-			t.secretValues.Add(variable.Value)
+			t.secretValues.Add(options.Variables[name].Value)
 		}
 	}
 
@@ -110,6 +110,11 @@ func (t *Transformer) ListImages(files []File) *Result {
 }
 
 func (t *Transformer) substitutes() bool { return t.options.Always || len(t.names) > 0 }
+
+// hasSecondPass reports whether Flux will substitute in the output. A seal keeps it from that.
+func (t *Transformer) hasSecondPass() bool {
+	return t.options.Undefined == UndefinedKeep && !t.options.Seal
+}
 
 func (t *Transformer) mirrors() bool {
 	return t.options.Images.Registry != "" || len(t.options.Images.Mirror) > 0

@@ -51,6 +51,7 @@ func TestTypeTable(t *testing.T) {
 		{"{a: 1, a: 2}", custom + `  a: «${V}→"{a: 1, a: 2}"»`, "unquoted", "differs-from-flux"},
 		{"[1.10, 2]", custom + `  a: «${V}→["1.10", 2]»`, "unquoted", "differs-from-flux"},
 		{"{\n  \"b\": [1]\n}\n", custom + `  a: «${V}→{"b": [1]}»`, "unquoted", ""},
+		{"{a: 1}", configMap + `  <<: «${V}→{a: "1"}»`, "collection-field", ""},
 		{"7", custom + `  «${V}→"7"»: a`, "key", ""},
 		{"<<", custom + `  «${V}→"<<"»: {a: b}`, "key", ""},
 		{`"x"`, configMap + `  a: '«${V}→"x"»'`, "string-field", "differs-from-flux"},

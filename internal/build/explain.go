@@ -46,6 +46,10 @@ func (v *view) explain(err error, request Request, fallback transform.Place) {
 		return
 	}
 
+	if strings.Contains(err.Error(), "json: unsupported type") && v.checkKeys() {
+		return
+	}
+
 	message := v.shorten(err.Error())
 	place := fallback
 	if v.kustomization != nil {
@@ -86,6 +90,22 @@ func (v *view) checkSources() {
 	}
 }
 
+// checkKeys reports each key that is not a string, which JSON cannot have, and whether there is one.
+func (v *view) checkKeys() bool {
+	for _, s := range slices.DeleteFunc(slices.Clone(v.sources), v.isGeneratorInput) {
+		for _, root := range s.documents() {
+			for n := range root.Scalars() {
+				read := yamledit.Read(n.Value)
+				// To kustomize, words such as "on" are strings.
+				if n.IsKey() && n.Style == yamledit.Plain && read.Type != yamledit.String && (read.Type != yamledit.Bool || strings.EqualFold(n.Value, read.Canonical)) {
+					v.faults.Error(s.placeOf(n), ruleBuild, "kustomize fails on a key that is not a string", "put it in quotes")
+				}
+			}
+		}
+	}
+	return v.faults.Failed()
+}
+
 func (v *view) isGeneratorInput(s *source) bool {
 	for path, role := range v.roles {
 		if role.IsGeneratorInput() && v.repository.sources[path] == s {
@@ -97,13 +117,14 @@ func (v *view) isGeneratorInput(s *source) bool {
 
 var (
 	// kustomize names each level of bases that it went through, and what else it tried on each.
-	wrapping = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path '[^']*': |accumulating (?:resources|components): )(?:accumulateDirectory: "?)?`)
+	wrapping     = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path '[^']*': |accumulating (?:resources|components): )(?:accumulateDirectory: "?)?`)
+	otherAttempt = regexp.MustCompile(`accumulation err='(accumulating resources from '[^']*': file does not exist': )?|': must build at directory.*`)
 	// It also quotes whole objects, patches and literals, which may be secret.
 	dump = regexp.MustCompile(`(?s)with config: \x60.*\x60|literal sources \[.*\]|invalid literal source [^,]*|\[patch: ".*"\]|\[\{.*\}\]|map\[.*\]|node contents:.*|\n.*`)
 )
 
 func (v *view) shorten(message string) string {
-	message = wrapping.ReplaceAllString(message, "")
+	message = otherAttempt.ReplaceAllString(wrapping.ReplaceAllString(message, ""), "")
 	message = dump.ReplaceAllStringFunc(message, func(quoted string) string {
 		if what, _, ok := strings.Cut(quoted, "literal source"); ok {
 			return what + "literal"

@@ -94,6 +94,34 @@ func TestCustomOpenAPI(t *testing.T) {
 	}
 }
 
+func TestBuildReadsLiteralsAsFluxDoes(t *testing.T) {
+	root := testkit.WriteTree(t, `
+-- app/kustomization.yaml --
+resources: [a.yaml]
+patches:
+- patch: '{apiVersion: a.test/v1, kind: X, metadata: {name: a}, merged: {quoted: 3, plain: "3", word: yes}}'
+replacements:
+- source: {kind: X, fieldPath: numbers.0}
+  targets: [{select: {kind: X}, fieldPaths: [created, merged.replaced], options: {create: true}}]
+-- app/a.yaml --
+apiVersion: a.test/v1
+kind: X
+metadata: {name: a}
+numbers: [0440, 0x1F, 1_000, 1.10, 1e3, 1e21, 12345678901234567890, -0, "007", 12:30]
+words: [yes, "no", on, y, ~, null, "", true, "true", 2025-02-03, "2025-02-03", 2025-02-03T04:05:06Z, !!binary aGk=, "<<", "\x7f\u0085<&>"]
+keys: {"9000": a, "on": b, "a: b": c}
+merged: {quoted: "1", plain: 1, word: "a", replaced: "b"}
+empty: [{}, [], [[]], [{a: []}]]
+texts: ["a\n", "a\n\n", "\na", " a\nb", "a \n b\t\n", "\n", "a\r\nb", "- a\n---\n# b"]
+base: &base {a: 1}
+derived: {<<: *base, b: 2}
+`)
+	got := testkit.Objects(t, mustRun(t, "", "build", "app", "--root", root))
+	if want := buildByFlux(t, root, kustomizationFor(t, "app")); !slices.Equal(got, want) {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestBuildEqualsFluxOnInstallBundles(t *testing.T) {
 	for folder, paths := range map[string][]string{
 		"katib":           {"manifests/v1beta1/installs/katib-cert-manager", "manifests/v1beta1/installs/katib-with-kubeflow"},

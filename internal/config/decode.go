@@ -86,6 +86,8 @@ func (d *decoder) decodeStruct(n *yamledit.Node, into reflect.Value) {
 		switch {
 		case !known:
 			d.fail(key, fmt.Sprintf("%q is not a setting", key.Value), unknownKeyFix(key.Value, fields))
+		case value.IsNull() && value.Value == "" && (field.Kind() == reflect.String || field.Kind() == reflect.Struct):
+			d.fail(key, key.Value+" has no value", `give it one, or remove it; "" turns a setting off`)
 		case n.Get(key.Value) == value:
 			d.decode(value, field)
 		case key.Parent() == n:

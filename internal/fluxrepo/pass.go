@@ -17,6 +17,8 @@ type pass struct {
 
 	// earlier has the ConfigMaps and Secrets of the last pass, and found those of this one.
 	earlier, found map[reference]definition
+	// owners has the unit that applies each of those in found.
+	owners map[reference]*Unit
 	// used has what each lookup got; nil if it got nothing.
 	used map[reference]definition
 	// hasTyped is set once a unit has been transformed by schemas, and isStale if its knowledge was superseded.
@@ -123,6 +125,17 @@ func (p *pass) isStable() bool {
 	return !p.isStale
 }
 
+// markSecretSources keeps the Secrets that gave variables out of diffs.
+func (p *pass) markSecretSources() {
+	for from, d := range p.used {
+		for _, value := range d {
+			if owner := p.owners[from]; owner != nil && value.Secret && !value.isUnknown {
+				owner.Output.Secret = true
+			}
+		}
+	}
+}
+
 func sameDefinition(a, b definition) bool {
 	return (a == nil) == (b == nil) && maps.EqualFunc(a, b, func(a, b definedValue) bool {
 		return a.Variable == b.Variable && a.isUnknown == b.isUnknown
@@ -146,7 +159,7 @@ func (p *pass) discover(u *Unit, substituted *transform.Result) {
 	}
 	for _, object := range u.objects(text, isPending) {
 		if d, ok := object.definition(); ok {
-			p.found[referenceTo(object.object)] = d
+			p.found[referenceTo(object.object)], p.owners[referenceTo(object.object)] = d, u
 		}
 		if !kube.TypeOf(object.object).IsFluxKustomization() {
 			continue

@@ -50,13 +50,17 @@ func (w *Walker) Walk(dir string, file *File) []*Unit {
 		known = file.definitions
 	}
 	for count := 1; ; count++ {
-		p := &pass{Walker: w, earlier: known, found: map[reference]definition{}, used: map[reference]definition{}, byID: map[reference]*Unit{}}
+		p := &pass{
+			Walker: w, byID: map[reference]*Unit{}, owners: map[reference]*Unit{},
+			earlier: known, found: map[reference]definition{}, used: map[reference]definition{},
+		}
 		if file != nil {
 			maps.Copy(p.found, file.definitions)
 		}
 		p.run(dir, file)
 		if known = p.found; p.isStable() {
 			p.checkDependencies()
+			p.markSecretSources()
 			w.Relink.apply(p.units, p.byID)
 			return p.units
 		}

@@ -48,12 +48,12 @@ func firstText(mapping *yamledit.Node, keys ...string) *yamledit.Node {
 }
 
 // isRepository reports whether the value is the repository of {repository, tag}.
-func (p place) isRepository(label name) bool {
+func (p place) isRepository(label name, text string) bool {
 	if label.last() != "repository" && label.last() != "repo" && p.label != "name" {
 		return false
 	}
 	if len(label) > 1 {
-		return label.isImage() && p.promise < setting || label.isImage() && strings.Contains(p.label, ".")
+		return label.isImage() && (p.promise < setting || strings.Contains(p.label, ".")) || p.inHelmValues && isInRegistry(text)
 	}
 	if parent := nameOf(p.parentKey()); parent.isImage() {
 		return p.label != "name" || p.version() != ""

@@ -18,6 +18,8 @@ const (
 	isRegistry
 	isHelmValues
 	isOverrides
+	// isOverrideStrings is a list of NAME=REFERENCE, or of a reference that is both.
+	isOverrideStrings
 	isOCISource
 	// isVariables holds named values, like a container's env.
 	isVariables
@@ -57,6 +59,8 @@ var kindRules = []Rule{
 
 	rule("argoproj.io", "Application", "spec.*.helm", isHelmValues, nil),
 	rule("argoproj.io", "ApplicationSet", "spec.template.spec.*.helm", isHelmValues, nil),
+	rule("argoproj.io", "Application", "spec.*.kustomize.images", isOverrideStrings, nil),
+	rule("argoproj.io", "ApplicationSet", "spec.template.spec.*.kustomize.images", isOverrideStrings, nil),
 	rule("helm.cattle.io", "*", "spec.valuesContent", isHelmValues, nil),
 
 	rule("monitoring.coreos.com", "*", "spec.image", isImage, nil),

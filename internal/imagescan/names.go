@@ -38,6 +38,7 @@ var (
 	pushWords     = setOf("output destination destinations dest dst push publish target produced built to t")
 	policyWords   = setOf("allow allowed allowlist whitelist deny denied denylist blacklist blocked exempt exclude excluded ignore ignored skip trusted pattern patterns")
 	versionWords  = setOf("tag version digest sha")
+	machineWords  = setOf("os vm machine node boot disk instance guest background logo icon banner avatar")
 	registryWords = setOf("registry hub")
 )
 
@@ -88,6 +89,11 @@ func (n name) isPush() bool {
 
 func (n name) isPolicy() bool {
 	return slices.ContainsFunc(n, func(w string) bool { return policyWords[w] })
+}
+
+// isMachineOrPicture is true of a name whose image is probably no container's.
+func (n name) isMachineOrPicture() bool {
+	return slices.ContainsFunc(n, func(w string) bool { return machineWords[w] })
 }
 
 // isImageRegistry is true of imageRegistry and defaultImageRegistry.

@@ -1,6 +1,8 @@
 package imagescan
 
 import (
+	"strings"
+
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -30,5 +32,21 @@ func (s *Scanner) override(entry *yamledit.Node) {
 		}
 		_, site.Left = judge(replacement.Value, certain)
 		patch(replacement, s.mirror(site, replacement.Value))
+	}
+}
+
+// overrideStrings handles the same entries in the spelling of `kustomize edit set image`.
+func (s *Scanner) overrideStrings(list *yamledit.Node) {
+	for _, item := range list.Items() {
+		selector, replacement, renames := strings.Cut(item.Text(), "=")
+		if !renames {
+			s.visit(Site{Node: item, Reference: selector, Left: selects})
+			continue
+		}
+		site := Site{Node: item, Offset: len(selector) + len("="), Reference: replacement}
+		if isSite, left := judge(replacement, certain); isSite {
+			site.Left = left
+			patch(item, s.mirror(site, replacement))
+		}
 	}
 }

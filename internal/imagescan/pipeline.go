@@ -13,7 +13,7 @@ import (
 // file tells them apart by what the rest of the object does with them.
 
 var (
-	parameterUse = regexp.MustCompile(`\$\((?:inputs\.)?params\.([\w-]+)\)|\{\{\s*(?:inputs|workflow)\.parameters\.([\w-]+)\s*\}\}|\$\{([\w-]+)\}`)
+	parameterUse = regexp.MustCompile(`\$\((?:inputs\.)?params(?:\.|\[.)([\w.-]+)(?:.\])?\)|\{\{\s*(?:inputs|workflow)\.parameters\.([\w-]+)\s*\}\}|\$\{([\w-]+)\}`)
 	pushCommand  = regexp.MustCompile(`\b(docker|podman|buildah|nerdctl|crane|gcrane|skopeo|oras|cosign|ko|pack|regctl|flux)\b[^\n]*` +
 		`\s(push|build|buildx|bud|copy|cp|tag|sign|publish)(\s|$)|\bkaniko(-project)?/executor|\bbuildctl`)
 	buildsImages   = regexp.MustCompile(`(?i)\b(push|build|kaniko|buildah|buildpacks|buildkit|s2i)\b`)
@@ -60,7 +60,7 @@ func describeSetting(p place) place {
 	}
 	p.promise = max(p.promise, setting)
 	if !slices.Contains(p.keys, "params") && !slices.Contains(p.keys, "parameters") {
-		if runsPush(p.siblings.Parent().Parent()) {
+		if p.object.runsPush(p.siblings.Parent().Parent()) {
 			p.left = perhapsPush
 		}
 		return p
@@ -79,7 +79,14 @@ func describeSetting(p place) place {
 }
 
 // runsPush reports whether a container builds, copies or pushes images.
-func runsPush(container *yamledit.Node) bool {
+func (o *object) runsPush(container *yamledit.Node) bool {
+	if container != o.container {
+		o.container, o.containerPushes = container, pushCommand.MatchString(commandOf(container))
+	}
+	return o.containerPushes
+}
+
+func commandOf(container *yamledit.Node) string {
 	var words []string
 	for _, field := range []string{"image", "command", "args", "script", "source"} {
 		for n := range container.Get(field).Scalars() {
@@ -89,5 +96,5 @@ func runsPush(container *yamledit.Node) bool {
 			}
 		}
 	}
-	return pushCommand.MatchString(strings.Join(words, " "))
+	return strings.Join(words, " ")
 }

@@ -27,6 +27,8 @@ type place struct {
 	depth int
 }
 
+const maxSiblings = 200
+
 var (
 	containerKeys = setOf("container sidecars sidecar steps stepTemplate script containerDisk")
 	// containerFields stand beside the image of a container, and of nothing else.
@@ -56,12 +58,18 @@ func (p place) key() string {
 
 // enter returns the place of a mapping's value.
 func (p place) enter(key string, siblings *yamledit.Node) place {
+	// The keys of a large map are unrelated, and searching them for each would take quadratic time.
+	if siblings != nil && len(siblings.Content) > 2*maxSiblings {
+		siblings = nil
+	}
 	p.keys, p.label, p.siblings = append(slices.Clip(p.keys), key), key, siblings
 	p.promise = min(p.promise, setting)
 	switch {
 	case settingKeys[key]:
 		p.promise = setting
 	case p.left != nil:
+	case pushKeys[key] && p.inHelmValues: // It may as well be the name of a component.
+		p.left = perhapsPush
 	case pushKeys[key]:
 		p.left = pushed
 	case policyKeys[key], strings.HasSuffix(key, ")") && !strings.HasPrefix(key, "+"): // Kyverno's conditions.
@@ -70,9 +78,9 @@ func (p place) enter(key string, siblings *yamledit.Node) place {
 	return p
 }
 
-// inContainerList reports whether the value is a field of a pod's container.
-func (p place) inContainerList() bool {
-	return p.parentKey() == "containers" || strings.HasSuffix(p.parentKey(), "Containers")
+// isPodImage reports whether the value is the image of a container in a list of them.
+func (p place) isPodImage() bool {
+	return p.key() == "image" && (p.parentKey() == "containers" || strings.HasSuffix(p.parentKey(), "Containers"))
 }
 
 // strength adds what the label and the neighbours say to the promise of the place.
@@ -98,7 +106,7 @@ func (p place) strength() promise {
 }
 
 func (p place) isContainer() bool {
-	if p.inContainerList() {
+	if p.isPodImage() {
 		return true
 	}
 	if p.inHelmValues {

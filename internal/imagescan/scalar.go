@@ -16,15 +16,15 @@ const maxEmbedding = 4
 func (s *Scanner) scalar(n *yamledit.Node, p place) {
 	text := n.Value
 	// Most scalars are single words under keys that say nothing.
-	if n.IsNull() || p.promise < certain && !strings.ContainsAny(text, "/:.") && !mentionsImage(p.label) {
+	if n.IsNull() || p.promise < certain && !strings.ContainsAny(text, "/:.=") && !mentionsImage(p.label) {
 		return
 	}
 	switch label := nameOf(p.label); {
 	case p.promise < certain && p.isRegistry(label, text):
 		s.registry(n, p)
-	case p.promise < certain && p.isRepository(label):
+	case p.promise < certain && p.isRepository(label, text):
 		s.repository(n, nil, p)
-	case isOneWord(text), p.key() == "image" && p.inContainerList():
+	case isOneWord(text), p.isPodImage():
 		start := len(text) - len(strings.TrimLeft(text, " \t\n"))
 		patch(n, s.reference(n, start, strings.TrimSpace(text), p))
 	case !s.embedded(n, p):
@@ -33,7 +33,7 @@ func (s *Scanner) scalar(n *yamledit.Node, p place) {
 }
 
 func mentionsImage(text string) bool {
-	return strings.Contains(text, "mage") || strings.Contains(text, "MAGE") || strings.Contains(text, "repo") ||
+	return strings.Contains(text, "mage") || strings.Contains(text, "MAGE") || strings.Contains(text, "epo") ||
 		strings.Contains(text, "img") || strings.Contains(text, "IMG")
 }
 
@@ -49,35 +49,55 @@ func patch(n *yamledit.Node, edits []yamledit.Edit) {
 
 // reference judges the text at offset in n, and returns the edit that mirrors it.
 func (s *Scanner) reference(n *yamledit.Node, offset int, text string, p place) []yamledit.Edit {
-	strength := p.strength()
-	if strength < hinted && nameOf(p.label).isOther() && !nameOf(p.label).isPush() {
-		return nil
+	strength, label := p.strength(), nameOf(p.label)
+	if scheme, address, ok := strings.Cut(text, "://"); ok && (scheme == "docker" || scheme == "oci") && hasVersion(address) {
+		offset, text, strength = offset+len(text)-len(address), address, certain
+		if scheme == "oci" {
+			p.left = cmp.Or(p.left, artifact)
+		}
+	}
+	// Under a name such as DB_HOST, only what is beyond doubt counts.
+	isOther := strength < hinted && label.isOther() && !label.isPush()
+	if isOther {
+		strength = anywhere
 	}
 	isSite, left := judge(text, strength)
-	if !isSite {
+	if !isSite || isOther && left != nil {
 		return nil
 	}
+
 	site := Site{Node: n, Offset: offset, Reference: text}
-	if ref, err := imageref.Parse(text); err == nil && strength >= named && !p.inContainerList() {
+	if ref, err := imageref.Parse(text); err == nil && strength >= named && !p.isPodImage() {
 		version := p.version()
-		if ref.Version == "" && version != "" {
+		if ref.Version == "" {
 			site.Reference += version
 		}
-		switch {
-		case ref.Host != "":
-		case p.globalRegistry != "":
-			left = underGlobal
-		case left == ambiguous && p.inHelmValues:
-			left = hostless
-		case left == ambiguous && version != "" && strings.Count(ref.Path, "/") == 1:
-			left = nil
-		}
-		if ref.Version == "" && version == "" && p.inHelmValues {
+		if ref.Host == "" {
+			left = p.judgeHostless(ref, version, left)
+		} else if site.Reference == ref.Name() && p.inHelmValues {
 			site.Form = Repository
 		}
 	}
 	site.Left = cmp.Or(p.reason(), left)
 	return s.mirror(site, text)
+}
+
+// judgeHostless decides on a reference that is called an image and has no host, by what is around it.
+func (p place) judgeHostless(ref imageref.Ref, version string, left *Reason) *Reason {
+	switch {
+	case p.globalRegistry != "":
+		return underGlobal
+	case left != ambiguous:
+		return left
+	case p.inHelmValues && version != "": // It is a repository by another name.
+		return hostless
+	case nameOf(p.label).isMachineOrPicture(), nameOf(p.parentKey()).isMachineOrPicture():
+		return ambiguous
+	case officialImages[ref.Path], strings.Count(ref.Path, "/") == 1 && (version != "" || p.promise >= setting || p.inHelmValues):
+		return nil
+	default:
+		return ambiguous
+	}
 }
 
 // mirror visits a site of which the start, written, stands at the site's offset.

@@ -32,6 +32,9 @@ type object struct {
 	// overrides wait until the images that they select have been seen.
 	overrides []*yamledit.Node
 	usage     *usage
+	// container is the last one that runsPush was asked about.
+	container       *yamledit.Node
+	containerPushes bool
 }
 
 // Scan walks an object of type t, or a patch for one.
@@ -131,6 +134,9 @@ func (s *Scanner) enter(outer place, key string, value, siblings *yamledit.Node)
 		case isOCISource:
 			s.ociSource(value, p)
 			return p, false
+		case isOverrideStrings:
+			s.overrideStrings(value)
+			return p, false
 		case isOverrides:
 			p.object.overrides = append(p.object.overrides, value.Items()...)
 			return p, false
@@ -144,14 +150,15 @@ func (s *Scanner) enter(outer place, key string, value, siblings *yamledit.Node)
 		case isExpected:
 		}
 	}
-	return p, !silentKeys[key]
+	return p, !silentKeys[key] || p.inHelmValues && value.Get("image") != nil && !strings.HasSuffix(key, "abels")
 }
 
 // sequence names an item by the flag before it: [--image, busybox:1].
 func (s *Scanner) sequence(n *yamledit.Node, p place) {
-	if (p.key() == "args" || p.key() == "command") && p.left == nil && runsPush(p.siblings) {
+	if (p.key() == "args" || p.key() == "command") && p.left == nil && p.object.runsPush(p.siblings) {
 		p.left = perhapsPush
 	}
+	p.siblings = nil // A tag or a pull policy beside a list is not about its items.
 	previous := ""
 	for _, item := range n.Items() {
 		inner := p

@@ -27,6 +27,10 @@ const (
 var (
 	registryHost = regexp.MustCompile(`(^|[.-])(docker|ghcr|quay|gcr|ecr|azurecr|nvcr|mcr|icr|ocir|lscr|cgr|xpkg|cr|oci|reg|registry|` +
 		`harbor|artifactory|jfrog|nexus|hub|images|containers|mirror)[.:-]|\.pkg\.dev$|:500\d$`)
+	publicRegistry = regexp.MustCompile(`^((docker|quay|ghcr|nvcr|(\w+\.)?gcr)\.io|registry\.k8s\.io|public\.ecr\.aws|mcr\.microsoft\.com)$`)
+	// officialImages are names on Docker Hub that mean nothing else; ubuntu could be a machine's.
+	officialImages = setOf("alpine bash busybox caddy docker golang gradle haproxy httpd mariadb maven memcached mongo mysql nats nginx " +
+		"node openjdk perl php postgres python rabbitmq redis ruby rust traefik zookeeper")
 	// These hosts qualify labels, resources and source code.
 	otherHost  = regexp.MustCompile(`(^|\.)kubernetes\.io$|^(github\.com|gitlab\.com|bitbucket\.org|golang\.org|nvidia\.com|amd\.com)$`)
 	otherTag   = regexp.MustCompile(`^:(NoSchedule|PreferNoSchedule|NoExecute|true|false|ro|rw)$`)
@@ -66,7 +70,9 @@ func judge(text string, p promise) (isSite bool, left *Reason) {
 		return true, nil
 	case p == hinted:
 		return hasVersion && !isAddress || registryHost.MatchString(host), nil
-	case host == "" || !hasVersion:
+	case !hasVersion:
+		return p == setting && publicRegistry.MatchString(host), ambiguous
+	case host == "":
 		return false, nil
 	case registryHost.MatchString(host), strings.Contains(ref.Version, "@"):
 		return true, nil
@@ -98,6 +104,11 @@ func judgeUnparsed(text string, p promise, err error) (isSite bool, left *Reason
 func isRegistryPrefix(text string) bool {
 	ref, err := imageref.Parse(strings.TrimSuffix(text, "/") + "/name")
 	return err == nil && ref.Host != "" && ref.Version == "" && !otherHost.MatchString(ref.Host)
+}
+
+func isInRegistry(text string) bool {
+	ref, err := imageref.Parse(text)
+	return err == nil && publicRegistry.MatchString(ref.Host)
 }
 
 func hasHost(text string) bool {

@@ -54,5 +54,7 @@ var (
 	underGlobal  = &Reason{"it has no host, and the chart may put its global registry in front", "write the host in it, or pass --skip-image"}
 	perhapsPush  = &Reason{"it may be a push destination", byHand}
 	insideText   = &Reason{"it is inside a script or other text", byHand}
+	selects      = &Reason{"it also selects the images to change, by their old name", "write it as NAME=REFERENCE"}
+	artifact     = &Reason{"it is the URL of an OCI artifact", byHand}
 	unnamedImage = &Reason{"it names no image, so its chart or operator will choose one", "set the image in it, or annotate it flux-transform.dev/images: disabled"}
 )

@@ -16,7 +16,7 @@ var (
 	// candidate is a run of the characters that references, URLs and paths are made of.
 	candidate = regexp.MustCompile(`[\w/.*-](?:[\w./:@*+-]*[\w*])?`)
 	// labelBefore matches name=, name: and --name, with their quotes.
-	labelBefore = regexp.MustCompile(`(?:([\w./:-]+)["']?[ \t]*[=:][ \t]*|(?:^|\s)(--?[\w-]+)[ \t]+)["']?$`)
+	labelBefore = regexp.MustCompile(`(?:([\w./:-]+)["']?[ \t]*[=:][ \t]*|(?:^|\s)(--?[\w-]+)[ \t]+)["']?$|\b(image) ["']$`)
 	// valueList matches a line of nothing but values and name=value pairs.
 	valueList = regexp.MustCompile(`^[\s,;]*(?:(?:[\w./:-]+=)*["']?[\w./:@+-]*["']?[ \t]*(?:[\r\n,;][\s,;]*|$))+$`)
 )
@@ -39,7 +39,7 @@ func (s *Scanner) text(n *yamledit.Node, p place) []yamledit.Edit {
 	var edits []yamledit.Edit
 	offset := 0
 	for line := range strings.Lines(masked) {
-		if strings.ContainsAny(line, "/:") {
+		if strings.ContainsAny(line, "/:=") {
 			edits = append(edits, s.line(n, offset, line, p)...)
 		}
 		offset += len(line)
@@ -57,12 +57,13 @@ func (s *Scanner) line(n *yamledit.Node, offset int, line string, p place) []yam
 	var edits []yamledit.Edit
 	for _, span := range candidate.FindAllStringIndex(line, -1) {
 		start, end := span[0], span[1]
-		if strings.HasPrefix(line[end:], "=") || !strings.ContainsAny(line[start:end], "/:") {
+		// A plain word can be an image only right after the = of its name.
+		if strings.HasPrefix(line[end:], "=") || !strings.ContainsAny(line[start:end], "/:") && !strings.HasSuffix(line[:start], "=") {
 			continue
 		}
 		inner := p
 		if match := labelBefore.FindStringSubmatch(line[max(0, start-maxLabel):start]); match != nil {
-			if label := match[1] + match[2]; !isCalledImage || nameOf(label).isPush() {
+			if label := match[1] + match[2] + match[3]; !isCalledImage || nameOf(label).isPush() {
 				inner.label = label
 			}
 		}

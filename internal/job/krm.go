@@ -25,6 +25,8 @@ func Function(flags []config.Assignment, host Host) (*Outcome, error) {
 	list, err := krm.Parse(text, yamledit.Limits{Bytes: limits.DocumentBytes, Nodes: limits.Nodes, Depth: limits.Depth})
 	if err != nil {
 		o.Diagnostics.Error(fault.In(tree.StdinName), "krm", "cannot read the input: "+err.Error(), "")
+	}
+	if list == nil {
 		return o, nil
 	}
 

@@ -18,6 +18,11 @@ import (
 // point, a Git work tree, the working directory) has its files moved in one by
 // one, after all have been written.
 func (p *Plan) Apply() error {
+	for _, name := range p.leftovers {
+		if err := os.RemoveAll(p.path(name)); err != nil {
+			return err
+		}
+	}
 	if len(p.Steps) == 0 {
 		return nil
 	}

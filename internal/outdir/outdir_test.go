@@ -87,6 +87,13 @@ func TestLinksInTheFolderAreNotFollowed(t *testing.T) {
 	})
 }
 
+func TestStageOfAKilledRunIsRemoved(t *testing.T) {
+	dir := testkit.WriteTree(t, "-- .git --\n-- .flux-transform.stage-x/half.yaml --\n")
+	if err := apply(dir, nil); err != nil || len(testkit.ReadTree(t, dir)) != 2 {
+		t.Errorf("%v: got %q, want .git and the list", err, testkit.ReadTree(t, dir))
+	}
+}
+
 func TestListOfAnotherVersionIsRefused(t *testing.T) {
 	for list, want := range map[string]string{`{"version": 2}`: "upgrade", "<<<<<<<": "damaged"} {
 		if err := apply(testkit.WriteTree(t, "-- "+outdir.ListName+" --\n"+list), nil); err == nil || !strings.Contains(err.Error(), want) {

@@ -50,6 +50,8 @@ type Plan struct {
 	// existing has every file and folder that is there now, but for .git and what it holds.
 	existing map[string]fs.FileMode
 	hasGit   bool
+	// leftovers are the stages of runs that were killed.
+	leftovers []string
 }
 
 // Compare reads dir, which need not exist, and writes nothing. What an earlier
@@ -142,6 +144,10 @@ func (p *Plan) survey() error {
 	return fs.WalkDir(os.DirFS(p.dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
+		}
+		if strings.HasPrefix(name, stagePrefix) && entry.IsDir() {
+			p.leftovers = append(p.leftovers, name)
+			return fs.SkipDir
 		}
 		if entry.Name() == ".git" {
 			if p.hasGit = true; entry.IsDir() {

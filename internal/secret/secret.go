@@ -4,6 +4,7 @@
 package secret
 
 import (
+	"encoding/base64"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,8 +16,11 @@ const minLength = 4
 // Values is a set of secret values. The zero value is empty.
 type Values struct{ lines []string }
 
-// Add adds a value. Each of its lines counts on its own.
+// Add adds a value. Each of its lines counts on its own, and so does its spelling in a Secret's data.
 func (v *Values) Add(value string) {
+	if len(value) >= minLength {
+		v.lines = append(v.lines, base64.StdEncoding.EncodeToString([]byte(value)))
+	}
 	for line := range strings.Lines(value) {
 		if line = strings.TrimSpace(line); len(line) >= minLength {
 			v.lines = append(v.lines, line)

@@ -61,7 +61,15 @@ func (d *Document) syntaxError(masked string, err error) error {
 	// A fault at the very end is shown on the last character that there is to see.
 	visible := strings.TrimRightFunc(text, isSpace)
 	_, last := utf8.DecodeLastRuneInString(visible)
-	return d.errorAt(min(newCursor(text).seek(line, column), len(visible)-last), errors.New(message))
+	offset := min(newCursor(text).seek(line, column), len(visible)-last)
+	// These two cannot be seen in the source line.
+	switch line := text[strings.LastIndexByte(text[:offset], '\n')+1:]; {
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		message += "; the line is indented with a tab, and YAML needs spaces"
+	case strings.Contains(text, ":\u00a0"):
+		message += "; a colon in this document is followed by a no-break space"
+	}
+	return d.errorAt(offset, errors.New(message))
 }
 
 // locateSyntaxError asks the next major version of the parser, which reports

@@ -104,9 +104,9 @@ func (n *Node) entries(yield func(key, value *Node) bool) bool {
 	for i := 0; i < len(n.Content); i += 2 {
 		key, value := n.Content[i], n.Content[i+1]
 		switch {
-		case key.isMergeKey() && value.Kind == Mapping:
+		case key.IsMergeKey() && value.Kind == Mapping:
 			merged = append(merged, value)
-		case key.isMergeKey() && value.Kind == Sequence:
+		case key.IsMergeKey() && value.Kind == Sequence:
 			merged = append(merged, value.Content...)
 		case !yield(key, value):
 			return false
@@ -120,7 +120,8 @@ func (n *Node) entries(yield func(key, value *Node) bool) bool {
 	return true
 }
 
-func (n *Node) isMergeKey() bool { return n.Value == "<<" && n.Style == Plain }
+// IsMergeKey reports whether n is the key <<.
+func (n *Node) IsMergeKey() bool { return n.Value == "<<" && n.Style == Plain }
 
 // Get follows keys through mappings, and returns nil if one is missing.
 func (n *Node) Get(keys ...string) *Node {
@@ -219,13 +220,13 @@ func (n *Node) path(ancestor *Node) string {
 		return above
 	}
 	if n.parent.Kind == Sequence {
-		if key := n.parent.Key(); key != nil && key.isMergeKey() {
+		if key := n.parent.Key(); key != nil && key.IsMergeKey() {
 			return above
 		}
 		return above + "[" + strconv.Itoa(n.index) + "]"
 	}
 	switch key := n.parent.Content[n.index&^1]; {
-	case key.isMergeKey():
+	case key.IsMergeKey():
 		return above
 	case simpleKey.MatchString(key.Original()):
 		return above + "." + key.Original()

@@ -80,6 +80,9 @@ func parse(d *Document) (*Document, error) {
 	if len(d.source.Text) > d.limits.Bytes {
 		return nil, d.errorAt(0, ErrTooLarge)
 	}
+	if hasMoreNodesThan(d.source.Text, d.limits.Nodes) {
+		return nil, d.errorAt(0, ErrTooManyNodes)
+	}
 	text := strings.TrimPrefix(d.source.Text, byteOrderMark)
 	d.isJSON = jsonStart.MatchString(text)
 	text = maskDirective(text)

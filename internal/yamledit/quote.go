@@ -76,7 +76,7 @@ func (n *Node) untaggedFlowText(text *strings.Builder) {
 			text.WriteString(Quote(n.Value))
 		case n.Value == "":
 			text.WriteString("null")
-		case mayBeTyped(n.Value), n.isMergeKey(), !n.document.isJSON && PlainSafe(n.Value, true):
+		case mayBeTyped(n.Value), n.IsMergeKey(), !n.document.isJSON && PlainSafe(n.Value, true):
 			text.WriteString(n.Value)
 		default:
 			text.WriteString(Quote(n.Value))

@@ -49,6 +49,21 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestNodeLimitCountsNodesAndNotText(t *testing.T) {
+	lines := strings.Repeat("    - [a, b], c: d\n", 50)
+	for text, tooMany := range map[string]bool{
+		// These do not parse, so only the count before parsing can refuse them for their size.
+		"a: [" + strings.Repeat("b,", 50): true, strings.Repeat("- a\n", 50) + "}": true, strings.Repeat("k:\n  - a: b\n", 50) + "}": true,
+		"a: |\n" + lines: false, "- a: >-\n" + lines: false, "a: \"\\\"\n" + lines + "  \"": false, "a:\n  'it''s\n" + lines + "  '": false,
+		"a: b" + strings.Repeat(", [b,", 50): false, strings.Repeat("# a: [b,\n", 50): false,
+	} {
+		_, err := yamledit.Parse(yamledit.Source{Text: text, Line: 1}, yamledit.Limits{Bytes: 1 << 20, Nodes: 10, Depth: 10})
+		if errors.Is(err, yamledit.ErrTooManyNodes) != tooMany || !tooMany && err != nil {
+			t.Errorf("%.30q: got %v", text, err)
+		}
+	}
+}
+
 func values(root *yamledit.Node) []string {
 	var all []string
 	for n := range root.Scalars() {
