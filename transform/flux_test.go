@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -97,7 +98,7 @@ func TestUntypedValuesAgreeWithFluxOrWarn(t *testing.T) {
 	value := rapid.OneOf(anyValue(), rapid.SampledFrom([]string{"3", "-2.5", "true", "[a, 1]", "{a: b}", "a: b", `"03"`, "'a'", "!!str 1", "[no]"}))
 	rapid.Check(t, func(t *rapid.T) {
 		// Of a final CRLF, Flux drops only the LF, and then YAML mostly drops the CR.
-		options := with("V", strings.ReplaceAll(value.Draw(t, "value"), "\r\n", "\n"))
+		options := with("V", regexp.MustCompile(`\r+\n`).ReplaceAllString(value.Draw(t, "value"), "\n"))
 		input := custom + rapid.SampledFrom([]string{"  k: ${V}\n", "  k: '${V}'\n", "  k:\n  - ${V}\n", "  k: ${V}0\n", "  k: a ${V}\n"}).Draw(t, "place")
 		got, result := byUs(t, options, input)
 		switch want := byFlux(t, options, input); {

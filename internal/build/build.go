@@ -97,12 +97,7 @@ func (v *view) run(request Request, patches []*source) ([]*yamledit.Node, error)
 	}
 	objects := make([]*yamledit.Node, resources.Size())
 	for i, resource := range resources.Resources() {
-		// Flux makes the same call, which decides what a literal is: 0440, or a number merged into quotes.
-		encoded, err := resource.MarshalJSON()
-		if err == nil {
-			objects[i], err = yamledit.FromJSON(encoded)
-		}
-		if err != nil {
+		if objects[i], err = asFluxReads(resource); err != nil {
 			return nil, fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)
 		}
 	}

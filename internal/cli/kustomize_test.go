@@ -100,6 +100,7 @@ func TestBuildReadsLiteralsAsFluxDoes(t *testing.T) {
 resources: [a.yaml]
 patches:
 - patch: '{apiVersion: a.test/v1, kind: X, metadata: {name: a}, merged: {quoted: 3, plain: "3", word: yes}}'
+- patch: '{apiVersion: a.test/v1, kind: Merged, metadata: {name: c}, quoted: 3}'
 replacements:
 - source: {kind: X, fieldPath: numbers.0}
   targets: [{select: {kind: X}, fieldPaths: [created, merged.replaced], options: {create: true}}]
@@ -115,6 +116,17 @@ empty: [{}, [], [[]], [{a: []}]]
 texts: ["a\n", "a\n\n", "\na", " a\nb", "a \n b\t\n", "\n", "a\r\nb", "- a\n---\n# b"]
 base: &base {a: 1}
 derived: {<<: *base, b: 2}
+---
+apiVersion: a.test/v1
+kind: Ordinary
+metadata: {name: b}
+values: [1, true, "1", "yes", yes, " a ", "\x7f", "", "a: b"]
+text: |+
+  a
+   b\t
+
+---
+{apiVersion: a.test/v1, kind: Merged, metadata: {name: c}, quoted: "1"}
 `)
 	got := testkit.Objects(t, mustRun(t, "", "build", "app", "--root", root))
 	if want := buildByFlux(t, root, kustomizationFor(t, "app")); !slices.Equal(got, want) {

@@ -31,7 +31,8 @@ func (v Variables) IsSetElsewhere(name string) bool {
 	return ok
 }
 
-func (v Variables) isPartial() bool { return len(v.unknown)+len(v.missing) > 0 }
+// IsPartial reports whether any of its sources is not in Git, in whole or in part.
+func (v Variables) IsPartial() bool { return len(v.unknown)+len(v.missing) > 0 }
 
 // resolve follows Flux: a later source wins, and inline values win over all.
 // The user's variables stand in for what is not in Git.

@@ -103,7 +103,7 @@ func (w *Walker) optionsFor(u *Unit) transform.Options {
 	options.Schemas = &schema.Catalog{}
 	options.Schemas.Include(&w.crds)
 	options.Schemas.Include(w.Options.Schemas)
-	if options.Undefined == transform.UndefinedKeep && !u.Variables.isPartial() {
+	if options.Undefined == transform.UndefinedKeep && !u.Variables.IsPartial() {
 		options.Undefined = transform.UndefinedError
 	}
 	// Flux substitutes after it decrypts, so such a Kustomization keeps its postBuild.

@@ -15,11 +15,12 @@ import (
 )
 
 const (
-	ruleValue     = "flux-changes-value"
-	ruleFails     = "flux-fails"
-	ruleUndefined = "undefined-variable"
-	ruleShell     = "unescaped-placeholder"
-	ruleHidden    = "hidden-placeholder"
+	ruleValue         = "flux-changes-value"
+	ruleFails         = "flux-fails"
+	ruleUndefined     = "undefined-variable"
+	ruleShell         = "unescaped-placeholder"
+	ruleUnsubstituted = "not-substituted"
+	ruleHidden        = "hidden-placeholder"
 )
 
 type linter struct {
@@ -31,13 +32,19 @@ type linter struct {
 
 // Unit returns the findings of one build.
 func Unit(unit *fluxrepo.Unit) fault.List {
-	if unit.Built == nil || !unit.Variables.Substitutes {
+	if unit.Built == nil {
 		return nil
 	}
 	l := &linter{Unit: unit, settled: map[*yamledit.Node]bool{}}
 	var scalars []*yamledit.Node
 	for _, object := range unit.Built.Objects {
 		if kube.OptOutOf(object.Get("metadata"))&kube.NoSubstitution != 0 || kube.IsEncrypted(object) {
+			continue
+		}
+		if !unit.Variables.Substitutes {
+			if unit.Folder != "" && !unit.Variables.IsPartial() {
+				l.checkUnsubstituted(object)
+			}
 			continue
 		}
 		l.checkEncoded(object)
@@ -48,18 +55,26 @@ func Unit(unit *fluxrepo.Unit) fault.List {
 			}
 		}
 	}
-	if meant := l.meant(); meant != nil {
-		for _, n := range scalars {
-			if !l.settled[n] {
-				object := n.Root()
-				l.compare(n, counterpart(n, meant[slices.Index(unit.Built.Objects, object)]))
-			}
-		}
-	}
+	l.compareAll(scalars)
 	slices.SortStableFunc(l.findings, func(a, b transform.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	return l.findings
+}
+
+func (l *linter) compareAll(scalars []*yamledit.Node) {
+	if len(scalars) == 0 {
+		return
+	}
+	meant := map[*yamledit.Node]*yamledit.Node{}
+	for i, object := range l.meant() {
+		meant[l.Built.Objects[i]] = object
+	}
+	for _, n := range scalars {
+		if object := meant[n.Root()]; object != nil && !l.settled[n] {
+			l.compare(n, counterpart(n, object))
+		}
+	}
 }
 
 // meant transforms the build. Where that fails Flux does no better, so each

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/build"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/stockflux"
@@ -77,31 +76,4 @@ var commandKeys = []string{"command", "args", "script"}
 func isScript(n *yamledit.Node) bool {
 	return strings.Contains(strings.TrimSpace(n.Value), "\n") ||
 		slices.Contains(commandKeys, n.Key().Text()) || slices.Contains(commandKeys, n.Parent().Key().Text())
-}
-
-// checkEncoded finds variables in a Secret's data, where a secretGenerator has encoded them before Flux looks.
-func (l *linter) checkEncoded(object *yamledit.Node) {
-	if !kube.TypeOf(object).IsCore("Secret") {
-		return
-	}
-	for entry := range kube.Data(object) {
-		if !entry.Valid || entry.Key.Parent() != object.Get("data") {
-			continue
-		}
-		tokens, _ := placeholder.Scan(entry.Value, len(entry.Value)) // It cannot be deeper than it is long.
-		for _, token := range tokens {
-			// Any other name may be for the program that reads the Secret.
-			if _, defined := l.Variables.Values[token.Name]; token.Kind != placeholder.Expression || !defined && !l.Variables.IsSetElsewhere(token.Name) {
-				continue
-			}
-			place, found := l.Built.Search(entry.Key.Value+"=", token.Text)
-			if written := object.Get("data", entry.Key.Value); !found || l.Built.IsWritten(written) {
-				place = l.Built.Locate(written, build.WholeNode)
-			}
-			place.Object, place.Field = kube.Name(object), entry.Key.Path(nil)
-			l.findings.Error(place, ruleHidden,
-				fmt.Sprintf("Flux leaves ${%s} as it is, since it is encoded as base64 by the time that Flux substitutes; meant is the variable's value", token.Name),
-				"write the Secret as a manifest, with the placeholder under stringData")
-		}
-	}
 }

@@ -1,49 +1,47 @@
 package yamledit
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
-// FromJSON returns the tree of a JSON value. It has no source text, so it is only for reading and formatting.
-func FromJSON(data []byte) (*Node, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
+// FromValue returns the tree of a value such as encoding/json decodes, with its keys
+// sorted. The tree has no source text, so it is only for reading and formatting.
+func FromValue(value any) (*Node, error) {
 	d := &Document{limits: NoLimits()}
 	var err error
-	d.Root, err = d.decodeJSON(decoder)
+	d.Root, err = d.fromValue(value)
 	return d.Root, err
 }
 
-func (d *Document) decodeJSON(decoder *json.Decoder) (*Node, error) {
-	token, err := decoder.Token()
-	if err != nil {
-		return nil, err
-	}
+func (d *Document) fromValue(value any) (*Node, error) {
 	n := &Node{document: d, Kind: Scalar}
-	switch token := token.(type) {
+	var children []any
+	switch value := value.(type) {
 	case string:
-		n.Value, n.Style = token, Quoted
-	case nil:
-		n.Value = "null"
-	case json.Delim:
-		if n.Kind = Sequence; token == '{' {
-			n.Kind = Mapping
+		n.Value, n.Style = value, Quoted
+	case []any:
+		n.Kind, children = Sequence, value
+	case map[string]any:
+		n.Kind = Mapping
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			children = append(children, key, value[key])
 		}
-		for decoder.More() {
-			child, err := d.decodeJSON(decoder)
-			if err != nil {
-				return nil, err
-			}
-			n.adopt(child)
-		}
-		_, err = decoder.Token()
 	default:
-		n.Value = fmt.Sprint(token)
+		encoded, err := json.Marshal(value)
+		n.Value = string(encoded)
+		return n, err
 	}
-	return n, err
+	for _, child := range children {
+		converted, err := d.fromValue(child)
+		if err != nil {
+			return nil, err
+		}
+		n.adopt(converted)
+	}
+	return n, nil
 }
 
 // JSON returns n as Kubernetes reads it. Tags are passed over.
