@@ -78,6 +78,8 @@ func (v *view) checkPath(path string, place func() transform.Place) bool {
 	switch {
 	case !r.holds(path):
 		v.faults.Error(place(), rulePath, fmt.Sprintf("%s lies outside the root, %s", name, DisplayName(r.root)), "pass --root with a folder that holds both")
+	case r.options.Output != "" && tree.Within(r.options.Output, r.resolve(path)):
+		v.faults.Error(place(), rulePath, name+" is an input, and lies in the output folder", "choose another output folder")
 	case err != nil:
 		v.faults.Error(place(), rulePath, name+" does not exist", "correct the path")
 	case r.isIgnored(path, info.IsDir()):

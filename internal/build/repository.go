@@ -20,7 +20,9 @@ type Options struct {
 	// AllowRemote lets kustomize fetch what a kustomization names by URL.
 	AllowRemote bool
 	// Omit lists files and folders that a folder without a kustomization does not take in.
-	Omit   []string
+	Omit []string
+	// Output is the folder that the result will replace, so no build may read from it.
+	Output string
 	Limits transform.Limits
 }
 
@@ -47,6 +49,9 @@ func Open(root string, options Options) (*Repository, error) {
 	r.options.Limits, r.options.Omit = options.Limits.WithDefaults(), nil
 	for _, path := range options.Omit {
 		r.options.Omit = append(r.options.Omit, tree.Resolve(path))
+	}
+	if options.Output != "" {
+		r.options.Output = tree.Resolve(options.Output)
 	}
 	secure := securefs.MakeFsOnDiskSecure
 	if options.AllowRemote {

@@ -55,7 +55,7 @@ func Main(version string) int {
 	}
 	// Most of what a run allocates is parse trees that die young. The ballast is
 	// never touched, so it takes no memory, and has a small heap collected less often.
-	ballast := make([]byte, 64<<20)
+	ballast := make([]byte, 40<<20)
 	defer runtime.KeepAlive(ballast)
 	return app.Run(os.Args[1:])
 }

@@ -84,7 +84,9 @@ func (o *Outcome) open(root string) *build.Repository {
 			}
 		}
 	}
-	repository, err := build.Open(root, build.Options{AllowRemote: o.Settings.AllowRemoteBases, Omit: omit, Limits: o.Settings.Limits})
+	repository, err := build.Open(root, build.Options{
+		AllowRemote: o.Settings.AllowRemoteBases, Omit: omit, Output: o.Settings.Output, Limits: o.Settings.Limits,
+	})
 	if err != nil {
 		o.Diagnostics.Unreadable(build.DisplayName(root), err)
 	}
