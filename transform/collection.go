@@ -10,14 +10,11 @@ import (
 // parseCollection returns nil unless text is exactly one list or map.
 func (s *scope) parseCollection(text string) *yamledit.Node {
 	var found *yamledit.Node
-	for _, source := range yamledit.Split(trimCollection(text)) {
-		document, err := yamledit.Parse(source, s.options.Limits.document())
-		if err != nil || document.Root.Is(yamledit.Scalar) || document.Root != nil && found != nil {
+	for root, err := range yamledit.ParseAll(trimCollection(text), s.options.Limits.document()) {
+		if err != nil || root.Is(yamledit.Scalar) || found != nil {
 			return nil
 		}
-		if document.Root != nil {
-			found = document.Root
-		}
+		found = root
 	}
 	return found
 }

@@ -68,7 +68,7 @@ func (s *scope) visitImage(site imagescan.Site) (images.Destination, bool) {
 		if errors.Is(err, imageref.ErrInvalid) && site.Form != imagescan.OverrideName {
 			site.Left.Fix = "correct it, or pass --skip-image"
 		}
-	case errors.Is(err, images.ErrNoMirror) && hasHost(site.Reference+probe):
+	case errors.Is(err, images.ErrNoMirror) && imageref.HasHost(site.Reference+probe):
 		site.Left = &imagescan.Reason{Why: site.Left.Why}
 	}
 	if site.Form == imagescan.OverrideName && site.Left == nil {
@@ -79,11 +79,6 @@ func (s *scope) visitImage(site imagescan.Site) (images.Destination, bool) {
 	}
 	s.recordImage(site, strings.TrimSuffix(destination.String(), probe))
 	return destination, site.Left == nil
-}
-
-func hasHost(reference string) bool {
-	ref, err := imageref.Parse(reference)
-	return err == nil && ref.Host != ""
 }
 
 func (s *scope) recordImage(site imagescan.Site, mirrored string) {

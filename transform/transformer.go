@@ -116,6 +116,4 @@ func (t *Transformer) hasSecondPass() bool {
 	return t.options.Undefined == UndefinedKeep && !t.options.Seal
 }
 
-func (t *Transformer) mirrors() bool {
-	return t.options.Images.Registry != "" || len(t.options.Images.Mirror) > 0
-}
+func (t *Transformer) mirrors() bool { return t.options.Images.HasMirror() }

@@ -15,10 +15,17 @@ type Built struct {
 	sources  []*source
 	origins  map[*yamledit.Node]origin
 	fallback func() transform.Place
+	// text is filled on first use.
+	text string
 }
 
 // Text returns the objects as YAML, each placeholder quoted and tagged as its author wrote it.
-func (b *Built) Text() string { return b.TextWithout(nil) }
+func (b *Built) Text() string {
+	if b.text == "" {
+		b.text = b.TextWithout(nil)
+	}
+	return b.text
+}
 
 // TextWithout is Text, with an empty string in place of some scalars.
 func (b *Built) TextWithout(blank map[*yamledit.Node]bool) string {

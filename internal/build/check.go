@@ -60,7 +60,7 @@ func (v *view) checkReference(reference layout.Reference, folder string, place f
 		v.roles[path] = reference.Role
 	}
 	if reference.IsPlugin || v.plugins[folder] {
-		v.plugins[path], v.plugins[tree.Resolve(path)] = true, true
+		v.plugins[path], v.plugins[v.repository.resolve(path)] = true, true
 	}
 	isEnvFile := reference.Node.Key().Text() == "env" || reference.Node.Parent().Key().Text() == "envs"
 	if reference.Role == layout.Patch || isEnvFile {

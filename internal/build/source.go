@@ -74,10 +74,9 @@ func (s *source) documents() []*yamledit.Node {
 	if s.roots != nil || s.parseErr != nil {
 		return s.roots
 	}
-	for _, part := range yamledit.Split(s.text) {
-		document, err := yamledit.Parse(part, s.limits)
-		if s.parseErr = cmp.Or(s.parseErr, err); err == nil && document.Root != nil {
-			s.roots = append(s.roots, document.Root)
+	for root, err := range yamledit.ParseAll(s.text, s.limits) {
+		if s.parseErr = cmp.Or(s.parseErr, err); err == nil {
+			s.roots = append(s.roots, root)
 		}
 	}
 	return s.roots

@@ -49,9 +49,13 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, role := string(s.data), v.roles[path]
-	if v.note(s); !role.IsGeneratorInput() {
-		text = v.prepare(s)
+	var content []byte
+	role := v.roles[path]
+	if role.IsGeneratorInput() {
+		v.note(s)
+		content = slices.Clone(s.data)
+	} else {
+		content = []byte(v.prepare(s))
 	}
 	if layout.IsKustomizationFile(path) || v.plugins[path] {
 		v.checkRemote(s, filepath.Dir(path), v.plugins[path] || v.plugins[filepath.Dir(path)])
@@ -62,7 +66,7 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 	if v.faults.Failed() {
 		return nil, errReported
 	}
-	return []byte(text), nil
+	return content, nil
 }
 
 func (v *view) note(s *source) {

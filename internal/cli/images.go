@@ -42,7 +42,7 @@ It reads the same input as render, and writes no manifests.`,
 func (c *call) listImages(jobs []config.Settings, pairs bool) error {
 	var found report.Report
 	for _, settings := range jobs {
-		if pairs && settings.Images.Registry == "" && len(settings.Images.Mirror) == 0 {
+		if pairs && !settings.Images.HasMirror() {
 			return errors.New("--pairs needs a destination: pass --registry or --mirror")
 		}
 		o := job.ListImages(settings, c.app.host())

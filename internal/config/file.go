@@ -104,14 +104,14 @@ func (d *decoder) parse() *yamledit.Node {
 		return nil
 	}
 	var root *yamledit.Node
-	for _, source := range yamledit.Split(yamledit.Decode(data)) {
-		switch document, err := yamledit.Parse(source, yamledit.DefaultLimits()); {
+	for next, err := range yamledit.ParseAll(yamledit.Decode(data), yamledit.DefaultLimits()) {
+		switch {
 		case err != nil:
 			d.faults.Syntax(d.file, err)
-		case document.Root != nil && root != nil:
-			d.fail(document.Root, "the config file has a second document", "list further jobs under targets:")
-		case document.Root != nil:
-			root = document.Root
+		case root != nil:
+			d.fail(next, "the config file has a second document", "list further jobs under targets:")
+		default:
+			root = next
 		}
 	}
 	return root

@@ -3,7 +3,6 @@ package fluxrepo
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -90,25 +89,21 @@ type File struct {
 // ReadFile reads the Kustomization of that name, or the only one.
 func ReadFile(filename, name string, limits transform.Limits) (*File, fault.List) {
 	var faults fault.List
-	opened, err := os.Open(filename)
-	if err != nil {
-		faults.Unreadable(filename, err)
+	data, ok := tree.ReadFile(filename, limits, &faults)
+	if !ok {
 		return nil, faults
 	}
-	defer opened.Close()
-	data, _ := tree.ReadAll(filename, opened, limits, &faults)
 
 	file := &File{definitions: map[reference]definition{}}
 	locate := func(n *yamledit.Node) transform.Place { return fault.At(filename, textStart(n)) }
 	var found []*Kustomization
 	var names []string
-	for _, source := range yamledit.Split(yamledit.Decode(data)) {
-		document, err := yamledit.Parse(source, yamledit.DefaultLimits())
+	for root, err := range yamledit.ParseAll(yamledit.Decode(data), yamledit.DefaultLimits()) {
 		if err != nil {
 			faults.Syntax(filename, err)
 			continue
 		}
-		for _, object := range kube.Objects(document.Root) {
+		for _, object := range kube.Objects(root) {
 			applied := appliedObject{object: object, locate: locate}
 			if d, ok := applied.definition(); ok {
 				file.definitions[referenceTo(object)] = d

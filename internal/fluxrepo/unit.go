@@ -94,7 +94,7 @@ func (u *Unit) setResult(result *transform.Result, settings Settings) {
 }
 
 func (s Settings) scansImages(options transform.Options) bool {
-	return options.Images.Registry != "" || len(options.Images.Mirror) > 0 || s.ListsImages
+	return options.Images.HasMirror() || s.ListsImages
 }
 
 // apply transforms a text of u's build.
@@ -118,6 +118,7 @@ func (u *Unit) apply(text string, settings Settings, options transform.Options) 
 // objects reads those documents of an output that can matter to other units.
 func (u *Unit) objects(text string, isPending bool) []appliedObject {
 	var objects []appliedObject
+	hasSecrets := u.hasSecrets()
 	for i, source := range yamledit.Split(text) {
 		before := u.Built.Objects[i]
 		if kind := before.Get("kind").Text(); !slices.Contains([]string{"Kustomization", "ConfigMap", "Secret"}, kind) && !strings.Contains(kind, "$") {
@@ -141,7 +142,7 @@ func (u *Unit) objects(text string, isPending bool) []appliedObject {
 				return u.Built.Locate(twin(n, before), offset)
 			},
 		}
-		if u.hasSecrets() {
+		if hasSecrets {
 			a.before = before
 		}
 		objects = append(objects, a)

@@ -76,6 +76,18 @@ func Parse(text string) (Ref, error) {
 	return ref, nil
 }
 
+// HasHost reports whether text is a reference that names its registry.
+func HasHost(text string) bool {
+	ref, err := Parse(text)
+	return err == nil && ref.Host != ""
+}
+
+// HasVersion reports whether text is a reference with a tag or a digest.
+func HasVersion(text string) bool {
+	ref, err := Parse(text)
+	return err == nil && ref.Version != ""
+}
+
 // IsHost reports whether a container runtime takes a reference's first element for a registry.
 func IsHost(element string) bool {
 	looksLikeOne := strings.ContainsAny(element, ".:") || element == "localhost" || element != strings.ToLower(element)

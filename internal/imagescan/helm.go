@@ -27,7 +27,7 @@ func (s *Scanner) splitReference(n *yamledit.Node, p place) []*yamledit.Node {
 	if path == nil && isImageMap {
 		path = firstText(n, "name")
 	}
-	if registry == nil || path == nil || hasHost(path.Value) || !isRegistryPrefix(registry.Value) {
+	if registry == nil || path == nil || imageref.HasHost(path.Value) || !isRegistryPrefix(registry.Value) {
 		return nil
 	}
 	inner := p.enter(path.Key().Value, n)
@@ -68,7 +68,7 @@ func (s *Scanner) repository(path, registry *yamledit.Node, p place) {
 		prefix = registry.Value
 	}
 	written := path.Value
-	if prefix = strings.TrimSuffix(prefix, "/"); prefix != "" && !hasHost(written) {
+	if prefix = strings.TrimSuffix(prefix, "/"); prefix != "" && !imageref.HasHost(written) {
 		written = prefix + "/" + written
 	}
 	isSite, left := judge(written, named)

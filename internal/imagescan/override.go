@@ -3,6 +3,7 @@ package imagescan
 import (
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -20,7 +21,7 @@ func (s *Scanner) override(entry *yamledit.Node) {
 	selector, replacement := firstText(entry, "name"), firstText(entry, "newName")
 	if selector != nil {
 		site := Site{Node: selector, Reference: selector.Value, Form: OverrideName}
-		if replacement == nil && version != "" && !hasVersion(selector.Value) {
+		if replacement == nil && version != "" && !imageref.HasVersion(selector.Value) {
 			site.Reference += version
 		}
 		patch(selector, s.mirror(site, selector.Value))

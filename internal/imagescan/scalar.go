@@ -50,7 +50,7 @@ func patch(n *yamledit.Node, edits []yamledit.Edit) {
 // reference judges the text at offset in n, and returns the edit that mirrors it.
 func (s *Scanner) reference(n *yamledit.Node, offset int, text string, p place) []yamledit.Edit {
 	strength, label := p.strength(), nameOf(p.label)
-	if scheme, address, ok := strings.Cut(text, "://"); ok && (scheme == "docker" || scheme == "oci") && hasVersion(address) {
+	if scheme, address, ok := strings.Cut(text, "://"); ok && (scheme == "docker" || scheme == "oci") && imageref.HasVersion(address) {
 		offset, text, strength = offset+len(text)-len(address), address, certain
 		if scheme == "oci" {
 			p.left = cmp.Or(p.left, artifact)

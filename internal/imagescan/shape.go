@@ -110,13 +110,3 @@ func isInRegistry(text string) bool {
 	ref, err := imageref.Parse(text)
 	return err == nil && publicRegistry.MatchString(ref.Host)
 }
-
-func hasHost(text string) bool {
-	ref, err := imageref.Parse(text)
-	return err == nil && ref.Host != ""
-}
-
-func hasVersion(text string) bool {
-	ref, err := imageref.Parse(text)
-	return err == nil && ref.Version != ""
-}

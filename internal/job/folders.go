@@ -33,8 +33,9 @@ func (o *Outcome) planUnits(units []*fluxrepo.Unit) {
 		case u.Output.Objects > 0:
 			own = []outdir.File{{Name: "manifests.yaml", Data: u.Output.Data}}
 		}
+		isSecret := u.MayHoldSecret()
 		for _, file := range append(own, kustomizationOf(own)) {
-			file.Name, file.Secret = path.Join(u.Folder, file.Name), u.MayHoldSecret()
+			file.Name, file.Secret = path.Join(u.Folder, file.Name), isSecret
 			files = append(files, file)
 		}
 	}

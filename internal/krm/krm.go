@@ -22,14 +22,11 @@ type List struct {
 // Parse reads a ResourceList.
 func Parse(text string, limits yamledit.Limits) (*List, error) {
 	var roots []*yamledit.Node
-	for _, source := range yamledit.Split(text) {
-		document, err := yamledit.Parse(source, limits)
+	for root, err := range yamledit.ParseAll(text, limits) {
 		if err != nil {
 			return nil, err
 		}
-		if document.Root != nil {
-			roots = append(roots, document.Root)
-		}
+		roots = append(roots, root)
 	}
 	if len(roots) != 1 || roots[0].Get("kind").Text() != "ResourceList" {
 		return nil, errors.New("it is not one ResourceList; for plain manifests, use `flux-transform render`")

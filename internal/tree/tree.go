@@ -119,6 +119,17 @@ func (r *reader) add(entry Entry, content io.Reader) {
 	r.entries = append(r.entries, entry)
 }
 
+// ReadFile is ReadAll for a file by its name.
+func ReadFile(name string, limits transform.Limits, faults *fault.List) ([]byte, bool) {
+	file, err := os.Open(name)
+	if err != nil {
+		faults.Unreadable(name, err)
+		return nil, false
+	}
+	defer file.Close()
+	return ReadAll(name, file, limits, faults)
+}
+
 // ReadAll reads one file, but no further than its limit. It returns false after adding a fault.
 func ReadAll(name string, content io.Reader, limits transform.Limits, faults *fault.List) ([]byte, bool) {
 	data, err := io.ReadAll(io.LimitReader(content, int64(limits.WithDefaults().FileBytes)+1))

@@ -5,7 +5,6 @@ package vars
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -68,13 +67,7 @@ type reader struct {
 }
 
 func (r *reader) read(limits transform.Limits) {
-	file, err := os.Open(r.Path)
-	if err != nil {
-		r.faults.Unreadable(r.Path, err)
-		return
-	}
-	defer file.Close()
-	data, ok := tree.ReadAll(r.Path, file, limits, r.faults)
+	data, ok := tree.ReadFile(r.Path, limits, r.faults)
 	if !ok {
 		return
 	}

@@ -9,16 +9,12 @@ import (
 const formats = "a vars file has NAME=value lines, a flat map of NAME: value, or ConfigMap and Secret manifests"
 
 func (r *reader) readYAML(text string) {
-	for _, source := range yamledit.Split(text) {
-		document, err := yamledit.Parse(source, yamledit.DefaultLimits())
+	for root, err := range yamledit.ParseAll(text, yamledit.DefaultLimits()) {
 		if err != nil {
 			r.faults.Syntax(r.Path, err)
 			continue
 		}
-		if document.Root == nil {
-			continue
-		}
-		for _, object := range kube.Objects(document.Root) {
+		for _, object := range kube.Objects(root) {
 			switch t := kube.TypeOf(object); {
 			case t.IsCore("ConfigMap") && t.Complete(), t.IsCore("Secret") && t.Complete():
 				r.readManifest(object, t.IsCore("Secret"))

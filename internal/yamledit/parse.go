@@ -3,6 +3,7 @@ package yamledit
 import (
 	"errors"
 	"io"
+	"iter"
 	"math"
 	"regexp"
 	"strings"
@@ -26,12 +27,28 @@ func NoLimits() Limits {
 	return Limits{Bytes: math.MaxInt, Nodes: math.MaxInt / 4, Depth: math.MaxInt / 4}
 }
 
+// ParseAll yields, for each document of a stream that is not empty, its root or its *Error.
+func ParseAll(stream string, limits Limits) iter.Seq2[*Node, error] {
+	return func(yield func(*Node, error) bool) {
+		for _, source := range Split(stream) {
+			var root *Node
+			document, err := Parse(source, limits)
+			if err == nil {
+				root = document.Root
+			}
+			if (root != nil || err != nil) && !yield(root, err) {
+				return
+			}
+		}
+	}
+}
+
 // Roots returns the root of each document of a stream that is valid and not empty.
 func Roots(stream string, limits Limits) []*Node {
 	var roots []*Node
-	for _, source := range Split(stream) {
-		if document, err := Parse(source, limits); err == nil && document.Root != nil {
-			roots = append(roots, document.Root)
+	for root, err := range ParseAll(stream, limits) {
+		if err == nil {
+			roots = append(roots, root)
 		}
 	}
 	return roots

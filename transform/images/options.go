@@ -30,6 +30,9 @@ type Options struct {
 	StrictImages bool `json:"strictImages,omitempty"`
 }
 
+// HasMirror reports whether the options send any image elsewhere.
+func (o Options) HasMirror() bool { return o.Registry != "" || len(o.Mirror) > 0 }
+
 var scheme = regexp.MustCompile(`^\w+://`)
 
 // checkPrefix returns a prefix or an origin without its trailing slash.
