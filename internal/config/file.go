@@ -62,7 +62,7 @@ func Load(path string) (*File, fault.List) {
 	d.decode(root, reflect.ValueOf(&document).Elem())
 	folder := filepath.Dir(path)
 	shared := document.Settings
-	shared.Layers = append(shared.Layers, document.layer(folder))
+	shared.Layers, shared.SealIsSet = append(shared.Layers, document.layer(folder)), !root.Get("seal").IsNull()
 	d.check(root, shared)
 
 	file := &File{Shared: shared.from(folder)}
@@ -74,6 +74,7 @@ func Load(path string) (*File, fault.List) {
 		d.decode(node, reflect.ValueOf(&target).Elem())
 		settings := target.from(folder)
 		settings.Name, settings.Layers = target.Name, append(settings.Layers, target.layer(folder))
+		settings.SealIsSet = settings.SealIsSet || !node.Get("seal").IsNull()
 		d.check(node, settings)
 		if target.Name == "" || !settings.hasInput() || slices.ContainsFunc(file.Targets, func(other Settings) bool { return other.Name == target.Name }) {
 			d.fail(node, "a target needs a path, and a name of its own", "add name: and path: to it")

@@ -51,7 +51,7 @@ func Options() []Option {
 		},
 		{VariableOptions, "schema", "PATH", "type custom resources by a CRD file, or a folder of CRDs or JSON schemas", nil, list(func(s *Settings) *Strings { return &s.Schema })},
 
-		{RepairOptions, "seal", "", "opt objects that still hold ${ or $$ out of Flux's substitution", nil, toggle(func(s *Settings) *bool { return &s.Seal })},
+		{RepairOptions, "seal", "", "opt objects that still hold ${ or $$ out of Flux's substitution", nil, setSeal},
 		{RepairOptions, "repair-types", "", "quote literal numbers and booleans in string fields", nil, toggle(func(s *Settings) *bool { return &s.RepairTypes })},
 
 		{ImageOptions, "registry", "PREFIX", "pull every image from PREFIX, a host with an optional path", nil, text(func(s *Settings) *string { return &s.Images.Registry })},

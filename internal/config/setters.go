@@ -89,6 +89,11 @@ func pairs(form string, field func(*Settings) *map[string]string) func(*Settings
 	}
 }
 
+func setSeal(s *Settings, value string) error {
+	s.SealIsSet = true
+	return toggle(func(s *Settings) *bool { return &s.Seal })(s, value)
+}
+
 func setRecursive(s *Settings, value string) error {
 	var on bool
 	err := toggle(func(*Settings) *bool { return &on })(s, value)

@@ -68,6 +68,8 @@ type Settings struct {
 
 	// Name is the name of the target, if the job is one.
 	Name string `json:"-"`
+	// SealIsSet tells seal: false from no word on it, for the front ends that seal by default.
+	SealIsSet bool `json:"-"`
 	// Layers are the sources of variables. A later one wins.
 	Layers []vars.Layer `json:"-"`
 	// Omit lists what is never an input: the config file, and the outputs of its targets.

@@ -41,6 +41,8 @@ type Settings struct {
 	Options transform.Options
 	// ListsImages has images found even if no mirror is set.
 	ListsImages bool
+	// SealsByDefault seals each unit that is substituted and leaves nothing to Flux.
+	SealsByDefault bool
 }
 
 // BuildOne builds a folder, as file's Kustomization would if there is one.
@@ -75,6 +77,7 @@ func BuildOne(repository *build.Repository, dir string, file *File, settings Set
 	}
 	u.Variables.Substitutes = u.Variables.Substitutes || user.Always
 	u.Options = u.withVariables(user)
+	u.Options.Seal = user.Seal || settings.SealsByDefault && u.Variables.Substitutes && !u.leavesWork()
 	u.setResult(u.apply(u.Built.Text(), settings, u.Options), settings)
 	return u
 }

@@ -108,6 +108,6 @@ func (w *Walker) optionsFor(u *Unit) transform.Options {
 	}
 	// Flux substitutes after it decrypts, so such a Kustomization keeps its postBuild.
 	staysWithFlux := w.Relink != nil && u.kustomization != nil && u.kustomization.spec("decryption") != nil
-	options.Seal = u.Variables.Substitutes && options.Undefined != transform.UndefinedKeep && (options.Seal || staysWithFlux)
+	options.Seal = u.Variables.Substitutes && options.Undefined != transform.UndefinedKeep && (options.Seal || w.SealsByDefault || staysWithFlux)
 	return options
 }

@@ -38,7 +38,7 @@ func (o *Outcome) units(host Host, options transform.Options) []*fluxrepo.Unit {
 		return nil
 	}
 
-	shared := fluxrepo.Settings{Options: options, ListsImages: o.listsImages}
+	shared := fluxrepo.Settings{Options: options, ListsImages: o.listsImages, SealsByDefault: o.sealsByDefault(host)}
 	if settings.Mode != config.Recursive {
 		return []*fluxrepo.Unit{fluxrepo.BuildOne(repository, dir, file, shared)}
 	}

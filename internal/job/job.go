@@ -20,6 +20,8 @@ const ruleOutput = "output"
 type Host struct {
 	Stdin   io.Reader
 	Environ []string
+	// Seals makes sealing the default wherever substitution runs and leaves nothing to Flux.
+	Seals bool
 	// Progress, if set, is told of each build of a recursive job.
 	Progress func(done, known int, name string)
 }
@@ -83,6 +85,8 @@ func (o *Outcome) options(host Host) transform.Options {
 	return options
 }
 
+func (o *Outcome) sealsByDefault(host Host) bool { return host.Seals && !o.Settings.SealIsSet }
+
 func (o *Outcome) add(result *transform.Result) {
 	o.Diagnostics = append(o.Diagnostics, result.Diagnostics...)
 	o.Changes = append(o.Changes, result.Changes...)
@@ -91,7 +95,9 @@ func (o *Outcome) add(result *transform.Result) {
 
 // transformer returns nil after adding a fault.
 func (o *Outcome) transformer(host Host) *transform.Transformer {
-	transformer, err := transform.New(o.options(host))
+	options := o.options(host)
+	options.Seal = options.Seal || o.sealsByDefault(host) && options.Always && options.Undefined != transform.UndefinedKeep
+	transformer, err := transform.New(options)
 	if err != nil {
 		o.Diagnostics.Error(transform.Place{}, "config", err.Error(), "")
 	}
