@@ -49,7 +49,8 @@ func (r *run) schemaOf(t kube.Type) *schema.Type {
 	if t == (kube.Type{}) {
 		return nil
 	}
-	var catalogs []*schema.Catalog
+	// A CRD in the input is about to replace the cluster's.
+	catalogs := []*schema.Catalog{r.options.Live.Schemas(t)}
 	for _, load := range r.crds.byKind()[t.Kind] {
 		catalogs = append(catalogs, load())
 	}

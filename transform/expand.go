@@ -1,11 +1,14 @@
 package transform
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/flux-transform/flux-transform/internal/live"
 
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -74,7 +77,10 @@ func (s *scope) expand(n *yamledit.Node, start, end int, others foreign) (expans
 		if err == nil && e.embedded {
 			value.Text, err = s.indented(value.Text, text, token)
 		}
-		switch {
+		switch lack, isLacking := errors.AsType[*live.Error](err); {
+		case isLacking:
+			s.lack(s.placeAt(n, n.PositionAt(start+token.Start)), lack, false)
+			left = true
 		case errors.Is(err, errLeft):
 			left = left || token.Kind != placeholder.Escape
 		case err != nil:
@@ -124,6 +130,7 @@ var (
 func (s *scope) evaluate(token placeholder.Token, others foreign) (value placeholder.Value, used usage, err error) {
 	keep := s.options.Undefined == UndefinedKeep
 	_, defined := s.options.Variables[token.Name]
+	defined = defined || s.options.Live.Pending(token.Name) != nil
 	isMalformed := token.Kind == placeholder.Malformed
 	switch {
 	case token.Kind == placeholder.Escape && !s.hasSecondPass():
@@ -135,16 +142,22 @@ func (s *scope) evaluate(token placeholder.Token, others foreign) (value placeho
 	}
 
 	missing, room := false, s.options.Limits.OutputBytes-s.grown
+	var lack *live.Error
 	value, err = placeholder.Evaluator{
 		MaxBytes: room,
 		Lookup: func(name string) (string, bool) {
 			variable, defined := s.options.Variables[name]
 			used.add(usage{[]string{name}, variable.Secret})
 			missing = missing || !defined
+			if !defined {
+				lack = cmp.Or(lack, s.options.Live.Pending(name))
+			}
 			return variable.Value, defined || s.options.Undefined == UndefinedEmpty
 		},
 	}.Eval(token)
 	switch {
+	case lack != nil:
+		err = lack
 	case keep && missing:
 		err = errLeft
 	case len(value.Text) > room:

@@ -8,8 +8,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-const mutationAnnotation = "config.kubernetes.io/apply-time-mutation"
-
 // foreign knows the placeholders at a place that are provably another program's.
 type foreign struct {
 	// mutationTokens are those of the object's apply-time-mutation annotation.
@@ -21,7 +19,7 @@ type foreign struct {
 
 func foreignOf(object *yamledit.Node) foreign {
 	f := foreign{inCRD: kube.TypeOf(object).IsCRD()}
-	annotation := object.Get("metadata", "annotations", mutationAnnotation)
+	annotation := annotationOf(object)
 	if annotation.Text() == "" {
 		return f
 	}

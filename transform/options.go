@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/transform/images"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -12,6 +13,9 @@ type Options struct {
 	Variables map[string]Variable `json:"-"`
 	// Schemas types kinds beyond the embedded ones and the CRDs in the input. It may be nil.
 	Schemas *schema.Catalog `json:"-"`
+	// Live brings values from other objects. It is for the front ends of this
+	// module, and no part of the stable API; without it, annotations that ask for such values are left.
+	Live *live.Session `json:"-"`
 
 	// Always substitutes even when there is no variable, so that defaults apply.
 	Always bool `json:"always,omitempty"`

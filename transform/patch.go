@@ -30,13 +30,16 @@ func (s *scope) patch(document *yamledit.Document, reparse func() (*yamledit.Doc
 			s.checkOtherTargets(document, reparse, use.Targets)
 		}
 	})
+	if annotation := annotationOf(root); annotation != nil && s.options.Live != nil {
+		s.liveFault(s.place(annotation), "a patch's annotation is resolved only in a build", s.options.Live.LeavesAnnotations())
+	}
 	s.mirrorImages(use, root, true)
 	if use.Always&kube.NoMirroring == 0 && s.mirrors() {
 		s.checkPullPolicy(root)
 	}
 
 	switch {
-	case !s.options.Seal, use.Always&kube.NoSubstitution != 0, !holdsPlaceholder(root):
+	case !s.options.Seal, s.isHeld, use.Always&kube.NoSubstitution != 0, !holdsPlaceholder(root):
 	case root.Kind == yamledit.Mapping:
 		s.seal(root, "metadata", true)
 	default:

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/flux-transform/flux-transform/internal/live"
+
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -26,6 +28,9 @@ type scope struct {
 	setAside []*yamledit.Node
 	// grown counts the bytes that values have added.
 	grown int
+	// needs are the objects whose values this one lacks, and isHeld is set if it cannot do without them.
+	needs             []live.Ref
+	isHeld, isLeftOut bool
 
 	edits       []yamledit.Edit
 	changes     []Change
@@ -100,8 +105,13 @@ func (s *scope) manifests(root *yamledit.Node) {
 
 		s.object, s.objectType = object, kube.TypeOf(object)
 		s.unlessOptedOut(use, kube.NoSubstitution, object, func() { s.substituteObject(object) })
+		mayBeSubstituted := use.Always&kube.NoSubstitution == 0
+		s.mutate(object, mayBeSubstituted && s.hasSecondPass())
+		if s.hold(object, object == root); s.isLeftOut {
+			return
+		}
 		s.mirrorImages(use, object, false)
-		if use.Always&kube.NoSubstitution == 0 {
+		if mayBeSubstituted {
 			s.seal(object, "metadata", holdsPlaceholder(object))
 		}
 		s.noteDefinitions(object)
@@ -123,6 +133,10 @@ func (s *scope) unlessOptedOut(use layout.Use, optOut kube.OptOut, at *yamledit.
 }
 
 func (s *scope) finish(document *yamledit.Document) {
+	if s.hold(s.object, false); s.isLeftOut {
+		s.leaveOut()
+		return
+	}
 	edits, err := document.Edits()
 	if err != nil {
 		s.documentFault(err)

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"strings"
@@ -129,7 +130,7 @@ func (s *scope) wrongType(n *yamledit.Node, e expansion, kind schema.Kind) bool 
 	if n.Tag != "" {
 		subject = "the tag " + n.Tag
 	}
-	fix := fmt.Sprintf("set %s so that the result is %s", strings.Join(e.variables, ", "), kindNames[kind])
+	fix := fmt.Sprintf("set %s so that the result is %s", cmp.Or(strings.Join(e.variables, ", "), "its source"), kindNames[kind])
 	if kind == schema.List || kind == schema.Object {
 		fix += " in YAML or JSON, whose entries have the types that the field needs"
 	}

@@ -50,13 +50,13 @@ func (r *Repository) Build(request Request) (*Built, fault.List) {
 		if path := request.Flux.spec().Get("path"); path != nil {
 			return request.Flux.Locate(path)
 		}
-		return fault.In(DisplayName(request.Dir))
+		return fault.In(r.Name(request.Dir))
 	})
 	if !v.checkPath(request.Dir, place) {
 		return nil, v.faults
 	}
 	if info, err := os.Stat(request.Dir); err == nil && !info.IsDir() {
-		v.faults.Error(place(), rulePath, DisplayName(request.Dir)+" is a file, and a build takes a folder", "name its folder, or use `flux-transform render`")
+		v.faults.Error(place(), rulePath, r.Name(request.Dir)+" is a file, and a build takes a folder", "name its folder, or use `flux-transform render`")
 		return nil, v.faults
 	}
 	request.Dir = r.resolve(request.Dir)

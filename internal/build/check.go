@@ -73,11 +73,11 @@ func (v *view) checkReference(reference layout.Reference, folder string, place f
 
 // checkPath reports whether a path is there for Flux, and adds a fault if not.
 func (v *view) checkPath(path string, place func() transform.Place) bool {
-	r, name := v.repository, displayName(v.repository.working, path)
+	r, name := v.repository, v.repository.Name(path)
 	info, err := os.Stat(path)
 	switch {
 	case !r.holds(path):
-		v.faults.Error(place(), rulePath, fmt.Sprintf("%s lies outside the root, %s", name, DisplayName(r.root)), "pass --root with a folder that holds both")
+		v.faults.Error(place(), rulePath, fmt.Sprintf("%s lies outside the root, %s", name, r.Name(r.root)), "pass --root with a folder that holds both")
 	case r.options.Output != "" && tree.Within(r.options.Output, r.resolve(path)):
 		v.faults.Error(place(), rulePath, name+" is an input, and lies in the output folder", "choose another output folder")
 	case err != nil:

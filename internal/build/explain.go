@@ -132,7 +132,7 @@ func (v *view) shorten(message string) string {
 		return "…"
 	})
 	root := v.repository.root
-	return strings.ReplaceAll(message, root+string(filepath.Separator), strings.TrimPrefix(DisplayName(root)+"/", "./"))
+	return strings.ReplaceAll(message, root+string(filepath.Separator), strings.TrimPrefix(v.repository.Name(root)+"/", "./"))
 }
 
 // namingKeys hold what kustomize's messages quote.

@@ -122,7 +122,7 @@ func (v *view) scan(dir string) ([]string, error) {
 		isBase := entry.IsDir() && kustomizationIn(path) != ""
 		if !isLeftOut && (isBase || !entry.IsDir() && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name))) {
 			resources = append(resources, "./"+name)
-			v.checkReference(layout.Reference{Path: path, Role: layout.Resource}, dir, func() transform.Place { return fault.In(DisplayName(path)) })
+			v.checkReference(layout.Reference{Path: path, Role: layout.Resource}, dir, func() transform.Place { return fault.In(r.Name(path)) })
 		}
 		if entry.IsDir() && (isLeftOut || isBase) {
 			return fs.SkipDir

@@ -23,6 +23,8 @@ type Options struct {
 	Omit []string
 	// Output is the folder that the result will replace, so no build may read from it.
 	Output string
+	// Base is the folder that files are named from. The default is the working directory.
+	Base   string
 	Limits transform.Limits
 }
 
@@ -34,16 +36,16 @@ type Repository struct {
 	disk    filesys.FileSystem
 	sources map[string]*source
 	ignores map[string]tree.Ignore
-	// resolved has paths without their symbolic links, and working is the working directory.
+	// resolved has paths without their symbolic links.
 	resolved map[string]string
-	working  string
+	base     string
 	bytes    int
 }
 
 // Open returns the repository whose top is root.
 func Open(root string, options Options) (*Repository, error) {
 	r := &Repository{
-		root: tree.Resolve(root), working: tree.Resolve("."), options: options,
+		root: tree.Resolve(root), base: tree.Resolve(options.Base), options: options,
 		sources: map[string]*source{}, ignores: map[string]tree.Ignore{}, resolved: map[string]string{},
 	}
 	r.options.Limits, r.options.Omit = options.Limits.WithDefaults(), nil
@@ -121,7 +123,7 @@ func (r *Repository) read(path string, faults *fault.List) (*source, error) {
 	if err != nil || !info.Mode().IsRegular() || r.isIgnored(path, false) {
 		return nil, fs.ErrNotExist
 	}
-	name := displayName(r.working, path)
+	name := r.Name(path)
 	if tooLarge := r.options.Limits.Check(name, int(info.Size()), len(r.sources)+1, r.bytes+int(info.Size())); tooLarge != nil {
 		*faults = append(*faults, tooLarge...)
 		return nil, tooLarge[0]
@@ -140,12 +142,5 @@ func (r *Repository) read(path string, faults *fault.List) (*source, error) {
 	return r.sources[path], nil
 }
 
-// DisplayName returns a path as the user would type it: from the working directory, if it is below that.
-func DisplayName(path string) string { return displayName(tree.Resolve("."), path) }
-
-func displayName(working, path string) string {
-	if tree.Within(working, path) {
-		path, _ = filepath.Rel(working, path) // Within has shown that this works.
-	}
-	return filepath.ToSlash(path)
-}
+// Name returns an absolute path as the user would type it: from the base folder, if it is below that.
+func (r *Repository) Name(path string) string { return tree.Shorten(r.base, path) }

@@ -37,6 +37,9 @@ func (d *decoder) decode(n *yamledit.Node, into reflect.Value) {
 	case kind == reflect.String && n.Is(yamledit.Scalar):
 		into.SetString(n.Value)
 	case n.IsNull():
+	case kind == reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		d.decode(n, into.Elem())
 	case kind == reflect.Bool && read.Type == yamledit.Bool:
 		into.SetBool(read.Canonical == "true")
 	case kind == reflect.Int && read.Type == yamledit.Int:

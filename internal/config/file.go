@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/live"
+
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -125,6 +127,14 @@ func (d *decoder) check(node *yamledit.Node, settings Settings) {
 	}
 	if mode := node.Get("mode"); mode != nil && !slices.Contains(Modes(), settings.Mode) {
 		d.fail(mode, fmt.Sprintf("%q is not a mode", settings.Mode), fmt.Sprintf("use one of %v", Modes()))
+	}
+	for i, item := range node.Get("valuesFrom").Items() {
+		v := settings.ValuesFrom[i]
+		if err := v.Check(); err != nil {
+			d.fail(item, err.Error(), "")
+		} else if slices.ContainsFunc(settings.ValuesFrom[:i], func(other live.Variable) bool { return other.Name == v.Name }) {
+			d.fail(item, v.Name+" is listed twice", "remove one")
+		}
 	}
 	for name := range node.Get("substitute").Entries() {
 		if !placeholder.ValidName(name.Value) {

@@ -23,7 +23,10 @@ func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.Lis
 	d.decode(object.Get("spec"), reflect.ValueOf(&spec).Elem())
 	settings := Settings{Options: spec.Options, Schema: spec.Schema}
 	settings.Layers = append(settings.Layers, spec.layer("."))
-	if d.check(object.Get("spec"), settings); d.faults != nil {
+	if d.faults == nil {
+		d.check(object.Get("spec"), settings)
+	}
+	if d.faults != nil {
 		return settings, d.faults
 	}
 

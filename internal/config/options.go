@@ -50,6 +50,7 @@ func Options() []Option {
 			text(func(s *Settings) *transform.Undefined { return &s.Undefined }),
 		},
 		{VariableOptions, "schema", "PATH", "type custom resources by a CRD file, or a folder of CRDs or JSON schemas", nil, list(func(s *Settings) *Strings { return &s.Schema })},
+		{VariableOptions, "objects", "FILE", "take live values from the output of kubectl get -o yaml", nil, list(func(s *Settings) *Strings { return &s.Objects })},
 
 		{RepairOptions, "seal", "", "opt objects that still hold ${ or $$ out of Flux's substitution", nil, setSeal},
 		{RepairOptions, "repair-types", "", "quote literal numbers and booleans in string fields", nil, toggle(func(s *Settings) *bool { return &s.RepairTypes })},

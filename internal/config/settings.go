@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/live"
+
 	"github.com/flux-transform/flux-transform/internal/vars"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -48,6 +50,10 @@ type Settings struct {
 	AllowEmpty bool `json:"allowEmpty,omitempty"`
 	// Schema lists CRD files and folders of CRDs or JSON schemas.
 	Schema Strings `json:"schema,omitempty"`
+	// ValuesFrom lists variables that take their values from the fields of objects.
+	ValuesFrom []live.Variable `json:"valuesFrom,omitempty"`
+	// Objects lists files of objects to take such values from, as kubectl get -o yaml prints them.
+	Objects Strings `json:"objects,omitempty"`
 
 	// Root is the top of the repository, which a build never leaves. The default is the Git root.
 	Root string `json:"root,omitempty"`
@@ -111,7 +117,7 @@ func (s Settings) clone() Settings {
 	s.Images.Mirror, s.Source = maps.Clone(s.Images.Mirror), maps.Clone(s.Source)
 	s.Include, s.Exclude, s.Schema = slices.Clip(s.Include), slices.Clip(s.Exclude), slices.Clip(s.Schema)
 	s.Images.SkipImage, s.Images.ImagePath = slices.Clip(s.Images.SkipImage), slices.Clip(s.Images.ImagePath)
-	s.Layers = slices.Clip(s.Layers)
+	s.Layers, s.Objects = slices.Clip(s.Layers), slices.Clip(s.Objects)
 	return s
 }
 
@@ -124,7 +130,7 @@ func (s Settings) from(folder string) Settings {
 	for name, path := range s.Source {
 		s.Source[name] = resolve(folder, path)
 	}
-	for _, list := range []*Strings{&s.Path, &s.Schema} {
+	for _, list := range []*Strings{&s.Path, &s.Schema, &s.Objects} {
 		*list = slices.Clone(*list)
 		for i, path := range *list {
 			(*list)[i] = resolve(folder, path)

@@ -129,5 +129,15 @@ func ReadFile(filename, name string, limits transform.Limits) (*File, fault.List
 	return nil, faults
 }
 
+// FileOf returns a File for build fields that stand in no file. name is where the user wrote them.
+func FileOf(name string, fields *yamledit.Node) *File {
+	k := &Kustomization{}
+	k.Object = yamledit.Roots(`{"spec": `+string(fields.JSON())+"}", yamledit.NoLimits())[0]
+	k.Locate = func(n *yamledit.Node) transform.Place {
+		return fault.At(strings.TrimSuffix(name+"."+n.Path(k.spec()), "."), yamledit.Position{Line: 1, Column: 1})
+	}
+	return &File{Kustomization: k, definitions: map[reference]definition{}}
+}
+
 // Path returns the Kustomization's spec.path, as a clean path from the top of its source.
 func (f *File) Path() string { return f.Kustomization.path() }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/live"
+
 	"github.com/flux-transform/flux-transform/internal/build"
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/kube"
@@ -102,7 +104,7 @@ func (s Settings) scansImages(options transform.Options) bool {
 
 // apply transforms a text of u's build.
 func (u *Unit) apply(text string, settings Settings, options transform.Options) *transform.Result {
-	if !options.Always && !options.RepairTypes && !options.Seal && !settings.scansImages(options) {
+	if !options.Always && !options.RepairTypes && !options.Seal && !settings.scansImages(options) && !strings.Contains(text, live.Annotation) {
 		// Most Kustomizations have no variables, and reading their text again would find nothing.
 		return &transform.Result{Files: []transform.Output{{Data: []byte(text), Managed: true, Objects: len(u.Built.Objects)}}}
 	}
@@ -128,8 +130,8 @@ func (u *Unit) objects(text string, isPending bool) []appliedObject {
 			continue
 		}
 		document, err := yamledit.Parse(source, yamledit.NoLimits())
-		if err != nil {
-			continue // The transform has read this very text.
+		if err != nil || document.Root == nil {
+			continue // The transform has read this very text, and may have left the object out.
 		}
 		a := appliedObject{
 			object:    document.Root,

@@ -65,7 +65,7 @@ func (w *Walker) Walk(dir string, file *File) []*Unit {
 			return p.units
 		}
 		if count == maxPasses {
-			p.units[0].Faults.Error(fault.In(build.DisplayName(dir)), ruleKustomization,
+			p.units[0].Faults.Error(fault.In(w.Repository.Name(dir)), ruleKustomization,
 				"the variables do not settle: a ConfigMap or Secret is made from its own values", "break the cycle of substituteFrom")
 			return p.units
 		}

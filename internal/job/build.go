@@ -9,7 +9,6 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/build"
 	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/fluxrepo"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/tree"
@@ -17,16 +16,29 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// units builds what the settings name. It returns nil after adding a fault.
-func (o *Outcome) units(host Host, options transform.Options) []*fluxrepo.Unit {
+// builder builds the units of a job, and transforms them with the options.
+type builder func(transform.Options) []*fluxrepo.Unit
+
+// kustomizationFile returns the Flux Kustomization that the settings name, if any. It returns false after adding a fault.
+func (o *Outcome) kustomizationFile() (*fluxrepo.File, bool) {
+	switch settings := o.Settings; {
+	case o.artifact != nil:
+		return fluxrepo.FileOf("spec.build", o.artifact.Build), true
+	case settings.KustomizationFile != "":
+		file, faults := fluxrepo.ReadFile(settings.KustomizationFile, settings.KustomizationName, settings.Limits)
+		o.Diagnostics = append(o.Diagnostics, faults...)
+		return file, file != nil
+	default:
+		return nil, true
+	}
+}
+
+// builder opens what the settings name. It returns nil after adding a fault.
+func (o *Outcome) builder(host Host) builder {
 	settings := o.Settings
-	var file *fluxrepo.File
-	if settings.KustomizationFile != "" {
-		var faults fault.List
-		file, faults = fluxrepo.ReadFile(settings.KustomizationFile, settings.KustomizationName, settings.Limits)
-		if o.Diagnostics = append(o.Diagnostics, faults...); file == nil {
-			return nil
-		}
+	file, ok := o.kustomizationFile()
+	if !ok {
+		return nil
 	}
 	root, dir := locateBuild(settings, file)
 	repository := o.open(root)
@@ -38,15 +50,17 @@ func (o *Outcome) units(host Host, options transform.Options) []*fluxrepo.Unit {
 		return nil
 	}
 
-	shared := fluxrepo.Settings{Options: options, ListsImages: o.listsImages, SealsByDefault: o.sealsByDefault(host)}
-	if settings.Mode != config.Recursive {
-		return []*fluxrepo.Unit{fluxrepo.BuildOne(repository, dir, file, shared)}
+	return func(options transform.Options) []*fluxrepo.Unit {
+		shared := fluxrepo.Settings{Options: options, ListsImages: o.listsImages, SealsByDefault: o.sealsByDefault(host)}
+		if settings.Mode != config.Recursive {
+			return []*fluxrepo.Unit{fluxrepo.BuildOne(repository, dir, file, shared)}
+		}
+		walker := fluxrepo.Walker{Settings: shared, Repository: repository, Sources: sources, Progress: host.Progress}
+		if settings.Relink != "" {
+			walker.Relink, _ = fluxrepo.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
+		}
+		return walker.Walk(dir, file)
 	}
-	walker := fluxrepo.Walker{Settings: shared, Repository: repository, Sources: sources, Progress: host.Progress}
-	if settings.Relink != "" {
-		walker.Relink, _ = fluxrepo.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
-	}
-	return walker.Walk(dir, file)
 }
 
 // locateBuild returns the root and the folder to build, as absolute paths.
@@ -85,10 +99,10 @@ func (o *Outcome) open(root string) *build.Repository {
 		}
 	}
 	repository, err := build.Open(root, build.Options{
-		AllowRemote: o.Settings.AllowRemoteBases, Omit: omit, Output: o.Settings.Output, Limits: o.Settings.Limits,
+		AllowRemote: o.Settings.AllowRemoteBases, Omit: omit, Output: o.Settings.Output, Base: o.base(), Limits: o.Settings.Limits,
 	})
 	if err != nil {
-		o.Diagnostics.Unreadable(build.DisplayName(root), err)
+		o.Diagnostics.Unreadable(tree.Shorten(tree.Resolve("."), root), err)
 	}
 	return repository
 }
@@ -105,20 +119,27 @@ func holdsManifest(name string) bool {
 }
 
 func (o *Outcome) build(host Host) {
-	units := o.units(host, o.options(host))
-	var outputs []transform.Output
-	for _, u := range units {
-		o.Diagnostics = append(o.Diagnostics, u.Faults...)
-		if u.Result != nil {
-			o.add(u.Result)
-		}
-		outputs = append(outputs, u.Output)
+	options, buildUnits := o.options(host), o.builder(host)
+	if buildUnits == nil {
+		return
 	}
+	var units []*fluxrepo.Unit
+	o.settle(options, func(options transform.Options) (outputs []transform.Output) {
+		units = buildUnits(options)
+		for _, u := range units {
+			o.Diagnostics = append(o.Diagnostics, u.Faults...)
+			if u.Result != nil {
+				o.add(u.Result)
+			}
+			outputs = append(outputs, u.Output)
+		}
+		return outputs
+	})
 	o.Diagnostics = o.Diagnostics.WithoutRepeats()
 	switch {
 	case o.Diagnostics.Failed():
-	case o.Settings.Output == "":
-		o.Stream = stream(outputs)
+	case o.isStream():
+		o.Stream = stream(o.outputs)
 	default:
 		o.planUnits(units)
 	}

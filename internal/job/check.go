@@ -57,7 +57,7 @@ func checkMode(settings config.Settings) error {
 }
 
 func inputsOf(settings config.Settings) []string {
-	inputs := append(slices.Clone(settings.Path), settings.KustomizationFile, settings.Root)
+	inputs := append(slices.Concat(settings.Path, settings.Objects), settings.KustomizationFile, settings.Root)
 	for _, dir := range settings.Source {
 		inputs = append(inputs, dir)
 	}

@@ -6,6 +6,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/outdir"
@@ -36,8 +39,14 @@ type Outcome struct {
 	Stream string
 	// Plan is set for a job with an output folder, unless it failed.
 	Plan *outdir.Plan
+	// Files is the output of RunArtifact, unless it failed.
+	Files []outdir.File
+	// Live has the live values that were asked for, and the objects that lack one.
+	Live *live.Session
 
 	listsImages bool
+	artifact    *Artifact
+	outputs     []transform.Output
 }
 
 // Run works a job out.
@@ -77,7 +86,8 @@ func (o *Outcome) options(host Host) transform.Options {
 	options.Variables, faults = vars.Load(o.Settings.Layers, host.Environ, options.Limits)
 	o.Diagnostics = append(o.Diagnostics, faults...)
 	// A source that turns out empty must not switch the check for undefined variables off.
-	options.Always = options.Always || slices.ContainsFunc(o.Settings.Layers, func(layer vars.Layer) bool { return !layer.IsEmpty() })
+	options.Always = options.Always || len(o.Settings.ValuesFrom) > 0 ||
+		slices.ContainsFunc(o.Settings.Layers, func(layer vars.Layer) bool { return !layer.IsEmpty() })
 	if faults.Failed() {
 		options.Undefined = transform.UndefinedKeep // Each variable that was not read would be one more fault.
 	}
@@ -94,8 +104,7 @@ func (o *Outcome) add(result *transform.Result) {
 }
 
 // transformer returns nil after adding a fault.
-func (o *Outcome) transformer(host Host) *transform.Transformer {
-	options := o.options(host)
+func (o *Outcome) transformer(options transform.Options, host Host) *transform.Transformer {
 	options.Seal = options.Seal || o.sealsByDefault(host) && options.Always && options.Undefined != transform.UndefinedKeep
 	transformer, err := transform.New(options)
 	if err != nil {
@@ -106,10 +115,16 @@ func (o *Outcome) transformer(host Host) *transform.Transformer {
 
 // omitted returns what is never read as input.
 func (o *Outcome) omitted() []string {
+	omit := slices.Concat(o.Settings.Omit, o.Settings.Objects)
 	if o.Settings.Output == "" {
-		return slices.Clip(o.Settings.Omit)
+		return omit
 	}
-	return append(slices.Clip(o.Settings.Omit), o.Settings.Output)
+	return append(omit, o.Settings.Output)
+}
+
+func (o *Outcome) documentLimits() yamledit.Limits {
+	limits := o.Settings.Limits.WithDefaults()
+	return yamledit.Limits{Bytes: limits.DocumentBytes, Nodes: limits.Nodes, Depth: limits.Depth}
 }
 
 // checkNotEmpty reports whether a folder with so many objects may be written, and adds a fault if not.
@@ -124,6 +139,10 @@ func (o *Outcome) checkNotEmpty(folder string, objects int) bool {
 
 // plan compares files with the output folder. The old files of the folders in keep stay.
 func (o *Outcome) plan(files []outdir.File, keep []string) {
+	if o.artifact != nil {
+		o.Files = files
+		return
+	}
 	var err error
 	if o.Plan, err = outdir.Compare(tree.Resolve(o.Settings.Output), files, keep); err != nil {
 		o.Diagnostics.Error(fault.In(o.Settings.Output), ruleOutput, err.Error(), "")

@@ -21,8 +21,8 @@ func Function(flags []config.Assignment, host Host) (*Outcome, error) {
 	if !ok {
 		return o, nil
 	}
-	text, limits := yamledit.Decode(data), settings.Limits.WithDefaults()
-	list, err := krm.Parse(text, yamledit.Limits{Bytes: limits.DocumentBytes, Nodes: limits.Nodes, Depth: limits.Depth})
+	text := yamledit.Decode(data)
+	list, err := krm.Parse(text, o.documentLimits())
 	if err != nil {
 		o.Diagnostics.Error(fault.In(tree.StdinName), "krm", "cannot read the input: "+err.Error(), "")
 	}
@@ -34,7 +34,7 @@ func Function(flags []config.Assignment, host Host) (*Outcome, error) {
 		if o.Settings, err = settings.With(flags); err != nil {
 			return nil, err
 		}
-		if transformer := o.transformer(host); transformer != nil && list.HasItems() {
+		if transformer := o.transformer(o.options(host), host); transformer != nil && list.HasItems() {
 			result := transformer.Stream(tree.StdinName, []byte(text))
 			if o.add(result); !o.Diagnostics.Failed() {
 				text = string(result.Files[0].Data)

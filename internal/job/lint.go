@@ -11,7 +11,7 @@ import (
 
 // Lint reports what stock Flux would get wrong in a job's input. It has no output.
 func Lint(settings config.Settings, host Host) *Outcome {
-	settings.Relink = ""
+	settings.Relink, settings.ValuesFrom = "", nil
 	o := &Outcome{Settings: settings}
 	given := o.options(host)
 	options := transform.Options{Variables: given.Variables, Schemas: given.Schemas, Always: given.Always, Limits: given.Limits, Undefined: given.Undefined}
@@ -19,7 +19,11 @@ func Lint(settings config.Settings, host Host) *Outcome {
 		options.Undefined = transform.UndefinedKeep // What is not in Git is no fault.
 	}
 
-	units := o.units(host, options)
+	buildUnits := o.builder(host)
+	if buildUnits == nil {
+		return o
+	}
+	units := buildUnits(options)
 	for _, u := range units {
 		for _, d := range u.Faults {
 			if d.Rule == fluxrepo.RuleOutsideGit {

@@ -13,12 +13,9 @@ import (
 )
 
 func (o *Outcome) render(host Host) {
-	settings, transformer := o.Settings, o.transformer(host)
-	if transformer == nil {
-		return
-	}
+	settings, options := o.Settings, o.options(host)
 	entries, faults := tree.Read(settings.Path, tree.Options{
-		Include: settings.Include, Exclude: settings.Exclude, Omit: o.omitted(), Limits: settings.Limits, Stdin: host.Stdin,
+		Include: settings.Include, Exclude: settings.Exclude, Omit: o.omitted(), Limits: settings.Limits, Stdin: host.Stdin, Base: o.base(),
 	})
 	o.Diagnostics = append(o.Diagnostics, faults...)
 
@@ -26,19 +23,27 @@ func (o *Outcome) render(host Host) {
 	for i, entry := range entries {
 		inputs[i] = entry.File
 	}
-	apply := transformer.Files
-	if o.listsImages {
-		apply = transformer.ListImages
-	}
-	result := apply(inputs)
-	switch o.add(result); {
+	o.settle(options, func(options transform.Options) []transform.Output {
+		transformer := o.transformer(options, host)
+		if transformer == nil {
+			return nil
+		}
+		apply := transformer.Files
+		if o.listsImages {
+			apply = transformer.ListImages
+		}
+		result := apply(inputs)
+		o.add(result)
+		return result.Files
+	})
+	switch {
 	case o.Diagnostics.Failed():
-	case settings.Output == "":
-		o.Stream = stream(result.Files)
+	case o.isStream():
+		o.Stream = stream(o.outputs)
 	case settings.Split:
-		o.planSplit(result.Files)
+		o.planSplit(o.outputs)
 	default:
-		o.planTree(entries, result.Files)
+		o.planTree(entries, o.outputs)
 	}
 }
 

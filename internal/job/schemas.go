@@ -15,7 +15,7 @@ import (
 func (o *Outcome) loadSchemas() *schema.Catalog {
 	var catalog schema.Catalog
 	for _, source := range o.Settings.Schema {
-		entries, faults := tree.Read([]string{source}, tree.Options{Limits: o.Settings.Limits, Stdin: strings.NewReader("")})
+		entries, faults := tree.Read([]string{source}, tree.Options{Limits: o.Settings.Limits, Stdin: strings.NewReader(""), Base: o.base()})
 		o.Diagnostics = append(o.Diagnostics, faults...)
 		found := faults.Failed()
 		for _, entry := range entries {
@@ -32,7 +32,7 @@ func (o *Outcome) loadSchemas() *schema.Catalog {
 			}
 		}
 		if !found {
-			o.Diagnostics.Error(fault.In(source), "schema", "there is no CustomResourceDefinition and no JSON schema of a kind here",
+			o.Diagnostics.Error(fault.In(strings.TrimPrefix(source, o.base())), "schema", "there is no CustomResourceDefinition and no JSON schema of a kind here",
 				"name a JSON schema GROUP/KIND_VERSION.json or KIND-GROUP-VERSION.json")
 		}
 	}

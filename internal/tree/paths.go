@@ -12,6 +12,14 @@ func Within(folder, path string) bool {
 	return err == nil && relative != ".." && !strings.HasPrefix(relative, ".."+string(filepath.Separator))
 }
 
+// Shorten returns an absolute path with slashes, and from folder if it lies in that.
+func Shorten(folder, path string) string {
+	if Within(folder, path) {
+		path, _ = filepath.Rel(folder, path) // Within has shown that this works.
+	}
+	return filepath.ToSlash(path)
+}
+
 func absolute(path string) string {
 	if full, err := filepath.Abs(path); err == nil {
 		return full

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/transform"
@@ -35,6 +36,8 @@ type Options struct {
 	Omit   []string
 	Limits transform.Limits
 	Stdin  io.Reader
+	// Base, if set, is the folder that entries and faults are named from. It must hold every input.
+	Base string
 }
 
 type reader struct {
@@ -69,6 +72,14 @@ func Read(paths []string, options Options) ([]Entry, fault.List) {
 			newWalk(r, filepath.Clean(path)).run()
 		default:
 			r.addFile(filepath.Clean(path), info, transform.Force)
+		}
+	}
+	if prefix := filepath.ToSlash(options.Base) + "/"; options.Base != "" {
+		for i := range r.entries {
+			r.entries[i].Name = strings.TrimPrefix(r.entries[i].Name, prefix)
+		}
+		for i := range r.faults {
+			r.faults[i].File = strings.TrimPrefix(r.faults[i].File, prefix)
 		}
 	}
 	return r.entries, r.faults

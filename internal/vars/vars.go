@@ -5,6 +5,7 @@ package vars
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +22,9 @@ const rule = "vars-file"
 // Layer is the sources of one origin, such as the config file or the flags.
 // Within it, files give way to the environment, and that to inline values.
 type Layer struct {
-	Files []File
+	// Values, unless nil, were read by the caller, and count as a first file.
+	Values map[string]transform.Variable
+	Files  []File
 	// EnvPrefixes select environment variables by name. The empty prefix selects all.
 	EnvPrefixes []string
 	Inline      map[string]string
@@ -34,13 +37,16 @@ type File struct {
 }
 
 // IsEmpty reports whether the layer names no source.
-func (l Layer) IsEmpty() bool { return len(l.Files)+len(l.EnvPrefixes)+len(l.Inline) == 0 }
+func (l Layer) IsEmpty() bool {
+	return l.Values == nil && len(l.Files)+len(l.EnvPrefixes)+len(l.Inline) == 0
+}
 
 // Load reads the layers. A later one wins.
 func Load(layers []Layer, environ []string, limits transform.Limits) (map[string]transform.Variable, fault.List) {
 	variables := map[string]transform.Variable{}
 	var faults fault.List
 	for _, layer := range layers {
+		maps.Copy(variables, layer.Values)
 		for _, file := range layer.Files {
 			r := reader{File: file, variables: variables, faults: &faults}
 			r.read(limits)

@@ -53,6 +53,8 @@ type Node struct {
 	position Position
 	alias    *alias
 	scalar   *scalarText
+	// cuts take the entries that were removed out of the source.
+	cuts []Edit
 }
 
 // alias is set on the copy that stands where the source has *name.

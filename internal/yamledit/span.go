@@ -16,6 +16,8 @@ type scalarText struct {
 	raw, original string
 	// tail keeps the comment and line breaks of a block scalar that became one line.
 	tail string
+	// lead parts the scalar from the key of the block that it replaces.
+	lead string
 	// retag replaces the tag before the scalar.
 	retag *Edit
 	last  *bookmark

@@ -58,6 +58,7 @@ func (w *writer) visit(n *Node) {
 	case n.scalar != nil:
 		w.replaceScalar(n, n.scalar.raw)
 	default:
+		w.edits = append(w.edits, n.cuts...)
 		written := n.Content
 		if i := slices.IndexFunc(written, func(child *Node) bool { return child.isNew }); i >= 0 {
 			w.edits = append(w.edits, insertion(n, written[:i], written[i:]))
@@ -84,7 +85,7 @@ func (w *writer) replaceScalar(n *Node, raw string) {
 	if n.Style != Block && strings.HasPrefix(text.tail+source[text.end:min(text.end+1, len(source))], "#") {
 		raw += " "
 	}
-	w.edits = append(w.edits, Edit{text.start, text.end, raw + text.tail})
+	w.edits = append(w.edits, Edit{text.start, text.end, text.lead + raw + text.tail})
 }
 
 // sameMeaning compares two trees as a reader of YAML would.

@@ -38,7 +38,7 @@ func run(output string) error {
 		return err
 	}
 	reflector := jsonschema.Reflector{ExpandedStruct: true, Mapper: special}
-	for _, folder := range []string{"internal/config", "transform"} {
+	for _, folder := range []string{"internal/config", "internal/live", "transform"} {
 		if err := reflector.AddGoComments(module, folder); err != nil {
 			return err
 		}

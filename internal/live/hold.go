@@ -1,0 +1,86 @@
+package live
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// The rules of diagnostics. Rule is also that of a change.
+const (
+	Rule = "live-value"
+	// RuleWaiting is for a place whose value may yet come.
+	RuleWaiting = "waiting-for-value"
+)
+
+// Hold is an object, or another part of the input, that lacks a value.
+type Hold struct {
+	// Object may have placeholders in its name. It is zero for a file that holds no object.
+	Object Ref
+	// IsLeftOut is set if the output is whole but for the object. A patch or an item of a list cannot be left out.
+	IsLeftOut bool
+}
+
+// Hold notes what the current pass could not finish, and the objects that it needs.
+func (s *Session) Hold(h Hold, needs []Ref) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.held = append(s.held, h)
+	if s.needs == nil {
+		s.needs = map[Ref][]Ref{}
+	}
+	s.needs[h.Object] = append(s.needs[h.Object], needs...)
+}
+
+// Held returns what the last pass that ended could not finish.
+func (s *Session) Held() []Hold {
+	return slices.SortedFunc(slices.Values(s.earlier), func(a, b Hold) int { return compareRefs(a.Object, b.Object) })
+}
+
+func compareRefs(a, b Ref) int {
+	return cmp.Or(strings.Compare(a.String(), b.String()), strings.Compare(a.APIVersion, b.APIVersion))
+}
+
+// Cycle is objects that each take a value from the next, and the last from the first.
+type Cycle []Ref
+
+func (c Cycle) String() string {
+	var names []string
+	for _, ref := range slices.Concat(c[1:], c[:1]) {
+		names = append(names, ref.String())
+	}
+	return fmt.Sprintf("%s takes a value from %s", c[0], strings.Join(names, ", which takes one from "))
+}
+
+// FindCycle returns a cycle among all that any pass has held, or nil.
+func (s *Session) FindCycle() Cycle {
+	objects := slices.SortedFunc(maps.Keys(s.needs), compareRefs)
+	done := map[Ref]bool{}
+	var visit func(trail []Ref, object Ref) Cycle
+	visit = func(trail []Ref, object Ref) Cycle {
+		if i := slices.Index(trail, object); i >= 0 {
+			return trail[i:]
+		}
+		if done[object] {
+			return nil
+		}
+		done[object] = true
+		for _, next := range objects {
+			if !slices.ContainsFunc(s.needs[object], next.MayBe) {
+				continue
+			}
+			if cycle := visit(append(trail, object), next); cycle != nil {
+				return cycle
+			}
+		}
+		return nil
+	}
+	for _, object := range objects {
+		if cycle := visit(nil, object); cycle != nil {
+			return cycle
+		}
+	}
+	return nil
+}
