@@ -18,6 +18,9 @@ import (
 // point, a Git work tree, the working directory) has its files moved in one by
 // one, after all have been written.
 func (p *Plan) Apply() error {
+	if p.dir == "" {
+		return errors.New("the folder is not on disk")
+	}
 	for _, name := range p.leftovers {
 		if err := os.RemoveAll(p.path(name)); err != nil {
 			return err

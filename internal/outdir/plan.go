@@ -45,8 +45,12 @@ type Step struct {
 type Plan struct {
 	// Steps are sorted by name. Without any, the folder is up to date.
 	Steps []Step
+	// Files is the whole output, also what is up to date.
+	Files []File
 
-	dir string
+	// dir is empty for a folder that is not on disk.
+	dir  string
+	read func(name string) ([]byte, error)
 	// existing has every file and folder that is there now, but for .git and what it holds.
 	existing map[string]fs.FileMode
 	hasGit   bool
@@ -57,10 +61,36 @@ type Plan struct {
 // Compare reads dir, which need not exist, and writes nothing. What an earlier
 // run wrote into one of the folders in keep is not stale.
 func Compare(dir string, files []File, keep []string) (*Plan, error) {
-	p := &Plan{dir: dir, existing: map[string]fs.FileMode{}}
-	if err := p.survey(); err != nil {
+	p := &Plan{Files: files, dir: dir, existing: map[string]fs.FileMode{}}
+	p.read = func(name string) ([]byte, error) { return os.ReadFile(p.path(name)) }
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, err
+	case !info.IsDir():
+		return nil, errors.New("it is a file, and the output is a folder")
+	default:
+		if err := p.survey(os.DirFS(dir)); err != nil {
+			return nil, err
+		}
+	}
+	return p.addSteps(keep)
+}
+
+// CompareFS is Compare for a folder that is not on disk, such as one on a
+// branch. The caller carries the steps out: Apply cannot.
+func CompareFS(folder fs.FS, files []File, keep []string) (*Plan, error) {
+	p := &Plan{Files: files, existing: map[string]fs.FileMode{}}
+	p.read = func(name string) ([]byte, error) { return fs.ReadFile(folder, name) }
+	if err := p.survey(folder); err != nil {
 		return nil, err
 	}
+	return p.addSteps(keep)
+}
+
+func (p *Plan) addSteps(keep []string) (*Plan, error) {
+	files := p.Files
 	old, err := p.readList()
 	if err != nil {
 		return nil, err
@@ -93,7 +123,7 @@ func (p *Plan) readList() (list, error) {
 	if !p.isFile(ListName) {
 		return list{}, nil
 	}
-	data, err := os.ReadFile(p.path(ListName))
+	data, err := p.read(ListName)
 	if err != nil {
 		return list{}, err
 	}
@@ -116,7 +146,8 @@ func (p *Plan) removeStale(old, wanted list) map[string]bool {
 	for _, name := range old.Files {
 		if p.isFile(name) && !has(wanted.Files, name) && name != ListName && !stale[name] {
 			stale[name] = true
-			p.Steps = append(p.Steps, Step{Action: Remove, File: File{Name: name}})
+			data, _ := p.read(name) // A file that cannot be read can still be removed.
+			p.Steps = append(p.Steps, Step{Action: Remove, File: File{Name: name, Secret: has(old.Secret, name)}, Old: data})
 		}
 	}
 	return stale
@@ -131,17 +162,8 @@ func (p *Plan) exists(name string) bool {
 	return ok
 }
 
-func (p *Plan) survey() error {
-	info, err := os.Stat(p.dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil:
-		return err
-	case !info.IsDir():
-		return errors.New("it is a file, and the output is a folder")
-	}
-	return fs.WalkDir(os.DirFS(p.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+func (p *Plan) survey(folder fs.FS) error {
+	return fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -186,7 +208,7 @@ func (p *Plan) compare(file File) error {
 		p.Steps = append(p.Steps, Step{Action: Add, File: file})
 		return nil
 	}
-	old, err := os.ReadFile(p.path(file.Name))
+	old, err := p.read(file.Name)
 	sameMode := runtime.GOOS == "windows" || file.Executable == (p.existing[file.Name]&0o100 != 0)
 	if err == nil && (!bytes.Equal(old, file.Data) || !sameMode) {
 		p.Steps = append(p.Steps, Step{Action: Update, File: file, Old: old})
