@@ -66,7 +66,10 @@ func (o *Outcome) keepFolder(folder string, keep []string) []string {
 		return keep
 	}
 	keep = append(keep, folder)
-	old := os.DirFS(o.Settings.Output)
+	old := o.previous
+	if old == nil {
+		old = os.DirFS(o.Settings.Output)
+	}
 	names, _ := fs.Glob(old, folder+"/*.yaml") // The pattern is valid, since the folder is made of object names.
 	for _, name := range names {
 		data, _ := fs.ReadFile(old, name) // What cannot be read has no children to keep.

@@ -4,6 +4,7 @@ package job
 
 import (
 	"io"
+	"io/fs"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/live"
@@ -25,6 +26,8 @@ type Host struct {
 	Environ []string
 	// Seals makes sealing the default wherever substitution runs and leaves nothing to Flux.
 	Seals bool
+	// Previous, if set, is the output folder's content, in place of what the disk has.
+	Previous fs.FS
 	// Progress, if set, is told of each build of a recursive job.
 	Progress func(done, known int, name string)
 }
@@ -47,11 +50,12 @@ type Outcome struct {
 	listsImages bool
 	artifact    *Artifact
 	outputs     []transform.Output
+	previous    fs.FS
 }
 
 // Run works a job out.
 func Run(settings config.Settings, host Host) *Outcome {
-	return (&Outcome{Settings: settings}).run(host)
+	return (&Outcome{Settings: settings, previous: host.Previous}).run(host)
 }
 
 // ListImages finds the images of a job's input. It has no output.
@@ -144,7 +148,12 @@ func (o *Outcome) plan(files []outdir.File, keep []string) {
 		return
 	}
 	var err error
-	if o.Plan, err = outdir.Compare(tree.Resolve(o.Settings.Output), files, keep); err != nil {
+	if o.previous != nil {
+		o.Plan, err = outdir.CompareFS(o.previous, files, keep)
+	} else {
+		o.Plan, err = outdir.Compare(tree.Resolve(o.Settings.Output), files, keep)
+	}
+	if err != nil {
 		o.Diagnostics.Error(fault.In(o.Settings.Output), ruleOutput, err.Error(), "")
 	}
 }
