@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -17,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/flux-transform/flux-transform/internal/frontend"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/report"
 )
@@ -48,11 +48,7 @@ type App struct {
 // Main runs the command in this process, and returns its exit code.
 func Main(version string) int {
 	app := App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
-	// kustomize prints notes on deprecated fields by itself, which would break a report in JSON.
-	log.SetOutput(io.Discard)
-	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
-		os.Stderr = null
-	}
+	frontend.SilenceKustomize()
 	// Most of what a run allocates is parse trees that die young. The ballast is
 	// never touched, so it takes no memory, and has a small heap collected less often.
 	ballast := make([]byte, 40<<20)
