@@ -72,8 +72,10 @@ func (c *call) addFlags(command *cobra.Command, groups ...config.Group) {
 	if slices.Contains(groups, config.OutputOptions) {
 		c.flags.BoolVar(&c.check, "check", false, "write nothing; print the diff against the output folder, and fail if there is one")
 		c.flags.BoolVar(&c.explain, "explain", false, "list each change with its rule, and each image that was left")
-		setGroup(c.flags.Lookup("check"), config.OutputOptions)
-		setGroup(c.flags.Lookup("explain"), config.OutputOptions)
+		c.flags.BoolVar(&c.preCommit, "pre-commit", false, "act as a Git hook: fail if a file was written, is not in the commit, or would hold a secret")
+		for _, name := range []string{"check", "explain", "pre-commit"} {
+			setGroup(c.flags.Lookup(name), config.OutputOptions)
+		}
 	}
 	c.flags.StringVar(&c.format, "format", "text", "write the report in a `FORMAT`: "+strings.Join(report.Names(), ", "))
 	offer(command, "format", report.Names())

@@ -119,6 +119,11 @@ func (p *Plan) addSteps(keep []string) (*Plan, error) {
 	return p, nil
 }
 
+// Owns reports whether a name is that of a file of the output, or of their list.
+func (p *Plan) Owns(name string) bool {
+	return name == ListName || slices.ContainsFunc(p.Files, func(file File) bool { return file.Name == name })
+}
+
 func (p *Plan) readList() (list, error) {
 	if !p.isFile(ListName) {
 		return list{}, nil

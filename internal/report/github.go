@@ -34,11 +34,16 @@ func writeGitHub(report Report, streams Streams) error {
 		fmt.Fprintf(&text, "::%s %stitle=%s::%s\n", d.Severity, properties, d.Rule, escapeMessage.Replace(message))
 	}
 
-	var dataErr error
-	if data := dataText(report); data != "" {
-		// Text cannot hold its own hash, so it cannot turn commands back on.
-		_, dataErr = fmt.Fprintf(streams.Data, "::stop-commands::%[1]x\n%[2]s::%[1]x::\n", sha256.Sum256([]byte(data)), data)
-	}
+	_, dataErr := io.WriteString(streams.Data, Inert(dataText(report)))
 	_, err := io.WriteString(streams.Messages, text.String())
 	return errors.Join(dataErr, err)
+}
+
+// Inert returns whole lines in a form that GitHub's runner prints, and never takes for commands.
+func Inert(lines string) string {
+	if lines == "" {
+		return ""
+	}
+	// Text cannot hold its own hash, so it cannot turn commands back on.
+	return fmt.Sprintf("::stop-commands::%[1]x\n%[2]s::%[1]x::\n", sha256.Sum256([]byte(lines)), lines)
 }

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/frontend"
+	"github.com/flux-transform/flux-transform/internal/git"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/tree"
+)
+
+const ruleNotStaged = "not-staged"
+
+// requireStaged stops a commit that would lack part of the output. pre-commit
+// notices only changes to files that Git already tracks.
+func (c *call) requireStaged(outcomes frontend.Outcomes) {
+	// Git names the index to the hooks of a commit.
+	isCommit := slices.ContainsFunc(c.app.Environ, func(entry string) bool { return strings.HasPrefix(entry, "GIT_INDEX_FILE=") })
+	for _, o := range outcomes {
+		switch dir := filepath.ToSlash(o.Settings.Output); {
+		case len(o.Plan.Steps) > 0:
+			o.Diagnostics.Error(fault.In(dir), ruleNotStaged, fmt.Sprintf("the folder was rendered anew; files that changed: %d", len(o.Plan.Steps)),
+				"review them, run `git add "+dir+"`, and commit again")
+		case isCommit:
+			c.refuseUntracked(o)
+		}
+	}
+}
+
+func (c *call) refuseUntracked(o *job.Outcome) {
+	untracked, err := git.Runner{Environ: c.app.Environ}.WithEnv("GIT_LITERAL_PATHSPECS=1").
+		List(context.Background(), "ls-files", "-z", "--others", "--", o.Settings.Output)
+	if err != nil {
+		o.Diagnostics.Error(fault.In(o.Settings.Output), ruleNotStaged, err.Error(), "")
+	}
+	for _, name := range untracked {
+		if within, err := filepath.Rel(tree.Resolve(o.Settings.Output), tree.Resolve(name)); err == nil && o.Plan.Owns(filepath.ToSlash(within)) {
+			o.Diagnostics.Error(fault.In(name), ruleNotStaged, "this file of the output is not in the commit", "stage it with `git add`, or `git add --force` if it is ignored")
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package frontend
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/report"
+)
+
+// Outcomes are the jobs of one call. One fault stops them all.
+type Outcomes []*job.Outcome
+
+// Failed reports whether any job has an error.
+func (all Outcomes) Failed() bool {
+	return slices.ContainsFunc(all, func(o *job.Outcome) bool { return o.Diagnostics.Failed() })
+}
+
+// Write brings the output folders up to date, unless a job has failed. It returns the jobs that it wrote.
+func (all Outcomes) Write() (written Outcomes) {
+	for _, o := range all {
+		if all.Failed() {
+			break
+		}
+		if o.Write(); !o.Diagnostics.Failed() {
+			written = append(written, o)
+		}
+	}
+	return written
+}
+
+// RequireUpToDate fails each job whose output folder differs.
+func (all Outcomes) RequireUpToDate(fix string) {
+	for _, o := range all {
+		if o.Plan != nil && len(o.Plan.Steps) > 0 {
+			o.Diagnostics.Error(fault.In(o.Settings.Output), "out-of-date",
+				fmt.Sprintf("the folder is out of date; files that differ: %d", len(o.Plan.Steps)), fix)
+		}
+	}
+}
+
+// Report returns the diagnostics, and to explain also the changes and the images.
+func (all Outcomes) Report(explain bool) report.Report {
+	var found report.Report
+	for _, o := range all {
+		found.Diagnostics = append(found.Diagnostics, o.Diagnostics...)
+		if explain {
+			found.Changes, found.Images = append(found.Changes, o.Changes...), append(found.Images, o.Images...)
+		}
+	}
+	return found
+}
+
+// Files returns the files that differ from the output folders.
+func (all Outcomes) Files(withDiffs bool) []report.File {
+	var files []report.File
+	for _, o := range all {
+		if o.Plan == nil {
+			continue
+		}
+		dir := filepath.ToSlash(o.Settings.Output)
+		for _, step := range o.Plan.Steps {
+			file := report.File{Name: path.Join(dir, step.Name), Action: string(step.Action)}
+			if withDiffs {
+				file.Diff = step.Diff(dir)
+			}
+			files = append(files, file)
+		}
+	}
+	return files
+}

@@ -1,0 +1,79 @@
+// Package git runs the git program.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Runner runs Git in one place, with one environment.
+type Runner struct {
+	// Dir is the working directory. The default is that of this process.
+	Dir     string
+	Environ []string
+}
+
+// Setting is one entry of Git's configuration.
+type Setting struct{ Key, Value string }
+
+// WithEnv returns r with further NAME=VALUE entries in its environment.
+func (r Runner) WithEnv(entries ...string) Runner {
+	r.Environ = slices.Concat(r.Environ, entries)
+	return r
+}
+
+// WithConfig returns r with settings that follow all others. They travel in
+// the environment, so that a credential is in no argument and no file.
+func (r Runner) WithConfig(settings ...Setting) Runner {
+	count := 0
+	for _, entry := range r.Environ {
+		if value, ok := strings.CutPrefix(entry, "GIT_CONFIG_COUNT="); ok {
+			count, _ = strconv.Atoi(value) // Git reads an empty count as 0.
+		}
+	}
+	for _, setting := range settings {
+		r = r.WithEnv(fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting.Value))
+		count++
+	}
+	return r.WithEnv(fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))
+}
+
+// Pipe runs a command on input, and returns its output. An error holds Git's message, in English and on one line.
+func (r Runner) Pipe(ctx context.Context, input []byte, args ...string) ([]byte, error) {
+	command := exec.CommandContext(ctx, "git", args...)
+	var messages strings.Builder
+	command.Dir, command.Stdin, command.Stderr = r.Dir, bytes.NewReader(input), &messages
+	command.Env = r.WithEnv("LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never").Environ
+	output, err := command.Output()
+	if err != nil {
+		return nil, fmt.Errorf("git %s: %w: %s", args[0], err, strings.Join(strings.Fields(messages.String()), " "))
+	}
+	return output, nil
+}
+
+// Run returns a command's output, without the final line feed.
+func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
+	output, err := r.Pipe(ctx, nil, args...)
+	return strings.TrimSuffix(string(output), "\n"), err
+}
+
+// Ask is Run for a command that says no with the exit code 1.
+func (r Runner) Ask(ctx context.Context, args ...string) (output string, yes bool, err error) {
+	output, err = r.Run(ctx, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return "", false, nil
+	}
+	return output, err == nil, err
+}
+
+// List returns the records of a command that ends each with a NUL.
+func (r Runner) List(ctx context.Context, args ...string) ([]string, error) {
+	output, err := r.Pipe(ctx, nil, args...)
+	return strings.FieldsFunc(string(output), func(c rune) bool { return c == 0 }), err
+}
