@@ -2,12 +2,12 @@ package frontend
 
 import (
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/outdir"
 	"github.com/flux-transform/flux-transform/internal/report"
 )
 
@@ -54,21 +54,26 @@ func (all Outcomes) Report(explain bool) report.Report {
 	return found
 }
 
-// Files returns the files that differ from the output folders.
+// Steps returns the differences from the output folders, with the folder in each name.
+func (all Outcomes) Steps() []outdir.Step {
+	var steps []outdir.Step
+	for _, o := range all {
+		if o.Plan != nil {
+			steps = append(steps, o.Plan.StepsIn(filepath.ToSlash(o.Settings.Output))...)
+		}
+	}
+	return steps
+}
+
+// Files returns the steps as a report has them.
 func (all Outcomes) Files(withDiffs bool) []report.File {
 	var files []report.File
-	for _, o := range all {
-		if o.Plan == nil {
-			continue
+	for _, step := range all.Steps() {
+		file := report.File{Name: step.Name, Action: string(step.Action)}
+		if withDiffs {
+			file.Diff = step.Diff()
 		}
-		dir := filepath.ToSlash(o.Settings.Output)
-		for _, step := range o.Plan.Steps {
-			file := report.File{Name: path.Join(dir, step.Name), Action: string(step.Action)}
-			if withDiffs {
-				file.Diff = step.Diff(dir)
-			}
-			files = append(files, file)
-		}
+		files = append(files, file)
 	}
 	return files
 }

@@ -9,15 +9,15 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// Diff returns the step as a unified diff, with names under dir. It names, and
-// does not show, a file that is removed, is not text or holds a secret value.
-func (s Step) Diff(dir string) string {
-	name := path.Join(dir, s.Name)
+// Diff returns the step as a unified diff. It names, and does not show, a file
+// that is removed, is not text or holds a secret value.
+func (s Step) Diff() string {
+	name := s.Name
 	isText := func(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
 	switch {
 	case s.Action == Remove:
 		return fmt.Sprintf("%s is stale and would be removed\n", name)
-	case s.Name == ListName:
+	case path.Base(name) == ListName:
 		return fmt.Sprintf("%s, the list of written files, is out of date\n", name)
 	case s.Secret:
 		return fmt.Sprintf("%s differs; it holds secret values, so the diff is not shown\n", name)

@@ -119,6 +119,15 @@ func (p *Plan) addSteps(keep []string) (*Plan, error) {
 	return p, nil
 }
 
+// StepsIn returns the steps with a slash-separated path before their names.
+func (p *Plan) StepsIn(dir string) []Step {
+	steps := slices.Clone(p.Steps)
+	for i := range steps {
+		steps[i].Name = path.Join(dir, steps[i].Name)
+	}
+	return steps
+}
+
 // Owns reports whether a name is that of a file of the output, or of their list.
 func (p *Plan) Owns(name string) bool {
 	return name == ListName || slices.ContainsFunc(p.Files, func(file File) bool { return file.Name == name })

@@ -13,8 +13,8 @@ var (
 	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// writeGitHub writes workflow commands, which GitHub shows on the source lines.
-func writeGitHub(report Report, streams Streams) error {
+// WriteGitHub writes workflow commands, which GitHub shows on the source lines.
+func WriteGitHub(report Report, streams Streams) error {
 	var text strings.Builder
 	for _, d := range report.Diagnostics {
 		properties := ""

@@ -41,7 +41,7 @@ type Streams struct {
 // Format writes a report in one way.
 type Format func(Report, Streams) error
 
-var formats = map[string]Format{"text": writeText, "json": writeJSON, "github": writeGitHub}
+var formats = map[string]Format{"text": WriteText, "json": writeJSON, "github": WriteGitHub}
 
 // Names returns the names of the formats, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(formats)) }

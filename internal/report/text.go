@@ -20,7 +20,8 @@ const (
 	yellow = "1;33"
 )
 
-func writeText(report Report, streams Streams) error {
+// WriteText writes the format for people.
+func WriteText(report Report, streams Streams) error {
 	paint := func(colour, text string) string {
 		if !streams.Colour {
 			return text
