@@ -1,0 +1,116 @@
+// Package action is the GitHub Action. It runs the jobs that the CLI would,
+// commits their output, and reports in the runner's terms.
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/sethvargo/go-githubactions"
+
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/frontend"
+	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+const (
+	ruleInput   = "action-input"
+	rulePublish = "publish"
+)
+
+// run is one run of the Action.
+type run struct {
+	inputs
+	runner   *githubactions.Action
+	workflow workflow
+	// credentials must reach neither the output nor a message.
+	credentials secret.Values
+
+	jobs     []config.Settings
+	outcomes frontend.Outcomes
+	// faults are those that belong to no job.
+	faults fault.List
+
+	// differing are the jobs whose differences were published, written or, in a check, found.
+	differing              frontend.Outcomes
+	commit, pullRequestURL string
+	// verdict is one sentence on what happened.
+	verdict string
+}
+
+// Main runs the Action in this process, and returns its exit code.
+func Main(version string) int {
+	frontend.SilenceKustomize()
+	r := &run{runner: githubactions.New()}
+	r.runner.Infof("flux-transform %s", cmp.Or(version, "(built from source)"))
+	if r.prepare() {
+		if err := r.carryOut(context.Background()); err != nil && !errors.Is(err, errRender) {
+			r.faults.Error(transform.Place{}, rulePublish, err.Error(), r.fixFor(err))
+		}
+	}
+	if err := r.finish(); err != nil || r.failed() {
+		return 1
+	}
+	return 0
+}
+
+func (r *run) failed() bool { return r.faults.Failed() || r.outcomes.Failed() }
+
+// prepare reports whether the inputs and the config file make sense.
+func (r *run) prepare() bool {
+	var inputErr, workflowErr error
+	r.inputs, inputErr = readInputs(r.runner.GetInput)
+	r.workflow, workflowErr = readWorkflow(r.runner)
+	r.credentials = credentialsOf(r.token, r.workflow.token)
+
+	file, faults := frontend.LoadConfig(cmp.Or(r.config, config.FileName), r.config != "")
+	err := errors.Join(inputErr, workflowErr)
+	if r.faults = faults; err == nil && faults == nil {
+		r.jobs, err = r.selectJobs(file)
+	}
+	if err != nil {
+		for _, message := range lines(err.Error()) {
+			r.faults.Error(transform.Place{}, ruleInput, message, "")
+		}
+	}
+	return !r.failed()
+}
+
+func (r *run) carryOut(ctx context.Context) error {
+	if r.push && !r.check {
+		return r.publish(ctx)
+	}
+	previous, err := r.otherBranch(ctx)
+	if err != nil {
+		return err
+	}
+	if r.check {
+		r.compare(previous)
+	} else {
+		r.write(previous)
+	}
+	return nil
+}
+
+// compare checks the given content of the output folders, or else the checkout's.
+func (r *run) compare(previous []fs.FS) {
+	if r.render(previous); previous == nil {
+		r.acceptUnsealed()
+	}
+	r.outcomes.RequireUpToDate("render it with flux-transform and commit it, or run the Action without check")
+	r.differing, r.verdict = r.outcomes, "The output is up to date."
+}
+
+// write renders into the workspace, for later steps. The differences are those from previous, if it is set.
+func (r *run) write(previous []fs.FS) {
+	r.render(nil)
+	r.differing, r.verdict = r.outcomes.Write(), "The output is in the workspace. Nothing was committed."
+	if previous != nil && !r.failed() {
+		r.render(previous)
+		r.differing = r.outcomes
+	}
+}

@@ -1,0 +1,85 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/publish"
+	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/tree"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// checkout is the repository that holds the output folders.
+type checkout struct {
+	*publish.Checkout
+	// folders has the output folder of each job, from the top of the repository.
+	folders []string
+}
+
+// root returns the top of the work tree around the first output folder, or "".
+func (r *run) root() string {
+	if len(r.jobs) == 0 {
+		return ""
+	}
+	return tree.GitRoot(r.jobs[0].Output)
+}
+
+// fromRoot returns a path as Git and GitHub know it, if it lies below root.
+func fromRoot(root, path string) (string, bool) {
+	if path = tree.Resolve(path); root == "" || !tree.Within(root, path) {
+		return "", false
+	}
+	relative, err := filepath.Rel(root, path)
+	return filepath.ToSlash(relative), err == nil
+}
+
+func (r *run) openCheckout(ctx context.Context) (checkout, error) {
+	var c checkout
+	root := r.root()
+	for _, settings := range r.jobs {
+		folder, isInside := fromRoot(root, settings.Output)
+		switch {
+		case !isInside || folder == ".":
+			return c, fmt.Errorf("the output folder %s must lie inside the checkout; run actions/checkout first, on a runner that has Git", settings.Output)
+		case folder != strings.TrimSpace(report.Printable(folder)) || slices.Contains(strings.Split(strings.ToLower(folder), "/"), ".git"):
+			return c, fmt.Errorf("%q cannot be an output folder in Git; choose a plainer name", folder)
+		}
+		c.folders = append(c.folders, folder)
+	}
+	var err error
+	if c.Checkout, err = publish.OpenCheckout(ctx, root, os.Environ()); err != nil {
+		return c, err
+	}
+	c.Branch = cmp.Or(c.Branch, r.workflow.branch())
+
+	converted, err := c.ConvertedLineEnds(ctx)
+	if converted {
+		r.faults.Warn(transform.Place{}, rulePublish, "Git changed line ends to CRLF in this checkout, and the output and its values will have them too",
+			"commit a .gitattributes with the line `* text=auto eol=lf`")
+	}
+	return c, err
+}
+
+// otherBranch returns the output folders on the branch input, unless that is the current branch.
+func (r *run) otherBranch(ctx context.Context) ([]fs.FS, error) {
+	if r.branch == "" {
+		return nil, nil
+	}
+	c, err := r.openCheckout(ctx)
+	if err != nil || r.branch == c.Branch {
+		return nil, err
+	}
+	remote, err := c.Connect(ctx, r.workflow.gitToken(r.token))
+	if err != nil {
+		return nil, err
+	}
+	defer remote.Close()
+	return remote.Read(ctx, r.branch, c.folders)
+}

@@ -1,0 +1,73 @@
+package action
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// maxAnnotations is how many of each level GitHub shows for a step.
+const maxAnnotations = 10
+
+// finish writes the log, the annotations, the outputs and the summary.
+func (r *run) finish() error {
+	found := r.outcomes.Report(r.explain)
+	found.Diagnostics = slices.Concat(r.faults, found.Diagnostics)
+	found.Files = r.differing.Files(r.check)
+	if r.failed() {
+		r.verdict = "The run failed."
+	}
+
+	// The log shows an annotation without its place, so it gets the whole text report too.
+	var data, messages, annotations strings.Builder
+	err := errors.Join(
+		report.WriteText(found, report.Streams{Data: &data, Messages: &messages}),
+		report.WriteGitHub(r.annotated(found.Diagnostics), report.Streams{Data: io.Discard, Messages: &annotations}),
+	)
+	log := report.Inert(r.credentials.Redact(data.String()+messages.String()+report.Printable(r.verdict)+"\n")) + r.credentials.Redact(annotations.String())
+	_, logErr := io.WriteString(os.Stdout, log)
+
+	if r.runner.Getenv("GITHUB_OUTPUT") != "" {
+		for name, value := range r.outputs(found.Files) {
+			r.runner.SetOutput(name, value)
+		}
+	}
+	if r.runner.Getenv("GITHUB_STEP_SUMMARY") != "" {
+		r.runner.AddStepSummary(r.credentials.Redact(summary(r.verdict, messages.String(), r.differing)))
+	}
+	return errors.Join(err, logErr)
+}
+
+// annotated returns the diagnostics that GitHub will show, with their paths from the top of the repository.
+func (r *run) annotated(diagnostics []transform.Diagnostic) report.Report {
+	var shown report.Report
+	counts := map[transform.Severity]int{}
+	root := r.root()
+	for _, d := range diagnostics {
+		if counts[d.Severity]++; counts[d.Severity] > maxAnnotations {
+			continue
+		}
+		if path, ok := fromRoot(root, d.File); ok && d.File != "" {
+			d.File = path
+		}
+		shown.Diagnostics = append(shown.Diagnostics, d)
+	}
+	return shown
+}
+
+func (r *run) outputs(files []report.File) map[string]string {
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = report.Printable(file.Name) // A line break could end the output and start another.
+	}
+	return map[string]string{
+		"changed": strconv.FormatBool(len(files) > 0), "files": strings.Join(names, "\n"),
+		"commit-sha": r.commit, "pull-request-url": r.pullRequestURL,
+	}
+}

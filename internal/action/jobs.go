@@ -1,0 +1,74 @@
+package action
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/frontend"
+	"github.com/flux-transform/flux-transform/internal/job"
+)
+
+// selectJobs returns one job for a path among the inputs, or else the config file's targets.
+func (in inputs) selectJobs(file *config.File) ([]config.Settings, error) {
+	namesInput := len(in.paths) > 0 || slices.ContainsFunc(in.assignments, func(a config.Assignment) bool { return a.Option.Name == "kustomization-file" })
+	var jobs []config.Settings
+	var err error
+	if namesInput || len(in.targets) > 0 {
+		jobs, err = frontend.Jobs(file, in.targets, cmp.Or(in.mode, config.Render), in.paths)
+	} else if jobs, err = file.Select(nil); err != nil {
+		err = fmt.Errorf("there is nothing to render: check the repository out, then set path and output, or list targets in %s", cmp.Or(in.config, config.FileName))
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, settings := range jobs {
+		if own := cmp.Or(settings.Mode, config.Render); in.mode != "" && in.mode != own {
+			return nil, fmt.Errorf("mode: it goes with path; the config file asks for %s, so change it there", own)
+		}
+	}
+	if jobs, err = frontend.Assign(jobs, in.assignments); err == nil && slices.ContainsFunc(jobs, frontend.LacksOutput) {
+		err = errors.New("output: name the folder that gets the manifests, here or in each target")
+	}
+	return jobs, err
+}
+
+// render works the jobs out against the given content of their output folders, or without any against the disk.
+func (r *run) render(previous []fs.FS) {
+	r.outcomes = make(frontend.Outcomes, len(r.jobs))
+	for i, settings := range r.jobs {
+		host := r.host()
+		if previous != nil {
+			host.Previous = previous[i]
+		}
+		r.outcomes[i] = job.Run(settings, host)
+	}
+	r.outcomes.RefuseSecrets(r.credentials)
+}
+
+// acceptUnsealed passes a folder that the CLI or the hook rendered: they do not seal unless asked.
+func (r *run) acceptUnsealed() {
+	host := r.host()
+	host.Seals = false
+	for i, sealed := range r.outcomes {
+		if sealed.Settings.SealIsSet || sealed.Plan == nil || len(sealed.Plan.Steps) == 0 {
+			continue
+		}
+		if plain := job.Run(sealed.Settings, host); plain.Plan != nil && len(plain.Plan.Steps) < len(sealed.Plan.Steps) {
+			r.outcomes[i] = plain
+		}
+	}
+}
+
+// host keeps the inputs and the job's token from becoming variables.
+func (r *run) host() job.Host {
+	environ := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "INPUT_") || strings.HasPrefix(entry, jobTokenName+"=")
+	})
+	return job.Host{Stdin: strings.NewReader(""), Environ: environ, Seals: true}
+}

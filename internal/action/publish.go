@@ -1,0 +1,142 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/outdir"
+	"github.com/flux-transform/flux-transform/internal/publish"
+	"github.com/flux-transform/flux-transform/internal/pullrequest"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+var (
+	// errRender stops a run whose outcomes say what is wrong.
+	errRender = errors.New("the input has faults")
+	errFork   = errors.New("this pull request comes from a fork, so its token is read-only and nothing can be pushed")
+)
+
+func (r *run) publish(ctx context.Context) error {
+	if r.workflow.fromFork && r.workflow.EventName != "pull_request_target" {
+		return errFork
+	}
+	c, err := r.openCheckout(ctx)
+	if err != nil {
+		return err
+	}
+	request := publish.Request{
+		Branch: cmp.Or(r.branch, c.Branch), SourceBranch: c.Branch, Folders: c.folders, Message: r.message, Author: r.author,
+		Render: func(previous []fs.FS) ([]outdir.Step, error) { return r.steps(previous, c.folders) },
+	}
+	if request.Branch == "" {
+		return errors.New("no branch of this repository is checked out, so set the input branch")
+	}
+	r.checkRelinks(c.folders)
+	token := r.workflow.gitToken(r.token)
+	if r.pullRequest {
+		if request.Proposal = r.proposalBranch(request.Branch); token.Value == "" {
+			return errors.New("pull-request needs the input token")
+		}
+	}
+	remote, err := c.Connect(ctx, token)
+	if err != nil {
+		return err
+	}
+	defer remote.Close()
+
+	result, err := remote.Publish(ctx, request)
+	if err != nil {
+		return err
+	}
+	if r.record(result, request.Branch); r.pullRequest && result.SupersededBy == "" {
+		owner, name := r.workflow.repositoryAt(remote.URL)
+		return r.propose(ctx, pullrequest.Proposal{Owner: owner, Repository: name, Head: request.Proposal, Base: request.Branch}, token.Value, c.Commit)
+	}
+	return nil
+}
+
+// checkRelinks warns of Kustomizations that would look for their folders elsewhere on the branch.
+func (r *run) checkRelinks(folders []string) {
+	for i, settings := range r.jobs {
+		if strings.HasPrefix(strings.ToLower(settings.Relink), "gitrepository/") && path.Join("/", settings.RelinkPath) != "/"+folders[i] {
+			r.faults.Warn(transform.Place{}, rulePublish, "the relinked Kustomizations do not point into "+folders[i]+", where the branch has the output",
+				"set relink-path, or relinkPath in the config file, to "+folders[i])
+		}
+	}
+}
+
+// steps renders, and returns what must change in the repository.
+func (r *run) steps(previous []fs.FS, folders []string) ([]outdir.Step, error) {
+	if r.render(previous); r.outcomes.Failed() {
+		return nil, errRender
+	}
+	var steps []outdir.Step
+	for i, o := range r.outcomes {
+		steps = append(steps, o.Plan.StepsIn(folders[i])...)
+	}
+	return steps, nil
+}
+
+func (r *run) record(result publish.Result, branch string) {
+	switch {
+	case result.SupersededBy != "":
+		r.verdict = fmt.Sprintf("Nothing was committed: %s has the output of a newer commit, %s.", branch, result.SupersededBy)
+		r.faults.Warn(transform.Place{}, "superseded", r.verdict, "to go back to earlier manifests, commit a revert")
+	case result.Commit == "":
+		r.verdict = fmt.Sprintf("The output on %s is up to date.", branch)
+	default:
+		r.differing, r.commit, r.verdict = r.outcomes, result.Commit, fmt.Sprintf("Committed %s to %s.", result.Commit, branch)
+	}
+	if err := result.Unrecorded; err != nil {
+		r.faults.Warn(transform.Place{}, rulePublish, "nothing needed a push, but this source commit could not be recorded: "+err.Error(), r.fixFor(err))
+	}
+}
+
+// proposalBranch gives each use of the Action a branch of its own, which stays the same when the config file gains a target.
+func (r *run) proposalBranch(base string) string {
+	use := fmt.Sprintf("%q %q %q", r.config, r.targets, r.runner.GetInput("output"))
+	return fmt.Sprintf("flux-transform-pr/%s-%.4x", base, sha256.Sum256([]byte(use)))
+}
+
+// propose opens or updates the pull request, or closes one that would bring back old output.
+func (r *run) propose(ctx context.Context, proposal pullrequest.Proposal, token, source string) error {
+	client, err := pullrequest.NewClient(r.workflow.APIURL, token)
+	if err != nil {
+		return err
+	}
+	if r.commit == "" {
+		closed, err := client.Close(ctx, proposal)
+		if closed != "" {
+			r.verdict += fmt.Sprintf(" Closed %s, which is no longer needed.", closed)
+		}
+		return err
+	}
+	title, _, _ := strings.Cut(r.message, "\n")
+	body := fmt.Sprintf("flux-transform rendered these manifests from %s. Each run replaces this branch, so make changes in the source.\n\n", source)
+	r.pullRequestURL, err = client.Open(ctx, proposal, title, body+objectTable(objectChanges(r.differing), maxPullRequestTable))
+	r.verdict = fmt.Sprintf("Proposed %s for %s in %s.", r.commit, proposal.Base, r.pullRequestURL)
+	return err
+}
+
+func (r *run) fixFor(err error) string {
+	switch {
+	case errors.Is(err, errFork):
+		return "set check: true for pull requests, or push: false to see the changes without failing"
+	case errors.Is(err, publish.ErrDenied):
+		return "give the job `permissions: contents: write`, or pass a token that may write; with a read-only token, such as a fork's or Dependabot's, set check: true"
+	case errors.Is(err, publish.ErrContended):
+		return "run the job again, or put it in a concurrency group"
+	case errors.Is(err, publish.ErrRefused) && !r.pullRequest:
+		return "if the branch is protected, set pull-request: true"
+	case pullrequest.IsDenied(err):
+		return "give the job `permissions: pull-requests: write`, and let Actions create pull requests in the repository's settings"
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,95 @@
+package action
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/sethvargo/go-githubactions"
+
+	"github.com/flux-transform/flux-transform/internal/publish"
+	"github.com/flux-transform/flux-transform/internal/secret"
+)
+
+// jobTokenName is where action.yml puts the job's own token.
+const jobTokenName = "GITHUB_TOKEN"
+
+// workflow is what the runner says about the job.
+type workflow struct {
+	*githubactions.GitHubContext
+	token    string
+	fromFork bool
+}
+
+func readWorkflow(runner *githubactions.Action) (workflow, error) {
+	context, err := runner.Context()
+	w := workflow{GitHubContext: context, token: runner.Getenv(jobTokenName)}
+	if err != nil || context.Event == nil {
+		return w, err
+	}
+	// The repository is null if the fork has been deleted.
+	type side struct {
+		Repo struct {
+			FullName string `json:"full_name"`
+		}
+	}
+	var event struct {
+		PullRequest *struct{ Head *side } `json:"pull_request"`
+	}
+	data, err := os.ReadFile(context.EventPath)
+	if err == nil {
+		err = json.Unmarshal(data, &event)
+	}
+	if pull := event.PullRequest; pull != nil && pull.Head != nil {
+		w.fromFork = !strings.EqualFold(pull.Head.Repo.FullName, context.Repository)
+	}
+	return w, err
+}
+
+// branch returns the branch of this repository that started the workflow, if one did.
+func (w workflow) branch() string {
+	if w.fromFork { // Its name means another branch here.
+		return ""
+	}
+	if name, ok := strings.CutPrefix(w.Ref, "refs/heads/"); ok || w.HeadRef != "" {
+		return cmp.Or(w.HeadRef, name)
+	}
+	return ""
+}
+
+// gitToken returns the token input, or else the job's own.
+func (w workflow) gitToken(input string) publish.Token {
+	if input != "" && input != w.token {
+		return publish.Token{Value: input}
+	}
+	return publish.Token{Value: w.token, IssuedBy: w.ServerURL}
+}
+
+// repositoryAt returns the repository at a remote's URL, which need not be the one that has the workflow.
+func (w workflow) repositoryAt(origin string) (owner, name string) {
+	if server, err := url.Parse(w.ServerURL); err == nil {
+		pattern := fmt.Sprintf(`[/@]%s[:/]([\w.-]+)/([\w.-]+?)(\.git)?/?$`, regexp.QuoteMeta(server.Host))
+		if match := regexp.MustCompile(pattern).FindStringSubmatch(origin); match != nil {
+			return match[1], match[2]
+		}
+	}
+	return w.Repo()
+}
+
+// minTokenLength keeps a stand-in such as "none" from being found in every manifest.
+const minTokenLength = 12
+
+func credentialsOf(tokens ...string) secret.Values {
+	var values secret.Values
+	for _, token := range tokens {
+		if len(token) >= minTokenLength {
+			values.Add(token)
+			values.Add(publish.Token{Value: token}.Login())
+		}
+	}
+	return values
+}
