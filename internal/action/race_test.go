@@ -104,6 +104,18 @@ func TestUnrelatedCommitsGoByDate(t *testing.T) {
 	wantSuperseded(t, early.run(toRendered), r.git("rev-parse", "late"))
 }
 
+func TestOrderOfACommitThatWasNeverPushed(t *testing.T) {
+	r := newRepository(t)
+	older := r.commit(app("older"))
+	w := r.checkout(older)
+	w.write(app("newer"))
+	w.git("commit", "--all", "--message=Local")
+	newer := w.git("rev-parse", "HEAD")
+	w.run(toRendered)
+	w.git("checkout", older)
+	wantSuperseded(t, w.run(toRendered), newer)
+}
+
 func TestTheTrailerGuardsACopyWithoutRecords(t *testing.T) {
 	r := newRepository(t)
 	older, newer := r.commit(app("older")), r.commit(app("newer"))

@@ -32,6 +32,12 @@ func OpenCheckout(ctx context.Context, root string, environ []string) (*Checkout
 	return c, err
 }
 
+// precedes reports whether the checkout itself has a later commit, such as one that was never pushed.
+func (c *Checkout) precedes(ctx context.Context, commit string) bool {
+	_, err := c.git.WithEnv("GIT_NO_LAZY_FETCH=1").Run(ctx, "merge-base", "--is-ancestor", c.Commit, commit)
+	return err == nil
+}
+
 // ConvertedLineEnds reports whether core.autocrlf has made a file differ from what Git stores.
 func (c *Checkout) ConvertedLineEnds(ctx context.Context) (bool, error) {
 	if setting, _, err := c.git.Ask(ctx, "config", "--type=bool-or-str", "core.autocrlf"); setting != "true" {

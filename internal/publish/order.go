@@ -38,7 +38,7 @@ func (r *Remote) isNewer(ctx context.Context, other, sourceBranch string) (bool,
 		return false, nil
 	}
 	if known, err := r.fetchHistories(ctx, other); !known {
-		return false, err
+		return err == nil && r.checkout.precedes(ctx, other), err
 	}
 	if follows, err := r.includes(ctx, other, own); follows || err != nil {
 		return follows, err
