@@ -62,6 +62,8 @@ inputs:
     description: What an undefined variable gives, one of error (the default), empty and keep.
   schema:
     description: CRD files, or folders of CRDs or JSON schemas, one per line.
+  objects:
+    description: Files of objects to take live values from, as kubectl get -o yaml prints them, one per line.
   seal:
     description: Whether to opt finished objects out of Flux's substitution. On unless variables are kept for Flux.
   repair-types:
@@ -185,6 +187,7 @@ runs:
         INPUT_ALWAYS: ${{ inputs.always }}
         INPUT_UNDEFINED: ${{ inputs.undefined }}
         INPUT_SCHEMA: ${{ inputs.schema }}
+        INPUT_OBJECTS: ${{ inputs.objects }}
         INPUT_SEAL: ${{ inputs.seal }}
         INPUT_REPAIR-TYPES: ${{ inputs.repair-types }}
         INPUT_REGISTRY: ${{ inputs.registry }}

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/flux-transform/flux-transform/internal/live"
-
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )

@@ -4,10 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/flux-transform/flux-transform/internal/live"
-
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/flux-transform/flux-transform/internal/frontend"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/report"
 )
@@ -43,17 +41,6 @@ type App struct {
 	Version string
 
 	progress progress
-}
-
-// Main runs the command in this process, and returns its exit code.
-func Main(version string) int {
-	app := App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
-	frontend.SilenceKustomize()
-	// Most of what a run allocates is parse trees that die young. The ballast is
-	// never touched, so it takes no memory, and has a small heap collected less often.
-	ballast := make([]byte, 40<<20)
-	defer runtime.KeepAlive(ballast)
-	return app.Run(os.Args[1:])
 }
 
 // Run runs the command and returns its exit code.

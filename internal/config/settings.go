@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/live"
-
 	"github.com/flux-transform/flux-transform/internal/vars"
 	"github.com/flux-transform/flux-transform/transform"
 )

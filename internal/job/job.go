@@ -7,14 +7,13 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/live"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
-
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/outdir"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/vars"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
