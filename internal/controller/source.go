@@ -1,0 +1,110 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/apis/acl"
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flux-transform/flux-transform/api/v1alpha1"
+)
+
+// originKey is where Flux looks for the commit that an artifact comes from.
+const originKey = "org.opencontainers.image.revision"
+
+type source interface {
+	client.Object
+	GetArtifact() *meta.Artifact
+}
+
+var sourceKinds = map[string]func() source{
+	sourcev1.GitRepositoryKind:    func() source { return &sourcev1.GitRepository{} },
+	sourcev1.OCIRepositoryKind:    func() source { return &sourcev1.OCIRepository{} },
+	sourcev1.BucketKind:           func() source { return &sourcev1.Bucket{} },
+	sourcev1.ExternalArtifactKind: func() source { return &sourcev1.ExternalArtifact{} },
+}
+
+// reference names an object that a SourceTransform refers to.
+type reference struct {
+	kind string
+	client.ObjectKey
+}
+
+func (r reference) String() string { return r.kind + "/" + r.ObjectKey.String() }
+
+// refer returns a reference that an object makes, whose namespace defaults to that object's.
+func refer(from client.Object, kind, namespace, name string) reference {
+	return reference{kind, client.ObjectKey{Namespace: cmp.Or(namespace, from.GetNamespace()), Name: name}}
+}
+
+func sourceOf(object *v1alpha1.SourceTransform) reference {
+	ref := object.Spec.SourceRef
+	return refer(object, ref.Kind, ref.Namespace, ref.Name)
+}
+
+func outputOf(object *v1alpha1.SourceTransform) reference {
+	return refer(object, sourcev1.ExternalArtifactKind, "", object.Name)
+}
+
+func originOf(artifact *meta.Artifact) string {
+	return cmp.Or(artifact.Metadata[originKey], artifact.Revision)
+}
+
+func (a *attempt) checkNamespace(ref reference) error {
+	if a.NoCrossNamespaceRefs && ref.Namespace != a.object.Namespace {
+		return stalled.fail(acl.AccessDeniedReason, "%s is in another namespace; the controller allows that only with --no-cross-namespace-refs=false", ref)
+	}
+	return nil
+}
+
+// sourceArtifact returns the source's last artifact, whatever its conditions say.
+func (a *attempt) sourceArtifact(ctx context.Context) (*meta.Artifact, error) {
+	ref := sourceOf(a.object)
+	if err := a.checkNamespace(ref); err != nil {
+		return nil, err
+	}
+	chain, err := a.chainFrom(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(chain, outputOf(a.object)) {
+		var names []string
+		for _, link := range chain {
+			names = append(names, link.ObjectKey.String())
+		}
+		return nil, stalled.fail(v1alpha1.InvalidSpecReason, "the sources form a cycle: %s reads %s", a.key(), strings.Join(names, ", which reads "))
+	}
+
+	object := sourceKinds[ref.kind]()
+	switch err := a.client.Get(ctx, ref.ObjectKey, object); {
+	case apierrors.IsNotFound(err):
+		return nil, awaited.fail(v1alpha1.SourceUnavailableReason, "%s does not exist", ref)
+	case err != nil:
+		return nil, retried.fail(v1alpha1.SourceUnavailableReason, "cannot read %s: %v", ref, err)
+	case object.GetArtifact() == nil:
+		return nil, awaited.fail(v1alpha1.SourceUnavailableReason, "%s has no artifact yet", ref)
+	}
+	return object.GetArtifact(), nil
+}
+
+// chainFrom follows a source through the SourceTransforms that publish it. The last link is the upstream.
+func (a *attempt) chainFrom(ctx context.Context, ref reference) ([]reference, error) {
+	var chain []reference
+	for !slices.Contains(chain, ref) {
+		if chain = append(chain, ref); ref.kind != sourcev1.ExternalArtifactKind {
+			break
+		}
+		var publisher v1alpha1.SourceTransform
+		if err := a.server.Get(ctx, ref.ObjectKey, &publisher); err != nil { // It may be in another shard.
+			return chain, client.IgnoreNotFound(err)
+		}
+		ref = sourceOf(&publisher)
+	}
+	return chain, nil
+}

@@ -1,0 +1,83 @@
+package controller
+
+import (
+	"context"
+	"errors"
+
+	eventv1 "github.com/fluxcd/pkg/apis/event/v1"
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/flux-transform/flux-transform/api/v1alpha1"
+)
+
+// conclude saves how the attempt went, and tells of it if that is news. external may be nil.
+func (a *attempt) conclude(ctx context.Context, external *sourcev1.ExternalArtifact, result error) error {
+	object, eventType := a.object, corev1.EventTypeWarning
+	f, ok := errors.AsType[*failure](result)
+	if !ok && result != nil {
+		f = &failure{outlook: retried, reason: meta.FailedReason, message: result.Error()}
+	}
+	switch {
+	case f == nil:
+		conditions.Delete(object, meta.StalledCondition)
+		conditions.Delete(object, meta.ReconcilingCondition)
+		conditions.MarkTrue(object, meta.ReadyCondition, meta.SucceededReason, "published revision %s", object.Status.Artifact.Revision)
+		eventType = corev1.EventTypeNormal
+	case f.outlook == stalled:
+		conditions.MarkStalled(object, f.reason, "%s", f.message)
+	case f.outlook == awaited:
+		conditions.MarkReconciling(object, meta.ProgressingReason, "%s", f.message)
+		eventType = corev1.EventTypeNormal
+	default:
+		conditions.MarkReconciling(object, meta.ProgressingWithRetryReason, "%s", f.message)
+	}
+	if f != nil {
+		conditions.MarkFalse(object, meta.ReadyCondition, f.reason, "%s", f.message)
+	}
+	object.Status.ObservedGeneration = object.Generation
+	if request, ok := meta.ReconcileAnnotationValue(object.Annotations); ok {
+		object.Status.SetLastHandledReconcileRequest(request)
+	}
+
+	ready := conditions.Get(object, meta.ReadyCondition)
+	isNews := ready.Message != conditions.GetMessage(a.saved, meta.ReadyCondition)
+	if err := a.saveStatus(ctx); err != nil || !isNews {
+		return client.IgnoreNotFound(err)
+	}
+	log.FromContext(ctx).Info(ready.Message, "reason", ready.Reason)
+	a.emit(object, v1alpha1.GroupVersion.Group, eventType, ready)
+	if external != nil { // An Alert takes only Flux's own kinds.
+		a.emit(external, sourcev1.GroupVersion.Group, eventType, ready)
+	}
+	return nil
+}
+
+// saveStatus writes nothing if nothing has changed. It leaves a.object at the generation that was rendered.
+func (a *attempt) saveStatus(ctx context.Context) error {
+	if equality.Semantic.DeepEqual(a.object.Status, a.saved.Status) {
+		return nil
+	}
+	wanted := a.saved.DeepCopy()
+	wanted.Status = *a.object.Status.DeepCopy()
+	// With the lock, a former leader cannot write over its successor.
+	if err := a.client.Status().Patch(ctx, wanted, client.MergeFromWithOptions(a.saved, client.MergeFromWithOptimisticLock{})); err != nil {
+		return err
+	}
+	a.saved = wanted
+	return nil
+}
+
+func (a *attempt) emit(object client.Object, group, eventType string, ready *metav1.Condition) {
+	annotations := map[string]string{}
+	if revision := a.object.Status.LastAttemptedRevision; revision != "" {
+		annotations[group+"/"+eventv1.MetaRevisionKey] = revision
+	}
+	a.Events.AnnotatedEventf(object, nil, annotations, eventType, ready.Reason, "Render", "%s", ready.Message)
+}
