@@ -46,7 +46,7 @@ type App struct {
 // Run runs the command and returns its exit code.
 func (a *App) Run(args []string) int {
 	root := a.rootCommand()
-	root.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.imagesCommand(), a.krmCommand())
+	root.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.imagesCommand(), a.migrateCommand(), a.krmCommand())
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would read os.Args.
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)

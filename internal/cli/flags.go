@@ -49,10 +49,14 @@ func offer(command *cobra.Command, name string, choices []string) {
 
 // addOptions adds a flag for each option of the groups.
 func (c *call) addOptions(command *cobra.Command, groups ...config.Group) {
+	c.addOptionsIf(command, func(option config.Option) bool { return slices.Contains(groups, option.Group) })
+}
+
+func (c *call) addOptionsIf(command *cobra.Command, isWanted func(config.Option) bool) {
 	c.flags = command.Flags()
 	c.flags.SortFlags = false
 	for _, option := range config.Options() {
-		if !slices.Contains(groups, option.Group) {
+		if !isWanted(option) {
 			continue
 		}
 		flag := c.flags.VarPF(optionFlag{option, &c.assignments}, option.Name, map[string]string{"output": "o"}[option.Name], option.Usage)
@@ -77,10 +81,14 @@ func (c *call) addFlags(command *cobra.Command, groups ...config.Group) {
 			setGroup(c.flags.Lookup(name), config.OutputOptions)
 		}
 	}
-	c.flags.StringVar(&c.format, "format", "text", "write the report in a `FORMAT`: "+strings.Join(report.Names(), ", "))
-	offer(command, "format", report.Names())
+	c.addFormat(command)
 	c.flags.StringVar(&c.configPath, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
 	c.flags.StringArrayVar(&c.targets, "target", nil, "use the config file's target of this `NAME`")
+}
+
+func (c *call) addFormat(command *cobra.Command) {
+	c.flags.StringVar(&c.format, "format", "text", "write the report in a `FORMAT`: "+strings.Join(report.Names(), ", "))
+	offer(command, "format", report.Names())
 }
 
 // usage prints a command's flags group by group.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/live"
 )
 
@@ -22,12 +22,10 @@ const (
 	hashSize         = 4
 )
 
-// generatorHash ends the name of a generated ConfigMap or Secret, which stays one object as its content changes.
-var generatorHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
-
+// withoutHash keeps a generated object one object as its content changes.
 func withoutHash(ref live.Ref) live.Ref {
 	if ref.Kind == kindConfigMap || ref.Kind == kindSecret {
-		ref.Name = generatorHash.ReplaceAllString(ref.Name, "")
+		ref.Name = kube.WithoutHash(ref.Name)
 	}
 	return ref
 }

@@ -62,7 +62,7 @@ func (p *pass) add(u *Unit) {
 	if k := u.kustomization; k != nil {
 		var ok bool
 		if u.Folder, ok = k.folder(); !ok {
-			u.Faults.Error(k.place(k.Object.Get("metadata", "name")), ruleKustomization,
+			u.Faults.Error(k.Place(k.Object.Get("metadata", "name")), ruleKustomization,
 				"the name or the namespace is not valid in Kubernetes", "use lower-case letters, digits, - and .")
 		}
 		p.byID[k.id()] = u
@@ -74,7 +74,7 @@ func (p *pass) buildUnit(u *Unit) {
 	repository := p.repositoryOf(k)
 	if repository == nil {
 		u.Skipped = true
-		u.Faults.Warn(k.place(k.spec("sourceRef", "name")), ruleSkipped,
+		u.Faults.Warn(k.Place(k.spec("sourceRef", "name")), ruleSkipped,
 			fmt.Sprintf("%s is skipped, since its source is %s", u.Folder, k.source()),
 			fmt.Sprintf("to build it, pass --source %s=DIR", k.source().name))
 		return
@@ -168,7 +168,7 @@ func (p *pass) discover(u *Unit, substituted *transform.Result) {
 		case unsettled == nil:
 			p.addChild(u, k)
 		case !hasFailed:
-			u.Faults.Error(k.place(unsettled), RuleOutsideGit,
+			u.Faults.Error(k.Place(unsettled), RuleOutsideGit,
 				"this Kustomization cannot be built, since the field depends on a variable that is not in Git",
 				"pass the variable's value, or escape the placeholder ($${…}) if it is for this Kustomization's own postBuild")
 		}

@@ -61,21 +61,32 @@ func (r *Relink) document(source yamledit.Source, byID map[reference]*Unit) stri
 		return source.Text
 	}
 
-	// A build field that stayed would be applied a second time.
-	dropped := []*yamledit.Node{spec.Get("sourceRef", "apiVersion")}
-	for _, field := range build.Fields() {
-		dropped = append(dropped, spec.Get(field))
-	}
-	if !target.leavesWork() && (spec.Get("decryption") == nil || !target.Variables.Substitutes) {
-		dropped = append(dropped, spec.Get("postBuild"))
-	}
-	spec.Add([]string{"path"}, "."+path.Join("/", r.prefix, target.Folder))
-	spec.Add([]string{"sourceRef", "kind"}, r.source.kind)
-	spec.Add([]string{"sourceRef", "name"}, r.source.name)
+	keepsPostBuild := target.leavesWork() || spec.Get("decryption") != nil && target.Variables.Substitutes
+	Repoint(spec, r.source.kind, r.source.name, "."+path.Join("/", r.prefix, target.Folder), keepsPostBuild)
 	if r.source.namespace != "" {
 		spec.Add([]string{"sourceRef", "namespace"}, r.source.namespace)
 	}
-	return "---\n" + yamledit.Formatter{Omit: func(value *yamledit.Node) bool { return slices.Contains(dropped, value) }}.Format(document.Root)
+	return "---\n" + yamledit.Formatter{}.Format(document.Root)
+}
+
+// Repoint makes a Kustomization's spec apply a folder that holds its finished build.
+func Repoint(spec *yamledit.Node, kind, name, folder string, keepsPostBuild bool) {
+	// A build field that stayed would be applied a second time.
+	dropped := [][]string{{"sourceRef", "apiVersion"}}
+	for _, field := range build.Fields() {
+		dropped = append(dropped, []string{field})
+	}
+	if !keepsPostBuild {
+		dropped = append(dropped, []string{"postBuild"})
+	}
+	for _, keys := range dropped {
+		for spec.Get(keys...) != nil { // A merge key may bring in another.
+			spec.Get(keys...).Remove()
+		}
+	}
+	spec.Add([]string{"path"}, folder)
+	spec.Add([]string{"sourceRef", "kind"}, kind)
+	spec.Add([]string{"sourceRef", "name"}, name)
 }
 
 // Children returns the folders of the Flux Kustomizations in a stream.

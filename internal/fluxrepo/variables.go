@@ -34,6 +34,14 @@ func (v Variables) IsSetElsewhere(name string) bool {
 // IsPartial reports whether any of its sources is not in Git, in whole or in part.
 func (v Variables) IsPartial() bool { return len(v.unknown)+len(v.missing) > 0 }
 
+// Required names the sources that Flux insists on, and that are not in Git.
+func (v Variables) Required() (names []string) {
+	for _, from := range v.required {
+		names = append(names, from.String())
+	}
+	return names
+}
+
 // resolve follows Flux: a later source wins, and inline values win over all.
 // The user's variables stand in for what is not in Git.
 func resolve(k *Kustomization, find func(reference) (definition, bool), user transform.Options, faults *fault.List) Variables {

@@ -62,6 +62,11 @@ func Unit(unit *fluxrepo.Unit) fault.List {
 	return l.findings
 }
 
+// Differences is Unit without the faults that Flux and the transform share.
+func Differences(unit *fluxrepo.Unit) fault.List {
+	return slices.DeleteFunc(Unit(unit), func(d transform.Diagnostic) bool { return d.Rule == ruleHidden })
+}
+
 func (l *linter) compareAll(scalars []*yamledit.Node) {
 	if len(scalars) == 0 {
 		return

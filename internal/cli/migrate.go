@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+func (a *App) migrateCommand() *cobra.Command {
+	call, acceptsChanges := &call{app: a}, false
+	command := &cobra.Command{
+		Use:   "migrate FILE",
+		Short: "Move a Kustomization's postBuild into a SourceTransform",
+		Long: `Print FILE with a SourceTransform before each Flux Kustomization that has a
+postBuild, and with that Kustomization pointed at it. FILE is not changed.
+
+It builds each from the repository, and refuses if a name or a value would differ
+from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the cluster.`,
+		Example: `  flux-transform migrate clusters/prod/apps.yaml --vars-file clusters/prod/settings.yaml
+  flux-transform migrate clusters/prod/apps.yaml --secret-vars-file <(kubectl -n flux-system get secret vars -o yaml)`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, files []string) error {
+			settings, err := config.Settings{KustomizationFile: files[0]}.With(call.assignments)
+			if err != nil {
+				return err
+			}
+			if settings.Undefined == transform.UndefinedKeep {
+				return errors.New("--undefined keep would leave variables to the postBuild that migrate removes")
+			}
+			if _, err := report.Lookup(call.format); err != nil {
+				return err
+			}
+			outcome := job.Migrate(settings, acceptsChanges, a.host())
+			if !outcome.Diagnostics.Failed() {
+				if _, err := io.WriteString(a.Stdout, outcome.Stream); err != nil {
+					return outputError{err}
+				}
+			}
+			return call.report(report.Report{Diagnostics: outcome.Diagnostics}, a.Stderr)
+		},
+	}
+	names := []string{"var", "vars-file", "secret-vars-file", "env", "env-prefix", "undefined", "schema", "root", "kustomization-name", "limit"}
+	call.addOptionsIf(command, func(option config.Option) bool { return slices.Contains(names, option.Name) })
+	call.addFormat(command)
+	command.Flags().BoolVar(&acceptsChanges, "accept-changes", false, "go on even if a name or a value changes, or cannot be compared")
+	return command
+}

@@ -1,0 +1,93 @@
+package migrate
+
+import (
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/build"
+	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/fluxrepo"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/lint"
+	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Rule is the rule of this package's own diagnostics.
+const Rule = "migrate"
+
+// Check finds what a SourceTransform cannot take over, and what it needs of its controller.
+func Check(k *fluxrepo.Kustomization) (faults fault.List) {
+	spec, metadata := k.Object.Get("spec"), k.Object.Get("metadata")
+	sourceRef := spec.Get("sourceRef")
+	switch {
+	case k.Object.Parent() != nil:
+		faults.Error(k.Place(), Rule, "the Kustomization is an item of a list", "give it a document of its own")
+	case sourceRef.Get("kind").Text() == "" || sourceRef.Get("name").Text() == "" || metadata.Get("name").Text() == "":
+		faults.Error(k.Place(sourceRef), Rule, "the Kustomization lacks its name, or the kind or name of its source", "pass it as the cluster has it")
+	case sourceRef.Get("kind").Text() == "ExternalArtifact" && sourceRef.Get("name").Text() == metadata.Get("name").Text():
+		faults.Error(k.Place(sourceRef), Rule, "its source is an ExternalArtifact of its own name, so it may have been migrated already", "")
+	}
+	for _, field := range []string{"patchesStrategicMerge", "patchesJson6902"} {
+		if value := spec.Get(field); value != nil {
+			faults.Error(k.Place(value), Rule, "a SourceTransform has no "+field, "move its entries to patches")
+		}
+	}
+	for _, reference := range append(dependenciesOf(spec), sourceRef) {
+		if namespace := reference.Get("namespace"); namespace != nil && namespace.Text() != metadata.Get("namespace").Text() {
+			faults.Warn(k.Place(namespace), Rule, "a SourceTransform may refer to another namespace only if its controller allows that",
+				"run the sidecar with --no-cross-namespace-refs=false")
+		}
+	}
+	return faults
+}
+
+// Changes lists where the SourceTransform's objects would differ from stock
+// Flux's, or where that cannot be told. u is the Kustomization's build.
+func Changes(k *fluxrepo.Kustomization, u *fluxrepo.Unit, userGaveValues bool) fault.List {
+	const passValues = "pass the cluster's values: --vars-file, or --secret-vars-file <(kubectl get secret NAME -o yaml)"
+	changes, postBuild := lint.Differences(u), k.Object.Get("spec", "postBuild")
+	for _, source := range u.Variables.Required() {
+		if !userGaveValues {
+			changes.Error(k.Place(postBuild.Get("substituteFrom")), Rule, "the results cannot be compared without the values of "+source, passValues)
+		}
+	}
+	if u.Variables.IsPartial() && !changes.Failed() {
+		changes = append(changes, slices.DeleteFunc(slices.Clone(u.Result.Diagnostics), func(d transform.Diagnostic) bool {
+			return d.Severity != transform.SeverityError
+		})...)
+	}
+	for name, value := range postBuild.Get("substitute").Entries() {
+		if placeholder.Present(value.Text()) {
+			changes.Error(k.Place(value), Rule, "the results cannot be compared, since a parent gives "+name.Value+" its value",
+				"check the Kustomization as the cluster has it, from kubectl get -o yaml")
+		}
+	}
+	if postBuild.Get("substituteFrom").Items() != nil && !u.Variables.Substitutes && placeholder.Present(u.Built.Text()) {
+		changes.Error(k.Place(postBuild), Rule, "its sources give no variable, so Flux substitutes nothing, and a SourceTransform would", passValues)
+	}
+	for _, object := range u.Built.Objects {
+		checkObject(u.Built, object, &changes)
+	}
+	return changes
+}
+
+func checkObject(built *build.Built, object *yamledit.Node, changes *fault.List) {
+	place := func(n *yamledit.Node) transform.Place {
+		place := built.Locate(n, build.WholeNode)
+		place.Object = kube.Name(object)
+		return place
+	}
+	if annotation := object.Get("metadata", "annotations", live.Annotation); annotation != nil {
+		changes.Error(place(annotation), Rule, "Flux ignores this annotation, and a SourceTransform carries it out", "set spec.serviceAccountName in the SourceTransform")
+	}
+	name := object.Get("metadata", "name")
+	for entry := range kube.Data(object) {
+		if kube.IsEncryptedText(entry.Value) && kube.TypeOf(object).IsCore("Secret") && kube.WithoutHash(name.Text()) != name.Text() {
+			changes.Error(place(name), Rule, "the generated Secret gets another name, since Flux hashes its file after decrypting it",
+				"write the SourceTransform without spec.build, so that Flux still builds")
+			return
+		}
+	}
+}
