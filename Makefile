@@ -1,17 +1,21 @@
-GENERATED = transform/schema/builtin.txt docs/flux-transform.schema.json go.mod go.sum tools/schemagen/go.mod tools/schemagen/go.sum
+GENERATED = transform/schema/builtin.txt docs/flux-transform.schema.json api/v1alpha1/zz_generated.deepcopy.go \
+  $(wildcard charts/flux-transform/crds/* deploy/sidecar/*) go.mod go.sum tools/schemagen/go.mod tools/schemagen/go.sum
 
-.PHONY: all build test lint generate verify bench
+.PHONY: all build test e2e lint generate verify bench bench-sidecar
 
 all: lint verify test
 
 build:
-	go build -o bin/flux-transform ./cmd/flux-transform
+	go build -o bin/ ./cmd/...
 
 test:
 	go test ./...
 
+e2e:
+	test/e2e/run.sh
+
 lint:
-	go vet ./...
+	go vet -tags e2e ./...
 	GOOS=windows go vet ./internal/outdir
 	GOOS=darwin go vet ./internal/outdir
 	go -C tools/schemagen vet ./...
@@ -30,3 +34,6 @@ verify:
 
 bench:
 	go test ./internal/cli -run '^$$' -bench . -benchtime 3x
+
+bench-sidecar:
+	test/e2e/run.sh -run '^$$' -bench . -benchtime 3x

@@ -20,5 +20,11 @@ jobs:
           go-version-file: go.mod
           cache-dependency-path: "**/go.sum"
       - uses: mamba-org/setup-micromamba@v2
+      # The test of a full disk mounts a small one, in a user namespace.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/flux-transform/flux-*
+          key: flux-${{ hashFiles('test/e2e/controllers/go.mod') }}
       - run: .ci/run
         shell: bash -el {0}

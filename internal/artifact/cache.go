@@ -47,8 +47,16 @@ func NewCache(dir string, limits transform.Limits) (*Cache, error) {
 }
 
 // Use calls read with the folder of an artifact's files, which must not be
-// changed. source tells the artifact's source from all others. After an error, what read saw is void.
+// changed. source tells the artifact's source from all others. Only the last call of read counts, and none after an error.
 func (c *Cache) Use(ctx context.Context, source string, artifact *meta.Artifact, read func(dir string)) error {
+	err := c.use(ctx, source, artifact, read)
+	if errors.Is(err, errChanged) {
+		return c.use(ctx, source, artifact, read)
+	}
+	return err
+}
+
+func (c *Cache) use(ctx context.Context, source string, artifact *meta.Artifact, read func(dir string)) error {
 	u := c.acquire(ctx, source, artifact)
 	defer c.release(u)
 
@@ -63,6 +71,9 @@ func (c *Cache) Use(ctx context.Context, source string, artifact *meta.Artifact,
 		return nil
 	}
 	c.drop(func(_ string, other *unpacked) bool { return other == u })
+	if errors.Is(err, errChanged) {
+		return errChanged
+	}
 	// The folder's name differs from try to try, and the message must not.
 	return errors.New(strings.ReplaceAll(err.Error(), u.dir, c.dir))
 }

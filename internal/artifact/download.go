@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,8 @@ func download(ctx context.Context, from *meta.Artifact, dir string, limits trans
 	const name = "archive"
 	fetcher := fetch.New(fetch.WithFileName(name), fetch.WithMaxDownloadSize(limits.TreeBytes))
 	if err := fetcher.FetchWithContext(ctx, from.URL, from.Digest, dir); err != nil {
-		return err
+		// The fetcher reports a failure to write as an archive past its limit, so the disk is tried again.
+		return cmp.Or(os.WriteFile(filepath.Join(dir, "probe"), make([]byte, 64<<10), 0o600), err)
 	}
 	archive, err := os.Open(filepath.Join(dir, name))
 	if err != nil {

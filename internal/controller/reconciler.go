@@ -128,7 +128,7 @@ func (a *attempt) lead(ctx context.Context) error {
 		err = cmp.Or(a.announce(ctx, external), err)
 	}
 	if ctx.Err() != nil {
-		return nil // The process is stopping, which is no fault of the object.
+		return ctx.Err() // The process is stopping, which is nothing for the status.
 	}
 	return cmp.Or(a.conclude(ctx, external, err), err)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/vars"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -31,7 +32,7 @@ func (o *Outcome) settle(options transform.Options, pass func(transform.Options)
 		o.outputs = pass(options)
 		again := session.Next(o.manifests)
 		if cycle := session.FindCycle(); cycle != nil {
-			o.reportCycle(cycle, before)
+			o.reportCycle(cycle, before, options.Variables)
 			return
 		}
 		if !again {
@@ -98,13 +99,19 @@ func (o *Outcome) manifests() *live.Manifests {
 }
 
 // reportCycle replaces what the pass found, which is only that the objects wait.
-func (o *Outcome) reportCycle(cycle live.Cycle, before fault.List) {
+func (o *Outcome) reportCycle(cycle live.Cycle, before fault.List, variables map[string]transform.Variable) {
+	var secrets secret.Values // An object's name may be made from one.
+	for _, variable := range variables {
+		if variable.Secret {
+			secrets.Add(variable.Value)
+		}
+	}
 	var place transform.Place
 	if i := slices.IndexFunc(o.Diagnostics, func(d transform.Diagnostic) bool { return d.Object == cycle[0].String() }); i >= 0 {
 		place = o.Diagnostics[i].Place
 	}
 	o.Diagnostics = before
-	o.Diagnostics.Error(place, live.Rule, "the live values form a cycle: "+cycle.String(), "give one of them its value in another way")
+	o.Diagnostics.Error(place, live.Rule, "the live values form a cycle: "+secrets.Redact(cycle.String()), "give one of them its value in another way")
 }
 
 // reportUnused reports the variables without a value that no placeholder has reported.

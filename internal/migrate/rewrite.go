@@ -48,11 +48,12 @@ func sourceTransformOf(kustomization *yamledit.Node, undefined transform.Undefin
 	if undefined == transform.UndefinedEmpty {
 		fields += "undefined: empty\n"
 	}
-	if dependencies := dependenciesOf(spec); dependencies != nil {
-		fields += "dependsOn:\n"
-		for _, dependency := range dependencies {
-			fields += "- " + yamledit.IndentLines(only(dependency, "name", "namespace"), "  ", "")
-		}
+	var items []string
+	for _, dependency := range dependenciesOf(spec) {
+		items = append(items, "- "+yamledit.IndentLines(only(dependency, "name", "namespace"), "  ", ""))
+	}
+	if items != nil {
+		fields += "dependsOn:\n" + strings.Join(items, "")
 	}
 	// A parent must treat the two objects alike, so labels and annotations are on both.
 	return "apiVersion: flux-transform.dev/v1alpha1\nkind: SourceTransform\n" +

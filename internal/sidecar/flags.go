@@ -47,7 +47,7 @@ func parse(arguments []string) (*options, error) {
 	flags.BoolVar(&o.watch.AllNamespaces, "watch-all-namespaces", true, "Watch all namespaces, and not only RUNTIME_NAMESPACE.")
 	flags.StringVar(&o.watch.LabelSelector, "watch-label-selector", "", "Reconcile only the SourceTransforms with these labels.")
 	flags.BoolVar(&o.controller.NoCrossNamespaceRefs, "no-cross-namespace-refs", true, "Refuse a source or a dependency in another namespace.")
-	flags.BoolVar(&o.controller.AllowSecrets, "allow-secret-variables", false, "Allow values from Secrets even though --storage-addr is not a loopback address.")
+	flags.BoolVar(&o.controller.AllowSecrets, "allow-secret-variables", false, "Allow values from Secrets. The default is true only if --storage-addr is a loopback address.")
 	flags.StringVar(&o.controller.DefaultServiceAccount, "default-service-account", "", "The account that reads live objects for a SourceTransform that names none.")
 	limits := flags.StringArray("limit", nil, "Change a limit, such as treeBytes=1Gi. No SourceTransform can raise it.")
 	flags.BoolVar(&o.showsVersion, "version", false, "Print the version.")
@@ -69,10 +69,10 @@ func parse(arguments []string) (*options, error) {
 		return nil, fmt.Errorf("%q is not a flag; a switch takes its value after =", flags.Arg(0))
 	}
 	o.controller.RateLimiter = runtimecontroller.GetRateLimiter(retry)
-	return o, cmp.Or(o.setAddress(), o.setLimits(*limits))
+	return o, cmp.Or(o.setAddress(flags.Changed("allow-secret-variables")), o.setLimits(*limits))
 }
 
-func (o *options) setAddress() error {
+func (o *options) setAddress(secretsAreDecided bool) error {
 	host, _, err := net.SplitHostPort(o.storageAddress)
 	if err != nil {
 		return fmt.Errorf("--storage-addr: %w", err)
@@ -82,7 +82,9 @@ func (o *options) setAddress() error {
 		return fmt.Errorf("--storage-addr=%s names no host, so --storage-adv-addr must say where Flux finds the artifacts", o.storageAddress)
 	}
 	o.controller.Address = cmp.Or(o.controller.Address, o.storageAddress)
-	o.controller.AllowSecrets = o.controller.AllowSecrets || host == "localhost" || ip.IsLoopback()
+	if !secretsAreDecided {
+		o.controller.AllowSecrets = host == "localhost" || ip.IsLoopback()
+	}
 	return nil
 }
 

@@ -25,6 +25,7 @@ import (
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/artifact"
 	"github.com/flux-transform/flux-transform/internal/controller"
+	"github.com/flux-transform/flux-transform/internal/frontend"
 )
 
 const name = "flux-transform"
@@ -44,6 +45,7 @@ func Main(version string) int {
 		return 0
 	}
 	logger.SetLogger(logger.NewLogger(o.logger))
+	frontend.SilenceKustomize()
 	log.Log.Info("starting", "version", version, "address", o.controller.Address)
 	if err := run(signals.SetupSignalHandler(), o); err != nil {
 		log.Log.Error(err, "stopped")
@@ -68,7 +70,7 @@ func run(ctx context.Context, o *options) error {
 	if r.Sources, err = artifact.NewCache(filepath.Join(o.storagePath, "flux-transform-sources"), o.controller.Limits); err != nil {
 		return err
 	}
-	if r.Events, err = events.NewRecorder(log.Log, o.eventsAddress, name, events.WithManager(mgr)); err != nil {
+	if r.Events, err = events.NewRecorder(log.Log, o.eventsAddress, name, events.WithManager(mgr), events.WithRetryMax(1)); err != nil {
 		return err
 	}
 	if err := r.Setup(ctx, mgr); err != nil {

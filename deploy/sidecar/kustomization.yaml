@@ -1,0 +1,10 @@
+# Adds flux-transform to Flux's kustomize-controller pod. List it under components: in the flux-system folder.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - flux-transform.dev_sourcetransforms.yaml
+patches:
+  - path: patch.yaml
+    target:
+      kind: Deployment
+      name: kustomize-controller

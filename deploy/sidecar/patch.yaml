@@ -1,0 +1,36 @@
+# A JSON patch keeps kustomize-controller the first container, which other patches rely on.
+- op: add
+  path: /spec/template/spec/containers/0/args/-
+  value: --feature-gates=ExternalArtifact=true
+- op: add
+  path: /spec/template/spec/volumes/-
+  value: {name: flux-transform, emptyDir: {}}
+- op: add
+  path: /spec/template/spec/containers/-
+  value:
+    name: flux-transform
+    image: ghcr.io/flux-transform/flux-transform:0.1.0
+    args:
+      - --enable-leader-election
+      - --storage-path=/tmp
+      - --events-addr=http://notification-controller.$(RUNTIME_NAMESPACE).svc.cluster.local./
+    env:
+      - name: RUNTIME_NAMESPACE
+        valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+      - name: GOMEMLIMIT
+        valueFrom: {resourceFieldRef: {resource: limits.memory}}
+    ports:
+      - {name: transform-prom, containerPort: 9791}
+    livenessProbe:
+      httpGet: {path: /healthz, port: 9792}
+    resources:
+      requests: {cpu: 100m, memory: 128Mi}
+      limits: {memory: 1Gi}
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities: {drop: [ALL]}
+      readOnlyRootFilesystem: true
+      runAsNonRoot: true
+      seccompProfile: {type: RuntimeDefault}
+    volumeMounts:
+      - {name: flux-transform, mountPath: /tmp}

@@ -1,0 +1,33 @@
+package sidecar
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestSecretsNeedLoopbackOrAFlag(t *testing.T) {
+	for flags, want := range map[string]bool{
+		"":                            true,
+		"--storage-addr=localhost:1":  true,
+		"--storage-addr=[::1]:1":      true,
+		"--storage-addr=192.0.2.1:80": false,
+		"--storage-addr=:1 --storage-adv-addr=localhost:1":                false,
+		"--storage-addr=:1 --storage-adv-addr=a --allow-secret-variables": true,
+	} {
+		if o, err := parse(strings.Fields(flags)); err != nil || o.controller.AllowSecrets != want {
+			t.Errorf("%s: want %v, got %+v, %v", flags, want, o, err)
+		}
+	}
+}
+
+func TestWrongFlags(t *testing.T) {
+	for flags, want := range map[string]string{
+		"--storage-addr=:9090":            "--storage-adv-addr must say",
+		"--limit=size=1":                  "not a limit",
+		"--no-cross-namespace-refs false": "not a flag",
+	} {
+		if _, err := parse(strings.Fields(flags)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v", flags, err)
+		}
+	}
+}

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Installs an API server and Flux's controllers, then runs the suite. Its arguments go to go test.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+tools=$(../../tools/install.sh etcd=3 kubernetes-server=1.34 kubernetes-helm=4 kustomize=5.8 flux=2.8 go-sops=3)
+
+# The controllers need a later Go than the project, and take ten minutes to build.
+flux="${XDG_CACHE_HOME:-$HOME/.cache}/flux-transform/flux-$(cksum <controllers/go.mod | cut -d' ' -f1)"
+if [ ! -e "$flux/.complete" ]; then
+  rm -rf "$flux"
+  mkdir -p "$flux/crds"
+  for module in github.com/fluxcd/{source,kustomize}-controller; do
+    GOTOOLCHAIN=go1.27.3 go -C controllers build -o "$flux/" "$module"
+    install -m 644 "$(GOTOOLCHAIN=go1.27.3 go -C controllers list -f '{{.Dir}}' "$module")"/config/crd/bases/*.yaml "$flux/crds"
+  done
+  touch "$flux/.complete"
+fi
+
+E2E_TOOLS="$tools" E2E_FLUX="$flux" exec go test -tags e2e -count 1 -timeout 30m . "$@"
