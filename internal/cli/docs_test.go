@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,16 +26,37 @@ func readDocs(t *testing.T) string {
 	return text.String()
 }
 
-func TestCommandsInTheDocsRun(t *testing.T) {
-	commands := regexp.MustCompile(`(?m)^(?:go run \./cmd/)?flux-transform (.*examples/.*)$`).FindAllStringSubmatch(readDocs(t), -1)
-	if len(commands) < 5 {
+// Each command on the examples is followed by what it prints, where a line of … stands for any lines.
+func TestCommandsInTheDocsPrintWhatTheyShow(t *testing.T) {
+	commands := regexp.MustCompile("(?m)^(?:go run \\./cmd/)?flux-transform (.*examples/.*)\n(?:```\n\n```text\n((?s:.*?))```)?").FindAllStringSubmatch(readDocs(t), -1)
+	if len(commands) < 7 {
 		t.Fatalf("found only %d commands", len(commands))
 	}
 	t.Chdir("../..")
 	for _, command := range commands {
-		output := mustRun(t, "", strings.Fields(command[1])...)
-		if !strings.Contains(output, `chat_id: "123456789"`) && !strings.Contains(output, "registry.example.com/example/bot:1.10") {
-			t.Errorf("%s gives:\n%s", command[0], output)
+		stdout, stderr, code := run("", strings.Fields(command[1])...)
+		shown := strings.ReplaceAll(regexp.QuoteMeta(command[2]), "…\n", `(?:.*\n)*`)
+		if code != 0 || !regexp.MustCompile(`\A`+shown+`\z`).MatchString(stdout+stderr) {
+			t.Errorf("%s\nexits with %d and prints:\n%s%s", command[0], code, stdout, stderr)
+		}
+	}
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob("../../docs/*.md")
+	top, _ := filepath.Glob("../../*.md")
+	for _, page := range append(pages, top...) {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, link := range regexp.MustCompile(`\]\(([^:)#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(string(text), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			content, _ := os.ReadFile(target) // A folder has no headings.
+			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(link[2], "-", "[ -]") + "$")
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.Match(content) {
+				t.Errorf("%s: %s leads nowhere", page, link[0])
+			}
 		}
 	}
 }

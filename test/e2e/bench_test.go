@@ -83,9 +83,9 @@ func BenchmarkRepublish(b *testing.B) {
 	b.ReportMetric(s.mebibytes("VmHWM"), "peak-MiB")
 }
 
-// BenchmarkMemory shows the resident memory as 100 revisions pass through 200 SourceTransforms.
+// BenchmarkMemory shows the resident memory as 100 revisions pass through 20 SourceTransforms.
 func BenchmarkMemory(b *testing.B) {
-	const apps = 200
+	const apps = 20
 	r, s := startFleet(b, apps)
 	for round := 1; round <= 100; round++ {
 		if r.republish(apps, round); round == 10 || round%50 == 0 {
