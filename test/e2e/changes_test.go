@@ -185,3 +185,22 @@ func TestOneDownloadServesAll(t *testing.T) {
 		}
 	}
 }
+
+// source-controller leaves a suspended source alone, so the test can give it the stand-in's artifact.
+func TestOtherKindsOfSource(t *testing.T) {
+	w := newWorld(t)
+	w.startSidecar()
+	source := w.standIn(nil)
+	for kind, spec := range map[string]string{"OCIRepository": "url: oci://127.0.0.1/a", "Bucket": "bucketName: a, endpoint: 127.0.0.1"} {
+		name := strings.ToLower(kind)
+		w.apply("{kind: " + kind + ", metadata: {name: source}, spec: {suspend: true, interval: 1h, " + spec + "}}\n" +
+			sourceTransform(name, "sourceRef: {kind: "+kind+", name: source}") + consumer(name, ""))
+		w.expect("SourceTransform/"+name, ready, "False SourceUnavailable: .*has no artifact yet")
+		source.publish(map[string]string{"a.yaml": w.configMap(name, "one")})
+		w.patchStatus(kind+"/source", "{artifact: "+w.get("ExternalArtifact/source", "{.status.artifact}")+"}")
+		w.expect("ConfigMap/"+name, "{.data.value}", "one")
+
+		w.patchStatus(kind+"/source", "{artifact: {metadata: {org.opencontainers.image.revision: main@sha1:1234}, revision: v2}}")
+		w.expect("Kustomization/"+name, "{.status.lastAppliedOriginRevision} {.status.lastAppliedRevision}", "main@sha1:1234 v2@sha256:.*")
+	}
+}
