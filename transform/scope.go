@@ -27,8 +27,8 @@ type scope struct {
 	setAside []*yamledit.Node
 	// grown counts the bytes that values have added.
 	grown int
-	// needs are the objects whose values this one lacks, and isHeld is set if it cannot do without them.
-	needs             []live.Ref
+	// needs are the live values that the object lacks, and isHeld is set if it cannot do without them.
+	needs             []live.Source
 	isHeld, isLeftOut bool
 
 	edits       []yamledit.Edit

@@ -10,7 +10,7 @@ import (
 func (s *scope) lack(place Place, err *live.Error, isLeft bool) {
 	message, isMissing := s.secretValues.Redact(err.Error()), live.IsMissing(err)
 	if isMissing {
-		s.needs, s.isHeld = append(s.needs, err.Source.SourceRef), s.isHeld || !isLeft
+		s.needs, s.isHeld = append(s.needs, err.Source), s.isHeld || !isLeft
 	}
 	switch {
 	case isLeft && isMissing:

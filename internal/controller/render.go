@@ -114,7 +114,7 @@ func (a *attempt) causeToRender(last *rendering, inputs [sha256.Size]byte, view 
 }
 
 func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[string]transform.Variable, view *cluster.View) (*rendering, error) {
-	settings, err := settingsOf(a.object.Spec, variables, a.Limits)
+	settings, err := settingsOf(a.object, variables, a.Limits)
 	if err != nil {
 		return nil, err
 	}

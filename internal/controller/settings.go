@@ -13,7 +13,8 @@ import (
 )
 
 // settingsOf turns a spec into the settings that the config file and the flags fill too.
-func settingsOf(spec v1alpha1.SourceTransformSpec, variables map[string]transform.Variable, highest transform.Limits) (config.Settings, error) {
+func settingsOf(object *v1alpha1.SourceTransform, variables map[string]transform.Variable, highest transform.Limits) (config.Settings, error) {
+	spec := object.Spec
 	settings := config.Settings{
 		Include: spec.Include, Exclude: spec.Exclude, Schema: spec.Schema, AllowEmpty: spec.AllowEmpty,
 		Layers: []vars.Layer{{Values: variables, Inline: spec.Substitute}}, SealIsSet: spec.Seal != nil,
@@ -29,7 +30,7 @@ func settingsOf(spec v1alpha1.SourceTransformSpec, variables map[string]transfor
 	for _, from := range spec.ValuesFrom {
 		v := live.Variable{Name: from.Name, Default: from.Default, Source: live.Source{
 			SourceRef: live.Ref(from.SourceRef), SourcePath: from.SourcePath, Pattern: from.Pattern, Value: from.Value,
-		}}
+		}.Near(object.Namespace)}
 		if err := v.Check(); err != nil {
 			return settings, stalled.fail(v1alpha1.InvalidSpecReason, "spec.valuesFrom %s: %v", v.Name, err)
 		}

@@ -38,7 +38,7 @@ func TestASpecMeansWhatTheConfigFileDoes(t *testing.T) {
 	if err := yaml.UnmarshalStrict([]byte(everyOption), &spec); err != nil || faults != nil {
 		t.Fatal(err, faults)
 	}
-	got, err := settingsOf(spec, nil, transform.Limits{})
+	got, err := settingsOf(&v1alpha1.SourceTransform{Spec: spec}, nil, transform.Limits{})
 	if got.Omit = file.Shared.Omit; err != nil || !reflect.DeepEqual(got, file.Shared) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, file.Shared)
 	}

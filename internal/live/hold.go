@@ -23,13 +23,13 @@ type Hold struct {
 	IsLeftOut bool
 }
 
-// Hold notes what the current pass could not finish, and the objects that it needs.
-func (s *Session) Hold(h Hold, needs []Ref) {
+// Hold notes what the current pass could not finish, and what it needs.
+func (s *Session) Hold(h Hold, needs []Source) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.held = append(s.held, h)
 	if s.needs == nil {
-		s.needs = map[Ref][]Ref{}
+		s.needs = map[Ref][]Source{}
 	}
 	s.needs[h.Object] = append(s.needs[h.Object], needs...)
 }
@@ -68,7 +68,7 @@ func (s *Session) FindCycle() Cycle {
 		}
 		done[object] = true
 		for _, next := range objects {
-			if !slices.ContainsFunc(s.needs[object], next.MayBe) {
+			if !slices.ContainsFunc(s.needs[object], func(source Source) bool { return source.names(next) }) {
 				continue
 			}
 			if cycle := visit(append(trail, object), next); cycle != nil {

@@ -30,9 +30,7 @@ func ParseMutations(annotation, namespace string) ([]Mutation, error) {
 		return nil, fmt.Errorf("it is not a list of sourceRef, sourcePath, targetPath, token, pattern and value: %w", err)
 	}
 	for i := range mutations {
-		if ref := &mutations[i].SourceRef; ref.Namespace == "" {
-			ref.Namespace = namespace
-		}
+		mutations[i].Source = mutations[i].Near(namespace)
 	}
 	return mutations, nil
 }

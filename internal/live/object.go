@@ -63,12 +63,13 @@ func (m *Manifests) Refs() []Ref {
 	return refs
 }
 
-// candidates prefers the objects whose namespace is the very one that ref names.
-func (m *Manifests) candidates(ref Ref) []manifest {
+// candidates prefers the objects whose namespace is the very one that the source names.
+func (m *Manifests) candidates(source Source) []manifest {
+	ref := source.SourceRef
 	var exact, loose []manifest
 	for _, entry := range m.entries {
 		switch {
-		case !ref.MayBe(entry.ref):
+		case !source.names(entry.ref):
 		case ref.Namespace != "" && ref.Namespace == entry.ref.Namespace:
 			exact = append(exact, entry)
 		default:
@@ -88,7 +89,7 @@ const ErrNoObject = Missing("there is no such object")
 func (m *Manifests) take(source Source) (Value, error) {
 	var values []Value
 	var missing error = ErrNoObject
-	for _, entry := range m.candidates(source.SourceRef) {
+	for _, entry := range m.candidates(source) {
 		value, err := entry.take(source)
 		switch {
 		case IsMissing(err):

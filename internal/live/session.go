@@ -35,7 +35,7 @@ type Session struct {
 	// output is nil in the first pass. It and earlier are of the pass before the current one.
 	output        *Manifests
 	earlier, held []Hold
-	needs         map[Ref][]Ref
+	needs         map[Ref][]Source
 }
 
 type answer struct {
@@ -140,16 +140,19 @@ func (s *Session) lookUp(source Source) answer {
 		return answer{cause: errNotYet}
 	case s.Cluster != nil:
 		return fromCluster(s.Cluster, source)
-	case slices.ContainsFunc(s.earlier, func(h Hold) bool { return h.Object.MayBe(source.SourceRef) }):
+	case slices.ContainsFunc(s.earlier, func(h Hold) bool { return source.names(h.Object) }):
 		return answer{cause: errNotYet}
 	}
 
 	// The output is what the cluster will hold, and Saved has what only a cluster adds.
 	value, err := s.output.take(source)
-	if whole, _ := s.output.take(Source{SourceRef: source.SourceRef, SourcePath: source.SourcePath}); strings.Contains(whole.Text, "${") {
+	uncut := source
+	uncut.Pattern, uncut.Value = "", ""
+	if whole, _ := s.output.take(uncut); strings.Contains(whole.Text, "${") {
 		value, err = Value{}, Missing("the field still holds a placeholder")
 	}
 	if IsMissing(err) && s.Saved != nil {
+		source.IsNearby = true // A saved object without a namespace is cluster-scoped.
 		if saved, savedErr := s.Saved.take(source); !errors.Is(savedErr, ErrNoObject) {
 			return answer{saved, savedErr}
 		}

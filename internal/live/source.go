@@ -20,6 +20,22 @@ type Source struct {
 	Pattern string `json:"pattern,omitempty"`
 	// Value is the result, with \1 or $1 for a group of Pattern. The default is its only group, or else the whole match.
 	Value string `json:"value,omitempty"`
+	// IsNearby is set if the namespace is a default, and not the author's word.
+	IsNearby bool `json:"-"`
+}
+
+// Near returns s with a default for its object's namespace.
+func (s Source) Near(namespace string) Source {
+	if s.SourceRef.Namespace == "" {
+		s.SourceRef.Namespace, s.IsNearby = namespace, true
+	}
+	return s
+}
+
+// names reports whether an object of the output is the source's. One without
+// a namespace is not known to get the one that the author asks for.
+func (s Source) names(object Ref) bool {
+	return s.SourceRef.MayBe(object) && (s.IsNearby || s.SourceRef.Namespace == "" || object.Namespace != "")
 }
 
 // Variable is a variable that takes its value from an object.

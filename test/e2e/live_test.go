@@ -32,7 +32,7 @@ func TestTheCacheAndItsRecord(t *testing.T) {
 		definition("dns.cnrm.cloud.google.com", "DNSRecordSet", "dnsrecordsets", "v1beta1", anything))
 	w.expect(cache, "{.spec.nodeCount}", "1")
 	w.expect(transform, "{range .status.waiting[*]}{.file}:{.line} {.object}: {.message}\n{end}",
-		`package/record.yaml:13 DNSRecordSet/.*/cache: variable cache_ip has no value: \$.status.discoveryEndpoint of MemcacheInstance/cache: the path matches nothing\n`+
+		`package/record.yaml:13 DNSRecordSet/.*/cache: variable cache_ip has no value: \$.status.discoveryEndpoint of MemcacheInstance/.*/cache: the path matches nothing\n`+
 			`package/settings.yaml:7 ConfigMap/.*/cache-settings: .*\n`)
 	w.expect(transform, ready, "False WaitingForValue: the rest is published.*")
 	if w.exists(record) || w.exists("ConfigMap/cache-settings") {
