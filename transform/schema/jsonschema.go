@@ -5,74 +5,48 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
-
-// jsonSchema is the part of JSON Schema and OpenAPI that decides a type.
-type jsonSchema struct {
-	Types       typeNames              `yaml:"type"`
-	Format      string                 `yaml:"format"`
-	Properties  map[string]*jsonSchema `yaml:"properties"`
-	Additional  *jsonSchema            `yaml:"additionalProperties"`
-	Items       *jsonSchema            `yaml:"items"`
-	AnyOf       []*jsonSchema          `yaml:"anyOf"`
-	OneOf       []*jsonSchema          `yaml:"oneOf"`
-	AllOf       []*jsonSchema          `yaml:"allOf"`
-	Ref         string                 `yaml:"$ref"`
-	Definitions map[string]*jsonSchema `yaml:"definitions"`
-	Defs        map[string]*jsonSchema `yaml:"$defs"`
-	IntOrString bool                   `yaml:"x-kubernetes-int-or-string"`
-	Embedded    bool                   `yaml:"x-kubernetes-embedded-resource"`
-	Kinds       []struct {
-		Group, Version, Kind string
-	} `yaml:"x-kubernetes-group-version-kind"`
-}
-
-// UnmarshalYAML accepts true, false and tuples as schemas that say nothing.
-func (s *jsonSchema) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind != yaml.MappingNode {
-		return nil
-	}
-	type fields jsonSchema
-	return node.Decode((*fields)(s))
-}
-
-type typeNames []string
-
-// UnmarshalYAML accepts one name or a list of them.
-func (names *typeNames) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode {
-		*names = typeNames{node.Value}
-		return nil
-	}
-	return node.Decode((*[]string)(names))
-}
 
 var kindsByTypeNames = map[string]Kind{
 	"string": String, "integer": Integer, "number": Number, "integer number": Number, "boolean": Boolean,
 	"integer string": IntOrString, "number string": IntOrString, "array": List, "object": Object,
 }
 
-func (s *jsonSchema) kind() Kind {
-	names := slices.Clone(s.Types)
+// typeNames accepts one name or a list of them.
+func typeNames(schema *yamledit.Node) []string {
+	var names []string
+	if types := schema.Get("type"); !types.IsNull() {
+		for name := range types.Scalars() {
+			names = append(names, name.Value)
+		}
+	}
+	return names
+}
+
+func isTrue(n *yamledit.Node) bool { return n != nil && yamledit.Read(n.Value).Canonical == "true" }
+
+// kindOf reads a schema of JSON Schema or OpenAPI. True, false and tuples say nothing.
+func kindOf(schema *yamledit.Node) Kind {
+	names := typeNames(schema)
 	if len(names) == 0 {
-		for _, option := range slices.Concat(s.AnyOf, s.OneOf) {
-			if option == nil || len(option.Types) == 0 {
+		for _, option := range slices.Concat(schema.Get("anyOf").Items(), schema.Get("oneOf").Items()) {
+			if typeNames(option) == nil {
 				names = nil
 				break
 			}
-			names = append(names, option.Types...)
+			names = append(names, typeNames(option)...)
 		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "null" })
 	slices.Sort(names)
-	kind := kindsByTypeNames[strings.Join(slices.Compact(names), " ")]
-	switch {
-	case s.IntOrString, s.Format == "int-or-string":
+	kind, format := kindsByTypeNames[strings.Join(slices.Compact(names), " ")], schema.Get("format").Text()
+	switch properties := schema.Get("properties"); {
+	case isTrue(schema.Get("x-kubernetes-int-or-string")), format == "int-or-string":
 		return IntOrString
-	case kind == String && s.Format == "byte":
+	case kind == String && format == "byte":
 		return Base64
-	case len(names) == 0 && len(s.Properties) > 0:
+	case len(names) == 0 && properties.Is(yamledit.Mapping) && len(properties.Content) > 0:
 		return Object
 	default:
 		return kind
@@ -80,58 +54,61 @@ func (s *jsonSchema) kind() Kind {
 }
 
 // objectType converts the schema of a whole object.
-func (s *jsonSchema) objectType() *Type {
-	c := converter{root: s, done: map[*jsonSchema]*Type{}}
-	return withFields(c.convert(s), anyObject())
+func objectType(schema *yamledit.Node) *Type {
+	c := converter{root: schema, done: map[*yamledit.Node]*Type{}}
+	return withFields(c.convert(schema), anyObject())
 }
 
 type converter struct {
-	root *jsonSchema
-	done map[*jsonSchema]*Type
+	root *yamledit.Node
+	done map[*yamledit.Node]*Type
 }
 
-func (c converter) convert(s *jsonSchema) *Type {
-	if known, ok := c.done[s]; ok || s == nil {
+func (c converter) convert(schema *yamledit.Node) *Type {
+	if known, ok := c.done[schema]; ok || schema.IsNull() {
 		return known
 	}
-	c.done[s] = nil // A reference that leads only to itself says nothing.
-	if target := c.referenced(s); target != nil {
-		c.done[s] = c.convert(target)
-		return c.done[s]
+	t := &Type{kind: kindOf(schema)}
+	if target := c.referenced(schema, t.kind); target != nil {
+		c.done[schema] = nil // A reference that leads only to itself says nothing.
+		c.done[schema] = c.convert(target)
+		return c.done[schema]
 	}
 
-	t := &Type{kind: s.kind(), fields: map[string]*Type{}}
-	c.done[s] = t
+	c.done[schema] = t
 	if t.kind == List {
-		t.elem = c.convert(s.Items)
+		t.elem = c.convert(schema.Get("items"))
 	}
 	if t.kind != Object {
 		return t
 	}
-	t.elem = c.convert(s.Additional)
-	for name, property := range s.Properties {
-		t.fields[name] = c.convert(property)
+	t.fields, t.elem = map[string]*Type{}, c.convert(schema.Get("additionalProperties"))
+	for name, property := range schema.Get("properties").Entries() {
+		if _, isOverridden := t.fields[name.Value]; !isOverridden {
+			t.fields[strings.Clone(name.Value)] = c.convert(property) // The name would keep the whole text alive.
+		}
 	}
 	// CRDs leave the fields of a template's metadata out.
 	if metadata := t.fields["metadata"]; metadata.Kind() == Object && metadata.elem == nil {
 		t.fields["metadata"] = withFields(anyObject().Field("metadata"), metadata)
 	}
-	if s.Embedded {
+	if isTrue(schema.Get("x-kubernetes-embedded-resource")) {
 		maps.Copy(t.fields, anyObject().fields)
 	}
 	return t
 }
 
-// referenced returns the schema that s merely points to, within its own file.
-func (c converter) referenced(s *jsonSchema) *jsonSchema {
-	if name, ok := strings.CutPrefix(s.Ref, "#/definitions/"); ok {
-		return c.root.Definitions[name]
+// referenced returns the schema that another merely points to, within its own file.
+func (c converter) referenced(schema *yamledit.Node, kind Kind) *yamledit.Node {
+	reference := schema.Get("$ref").Text()
+	if name, ok := strings.CutPrefix(reference, "#/definitions/"); ok {
+		return c.root.Get("definitions", name)
 	}
-	if name, ok := strings.CutPrefix(s.Ref, "#/$defs/"); ok {
-		return c.root.Defs[name]
+	if name, ok := strings.CutPrefix(reference, "#/$defs/"); ok {
+		return c.root.Get("$defs", name)
 	}
-	if len(s.AllOf) == 1 && s.kind() == Unknown {
-		return s.AllOf[0]
+	if all := schema.Get("allOf").Items(); len(all) == 1 && kind == Unknown {
+		return all[0]
 	}
 	return nil
 }

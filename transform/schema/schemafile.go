@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -27,14 +25,16 @@ var (
 // file name, in either layout that kubeconform reads: GROUP/KIND_VERSION.json
 // or KIND-GROUP-VERSION.json.
 func (c *Catalog) AddJSONSchema(name string, data []byte) error {
-	var root jsonSchema
-	if err := yaml.Unmarshal([]byte(yamledit.Decode(data)), &root); err != nil {
+	document, err := yamledit.Parse(yamledit.Source{Text: yamledit.Decode(data), Line: 1}, yamledit.DefaultLimits())
+	if err != nil {
 		return err
 	}
-	for _, kind := range root.Kinds {
-		c.add(kind.Group, kind.Version, kind.Kind, root.objectType())
+	root := document.Root
+	kinds := root.Get("x-kubernetes-group-version-kind").Items()
+	for _, kind := range kinds {
+		c.add(textOf(kind, "group"), textOf(kind, "version"), textOf(kind, "kind"), objectType(root))
 	}
-	if len(root.Kinds) > 0 {
+	if len(kinds) > 0 {
 		return nil
 	}
 
@@ -44,11 +44,11 @@ func (c *Catalog) AddJSONSchema(name string, data []byte) error {
 		if strings.Contains(strings.Trim(folder, "."), ".") {
 			group = folder
 		}
-		c.add(group, parts[2], parts[1], root.objectType())
+		c.add(group, parts[2], parts[1], objectType(root))
 		return nil
 	}
 	if parts := kubeconformName.FindStringSubmatch(base); parts != nil {
-		c.add(parts[2]+".", parts[3], parts[1], root.objectType())
+		c.add(parts[2]+".", parts[3], parts[1], objectType(root))
 		return nil
 	}
 	return fmt.Errorf("%w: name it GROUP/KIND_VERSION.json or KIND-GROUP-VERSION.json", ErrNoKind)
