@@ -4,8 +4,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"sync/atomic"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
@@ -54,15 +54,16 @@ func mayBeKustomization(text string) bool {
 }
 
 func transformAll(scopes []*scope) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, s := range scopes {
-		group.Go(func() error {
-			s.transform()
-			return nil
+	var workers sync.WaitGroup
+	var taken atomic.Int64
+	for range min(len(scopes), runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := taken.Add(1); i <= int64(len(scopes)); i = taken.Add(1) {
+				scopes[i-1].transform()
+			}
 		})
 	}
-	_ = group.Wait() // Faults are diagnostics, so there is no error.
+	workers.Wait()
 }
 
 func (r *run) checkSizes(inputs []File) []Diagnostic {

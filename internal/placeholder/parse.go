@@ -16,6 +16,9 @@ var missingPattern = regexp.MustCompile(`(\$\{[\pL\p{Nd}_]+/[#%])/`)
 
 // parseExpression returns nil unless text is exactly one valid expression.
 func parseExpression(text string) *parse.FuncNode {
+	if len(text) > len("${}") && ValidName(text[len("${"):len(text)-1]) {
+		return &parse.FuncNode{Param: text[len("${") : len(text)-1]}
+	}
 	if strings.Contains(text, "/") {
 		text = missingPattern.ReplaceAllString(text, "${1}"+emptyPattern+"/")
 	}

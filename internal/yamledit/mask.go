@@ -37,7 +37,7 @@ func maskable(text string) bool {
 }
 
 // maskPlaceholders makes [a, ${B}] and ${A:-x: y} parse as their authors mean them.
-func maskPlaceholders(text string) string {
+func maskPlaceholders(text string, hide func(rune) rune) string {
 	if !strings.Contains(text, "${") {
 		return text
 	}
@@ -61,7 +61,7 @@ func maskPlaceholders(text string) string {
 			}
 			for _, c := range token.Text {
 				if strings.ContainsRune(structural, c) {
-					c += maskBase
+					c = hide(c)
 				}
 				masked.WriteRune(c)
 			}

@@ -100,6 +100,13 @@ func parse(d *Document) (*Document, error) {
 	if hasMoreNodesThan(d.source.Text, d.limits.Nodes) {
 		return nil, d.errorAt(0, ErrTooManyNodes)
 	}
+	if d.Root = quickParse(d); d.Root != nil {
+		return d, nil
+	}
+	return parseWithLibrary(d)
+}
+
+func parseWithLibrary(d *Document) (*Document, error) {
 	text := strings.TrimPrefix(d.source.Text, byteOrderMark)
 	d.isJSON = jsonStart.MatchString(text)
 	text = maskDirective(text)
@@ -112,7 +119,7 @@ func parse(d *Document) (*Document, error) {
 		if d.isJSON {
 			masked = maskJSON(masked)
 		}
-		masked = maskPlaceholders(masked)
+		masked = maskPlaceholders(masked, func(c rune) rune { return maskBase + c })
 	}
 	root, err := decode(masked)
 	isMasked := masked != text

@@ -1,0 +1,206 @@
+package yamledit
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxQuickDepth keeps well clear of the library's own limit on nesting.
+const maxQuickDepth = 1000
+
+// quickParser reads the YAML that nearly all manifests are written in, several
+// times faster than the library and in a fraction of its memory: block maps and
+// lists, scalars of any style, and brackets on one line.
+//
+// It never judges. On anything else, valid or not, a method returns nil and the
+// library reads the document. FuzzQuickParse holds the two to the same tree.
+type quickParser struct {
+	document *Document
+	// text is the source with its placeholders masked, byte for byte.
+	text          string
+	at, lineStart int
+	// indent is the column of at, from 0, once a line has been entered. At the end it is -1.
+	indent int
+	// position is that of the offset located.
+	position Position
+	located  int
+
+	nodes, depth int
+	free         []Node
+	// open holds the children of the collections that are being read.
+	open []*Node
+	// buffer is used again for each block scalar.
+	buffer []byte
+}
+
+// quickParse returns nil if the library must read the document.
+func quickParse(d *Document) *Node {
+	text := d.source.Text
+	if !isOrdinaryText(text) || !maskable(text) {
+		return nil
+	}
+	p := &quickParser{
+		document: d, text: maskPlaceholders(text, func(rune) rune { return 'x' }), position: Position{d.source.Line, 1},
+	}
+	p.enterLine()
+	if p.indent == 0 && isMarker(p.rest(), "---") {
+		if p.at += len("---"); !p.endLine() {
+			return nil
+		}
+	}
+	if p.indent < 0 || !p.atDash() && !p.atKey() {
+		return nil
+	}
+	if root := p.block(-1); p.indent < 0 && p.nodes <= d.limits.Nodes {
+		return root
+	}
+	return nil
+}
+
+// isOrdinaryText reports whether text is printable, with LF or CRLF as its only line ends.
+func isOrdinaryText(text string) bool {
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c-' ' < 0x7f-' ', c == '\n', c == '\t', c == '\r' && strings.HasPrefix(text[i:], "\r\n"):
+		default:
+			char, size := utf8.DecodeRuneInString(text[i:])
+			if size == 1 || !isPrintable(char) {
+				return false
+			}
+			i += size - 1
+		}
+	}
+	return true
+}
+
+// block reads what starts a line or follows a dash. parent is the indentation of the collection that holds it.
+func (p *quickParser) block(parent int) *Node {
+	indent := p.at - p.lineStart
+	switch {
+	case p.atDash():
+		return p.collection(Sequence, func() bool { return p.items(indent) })
+	case p.atKey():
+		return p.collection(Mapping, func() bool { return p.entries(indent) })
+	default:
+		return p.leaf(parent)
+	}
+}
+
+func (p *quickParser) items(indent int) bool {
+	for {
+		if p.at++; !p.add(p.value(indent, Sequence)) {
+			return false
+		}
+		if p.indent != indent || !p.atDash() {
+			return p.indent <= indent
+		}
+	}
+}
+
+func (p *quickParser) entries(indent int) bool {
+	for p.add(p.key(false)) && p.add(p.value(indent, Mapping)) {
+		if p.indent != indent {
+			return p.indent < indent
+		}
+	}
+	return false
+}
+
+// value reads what follows a dash or a colon, and enters the line after it.
+func (p *quickParser) value(indent int, in Kind) *Node {
+	offset, position := p.at, p.locate()
+	isBelow := p.endLine()
+	switch {
+	case !isBelow && in == Mapping:
+		return p.leaf(indent)
+	case !isBelow, p.indent > indent, p.indent == indent && in == Mapping && p.atDash():
+		return p.block(indent)
+	}
+	null := p.node(Scalar)
+	null.offset, null.position = offset, position
+	return null
+}
+
+// leaf reads a scalar or brackets, and enters the line after it.
+func (p *quickParser) leaf(parent int) *Node {
+	var n *Node
+	switch p.peek() {
+	case '|', '>':
+		return p.blockScalar(parent)
+	case '[', '{':
+		n = p.flow()
+	default:
+		if n = p.scalar(false); n != nil && n.Style == Plain {
+			p.continuePlain(n, parent)
+		}
+	}
+	if n == nil || !p.endLine() {
+		return nil
+	}
+	return n
+}
+
+// flow reads a scalar inside brackets, or the brackets.
+func (p *quickParser) flow() *Node {
+	kind, closing := Sequence, byte(']')
+	if p.peek() == '{' {
+		kind, closing = Mapping, '}'
+	} else if p.peek() != '[' {
+		return p.scalar(true)
+	}
+	n := p.collection(kind, func() bool {
+		for p.at++; p.skipSpaces() != closing; p.at++ {
+			if kind == Mapping && !p.add(p.key(true)) {
+				return false
+			}
+			if p.skipSpaces(); !p.add(p.flow()) {
+				return false
+			}
+			if p.skipSpaces() != ',' {
+				break
+			}
+		}
+		return p.peek() == closing
+	})
+	if n == nil {
+		return nil
+	}
+	p.at++
+	n.isFlow = true
+	for _, child := range n.Content {
+		child.inFlow = true
+	}
+	return n
+}
+
+// collection gives a new node the children that read adds.
+func (p *quickParser) collection(kind Kind, read func() bool) *Node {
+	n, first := p.node(kind), len(p.open)
+	if p.depth++; p.depth >= min(p.document.limits.Depth, maxQuickDepth) || !read() {
+		return nil
+	}
+	p.depth--
+	n.Content, p.open = slices.Clone(p.open[first:]), p.open[:first]
+	for i, child := range n.Content {
+		child.parent, child.index = n, i
+	}
+	return n
+}
+
+func (p *quickParser) add(child *Node) bool {
+	p.open = append(p.open, child)
+	return child != nil && p.nodes <= p.document.limits.Nodes
+}
+
+func (p *quickParser) node(kind Kind) *Node {
+	if len(p.free) == 0 {
+		// A guess from the text that is left: too few only means another batch.
+		const bytesPerNode, maxBatch = 24, 128
+		p.free = make([]Node, min(4+(len(p.text)-p.at)/bytesPerNode, maxBatch))
+	}
+	n := &p.free[0]
+	p.free, p.nodes = p.free[1:], p.nodes+1
+	n.Kind, n.document, n.offset, n.position = kind, p.document, p.at, p.locate()
+	return n
+}
