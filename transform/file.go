@@ -88,7 +88,7 @@ func (f *file) output() Output {
 		output.Managed = output.Objects > 0 || f.role >= layout.Patch
 	}
 	if len(edits) > 0 || output.Managed && f.text != string(f.Data) {
-		output.Data = []byte(yamledit.Apply(f.text, edits))
+		output.Data = yamledit.ApplyBytes(f.text, edits)
 	}
 	return output
 }

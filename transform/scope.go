@@ -110,7 +110,7 @@ func (s *scope) manifests(root *yamledit.Node) {
 			return
 		}
 		s.mirrorImages(use, object, false)
-		if mayBeSubstituted {
+		if mayBeSubstituted && s.options.Seal {
 			s.seal(object, "metadata", holdsPlaceholder(object))
 		}
 		s.noteDefinitions(object)

@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/flux-transform/flux-transform/internal/frontend"
 )
@@ -11,9 +12,12 @@ import (
 func Main(version string) int {
 	app := App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
 	frontend.SilenceKustomize()
-	// Most of what a run allocates is parse trees that die young. The ballast is
-	// never touched, so it takes no memory, and has a small heap collected less often.
-	ballast := make([]byte, 40<<20)
+	// What lives long is mostly text, which costs the collector nothing, so it can run
+	// often. The ballast is never touched and takes no memory: it spaces the runs out while the heap is small.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20)
+	}
+	ballast := make([]byte, 48<<20)
 	defer runtime.KeepAlive(ballast)
 	return app.Run(os.Args[1:])
 }

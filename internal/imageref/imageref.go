@@ -34,12 +34,13 @@ var (
 	// Flux and the shell, Tekton and Kubernetes, Go templates and Argo.
 	template       = regexp.MustCompile(`\$?\{\{.*?\}\}|\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|\$\([^()\n]*\)|\$[A-Za-z_]\w*`)
 	templateDigest = regexp.MustCompile(`@.*\x00.*$`)
+	maskedRun      = regexp.MustCompile(`\x00+`)
 	hostPattern    = regexp.MustCompile(`^` + reference.DomainRegexp.String() + `$`)
 )
 
 // MaskTemplates overwrites each template in text with filler, byte for byte.
 func MaskTemplates(text, filler string) string {
-	if !strings.ContainsAny(text, "${") {
+	if !strings.Contains(text, "$") && !strings.Contains(text, "{{") {
 		return text
 	}
 	return template.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat(filler, len(match)) })
@@ -68,9 +69,11 @@ func Parse(text string) (Ref, error) {
 	}
 	ref.Path, ref.Version = text[start:end], text[end:]
 
-	// A template may be far longer than what it stands for.
-	sample := strings.Join(strings.FieldsFunc(templateDigest.ReplaceAllString(masked, "")+" ", func(c rune) bool { return c == 0 }), "x")
-	if _, err := reference.Parse(strings.TrimSuffix(sample, " ")); err != nil {
+	if strings.Contains(masked, "\x00") {
+		// A template may be far longer than what it stands for.
+		masked = maskedRun.ReplaceAllString(templateDigest.ReplaceAllString(masked, ""), "x")
+	}
+	if _, err := reference.Parse(masked); err != nil {
 		return Ref{}, ErrInvalid
 	}
 	return ref, nil

@@ -23,11 +23,14 @@ func (s *Scanner) splitReference(n *yamledit.Node, p place) []*yamledit.Node {
 	if image := firstText(n, "image"); registry == nil && image != nil && path != image && isRegistryPrefix(path.Value) {
 		registry, path = path, image // {repository: nvcr.io/nvidia, image: driver}
 	}
+	if registry == nil {
+		return nil
+	}
 	isImageMap := nameOf(p.key()).isImage() || nameOf(p.parentKey()).isImage()
 	if path == nil && isImageMap {
 		path = firstText(n, "name")
 	}
-	if registry == nil || path == nil || imageref.HasHost(path.Value) || !isRegistryPrefix(registry.Value) {
+	if path == nil || imageref.HasHost(path.Value) || !isRegistryPrefix(registry.Value) {
 		return nil
 	}
 	inner := p.enter(path.Key().Value, n)

@@ -1,7 +1,6 @@
 package imagescan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -9,12 +8,26 @@ import (
 // name is a key, a variable or a flag, in lower-case words.
 type name []string
 
-var word = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
-
+// nameOf takes for a word a run of small letters, which one capital may start, or else a run of capitals.
 func nameOf(text string) name {
-	words := word.FindAllString(text, -1)
-	for i := range words {
-		words[i] = strings.ToLower(words[i])
+	isIn := func(i int, first, last byte) bool { return i < len(text) && first <= text[i] && text[i] <= last }
+	var words name
+	for start := 0; start < len(text); {
+		end := start + 1
+		switch isCapital := isIn(start, 'A', 'Z'); {
+		case isIn(start, 'a', 'z'), isCapital && isIn(end, 'a', 'z'):
+			for isIn(end, 'a', 'z') {
+				end++
+			}
+		case isCapital:
+			for isIn(end, 'A', 'Z') {
+				end++
+			}
+		default:
+			start = end
+			continue
+		}
+		words, start = append(words, strings.ToLower(text[start:end])), end
 	}
 	return words
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
@@ -24,16 +25,17 @@ var (
 type usage struct {
 	// pulled parameters start a container's image; fragments stand elsewhere in one.
 	pulled, fragments set
-	builds            bool
+	builds            func() bool
 }
 
 func (o *object) uses() *usage {
 	if o.usage != nil {
 		return o.usage
 	}
-	o.usage = &usage{pulled: set{}, fragments: set{}}
+	o.usage = &usage{pulled: set{}, fragments: set{}, builds: sync.OnceValue(func() bool {
+		return slices.ContainsFunc(slices.Collect(o.root.Scalars()), func(n *yamledit.Node) bool { return buildsImages.MatchString(n.Value) })
+	})}
 	for n := range o.root.Scalars() {
-		o.usage.builds = o.usage.builds || buildsImages.MatchString(n.Value)
 		if n.Key().Text() != "image" {
 			continue
 		}
@@ -70,9 +72,10 @@ func describeSetting(p place) place {
 		p.left = fragment
 	case uses.pulled[p.label]:
 		p.promise = certain
-	case describesBuild.MatchString(p.siblings.Get("description").Text()) && nameOf(p.label).isBareImage():
+	case !nameOf(p.label).isBareImage():
+	case describesBuild.MatchString(p.siblings.Get("description").Text()):
 		p.left = pushed
-	case uses.builds && nameOf(p.label).isBareImage():
+	case uses.builds():
 		p.left = perhapsPush
 	}
 	return p

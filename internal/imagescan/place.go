@@ -10,7 +10,7 @@ import (
 // place is what the walk knows of where a node stands.
 type place struct {
 	object *object
-	// keys lead from the object to the node, without list indexes.
+	// keys lead from the object to the node, without list indexes. Entering the next sibling overwrites the last.
 	keys []string
 	// label is what the value is called: its key, its flag, or the name beside it.
 	label string
@@ -62,7 +62,7 @@ func (p place) enter(key string, siblings *yamledit.Node) place {
 	if siblings != nil && len(siblings.Content) > 2*maxSiblings {
 		siblings = nil
 	}
-	p.keys, p.label, p.siblings = append(slices.Clip(p.keys), key), key, siblings
+	p.keys, p.label, p.siblings = append(p.keys, key), key, siblings
 	p.promise = min(p.promise, setting)
 	switch {
 	case settingKeys[key]:

@@ -38,7 +38,8 @@ func mentionsImage(text string) bool {
 }
 
 func isOneWord(text string) bool {
-	return !strings.ContainsAny(imageref.MaskTemplates(strings.TrimSpace(text), "x"), " \t\n=,;\"'")
+	text = strings.TrimSpace(text)
+	return !strings.Contains(text, "\n") && !strings.ContainsAny(imageref.MaskTemplates(text, "x"), " \t=,;\"'")
 }
 
 func patch(n *yamledit.Node, edits []yamledit.Edit) {

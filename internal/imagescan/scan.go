@@ -49,12 +49,15 @@ func (s *Scanner) Scan(root *yamledit.Node, t kube.Type, isPatch bool) error {
 
 func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object {
 	o := &object{root: root}
-	for _, r := range slices.Concat(s.Rules, kindRules) {
-		if r.appliesTo(t) {
-			o.rules = append(o.rules, r)
+	for _, rules := range [][]Rule{s.Rules, kindRules} {
+		for _, r := range rules {
+			if r.appliesTo(t) {
+				o.rules = append(o.rules, r)
+			}
 		}
 	}
-	s.children(root, place{object: o, promise: anywhere, left: outer.left, depth: outer.depth})
+	const usualDepth = 16
+	s.children(root, place{object: o, keys: make([]string, 0, usualDepth), promise: anywhere, left: outer.left, depth: outer.depth})
 	for _, entry := range o.overrides {
 		s.override(entry)
 	}

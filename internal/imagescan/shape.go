@@ -2,6 +2,7 @@ package imagescan
 
 import (
 	"errors"
+	"path"
 	"regexp"
 	"strings"
 
@@ -35,19 +36,24 @@ var (
 	otherHost  = regexp.MustCompile(`(^|\.)kubernetes\.io$|^(github\.com|gitlab\.com|bitbucket\.org|golang\.org|nvidia\.com|amd\.com)$`)
 	otherTag   = regexp.MustCompile(`^:(NoSchedule|PreferNoSchedule|NoExecute|true|false|ro|rw)$`)
 	portTag    = regexp.MustCompile(`^:(\d{4,5}|80|443)$`)
-	notAnImage = regexp.MustCompile(`(?i)://|^(ami-[0-9a-f]+|true|false|enabled|disabled|latest|none|null|default|[\d.:]+)$|^(/|\./|data:|arn:|urn:|sha256:|projects/)|` +
-		`\.(png|jpe?g|gif|svg|webp|ico|iso|img|qcow2|raw|vhdx?|vmdk|ova|gz|xz|tar|zip|ya?ml|json|txt)$`)
+	otherValue = regexp.MustCompile(`^(?i:(ami-[0-9a-f]+|true|false|enabled|disabled|latest|none|null|default|[\d.:]+)$|/|\./|data:|arn:|urn:|sha256:|projects/)`)
+
+	fileExtensions = setOf(".png .jpg .jpeg .gif .svg .webp .ico .iso .img .qcow2 .raw .vhd .vhdx .vmdk .ova .gz .xz .tar .zip .yaml .yml .json .txt")
 )
+
+func isNoImage(text string) bool {
+	return strings.Contains(text, "://") || fileExtensions[strings.ToLower(path.Ext(text))] || otherValue.MatchString(text)
+}
 
 // judge reports whether text is worth a site, and if so whether it must be left.
 func judge(text string, p promise) (isSite bool, left *Reason) {
-	if text == "" || p < hinted && !strings.Contains(text, "/") {
+	if text == "" || p < hinted && !strings.Contains(text, "/") || p == anywhere && !strings.ContainsAny(text, ":@") {
 		return false, nil
 	}
 	if p >= named && (text == "auto" || strings.HasPrefix(text, "ko://")) {
 		return true, injected
 	}
-	if p < certain && notAnImage.MatchString(text) {
+	if p < certain && isNoImage(text) {
 		return false, nil
 	}
 	ref, err := imageref.Parse(text)

@@ -2,6 +2,7 @@ package job
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/layout"
@@ -51,7 +52,7 @@ func stream(outputs []transform.Output) string {
 	var streams []string
 	for _, output := range outputs {
 		if output.Managed {
-			streams = append(streams, string(output.Data))
+			streams = append(streams, unsafe.String(unsafe.SliceData(output.Data), len(output.Data))) // An output is never written to.
 		}
 	}
 	return yamledit.Join(streams)

@@ -1,6 +1,6 @@
 package yamledit
 
-import "strings"
+import "unsafe"
 
 // Edit replaces the bytes from Start up to End with Text.
 type Edit struct {
@@ -13,18 +13,20 @@ func Apply(text string, edits []Edit) string {
 	if len(edits) == 0 {
 		return text
 	}
+	result := ApplyBytes(text, edits)
+	return unsafe.String(unsafe.SliceData(result), len(result)) // Nothing else holds result.
+}
+
+// ApplyBytes is Apply, and always makes a copy.
+func ApplyBytes(text string, edits []Edit) []byte {
 	size := len(text)
 	for _, edit := range edits {
 		size += len(edit.Text) - (edit.End - edit.Start)
 	}
-	var result strings.Builder
-	result.Grow(size)
-	done := 0
+	result, done := make([]byte, 0, size), 0
 	for _, edit := range edits {
-		result.WriteString(text[done:edit.Start])
-		result.WriteString(edit.Text)
+		result = append(append(result, text[done:edit.Start]...), edit.Text...)
 		done = edit.End
 	}
-	result.WriteString(text[done:])
-	return result.String()
+	return append(result, text[done:]...)
 }

@@ -2,7 +2,6 @@ package yamledit
 
 import (
 	"iter"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -53,8 +52,6 @@ type Node struct {
 	position Position
 	alias    *alias
 	scalar   *scalarText
-	// cuts take the entries that were removed out of the source.
-	cuts []Edit
 }
 
 // alias is set on the copy that stands where the source has *name.
@@ -81,7 +78,7 @@ func (n *Node) Text() string {
 
 // IsNull reports whether n is missing or null.
 func (n *Node) IsNull() bool {
-	return n == nil || n.Kind == Scalar && n.Style == Plain && n.Tag == "" && Read(n.Value).Type == Null
+	return n == nil || n.Kind == Scalar && n.Style == Plain && n.Tag == "" && isNull(n.Value)
 }
 
 // Items returns a sequence's items, and nil for anything else.
@@ -201,7 +198,16 @@ func (n *Node) Original() string {
 	return n.Text()
 }
 
-var simpleKey = regexp.MustCompile(`^[\w$][\w${}-]*$`)
+// isSimpleKey reports whether a key can stand in a path without brackets.
+func isSimpleKey(key string) bool {
+	for i, c := range key {
+		isWord := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '$'
+		if !isWord && (i == 0 || c != '{' && c != '}' && c != '-') {
+			return false
+		}
+	}
+	return key != ""
+}
 
 // Path returns the way from an ancestor to n, as in spec.ports[0].name. It
 // uses keys as they were written, so it never holds a variable's value. For an
@@ -230,7 +236,7 @@ func (n *Node) path(ancestor *Node) string {
 	switch key := n.parent.Content[n.index&^1]; {
 	case key.IsMergeKey():
 		return above
-	case simpleKey.MatchString(key.Original()):
+	case isSimpleKey(key.Original()):
 		return above + "." + key.Original()
 	default:
 		return above + "[" + strconv.Quote(key.Original()) + "]"

@@ -65,6 +65,8 @@ type Document struct {
 	isJSON bool
 	// host is the scalar of another document whose value this document is.
 	host *Node
+	// cuts take the entries that were removed from a mapping out of the source.
+	cuts map[*Node][]Edit
 	// changed is set by any edit. intricate is set by one whose effect depends
 	// on the lines around it, and has the result read back.
 	changed, intricate bool
@@ -100,6 +102,7 @@ func parse(d *Document) (*Document, error) {
 	if hasMoreNodesThan(d.source.Text, d.limits.Nodes) {
 		return nil, d.errorAt(0, ErrTooManyNodes)
 	}
+	d.isJSON = jsonStart.MatchString(strings.TrimPrefix(d.source.Text, byteOrderMark))
 	if d.Root = quickParse(d); d.Root != nil {
 		return d, nil
 	}
@@ -107,9 +110,7 @@ func parse(d *Document) (*Document, error) {
 }
 
 func parseWithLibrary(d *Document) (*Document, error) {
-	text := strings.TrimPrefix(d.source.Text, byteOrderMark)
-	d.isJSON = jsonStart.MatchString(text)
-	text = maskDirective(text)
+	text := maskDirective(strings.TrimPrefix(d.source.Text, byteOrderMark))
 	if isMarker(firstContentLine(text), "...") {
 		return d, nil
 	}

@@ -10,8 +10,8 @@ import (
 const maxQuickDepth = 1000
 
 // quickParser reads the YAML that nearly all manifests are written in, several
-// times faster than the library and in a fraction of its memory: block maps and
-// lists, scalars of any style, and brackets on one line.
+// times faster than the library and in a fraction of its memory: maps, lists
+// and scalars in any style, without anchors or tags.
 //
 // It never judges. On anything else, valid or not, a method returns nil and the
 // library reads the document. FuzzQuickParse holds the two to the same tree.
@@ -49,13 +49,11 @@ func quickParse(d *Document) *Node {
 			return nil
 		}
 	}
-	if p.indent < 0 || !p.atDash() && !p.atKey() {
+	root := p.block(-1)
+	if root.Is(Scalar) || p.indent >= 0 || p.nodes > d.limits.Nodes {
 		return nil
 	}
-	if root := p.block(-1); p.indent < 0 && p.nodes <= d.limits.Nodes {
-		return root
-	}
-	return nil
+	return root
 }
 
 // isOrdinaryText reports whether text is printable, with LF or CRLF as its only line ends.
@@ -150,14 +148,14 @@ func (p *quickParser) flow() *Node {
 		return p.scalar(true)
 	}
 	n := p.collection(kind, func() bool {
-		for p.at++; p.skipSpaces() != closing; p.at++ {
+		for p.at++; p.skipBlank() != closing; p.at++ {
 			if kind == Mapping && !p.add(p.key(true)) {
 				return false
 			}
-			if p.skipSpaces(); !p.add(p.flow()) {
+			if p.skipBlank(); !p.add(p.flow()) {
 				return false
 			}
-			if p.skipSpaces() != ',' {
+			if p.skipBlank() != ',' {
 				break
 			}
 		}

@@ -13,6 +13,7 @@ var quickSamples = []string{
 	"- é: a b\n    c\n\n   - d\n  e:\n    f#g:h\n- \"a\\\n  \\ b\\t \n\n c\\u00e9\\x41\"\n- 'a\n b'",
 	"a: |\n  b\n   \n  \tc\n\nd: >-  # e\n  f\n  g\n\n  h\n   i\n  j\n # k\nl: |+\n m\n\n",
 	"a: [b, 'c', {d: e:f, \"g\": []}, ${H}, ]\n${I:-j: k}: ${L#m} #${N}\no: {}\n",
+	"{\n  \"a\":[1.5, null], # b\n\n\"c\":\n {\"d\": \"\\\\/\"}\n}\n",
 }
 
 // describe spells out all that a parser decides.
@@ -30,8 +31,8 @@ func checkQuick(t *testing.T, source Source, limits Limits) bool {
 	if root == nil {
 		return false
 	}
-	document, err := parseWithLibrary(&Document{source: source, limits: limits})
-	if err != nil || document.Root == nil || document.isJSON {
+	document, err := parseWithLibrary(&Document{source: source, limits: limits, isJSON: jsonStart.MatchString(source.Text)})
+	if err != nil || document.Root == nil {
 		t.Fatalf("the library gives %+v, %v for %q", document, err, source.Text)
 	}
 	var got, want strings.Builder
@@ -80,7 +81,7 @@ func FuzzQuickParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		limits := Limits{Bytes: 1 << 20, Nodes: 60, Depth: 6}
 		checkQuick(t, Source{Text: text, Line: 1}, limits)
-		spelled := []byte("a:")
+		var spelled []byte
 		for i := range min(len(text), 40) {
 			spelled = append(spelled, pieces[int(text[i])%len(pieces)]...)
 			checkQuick(t, Source{Text: string(spelled), Line: 1}, limits)

@@ -26,9 +26,9 @@ func (p *quickParser) isIndicator(offset int, c byte) bool {
 
 func (p *quickParser) atDash() bool { return p.isIndicator(p.at, '-') }
 
-// skipSpaces returns the byte that follows them.
-func (p *quickParser) skipSpaces() byte {
-	p.at += leadingSpaces(p.rest())
+// skipBlank passes over spaces, comments and line ends, and returns the byte that follows.
+func (p *quickParser) skipBlank() byte {
+	p.endLine()
 	return p.peek()
 }
 
@@ -42,7 +42,8 @@ func leadingSpaces(text string) int {
 
 // atLineEnd skips spaces, and reports whether no more than a comment is left of the line.
 func (p *quickParser) atLineEnd() bool {
-	c := p.skipSpaces()
+	p.at += leadingSpaces(p.rest())
+	c := p.peek()
 	return isLineEnd(c) || c == '#' && (p.at == p.lineStart || p.text[p.at-1] == ' ')
 }
 

@@ -10,7 +10,11 @@ func (p *quickParser) atKey() bool { return p.isIndicator(p.scalarEnd(false), ':
 // key reads a scalar on one line, and its colon.
 func (p *quickParser) key(inFlow bool) *Node {
 	n := p.scalar(inFlow)
-	if n == nil || n.position.Line != p.position.Line || p.at-n.offset > maxSimpleKey || !p.isIndicator(p.at, ':') {
+	if n == nil || n.position.Line != p.position.Line || p.at-n.offset > maxSimpleKey {
+		return nil
+	}
+	// JSON needs no space after the colon.
+	if isJSON := inFlow && n.Style == Quoted && p.peek() == ':'; !isJSON && !p.isIndicator(p.at, ':') {
 		return nil
 	}
 	p.at++
@@ -75,7 +79,7 @@ func (p *quickParser) plainEnd(start int, inFlow bool) int {
 			if p.isIndicator(end, c) || inFlow && mayEndPlain[p.byteAt(end+1)] {
 				break
 			}
-		} else if c < ' ' || inFlow || c == '#' && p.text[end-1] == ' ' {
+		} else if c < ' ' || inFlow || c == '#' && p.text[end-1] <= ' ' {
 			break
 		}
 	}

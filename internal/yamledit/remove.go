@@ -13,13 +13,14 @@ func (n *Node) Remove() {
 	for i, child := range mapping.Content {
 		child.index = i
 	}
-	if len(mapping.Content) > 0 || mapping.Key() == nil {
-		mapping.cuts = append(mapping.cuts, edit)
-	} else {
-		mapping.cuts = []Edit{edit}
+	d := n.document
+	if d.cuts == nil {
+		d.cuts = map[*Node][]Edit{}
+	}
+	d.cuts[mapping], d.changed, d.intricate = append(d.cuts[mapping], edit), true, true
+	if len(mapping.Content) == 0 && mapping.Key() != nil {
 		mapping.Remove()
 	}
-	n.document.changed, n.document.intricate = true, true
 }
 
 func (n *Node) removal(key *Node) Edit {
@@ -66,7 +67,7 @@ func (n *Node) end() int {
 	if len(n.Content) > 0 {
 		end = n.Content[len(n.Content)-1].end()
 	}
-	for _, cut := range n.cuts {
+	for _, cut := range n.document.cuts[n] {
 		end = max(end, cut.End)
 	}
 	for n.isFlow && end < len(source) {

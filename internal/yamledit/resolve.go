@@ -2,6 +2,7 @@ package yamledit
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -30,24 +31,33 @@ type Reading struct {
 }
 
 var (
-	// keyword and numeric cover all that YAML 1.1 or 1.2 reads as a null, a boolean or a number.
-	keyword = regexp.MustCompile(`^(?i:|~|null|y|n|yes|no|on|off|true|false)$`)
-	numeric = regexp.MustCompile(`^[-+]?(?i:\.inf|\.nan|0x[0-9a-f]+|0[ob][-+]?[0-9]+|(\.[0-9]+|[0-9]+(\.[0-9]*)?)(e[-+]?[0-9]+)?)$`)
+	// keywords, in any case, and numeric cover all that YAML 1.1 or 1.2 reads as a null, a boolean or a number.
+	keywords = []string{"", "~", "null", "y", "n", "yes", "no", "on", "off", "true", "false"}
+	numeric  = regexp.MustCompile(`^[-+]?(?i:\.inf|\.nan|0x[0-9a-f]+|0[ob][-+]?[0-9]+|(\.[0-9]+|[0-9]+(\.[0-9]*)?)(e[-+]?[0-9]+)?)$`)
 	// Kubernetes keeps these as text, but other readers of YAML 1.1 do not.
 	timeLike = regexp.MustCompile(`^(\d{4}-\d\d?-\d\d?($|[Tt\s])|[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?$)`)
 )
 
 func mayBeTyped(text string) bool {
-	if len(text) <= len("false") && keyword.MatchString(text) {
+	if len(text) <= len("false") && slices.Contains(keywords, strings.ToLower(text)) {
 		return true
 	}
 	return text != "" && strings.IndexByte("+-.0123456789", text[0]) >= 0 &&
 		numeric.MatchString(strings.ReplaceAll(text, "_", ""))
 }
 
+func isNull(text string) bool {
+	return text == "" || text == "~" || text == "null" || text == "Null" || text == "NULL"
+}
+
 // Read returns what Kubernetes makes of text as a plain scalar: 0440 is 288, and yes is true.
 func Read(text string) Reading {
-	if !mayBeTyped(text) {
+	switch {
+	case isNull(text):
+		return Reading{Null, "null"}
+	case text == "true", text == "false":
+		return Reading{Bool, text}
+	case !mayBeTyped(text):
 		return Reading{}
 	}
 	if number, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(number, 10) == text {
@@ -58,8 +68,6 @@ func Read(text string) Reading {
 	switch {
 	case err != nil, strings.HasPrefix(canonical, `"`): // JSON has no infinity.
 		return Reading{}
-	case canonical == "null":
-		return Reading{Null, canonical}
 	case canonical == "true", canonical == "false":
 		return Reading{Bool, canonical}
 	}

@@ -66,7 +66,15 @@ func Split(stream string) []Source {
 
 // Join makes one stream of several. A single stream stays as it is.
 func Join(streams []string) string {
+	if len(streams) == 1 {
+		return streams[0]
+	}
 	var joined strings.Builder
+	size := 0
+	for _, stream := range streams {
+		size += len("\n---\n") + len(stream)
+	}
+	joined.Grow(size)
 	for _, stream := range streams {
 		if joined.Len() > 0 {
 			stream = strings.TrimPrefix(stream, byteOrderMark)

@@ -58,7 +58,7 @@ func (w *writer) visit(n *Node) {
 	case n.scalar != nil:
 		w.replaceScalar(n, n.scalar.raw)
 	default:
-		w.edits = append(w.edits, n.cuts...)
+		w.edits = append(w.edits, n.document.cuts[n]...)
 		written := n.Content
 		if i := slices.IndexFunc(written, func(child *Node) bool { return child.isNew }); i >= 0 {
 			w.edits = append(w.edits, insertion(n, written[:i], written[i:]))
