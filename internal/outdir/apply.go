@@ -16,7 +16,7 @@ import (
 // It builds the new folder beside the old and swaps the two, so that even a
 // kill leaves one or the other. A folder that cannot be swapped (a mount
 // point, a Git work tree, the working directory) has its files moved in one by
-// one, after all have been written.
+// one, after all have been written: a kill then leaves each file old or new.
 func (p *Plan) Apply() error {
 	if p.dir == "" {
 		return errors.New("the folder is not on disk")
@@ -26,16 +26,17 @@ func (p *Plan) Apply() error {
 			return err
 		}
 	}
+	removeLeftovers(filepath.Dir(p.dir))
 	if len(p.Steps) == 0 {
 		return nil
 	}
 	if len(p.existing) == 0 {
 		return p.create()
 	}
-	if !p.hasGit && !p.holdsWorkingDirectory() && p.swap() == nil {
+	if !p.hasGit && !p.holdsWorkingDirectory() && p.stage(filepath.Dir(p.dir), p.swap) == nil {
 		return nil
 	}
-	return p.moveIn()
+	return p.stage(p.dir, p.moveIn)
 }
 
 func (p *Plan) holdsWorkingDirectory() bool {
@@ -49,21 +50,23 @@ func (p *Plan) holdsWorkingDirectory() bool {
 	return false
 }
 
-// stage writes the new and changed files into a fresh folder in parent.
-func (p *Plan) stage(parent string) (string, error) {
+// stage writes the new and changed files into a fresh folder in parent, and calls finish to put them in place.
+func (p *Plan) stage(parent string, finish func(stage string) error) error {
 	stage := filepath.Join(parent, stagePrefix+rand.Text())
 	if err := os.Mkdir(stage, 0o777); err != nil {
-		return "", err
+		return err
 	}
+	release, _ := claim(stage)
+	defer release()
 	for _, step := range p.Steps {
 		if step.Action == Remove {
 			continue
 		}
 		if err := write(filepath.Join(stage, filepath.FromSlash(step.Name)), step.File); err != nil {
-			return "", errors.Join(err, os.RemoveAll(stage))
+			return errors.Join(err, os.RemoveAll(stage))
 		}
 	}
-	return stage, nil
+	return finish(stage)
 }
 
 func write(target string, file File) error {
@@ -88,21 +91,15 @@ func (p *Plan) create() error {
 	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return err
 	}
-	stage, err := p.stage(parent)
-	if err != nil {
-		return err
-	}
-	if err := os.Rename(stage, p.dir); err != nil {
-		return errors.Join(err, os.RemoveAll(stage))
-	}
-	return nil
+	return p.stage(parent, func(stage string) error {
+		if err := os.Rename(stage, p.dir); err != nil {
+			return errors.Join(err, os.RemoveAll(stage))
+		}
+		return nil
+	})
 }
 
-func (p *Plan) swap() error {
-	stage, err := p.stage(filepath.Dir(p.dir))
-	if err != nil {
-		return err
-	}
+func (p *Plan) swap(stage string) error {
 	// After the exchange this is the old folder. Failing to remove it harms nothing.
 	defer func() { _ = os.RemoveAll(stage) }()
 	if err := p.linkUntouched(stage); err != nil {

@@ -10,11 +10,7 @@ import (
 )
 
 // moveIn renames files into the folder, and renames them back if one fails.
-func (p *Plan) moveIn() error {
-	stage, err := p.stage(p.dir)
-	if err != nil {
-		return err
-	}
+func (p *Plan) moveIn(stage string) (err error) {
 	type rename struct{ from, to string }
 	var done []rename
 	move := func(from, to string) error {
@@ -32,11 +28,18 @@ func (p *Plan) moveIn() error {
 	steps := slices.Clone(p.Steps)
 	slices.SortStableFunc(steps, func(a, b Step) int { return order(a) - order(b) })
 	for i, step := range steps {
-		if _, statErr := os.Lstat(p.path(step.Name)); statErr == nil {
-			err = move(p.path(step.Name), filepath.Join(stage, stagePrefix+strconv.Itoa(i)))
+		target, backup := p.path(step.Name), filepath.Join(stage, stagePrefix+strconv.Itoa(i))
+		// With a link as its backup, a file is replaced in one step and is never missing.
+		if step.Action == Update && os.Link(target, backup) == nil {
+			done = append(done, rename{target, backup})
+			if err = os.Rename(filepath.Join(stage, filepath.FromSlash(step.Name)), target); err == nil {
+				continue
+			}
+		} else if _, statErr := os.Lstat(target); statErr == nil {
+			err = move(target, backup)
 		}
 		if err == nil && step.Action != Remove {
-			err = move(filepath.Join(stage, filepath.FromSlash(step.Name)), p.path(step.Name))
+			err = move(filepath.Join(stage, filepath.FromSlash(step.Name)), target)
 		}
 		if err != nil {
 			for _, r := range slices.Backward(done) {
