@@ -68,13 +68,18 @@ func (s *scope) expand(n *yamledit.Node, start, end int, others foreign) (expans
 	e := expansion{embedded: n.Style >= yamledit.Block && strings.Contains(strings.TrimRight(text, "\n"), "\n")}
 	var values []placeholder.Value
 	ok, left := true, false
+	lineStart, searched := 0, 0
 	for _, token := range tokens {
 		if s.grown > s.options.Limits.OutputBytes {
 			return expansion{}, false
 		}
 		value, used, err := s.evaluate(token, others)
 		if err == nil && e.embedded {
-			value.Text, err = s.indented(value.Text, text, token)
+			if feed := strings.LastIndexByte(text[searched:token.Start], '\n'); feed >= 0 {
+				lineStart = searched + feed + 1
+			}
+			searched = token.Start
+			value.Text, err = s.indented(value.Text, text[lineStart:], text[token.End:])
 		}
 		switch lack, isLacking := errors.AsType[*live.Error](err); {
 		case isLacking:
@@ -168,17 +173,16 @@ func (s *scope) evaluate(token placeholder.Token, others foreign) (value placeho
 }
 
 // indented gives the further lines of a value the indentation of its placeholder's line.
-func (s *scope) indented(value, text string, token placeholder.Token) (string, error) {
+func (s *scope) indented(value, line, following string) (string, error) {
 	lines := strings.Count(value, "\n")
 	if lines == 0 {
 		return value, nil
 	}
-	line := text[strings.LastIndexByte(text[:token.Start], '\n')+1:]
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	if s.grown+len(value)+lines*len(indent) > s.options.Limits.OutputBytes {
 		return "", placeholder.ErrTooLarge
 	}
-	return yamledit.IndentLines(value, indent, text[token.End:]), nil
+	return yamledit.IndentLines(value, indent, following), nil
 }
 
 var dollars = regexp.MustCompile(`\$+\{?`)

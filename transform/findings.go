@@ -13,9 +13,12 @@ import (
 func (s *scope) place(n *yamledit.Node) Place { return s.placeAt(n, n.Position()) }
 
 func (s *scope) placeAt(n *yamledit.Node, position yamledit.Position) Place {
+	if s.named != s.object {
+		s.named, s.name = s.object, kube.Name(s.object)
+	}
 	return Place{
 		File: s.file.Name, Line: position.Line, Column: position.Column,
-		Object: kube.Name(s.object), Field: n.Path(s.object),
+		Object: s.name, Field: n.Path(s.object),
 	}
 }
 

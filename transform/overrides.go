@@ -86,11 +86,22 @@ func (s *scope) overrideStays(site imagescan.Site, destination images.Destinatio
 
 // holdsFolder reports whether the run has files in a folder, given from the repository's root.
 func (r *run) holdsFolder(folder string) bool {
-	prefix := strings.TrimSuffix(path.Clean("/"+folder), "/") + "/"
-	for name, f := range r.files {
-		if f.Handling == Detect && strings.Contains("/"+name, prefix) {
-			return true
+	return r.folders()[strings.TrimPrefix(path.Clean("/"+folder), "/")]
+}
+
+// foldersOf returns each run of folders in the files' paths, since the repository's root may be anywhere in them.
+func foldersOf(files []*file) map[string]bool {
+	folders := map[string]bool{}
+	for _, f := range files {
+		if f.Handling != Detect {
+			continue
+		}
+		names := strings.Split(f.Name, "/")
+		for end := range names {
+			for start := range end + 1 {
+				folders[strings.Join(names[start:end], "/")] = true
+			}
 		}
 	}
-	return false
+	return folders
 }

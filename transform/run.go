@@ -18,9 +18,10 @@ type run struct {
 	*Transformer
 	scansImages bool
 
-	files  map[string]*file
-	layout *layout.Layout
-	crds   *crdIndex
+	files   map[string]*file
+	layout  *layout.Layout
+	crds    *crdIndex
+	folders func() map[string]bool
 	// fates is filled between the two rounds of documents.
 	fates map[string]fate
 }
@@ -92,11 +93,18 @@ func (r *run) load(inputs []File) []*file {
 		}
 	}
 	r.crds = newCRDIndex(files)
+	r.folders = sync.OnceValue(func() map[string]bool { return foldersOf(files) })
 	return files
 }
 
 func (r *run) collect(files []*file) *Result {
-	result := &Result{}
+	changes, images := 0, 0
+	for _, f := range files {
+		for _, s := range f.scopes {
+			changes, images = changes+len(s.changes), images+len(s.images)
+		}
+	}
+	result := &Result{Changes: slices.Grow([]Change(nil), changes), Images: slices.Grow([]Image(nil), images)}
 	conflicts, collisions := r.newConflictCheck(files), newCollisionCheck()
 	for _, f := range files {
 		var diagnostics []Diagnostic
@@ -106,6 +114,7 @@ func (r *run) collect(files []*file) *Result {
 				result.Images = append(result.Images, s.images...)
 				found := slices.Concat(s.diagnostics, conflicts.check(s), collisions.check(s))
 				diagnostics = append(diagnostics, s.withSourceLines(found)...)
+				s.changes, s.images = nil, nil
 			}
 		}
 		result.Diagnostics = append(result.Diagnostics, withoutRepeats(diagnostics)...)

@@ -15,21 +15,7 @@ type scope struct {
 	*run
 	file   *file
 	source yamledit.Source
-
-	// object is the object that is being worked on, and objectType its type or its target's.
-	object     *yamledit.Node
-	objectType kube.Type
-	// secrets are the scalars that a secret value went into.
-	secrets map[*yamledit.Node]bool
-	// reported holds the undefined variables that have a diagnostic.
-	reported map[string]bool
-	// setAside are parts of a kustomization that have rules of their own, which a walk passes over.
-	setAside []*yamledit.Node
-	// grown counts the bytes that values have added.
-	grown int
-	// needs are the live values that the object lacks, and isHeld is set if it cannot do without them.
-	needs             []live.Source
-	isHeld, isLeftOut bool
+	*progress
 
 	edits       []yamledit.Edit
 	changes     []Change
@@ -42,10 +28,32 @@ type scope struct {
 	definitions []definition
 }
 
+// progress is what a scope needs only while it is at work.
+type progress struct {
+	// object is the object that is being worked on, and objectType its type or its target's.
+	object     *yamledit.Node
+	objectType kube.Type
+	// name is that of named, the last object that had a place reported.
+	named *yamledit.Node
+	name  string
+	// secrets are the scalars that a secret value went into.
+	secrets map[*yamledit.Node]bool
+	// reported holds the undefined variables that have a diagnostic.
+	reported map[string]bool
+	// setAside are parts of a kustomization that have rules of their own, which a walk passes over.
+	setAside []*yamledit.Node
+	// grown counts the bytes that values have added.
+	grown int
+	// needs are the live values that the object lacks, and isHeld is set if it cannot do without them.
+	needs             []live.Source
+	isHeld, isLeftOut bool
+}
+
 func (s *scope) transform() {
+	s.progress = &progress{}
 	defer func() {
 		// The tree is not needed again, and a run has many.
-		s.object, s.secrets = nil, nil
+		s.progress = nil
 		if cause := recover(); cause != nil {
 			s.diagnostics = append(s.diagnostics, Diagnostic{
 				Place: Place{File: s.file.Name, Line: s.source.Line, Column: 1}, Severity: SeverityError, Rule: ruleInternal,

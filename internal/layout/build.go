@@ -50,8 +50,11 @@ func (b *builder) build(k *kustomization, members []*member) []*member {
 			k.hasRemote = k.hasRemote || component.hasRemote
 		}
 	}
-	for _, patch := range Patches(k.root) {
-		members = b.patch(k, patch, members)
+	if patches := Patches(k.root); patches != nil {
+		byName := indexByName(members)
+		for _, patch := range patches {
+			members = b.patch(k, patch, members, byName)
+		}
 	}
 
 	optOut, prefix, suffix := CommonOptOut(k.root), k.root.Get("namePrefix").Text(), k.root.Get("nameSuffix").Text()
@@ -105,9 +108,11 @@ func (b *builder) objectsIn(name string) []member {
 // generate adds a ConfigMap, or merges into one. Either way the metadata of
 // both is kept, so an opt-out spreads in both directions.
 func generate(k *kustomization, generator *yamledit.Node, members []*member) []*member {
-	name := generator.Get("name").Text()
-	i := slices.IndexFunc(members, func(m *member) bool { return m.IsCore("ConfigMap") && slices.Contains(m.names, name) })
-	if behavior := generator.Get("behavior").Text(); i < 0 || behavior != "merge" && behavior != "replace" {
+	name, i := generator.Get("name").Text(), -1
+	if behavior := generator.Get("behavior").Text(); behavior == "merge" || behavior == "replace" {
+		i = slices.IndexFunc(members, func(m *member) bool { return m.IsCore("ConfigMap") && slices.Contains(m.names, name) })
+	}
+	if i < 0 {
 		i, members = len(members), append(members, &member{Type: kube.Type{APIVersion: "v1", Kind: "ConfigMap"}, names: []string{name}})
 	}
 	m := members[i]

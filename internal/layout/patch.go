@@ -10,7 +10,7 @@ import (
 )
 
 // patch ties each document of a patch to the members that it selects.
-func (b *builder) patch(k *kustomization, entry PatchEntry, members []*member) []*member {
+func (b *builder) patch(k *kustomization, entry PatchEntry, members []*member, byName map[string][]*member) []*member {
 	name := resolve(k.file, entry.Path.Text())
 	text := b.layout.files[name]
 	if entry.Inline != nil {
@@ -22,7 +22,11 @@ func (b *builder) patch(k *kustomization, entry PatchEntry, members []*member) [
 			part = Part{File: k.file, Offset: entry.Inline.Offset(), Inner: root.Offset()}
 		}
 		chosen := newSelector(entry.Target, root)
-		targets := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !chosen.selects(m) })
+		candidates := members
+		if name, isLiteral := chosen.name.LiteralPrefix(); isLiteral && name != "" {
+			candidates = byName[name]
+		}
+		targets := slices.DeleteFunc(slices.Clone(candidates), func(m *member) bool { return !chosen.selects(m) })
 		if len(targets) == 0 {
 			// The object comes from outside the tree, or from a component's user.
 			targets = []*member{{Type: chosen.declared, names: []string{""}}}
@@ -37,6 +41,16 @@ func (b *builder) patch(k *kustomization, entry PatchEntry, members []*member) [
 		}
 	}
 	return members
+}
+
+func indexByName(members []*member) map[string][]*member {
+	byName := map[string][]*member{}
+	for _, m := range members {
+		for _, name := range m.names {
+			byName[name] = append(byName[name], m)
+		}
+	}
+	return byName
 }
 
 func optOutOfPatch(root *yamledit.Node) kube.OptOut {
@@ -57,7 +71,8 @@ func optOutOfPatch(root *yamledit.Node) kube.OptOut {
 type selector struct {
 	declared          kube.Type
 	group, kind, name *regexp.Regexp
-	labels            string
+	// labels are the matches of labelEquals.
+	labels [][]string
 }
 
 // DeclaredTarget returns the type that a patch is for, as far as its target or its own text says.
@@ -73,7 +88,7 @@ func DeclaredTarget(target, patch *yamledit.Node) kube.Type {
 }
 
 func newSelector(target, patch *yamledit.Node) selector {
-	s := selector{declared: DeclaredTarget(target, patch), labels: target.Get("labelSelector").Text()}
+	s := selector{declared: DeclaredTarget(target, patch), labels: labelEquals.FindAllStringSubmatch(target.Get("labelSelector").Text(), -1)}
 	if target == nil {
 		s.kind, s.name = whole(regexp.QuoteMeta(s.declared.Kind)), whole(regexp.QuoteMeta(patch.Get("metadata", "name").Text()))
 		s.group = whole(regexp.QuoteMeta(s.declared.Group()))
@@ -101,7 +116,7 @@ var labelEquals = regexp.MustCompile(`(?:^|,)\s*([\w./-]+)\s*==?\s*([\w.-]*)`)
 // selects errs towards true: of a label selector it only reads key=value, and
 // a label that the object lacks may come from a kustomization.
 func (s selector) selects(m *member) bool {
-	for _, term := range labelEquals.FindAllStringSubmatch(s.labels, -1) {
+	for _, term := range s.labels {
 		if value, ok := m.labels[term[1]]; ok && value != term[2] {
 			return false
 		}
