@@ -23,7 +23,7 @@ type file struct {
 }
 
 var (
-	typeField = regexp.MustCompile(`(?m)(^|[{,])[\s\x{feff}-]*["']?(apiVersion|kind)["']?\s*:`)
+	typeField = regexp.MustCompile(`(?m)(^|[{,\r])[\s\x{feff}-]*["']?(apiVersion|kind)["']?\s*:`)
 	// goTemplate is a template action outside quotes, where YAML cannot have one.
 	goTemplate = regexp.MustCompile(`(?m)^\s*\{[{%]|\{\{-|[:-] +\{\{`)
 )
@@ -45,18 +45,40 @@ func (f *file) sources(limits Limits) []yamledit.Source {
 			return whole
 		}
 		return yamledit.Split(f.text)
-	case f.role == layout.Candidate && (strings.Contains(f.text, "apiVersion") || strings.Contains(f.text, "kind")):
+	case f.role == layout.Candidate && mentionsType(withoutNULs(f.text)):
 		return yamledit.Split(f.text)
 	default:
 		return nil
 	}
 }
 
+func mentionsType(text string) bool {
+	return strings.Contains(text, "apiVersion") || strings.Contains(text, "kind")
+}
+
+// withoutNULs shows the words in UTF-16 or UTF-32 that was not decoded, so that a manifest is refused and not copied.
+func withoutNULs(text string) string {
+	if !strings.Contains(text, "\x00") {
+		return text
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
+}
+
+// hasTypeField reports whether text that need not parse seems to be a manifest.
+func hasTypeField(text string) bool {
+	text = withoutNULs(text)
+	return mentionsType(text) && typeField.MatchString(text)
+}
+
+func isTemplate(text string) bool {
+	return (strings.Contains(text, "{{") || strings.Contains(text, "{%")) && goTemplate.MatchString(text)
+}
+
 var otherExtension = regexp.MustCompile(`[^/]\.[A-Za-z]\w*$`)
 
 // isOtherText reports whether a forced file is a script, a configuration file or the like.
 func (f *file) isOtherText(limits Limits) bool {
-	if layout.HasManifestExtension(f.Name) || !otherExtension.MatchString(f.Name) || !utf8.ValidString(f.text) || typeField.MatchString(f.text) {
+	if layout.HasManifestExtension(f.Name) || !otherExtension.MatchString(f.Name) || !utf8.ValidString(f.text) || hasTypeField(f.text) {
 		return false
 	}
 	return slices.ContainsFunc(yamledit.Split(f.text), func(source yamledit.Source) bool {

@@ -43,9 +43,13 @@ func (r *run) execute(inputs []File) *Result {
 			}
 		}
 	}
-	transformAll(first)
+	if faults := r.transformAll(first); faults != nil {
+		return &Result{Diagnostics: faults}
+	}
 	r.fates = fatesOf(first)
-	transformAll(second)
+	if faults := r.transformAll(second); faults != nil {
+		return &Result{Diagnostics: faults}
+	}
 	return r.collect(files)
 }
 
@@ -54,17 +58,33 @@ func mayBeKustomization(text string) bool {
 		strings.Contains(text, kube.FluxKustomizationGroup+"/v") && strings.Contains(text, "images")
 }
 
-func transformAll(scopes []*scope) {
+// transformAll returns faults only if it gives up, since documents that each
+// keep to their limit can exhaust memory together.
+func (r *run) transformAll(scopes []*scope) []Diagnostic {
+	limit := max(r.options.Limits.FileBytes, r.options.Limits.OutputBytes, Limits{}.WithDefaults().FileBytes)
 	var workers sync.WaitGroup
-	var taken atomic.Int64
+	var taken, grown atomic.Int64
 	for range min(len(scopes), runtime.GOMAXPROCS(0)) {
 		workers.Go(func() {
-			for i := taken.Add(1); i <= int64(len(scopes)); i = taken.Add(1) {
-				scopes[i-1].transform()
+			for grown.Load() <= int64(limit) {
+				i := int(taken.Add(1)) - 1
+				if i >= len(scopes) {
+					return
+				}
+				scopes[i].transform()
+				grown.Add(int64(scopes[i].grown))
 			}
 		})
 	}
 	workers.Wait()
+	total := 0
+	for _, s := range scopes {
+		if total += s.grown; total > limit {
+			place := Place{File: s.file.Name, Line: s.source.Line, Column: 1}
+			return s.withSourceLines(append(s.diagnostics, limitFault(place, "the documents grow too large together", "fileBytes", limit)))
+		}
+	}
+	return nil
 }
 
 func (r *run) checkSizes(inputs []File) []Diagnostic {

@@ -23,6 +23,8 @@ type scope struct {
 	diagnostics []Diagnostic
 	objects     int
 	holdsSecret bool
+	// grown counts the bytes that values have added.
+	grown int
 	// imageFates and definitions inform other documents.
 	imageFates  map[string]fate
 	definitions []definition
@@ -42,8 +44,6 @@ type progress struct {
 	reported map[string]bool
 	// setAside are parts of a kustomization that have rules of their own, which a walk passes over.
 	setAside []*yamledit.Node
-	// grown counts the bytes that values have added.
-	grown int
 	// needs are the live values that the object lacks, and isHeld is set if it cannot do without them.
 	needs             []live.Source
 	isHeld, isLeftOut bool
@@ -163,8 +163,8 @@ func (s *scope) unreadable(err error) {
 	switch {
 	case !s.file.isOptional():
 		s.documentFault(err)
-	case !typeField.MatchString(s.source.Text):
-	case goTemplate.MatchString(s.file.text):
+	case !hasTypeField(s.source.Text):
+	case isTemplate(s.file.text):
 		if s.substitutes() || s.mirrors() {
 			s.warn(Place{File: s.file.Name, Line: s.source.Line, Column: 1}, ruleNotRead,
 				"this looks like a template and is not valid YAML, so it is copied as it is", "pass --exclude for it to silence this")

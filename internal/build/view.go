@@ -82,7 +82,7 @@ func (v *view) prepare(s *source) string {
 	if v.marks == nil && s.prepared != nil {
 		return *s.prepared
 	}
-	if !strings.Contains(s.text, "${") && !mayMultiply(s.text) && len(s.text) <= s.limits.Bytes {
+	if !strings.Contains(s.text, "${") && !mayPassLimits(s.text, s.limits) {
 		return s.text
 	}
 	text, err := s.edit(func(n *yamledit.Node) {
@@ -102,8 +102,11 @@ func (v *view) prepare(s *source) string {
 	return text
 }
 
-// mayMultiply reports whether aliases could make a text much larger. Each can at most double it.
-func mayMultiply(text string) bool {
-	const harmless = 6
-	return strings.Count(text, "*") > harmless && strings.Contains(text, "&")
+// mayPassLimits goes by size alone: a node takes a byte, and an alias can at most double a text.
+func mayPassLimits(text string, limits yamledit.Limits) bool {
+	room := min(limits.Bytes, limits.Nodes)
+	if strings.Contains(text, "&") {
+		room >>= strings.Count(text, "*")
+	}
+	return len(text) > room
 }

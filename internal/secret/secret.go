@@ -43,12 +43,15 @@ func (v Values) Redact(text string) string {
 }
 
 var (
-	secretDocument  = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b|secretGenerator`)
+	secretDocument  = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b`)
 	onlyPlaceholder = regexp.MustCompile(`^\s*[\w.-]+:\s+["']?\$\{\w+\}["']?\s*$`)
 )
 
 // InDocument reports whether YAML text, valid or not, may hold the literals of a Secret.
-func InDocument(text string) bool { return secretDocument.MatchString(text) }
+func InDocument(text string) bool {
+	const unreadable = "\x00"
+	return strings.Contains(text, "secretGenerator") || strings.Contains(text, unreadable) || secretDocument.MatchString(text)
+}
 
 // AllowsLine reports whether a source line may be shown.
 func (v Values) AllowsLine(line string, inSecretDocument bool) bool {

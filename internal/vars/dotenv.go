@@ -20,9 +20,14 @@ var (
 	unescape    = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\$`, "$", `\\`, `\`)
 )
 
+var withLineFeeds = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace
+
 func isDotenv(text string) bool {
-	for line := range strings.Lines(text) {
-		if !ignoredLine.MatchString(strings.TrimRight(line, "\r\n")) {
+	if strings.Contains(text, "\x00") {
+		return false // The YAML reader names the encoding.
+	}
+	for line := range strings.Lines(withLineFeeds(text)) {
+		if !ignoredLine.MatchString(line) {
 			return assignment.MatchString(line)
 		}
 	}
@@ -30,8 +35,9 @@ func isDotenv(text string) bool {
 }
 
 func (r *reader) readDotenv(text string) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = withLineFeeds(text)
 	for at := (yamledit.Position{Line: 1, Column: 1}); text != ""; {
+		text = strings.TrimPrefix(text, "\ufeff") // Files that were joined keep theirs.
 		length := r.readAssignment(text, at)
 		at, text = at.Advance(text[:length]), text[length:]
 	}
@@ -62,6 +68,10 @@ func (r *reader) readAssignment(text string, at yamledit.Position) int {
 		}
 	} else {
 		value = r.withoutComment(value, at)
+		if isExported := len(strings.Fields(strings.TrimSuffix(name[0], "="))) > 1; isExported && strings.ContainsAny(value, " \t;\\\"'") {
+			r.faults.Warn(fault.At(r.Path, at), rule, "the value is taken as it is written, and a shell would split or unquote it",
+				"put all of it in quotes, and each variable on a line of its own")
+		}
 	}
 	r.define(name[1], transform.Variable{Value: value}, at)
 	return length

@@ -36,7 +36,8 @@ func TestFormats(t *testing.T) {
 		"{\n\t\"A\": 1.10, \"B\": \"a\\/b=c\"\n}":                          {"A": "1.10", "B": "a/b=c"},
 		"apiVersion: v1\nkind: ConfigMap\ndata: {A: '1', B: '2'}\n---\napiVersion: v1\nkind: List\nitems:\n" +
 			"- {apiVersion: v1, kind: Secret, stringData: {C: text}, data: {B: Mw==, C: NA==}}\n": {"A": "1", "B": "*3", "C": "*text"},
-		"": {},
+		"# c\rA=1\r\ufeffB=2": {"A": "1", "B": "2"},
+		"":                    {},
 	} {
 		for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 			if got, faults := load(t, saved, false); faults != nil || !maps.Equal(got, want) {
@@ -52,6 +53,7 @@ func TestFaultsNameTheLineAndNotTheValue(t *testing.T) {
 		"A=\"hunter2\n":             "1:1: the quoted value is not closed",
 		"A=1\nhunter2+==\n":         "2:1: the key is not a variable name",
 		"A=a #hunter2\n":            "1:1: the text from # on is read as a comment",
+		"export A=hunter2 B=2\n":    "1:1: the value is taken as it is written",
 		"A: [hunter2]\n":            "1:1: the value is a list or a map",
 		"A: *hunter2\n":             "1:4: invalid YAML",
 		"- hunter2\n":               "1:1: this holds no variables",

@@ -1,38 +1,26 @@
 package yamledit
 
-import (
-	"regexp"
-	"strings"
-)
-
-var entryStart = regexp.MustCompile(`^(?:- +)*(?:[^\s"'\[{#][^#]*?: +|"[^"]*": *)?`)
+import "strings"
 
 // hasMoreNodesThan looks for proof that a large document is past the limit,
 // since parsing takes a hundred times a node's text. It counts only what is
-// certain to be a node: a line that starts an entry, and a comma in brackets.
+// certain to be a node: an item, a key and its value.
 func hasMoreNodesThan(text string, limit int) bool {
-	if len(text)/2 <= limit || strings.Count(text, ",")+strings.Count(text, "\n") <= limit {
+	if len(text) <= limit {
 		return false
 	}
 	var c counter
-	textIndent := -1 // Lines that are indented further continue a scalar.
 	for line := range strings.Lines(text) {
-		content := strings.TrimSpace(line)
-		indent := len(line) - len(strings.TrimLeft(line, " "))
+		content, indent := strings.TrimSpace(line), leadingSpaces(line)
 		switch {
 		case c.depth > 0 || c.quote != 0:
 			c.scan(content)
-		case content == "" || content[0] == '#' || textIndent >= 0 && indent > textIndent:
+		case content == "" || content[0] == '#' || c.inText && indent > c.parent:
 		default:
-			start := entryStart.FindString(content[:min(len(content), maxSimpleKey)])
-			value := content[len(start):]
-			if textIndent = -1; start != "" {
-				c.nodes++
-			}
-			if strings.ContainsAny(value[:min(1, len(value))], `"'[{`) {
+			value := c.entries(content, indent)
+			value = value[skipProperties(value, 0):]
+			if c.inText = value != "" && !strings.ContainsAny(value[:1], `"'[{`); !c.inText {
 				c.scan(value)
-			} else if value != "" && !strings.HasSuffix(value, ":") {
-				textIndent = indent
 			}
 		}
 		if c.nodes > limit {
@@ -42,10 +30,39 @@ func hasMoreNodesThan(text string, limit int) bool {
 	return false
 }
 
-// counter follows brackets and quotes from line to line.
+// counter follows entries, brackets and quotes from line to line.
 type counter struct {
 	nodes, depth int
 	quote        byte
+	// parent is the column of the last dash or key. While inText is set, lines beyond it continue a scalar.
+	parent int
+	inText bool
+}
+
+// entries counts the dashes and the key that start a line, and returns the rest.
+func (c *counter) entries(line string, column int) string {
+	for isMarker(line, "-") {
+		length := 1 + leadingSpaces(line[1:])
+		c.nodes, c.parent, column, line = c.nodes+1, column, column+length, line[length:]
+	}
+	if line == "" || strings.ContainsAny(line[:1], "[{") {
+		return line
+	}
+	start := 0
+	if line[0] == '"' || line[0] == '\'' {
+		if start = quotedLength(line); start < 0 {
+			return line
+		}
+	}
+	key, value, isEntry := strings.Cut(line[start:], ": ")
+	if !isEntry {
+		key, isEntry = strings.CutSuffix(key, ":")
+	}
+	if !isEntry || strings.ContainsAny(key, "#[{") {
+		return line
+	}
+	c.nodes, c.parent = c.nodes+2, column
+	return strings.TrimLeft(value, " ")
 }
 
 func (c *counter) scan(line string) {
@@ -62,10 +79,12 @@ func (c *counter) scan(line string) {
 		case char == '#':
 			return
 		case char == '[', char == '{':
-			c.depth++
+			if c.depth++; i > 0 && line[i-1] == '[' {
+				c.nodes++
+			}
 		case char == ']', char == '}':
 			c.depth--
-		case char == ',' && c.depth > 0:
+		case c.depth > 0 && (char == ',' || char == ':' && i > 0 && (line[i-1] == '"' || isMarker(line[i:], ":"))):
 			c.nodes++
 		}
 	}

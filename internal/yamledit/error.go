@@ -39,9 +39,13 @@ var (
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 )
 
-func (d *Document) syntaxError(masked string, err error) error {
+var errWide = errors.New("the text has NUL bytes, as in UTF-32, or in UTF-16 that is damaged or lacks its byte order mark; save it as UTF-8")
+
+func (d *Document) checkEncoding() error {
 	text := d.source.Text
-	message := errorPrefix.ReplaceAllString(err.Error(), "")
+	if offset := strings.IndexByte(text, 0); offset >= 0 {
+		return d.errorAt(offset, errWide)
+	}
 	for offset, c := range text {
 		if c == utf8.RuneError && !strings.HasPrefix(text[offset:], string(utf8.RuneError)) {
 			return d.errorAt(offset, errors.New("the text is not UTF-8"))
@@ -50,6 +54,12 @@ func (d *Document) syntaxError(masked string, err error) error {
 			return d.errorAt(offset, fmt.Errorf("the control character %U is not allowed", c))
 		}
 	}
+	return nil
+}
+
+func (d *Document) syntaxError(masked string, err error) error {
+	text := d.source.Text
+	message := errorPrefix.ReplaceAllString(err.Error(), "")
 	if strings.HasPrefix(message, "exceeded max depth") {
 		return d.errorAt(0, ErrTooDeep)
 	}

@@ -13,10 +13,9 @@ import (
 
 // Limits bound one document. Each must be positive.
 type Limits struct {
-	Bytes int
-	// Nodes counts an alias as all that it stands for.
-	Nodes int
-	Depth int
+	// Bytes and Nodes count an alias as all that it stands for.
+	Bytes, Nodes int
+	Depth        int
 }
 
 // DefaultLimits are far above what real manifests need.
@@ -24,7 +23,7 @@ func DefaultLimits() Limits { return Limits{Bytes: 32 << 20, Nodes: 2_000_000, D
 
 // NoLimits is for text that has been checked against limits before.
 func NoLimits() Limits {
-	return Limits{Bytes: math.MaxInt, Nodes: math.MaxInt / 4, Depth: math.MaxInt / 4}
+	return Limits{Bytes: math.MaxInt / 4, Nodes: math.MaxInt / 4, Depth: math.MaxInt / 4}
 }
 
 // ParseAll yields, for each document of a stream that is not empty, its root or its *Error.
@@ -110,6 +109,9 @@ func parse(d *Document) (*Document, error) {
 }
 
 func parseWithLibrary(d *Document) (*Document, error) {
+	if err := d.checkEncoding(); err != nil {
+		return nil, err
+	}
 	text := maskDirective(strings.TrimPrefix(d.source.Text, byteOrderMark))
 	if isMarker(firstContentLine(text), "...") {
 		return d, nil

@@ -10,14 +10,21 @@ import (
 const byteOrderMark = "\ufeff"
 
 // Decode returns a file's text. UTF-16, known by its byte order mark, becomes
-// UTF-8 without one. Anything else stays as it is.
+// UTF-8 without one. Anything else stays as it is, and so does damaged UTF-16, for Parse to refuse.
 func Decode(data []byte) string {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		if text, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data); err == nil {
-			return string(text)
-		}
+	order := unicode.LittleEndian
+	if bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		order = unicode.BigEndian
+	} else if !bytes.HasPrefix(data, []byte{0xff, 0xfe}) {
+		return string(data)
 	}
-	return string(data)
+	// The decoder has no errors: it puts U+FFFD for what is damaged.
+	encoding := unicode.UTF16(order, unicode.UseBOM)
+	text, _ := encoding.NewDecoder().Bytes(data)
+	if again, _ := encoding.NewEncoder().Bytes(text); len(text) > 0 && !bytes.Equal(again, data) {
+		return string(data)
+	}
+	return string(text)
 }
 
 // Source is the text of one document, with its markers and comments.

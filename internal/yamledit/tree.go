@@ -19,7 +19,7 @@ type builder struct {
 	free []Node
 }
 
-type size struct{ nodes, depth int }
+type size struct{ nodes, depth, bytes int }
 
 func buildTree(d *Document, root *yaml.Node, isMasked bool) (*Node, error) {
 	b := builder{
@@ -34,12 +34,15 @@ func buildTree(d *Document, root *yaml.Node, isMasked bool) (*Node, error) {
 	return b.convert(root, false), nil
 }
 
-// measure checks the limits before any alias is expanded.
+// measure takes the masks off, and checks the limits before any alias is expanded.
 func (b *builder) measure(source *yaml.Node, depth int) (size, error) {
 	fail := func(cause error) (size, error) {
 		return size{}, b.document.errorAt(b.cursor.seek(source.Line, source.Column), cause)
 	}
-	total := size{nodes: 1, depth: 1}
+	if b.isMasked {
+		source.Value = unmask(source.Value)
+	}
+	total := size{nodes: 1, depth: 1, bytes: len(source.Value)}
 	if source.Kind == yaml.AliasNode {
 		var complete bool
 		if total, complete = b.sizes[source.Alias]; !complete {
@@ -54,9 +57,12 @@ func (b *builder) measure(source *yaml.Node, depth int) (size, error) {
 		if err != nil {
 			return size{}, err
 		}
-		total = size{total.nodes + inner.nodes, max(total.depth, inner.depth+1)}
+		total = size{total.nodes + inner.nodes, max(total.depth, inner.depth+1), total.bytes + inner.bytes}
 		if total.nodes > b.document.limits.Nodes {
 			return fail(ErrTooManyNodes)
+		}
+		if total.bytes > b.document.limits.Bytes {
+			return fail(ErrTooLarge)
 		}
 	}
 	if source.Anchor != "" {
@@ -91,9 +97,6 @@ func (b *builder) convert(source *yaml.Node, inFlow bool) *Node {
 	}
 	if source.Kind == yaml.ScalarNode {
 		n.Kind, n.Value, n.Style = Scalar, source.Value, styleOf(source)
-		if b.isMasked {
-			n.Value = unmask(n.Value)
-		}
 		return n
 	}
 

@@ -31,7 +31,7 @@ func (d *Document) Edits() ([]Edit, error) {
 func (d *Document) verify(edits []Edit) error {
 	text := Apply(d.source.Text, edits)
 	// The limits are on the input; whoever made the changes bounds their size.
-	limits := Limits{Bytes: len(text), Nodes: d.limits.Nodes + len(text), Depth: 2 * d.limits.Depth}
+	limits := Limits{Bytes: NoLimits().Bytes, Nodes: d.limits.Nodes + len(text), Depth: 2 * d.limits.Depth}
 	written, err := Parse(Source{Text: text, Line: 1}, limits)
 	if err != nil || written.Root == nil || !sameMeaning(d.Root, written.Root) {
 		return d.errorAt(edits[0].Start, ErrUnsafeEdit)
