@@ -15,7 +15,7 @@ import (
 // file is an input, with what a run has learnt of it.
 type file struct {
 	File
-	// text is Data in UTF-8.
+	// text is Data in UTF-8, and as a rule the same bytes.
 	text   string
 	role   layout.Role
 	isText bool

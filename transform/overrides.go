@@ -3,6 +3,7 @@ package transform
 import (
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/imagescan"
@@ -40,14 +41,21 @@ func (s *scope) noteFate(reference string, isMoved bool) {
 	}
 }
 
-func fatesOf(scopes []*scope) map[string]fate {
-	fates := map[string]fate{}
-	for _, s := range scopes {
-		for name, f := range s.imageFates {
-			fates[name] |= f
-		}
+// fateLog gathers the fates of documents as each is done.
+type fateLog struct {
+	mu    sync.Mutex
+	fates map[string]fate
+}
+
+func (l *fateLog) add(fates map[string]fate) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.fates == nil {
+		l.fates = map[string]fate{}
 	}
-	return fates
+	for name, f := range fates {
+		l.fates[name] |= f
+	}
 }
 
 // overrideStays returns why the name of an images: entry must not move, or nil if it must.

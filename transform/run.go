@@ -22,8 +22,9 @@ type run struct {
 	layout  *layout.Layout
 	crds    *crdIndex
 	folders func() map[string]bool
-	// fates is filled between the two rounds of documents.
-	fates map[string]fate
+	// fates is filled between the two rounds of documents, from what the first has left in pending.
+	fates   map[string]fate
+	pending fateLog
 }
 
 func (r *run) execute(inputs []File) *Result {
@@ -46,7 +47,7 @@ func (r *run) execute(inputs []File) *Result {
 	if faults := r.transformAll(first); faults != nil {
 		return &Result{Diagnostics: faults}
 	}
-	r.fates = fatesOf(first)
+	r.fates, r.pending.fates = r.pending.fates, nil
 	if faults := r.transformAll(second); faults != nil {
 		return &Result{Diagnostics: faults}
 	}
@@ -81,7 +82,9 @@ func (r *run) transformAll(scopes []*scope) []Diagnostic {
 	for _, s := range scopes {
 		if total += s.grown; total > limit {
 			place := Place{File: s.file.Name, Line: s.source.Line, Column: 1}
-			return s.withSourceLines(append(s.diagnostics, limitFault(place, "the documents grow too large together", "fileBytes", limit)))
+			faults := s.withSourceLines(append(s.diagnostics, limitFault(place, "the documents grow too large together", "fileBytes", limit)))
+			s.file.detach(nil, nil, faults)
+			return faults
 		}
 	}
 	return nil
@@ -102,7 +105,7 @@ func (r *run) load(inputs []File) []*file {
 	files, texts := make([]*file, len(inputs)), make(map[string]string, len(inputs))
 	r.files = make(map[string]*file, len(inputs))
 	for i, input := range inputs {
-		files[i] = &file{File: input, text: yamledit.Decode(input.Data)}
+		files[i] = &file{File: input, text: yamledit.View(input.Data)}
 		r.files[input.Name], texts[input.Name] = files[i], files[i].text
 	}
 	r.layout = layout.Read(texts, r.options.Limits.document())
@@ -130,10 +133,11 @@ func (r *run) collect(files []*file) *Result {
 		var diagnostics []Diagnostic
 		if f.Handling != Copy {
 			for _, s := range f.scopes {
+				found := s.withSourceLines(slices.Concat(s.diagnostics, conflicts.check(s), collisions.check(s)))
+				f.detach(s.changes, s.images, found)
 				result.Changes = append(result.Changes, s.changes...)
 				result.Images = append(result.Images, s.images...)
-				found := slices.Concat(s.diagnostics, conflicts.check(s), collisions.check(s))
-				diagnostics = append(diagnostics, s.withSourceLines(found)...)
+				diagnostics = append(diagnostics, found...)
 				s.changes, s.images = nil, nil
 			}
 		}

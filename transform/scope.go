@@ -25,8 +25,7 @@ type scope struct {
 	holdsSecret bool
 	// grown counts the bytes that values have added.
 	grown int
-	// imageFates and definitions inform other documents.
-	imageFates  map[string]fate
+	// definitions inform other documents.
 	definitions []definition
 }
 
@@ -39,7 +38,8 @@ type progress struct {
 	named *yamledit.Node
 	name  string
 	// secrets are the scalars that a secret value went into.
-	secrets map[*yamledit.Node]bool
+	secrets    map[*yamledit.Node]bool
+	imageFates map[string]fate
 	// reported holds the undefined variables that have a diagnostic.
 	reported map[string]bool
 	// setAside are parts of a kustomization that have rules of their own, which a walk passes over.
@@ -52,6 +52,7 @@ type progress struct {
 func (s *scope) transform() {
 	s.progress = &progress{}
 	defer func() {
+		s.pending.add(s.imageFates)
 		// The tree is not needed again, and a run has many.
 		s.progress = nil
 		if cause := recover(); cause != nil {

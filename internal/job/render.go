@@ -2,7 +2,6 @@ package job
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/layout"
@@ -52,7 +51,7 @@ func stream(outputs []transform.Output) string {
 	var streams []string
 	for _, output := range outputs {
 		if output.Managed {
-			streams = append(streams, unsafe.String(unsafe.SliceData(output.Data), len(output.Data))) // An output is never written to.
+			streams = append(streams, yamledit.View(output.Data))
 		}
 	}
 	return yamledit.Join(streams)

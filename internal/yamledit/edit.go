@@ -1,7 +1,5 @@
 package yamledit
 
-import "unsafe"
-
 // Edit replaces the bytes from Start up to End with Text.
 type Edit struct {
 	Start, End int
@@ -13,8 +11,7 @@ func Apply(text string, edits []Edit) string {
 	if len(edits) == 0 {
 		return text
 	}
-	result := ApplyBytes(text, edits)
-	return unsafe.String(unsafe.SliceData(result), len(result)) // Nothing else holds result.
+	return asString(ApplyBytes(text, edits))
 }
 
 // ApplyBytes is Apply, and always makes a copy.

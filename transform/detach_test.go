@@ -1,0 +1,21 @@
+package transform_test
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestResultOutlivesTheInput(t *testing.T) {
+	options := with("V", "1")
+	options.Images.Registry = "m.test"
+	input := []byte("kind: Pod\nspec:\n  containers:\n  - image: a.b/c:1\n    args:\n    - |\n      ${V}\n      x\n    - ${UNDEFINED}\n")
+	result := newTransformer(t, options).Stream("in.yaml", input)
+	if len(result.Changes) != 2 || len(result.Images) != 1 || len(result.Diagnostics) != 1 {
+		t.Fatalf("got %+v", result)
+	}
+	before := fmt.Sprintf("%#v", result)
+	clear(input)
+	if after := fmt.Sprintf("%#v", result); after != before {
+		t.Errorf("got %s\nwant %s", after, before)
+	}
+}
