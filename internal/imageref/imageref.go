@@ -73,10 +73,22 @@ func Parse(text string) (Ref, error) {
 		// A template may be far longer than what it stands for.
 		masked = maskedRun.ReplaceAllString(templateDigest.ReplaceAllString(masked, ""), "x")
 	}
-	if _, err := reference.Parse(masked); err != nil {
+	if !isValid(masked) {
 		return Ref{}, ErrInvalid
 	}
 	return ref, nil
+}
+
+// usualReference is the part of the grammar that most references keep to. It is matched several times faster.
+var usualReference = regexp.MustCompile(`^[a-z0-9]+(?:[./-][a-z0-9]+)*(?::\w[\w.-]*)?$`)
+
+func isValid(text string) bool {
+	const longestTag = 128
+	if len(text) <= longestTag && usualReference.MatchString(text) {
+		return true
+	}
+	_, err := reference.Parse(text)
+	return err == nil
 }
 
 // HasHost reports whether text is a reference that names its registry.

@@ -15,11 +15,18 @@ import (
 
 var (
 	parameterUse = regexp.MustCompile(`\$\((?:inputs\.)?params(?:\.|\[.)([\w.-]+)(?:.\])?\)|\{\{\s*(?:inputs|workflow)\.parameters\.([\w-]+)\s*\}\}|\$\{([\w-]+)\}`)
+	pushVerbs    = strings.Fields("push build buildx bud copy cp tag sign publish")
 	pushCommand  = regexp.MustCompile(`\b(docker|podman|buildah|nerdctl|crane|gcrane|skopeo|oras|cosign|ko|pack|regctl|flux)\b[^\n]*` +
-		`\s(push|build|buildx|bud|copy|cp|tag|sign|publish)(\s|$)|\bkaniko(-project)?/executor|\bbuildctl`)
+		`\s(` + strings.Join(pushVerbs, "|") + `)(\s|$)|\bkaniko(-project)?/executor|\bbuildctl`)
 	buildsImages   = regexp.MustCompile(`(?i)\b(push|build|kaniko|buildah|buildpacks|buildkit|s2i)\b`)
 	describesBuild = regexp.MustCompile(`(?i)\b(push|pushed|produce|produced|publish|published|to build|be built|destination)\b`)
 )
+
+// isPushCommand looks for the words first, since the expression is slow.
+func isPushCommand(text string) bool {
+	holds := func(word string) bool { return strings.Contains(text, word) }
+	return (slices.ContainsFunc(pushVerbs, holds) || holds("kaniko")) && pushCommand.MatchString(text)
+}
 
 // usage is what an object does with its parameters.
 type usage struct {
@@ -84,7 +91,7 @@ func describeSetting(p place) place {
 // runsPush reports whether a container builds, copies or pushes images.
 func (o *object) runsPush(container *yamledit.Node) bool {
 	if container != o.container {
-		o.container, o.containerPushes = container, pushCommand.MatchString(commandOf(container))
+		o.container, o.containerPushes = container, isPushCommand(commandOf(container))
 	}
 	return o.containerPushes
 }
