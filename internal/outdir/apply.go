@@ -16,7 +16,8 @@ import (
 // It builds the new folder beside the old and swaps the two, so that even a
 // kill leaves one or the other. A folder that cannot be swapped (a mount
 // point, a Git work tree, the working directory) has its files moved in one by
-// one, after all have been written: a kill then leaves each file old or new.
+// one, after all have been written. Only SIGKILL stops that halfway, and leaves
+// each file old or new.
 func (p *Plan) Apply() error {
 	if p.dir == "" {
 		return errors.New("the folder is not on disk")

@@ -11,6 +11,7 @@ import (
 
 // moveIn renames files into the folder, and renames them back if one fails.
 func (p *Plan) moveIn(stage string) (err error) {
+	defer holdSignals()()
 	type rename struct{ from, to string }
 	var done []rename
 	move := func(from, to string) error {
