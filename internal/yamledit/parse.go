@@ -119,12 +119,14 @@ func parseWithLibrary(d *Document) (*Document, error) {
 
 	masked := text
 	if maskable(text) {
-		if d.isJSON {
-			masked = maskJSON(masked)
-		}
 		masked = maskPlaceholders(masked, func(c rune) rune { return maskBase + c })
 	}
 	root, err := decode(masked)
+	// Outside double quotes \/ is no escape, so it is masked only if the parser chokes.
+	if err != nil && d.isJSON && maskable(text) {
+		masked = maskJSON(masked)
+		root, err = decode(masked)
+	}
 	isMasked := masked != text
 	if err != nil && isMasked {
 		// What looked like one placeholder may be the text of two scalars.

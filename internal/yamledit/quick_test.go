@@ -13,7 +13,7 @@ var quickSamples = []string{
 	"- é: a b\n    c\n\n   - d\n  e:\n    f#g:h\n- \"a\\\n  \\ b\\t \n\n c\\u00e9\\x41\"\n- 'a\n b'",
 	"a: |\n  b\n   \n  \tc\n\nd: >-  # e\n  f\n  g\n\n  h\n   i\n  j\n # k\nl: |+\n m\n\n",
 	"a: [b, 'c', {d: e:f, \"g\": []}, ${H}, ]\n${I:-j: k}: ${L#m} #${N}\no: {}\n",
-	"{\n  \"a\":[1.5, null], # b\n\n\"c\":\n {\"d\": \"\\\\/\"}\n}\n",
+	"{\n  \"a\":[1.5, null], # b\n\n\"c\":\n {\"d\": \"\\\\/\", e: f\\/}\n}\n",
 }
 
 // describe spells out all that a parser decides.

@@ -2,11 +2,15 @@ package yamledit
 
 import (
 	"errors"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-var errRecursiveAlias = errors.New("the alias refers to a node that contains it")
+var (
+	errRecursiveAlias = errors.New("the alias refers to a node that contains it")
+	errStrayEscape    = errors.New("the document has JSON's escapes both in and outside double quotes; put this value in double quotes")
+)
 
 // builder turns the parser's nodes into Nodes.
 type builder struct {
@@ -40,6 +44,9 @@ func (b *builder) measure(source *yaml.Node, depth int) (size, error) {
 		return size{}, b.document.errorAt(b.cursor.seek(source.Line, source.Column), cause)
 	}
 	if b.isMasked {
+		if source.Style&yaml.DoubleQuotedStyle == 0 && strings.Contains(source.Value, filler) {
+			return fail(errStrayEscape)
+		}
 		source.Value = unmask(source.Value)
 	}
 	total := size{nodes: 1, depth: 1, bytes: len(source.Value)}

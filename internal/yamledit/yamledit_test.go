@@ -64,6 +64,18 @@ func TestNodeLimitCountsNodesAndNotText(t *testing.T) {
 	}
 }
 
+func TestJSONEscapesCountOnlyInDoubleQuotes(t *testing.T) {
+	for text, want := range map[string][]string{`{"a": "\/"}`: {"a", "/"}, `{"a": &b '\/'}`: {"a", `\/`}, `{"\/": '\/'}`: nil} {
+		var got []string
+		if document := parseSmall(text); document != nil {
+			got = values(document.Root)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", text, got)
+		}
+	}
+}
+
 func values(root *yamledit.Node) []string {
 	var all []string
 	for n := range root.Scalars() {
@@ -78,9 +90,8 @@ func FuzzPatch(f *testing.F) {
 	f.Add("- |+\n  X\n\n- >2\n   a X\n  b\n- ? X\n  : !!str X\n  c: a\n   X\n", "a\n b\n")
 	f.Add("\ufeff{\"é\\/\": \"X\\ud83d\\ude00X\"}\r\n", "\"")
 	f.Fuzz(func(t *testing.T, text, value string) {
-		limits := yamledit.Limits{Bytes: 1 << 20, Nodes: 1000, Depth: 50}
-		document, err := yamledit.Parse(yamledit.Source{Text: text, Line: 1}, limits)
-		if err != nil || !utf8.ValidString(value) || len(yamledit.Split(text)) != 1 {
+		document := parseSmall(text)
+		if document == nil || !utf8.ValidString(value) {
 			return
 		}
 		for n := range document.Root.Scalars() {
