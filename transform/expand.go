@@ -68,18 +68,14 @@ func (s *scope) expand(n *yamledit.Node, start, end int, others foreign) (expans
 	e := expansion{embedded: n.Style >= yamledit.Block && strings.Contains(strings.TrimRight(text, "\n"), "\n")}
 	var values []placeholder.Value
 	ok, left := true, false
-	lineStart, searched := 0, 0
+	lines := lineFinder{text: text}
 	for _, token := range tokens {
 		if s.grown > s.options.Limits.OutputBytes {
 			return expansion{}, false
 		}
 		value, used, err := s.evaluate(token, others)
 		if err == nil && e.embedded {
-			if feed := strings.LastIndexByte(text[searched:token.Start], '\n'); feed >= 0 {
-				lineStart = searched + feed + 1
-			}
-			searched = token.Start
-			value.Text, err = s.indented(value.Text, text[lineStart:], text[token.End:])
+			value.Text, err = s.indented(value.Text, lines.from(token.Start), text[token.End:])
 		}
 		switch lack, isLacking := errors.AsType[*live.Error](err); {
 		case isLacking:
@@ -170,6 +166,21 @@ func (s *scope) evaluate(token placeholder.Token, others foreign) (value placeho
 		err = errBinary
 	}
 	return value, used, err
+}
+
+// lineFinder reads each byte once, however many placeholders a line has.
+type lineFinder struct {
+	text            string
+	start, searched int
+}
+
+// from returns the text from the start of an offset's line. Offsets must come in order.
+func (l *lineFinder) from(offset int) string {
+	if feed := strings.LastIndexByte(l.text[l.searched:offset], '\n'); feed >= 0 {
+		l.start = l.searched + feed + 1
+	}
+	l.searched = offset
+	return l.text[l.start:]
 }
 
 // indented gives the further lines of a value the indentation of its placeholder's line.

@@ -28,7 +28,7 @@ func FuzzStream(f *testing.F) {
 			if err := run(t, transform.Options{}, string(result.Files[0].Data)).Err(); err != nil {
 				t.Fatalf("%v in:\n%s", err, result.Files[0].Data)
 			}
-			checkScalars(t, input, run(t, with("V", value), input), func(before, after *yamledit.Node) bool {
+			checkScalars(t, input, run(t, with("V", value), input), func(before, _ *yamledit.Node) bool {
 				return placeholder.Present(before.Text())
 			})
 		}
