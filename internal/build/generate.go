@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	fluxkustomize "github.com/fluxcd/pkg/kustomize"
@@ -120,9 +119,14 @@ func (v *view) scan(dir string) ([]string, error) {
 		isLeftOut := r.isOmitted(path) || r.isIgnored(path, entry.IsDir()) || outdir.IsOwnName(entry.Name()) ||
 			byDefault.Match(strings.Split(name, "/"), entry.IsDir())
 		isBase := entry.IsDir() && kustomizationIn(path) != ""
-		if !isLeftOut && (isBase || !entry.IsDir() && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name))) {
+		switch {
+		case isLeftOut:
+		case isBase, !entry.IsDir() && isYAMLName(name):
 			resources = append(resources, "./"+name)
 			v.checkReference(layout.Reference{Path: path, Role: layout.Resource}, dir, func() transform.Place { return fault.In(r.Name(path)) })
+		case !entry.IsDir() && isYAMLName(strings.ToLower(name)):
+			v.faults.Warn(fault.In(r.Name(path)), "not-transformed", "the file is left out, here and by Flux, since its extension is not in lower case",
+				"rename it, or list it in a kustomization.yaml")
 		}
 		if entry.IsDir() && (isLeftOut || isBase) {
 			return fs.SkipDir
@@ -130,6 +134,10 @@ func (v *view) scan(dir string) ([]string, error) {
 		return nil
 	})
 	return resources, err
+}
+
+func isYAMLName(name string) bool {
+	return filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml"
 }
 
 // fluxObject returns the Flux Kustomization as its generator wants it, with its

@@ -72,10 +72,12 @@ func (d *Document) syntaxError(masked string, err error) error {
 	visible := strings.TrimRightFunc(text, isSpace)
 	_, last := utf8.DecodeLastRuneInString(visible)
 	offset := min(newCursor(text).seek(line, column), len(visible)-last)
-	// These two cannot be seen in the source line.
+	// These causes cannot be seen in the source line.
 	switch line := text[strings.LastIndexByte(text[:offset], '\n')+1:]; {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		message += "; the line is indented with a tab, and YAML needs spaces"
+	case strings.HasPrefix(line, "%YAML"):
+		message += "; %YAML must come first in the file, or after a line of three dots"
 	case strings.Contains(text, ":\u00a0"):
 		message += "; a colon in this document is followed by a no-break space"
 	}

@@ -79,6 +79,22 @@ func maskDirective(text string) string {
 	return versionDirective.ReplaceAllLiteralString(text, "#YAML ")
 }
 
+// WithoutDirectives is for another parser, which would refuse %YAML 1.2. Every position stays valid.
+func WithoutDirectives(stream string) string {
+	if !strings.Contains(stream, "%YAML") {
+		return stream
+	}
+	var masked strings.Builder
+	for _, source := range Split(stream) {
+		text, hasMark := strings.CutPrefix(source.Text, byteOrderMark)
+		if hasMark {
+			masked.WriteString(byteOrderMark)
+		}
+		masked.WriteString(maskDirective(text))
+	}
+	return masked.String()
+}
+
 // maskJSON respells the parts of JSON that the parser does not know: \/, surrogate
 // pairs, and tabs outside the outermost brackets.
 func maskJSON(text string) string {
