@@ -3,38 +3,167 @@
 package cli_test
 
 import (
+	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/flux-transform/flux-transform/internal/testkit"
 )
 
-// cost runs a program, and returns its CPU seconds and its peak memory in MiB.
-func cost(b *testing.B, dir string, command ...string) (seconds, mebibytes float64) {
+// cost is the seconds and the peak MiB of a run.
+type cost struct{ wall, cpu, peak float64 }
+
+var unmeasured = cost{wall: math.Inf(1), cpu: math.Inf(1)}
+
+// keep takes the least times, which other work on the machine has disturbed least, and the greatest peak.
+func (c *cost) keep(other cost) {
+	*c = cost{min(c.wall, other.wall), min(c.cpu, other.cpu), max(c.peak, other.peak)}
+}
+
+// measure runs a program in dir, with the file in.yaml, if there is one, as its input.
+func measure(b *testing.B, dir string, command ...string) cost {
 	b.Helper()
-	process := exec.CommandContext(b.Context(), command[0], command[1:]...)
-	process.Dir = dir
-	if output, err := process.CombinedOutput(); err != nil {
-		b.Fatalf("%q: %v\n%s", command, err, output)
+	// A child of this process would count this one's memory as its own.
+	process := exec.CommandContext(b.Context(), testkit.Tool(b, "time"), append([]string{"-f", "\n%M"}, command...)...)
+	var messages strings.Builder
+	process.Dir, process.Env, process.Stderr = dir, append(os.Environ(), "ENV=prod"), &messages
+	if input, err := os.Open(filepath.Join(dir, "in.yaml")); err == nil {
+		defer input.Close()
+		process.Stdin = input
 	}
-	state := process.ProcessState
-	return (state.UserTime() + state.SystemTime()).Seconds(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	start := time.Now()
+	err := process.Run()
+	wall, report := time.Since(start), strings.TrimSpace(messages.String())
+	kibibytes, unreadable := strconv.ParseFloat(report[strings.LastIndexByte(report, '\n')+1:], 64)
+	if err != nil || unreadable != nil {
+		b.Fatalf("%q: %v\n%.2000s", command, err, report)
+	}
+	return cost{wall.Seconds(), (process.ProcessState.UserTime() + process.ProcessState.SystemTime()).Seconds(), kibibytes / 1024}
+}
+
+func buildBinary(b *testing.B) string {
+	b.Helper()
+	binary := filepath.Join(b.TempDir(), "flux-transform")
+	measure(b, ".", "go", "build", "-o", binary, "../../cmd/flux-transform")
+	return binary
+}
+
+// BenchmarkStream compares render with the programs that substitute in a stream, as far as they are installed.
+func BenchmarkStream(b *testing.B) {
+	const size = 10_000_000
+	binary, generated := buildBinary(b), []string{fmt.Sprintf(application, 0)}
+	b.Run("1kB", func(b *testing.B) { compare(b, binary, streamOf(generated, 1)) })
+	b.Run("generated", func(b *testing.B) { compare(b, binary, streamOf(generated, size)) })
+	b.Run("corpus", func(b *testing.B) { compare(b, binary, streamOf(corpusObjects(b), size)) })
+	b.Run("corpus-without-CRDs", func(b *testing.B) {
+		isCRD := func(object string) bool { return strings.Contains(object, "\nkind: CustomResourceDefinition") }
+		compare(b, binary, streamOf(slices.DeleteFunc(corpusObjects(b), isCRD), size))
+	})
+}
+
+func compare(b *testing.B, binary, stream string) {
+	b.Helper()
+	dir := testkit.WriteTree(b, "-- in.yaml --\n"+stream)
+	type contestant struct {
+		cost
+		name    string
+		command []string
+	}
+	all := slices.DeleteFunc([]*contestant{
+		{unmeasured, "render", []string{binary, "render", "--var", "ENV=prod"}},
+		{unmeasured, "registry", []string{binary, "render", "--var", "ENV=prod", "--registry", "registry.example.com"}},
+		{unmeasured, "flux", []string{"flux", "envsubst"}},
+		{unmeasured, "gnu", []string{"envsubst"}},
+		{unmeasured, "yq", []string{"yq", `(.. | select(tag == "!!str")) |= envsubst`}},
+	}, func(c *contestant) bool {
+		// There is another program called yq.
+		err := exec.CommandContext(b.Context(), c.command[0], c.command[1:]...).Run()
+		if err != nil && c.command[0] != binary {
+			b.Logf("%s is left out: %v", c.name, err)
+			return true
+		}
+		return false
+	})
+	for b.Loop() {
+		for _, c := range all {
+			c.keep(measure(b, dir, c.command...))
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	ours, peers := all[:2], all[2:]
+	for _, c := range all {
+		b.ReportMetric(c.wall, c.name+"-s")
+	}
+	for _, c := range ours {
+		b.ReportMetric(c.cpu, c.name+"-cpu-s")
+		b.ReportMetric(c.peak, c.name+"-MiB")
+		for _, peer := range peers {
+			b.ReportMetric(c.wall/peer.wall, c.name+"/"+peer.name)
+		}
+	}
+}
+
+// BenchmarkScaling compares an input with one ten times as large, and the
+// memory for that with four times its size and 64 MiB.
+func BenchmarkScaling(b *testing.B) {
+	binary, render := buildBinary(b), []string{"render", "--var", "ENV=prod", "--registry", "registry.example.com"}
+	for _, c := range []struct {
+		name    string
+		count   int
+		archive func(count int) string
+		args    []string
+	}{
+		{"documents", 10_000, func(n int) string { return "-- in.yaml --\n" + repeated("---\n"+withPlaceholder(application), n) }, render},
+		{"placeholders", 10_000, func(n int) string {
+			return "-- in.yaml --\napiVersion: v1\nkind: ConfigMap\ndata:\n" + repeated("  key-%d: ${ENV}\n", n)
+		}, render},
+		{"files", 1000, func(n int) string { return repeated("-- in/%[1]d.yaml --\n"+withPlaceholder(application), n) }, append(render, "in")},
+		{"Kustomizations", 50, repositoryOf, []string{"build", "--recursive", "cluster", "--root", "."}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			archive, command := c.archive(10*c.count), append([]string{binary}, c.args...)
+			smallDir, largeDir := testkit.WriteTree(b, c.archive(c.count)), testkit.WriteTree(b, archive)
+			small, large := unmeasured, unmeasured
+			for b.Loop() {
+				small.keep(measure(b, smallDir, command...))
+				large.keep(measure(b, largeDir, command...))
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(large.wall, "large-s")
+			b.ReportMetric(large.wall/small.wall, "times-the-time")
+			b.ReportMetric(large.cpu/small.cpu, "times-the-cpu")
+			b.ReportMetric(small.peak, "small-MiB")
+			b.ReportMetric(large.peak, "large-MiB")
+			b.ReportMetric(4*float64(len(archive))/(1<<20)+64, "budget-MiB")
+		})
+	}
 }
 
 // BenchmarkRecursiveBuild compares one recursive build with one `flux build` for each of its Kustomizations.
 func BenchmarkRecursiveBuild(b *testing.B) {
+	binary := buildBinary(b)
+	b.Run("generated", func(b *testing.B) { compareBuilds(b, binary, testkit.WriteTree(b, repositoryOf(20)), "cluster") })
+	b.Run("corpus", func(b *testing.B) {
+		repository := b.TempDir() // flux writes into the tree that it builds.
+		if err := os.CopyFS(repository, os.DirFS(testkit.Corpus(b, "k8s-gitops"))); err != nil {
+			b.Fatal(err)
+		}
+		compareBuilds(b, binary, repository, gitopsEntry)
+	})
+}
+
+func compareBuilds(b *testing.B, binary, repository, entry string) {
+	b.Helper()
 	flux, scratch := testkit.Tool(b, "flux"), b.TempDir()
-	binary, repository := filepath.Join(scratch, "flux-transform"), filepath.Join(scratch, "repository")
-	cost(b, ".", "go", "build", "-o", binary, "../../cmd/flux-transform")
-	// flux writes into the tree that it builds.
-	if err := os.CopyFS(repository, os.DirFS(testkit.Corpus(b, "k8s-gitops"))); err != nil {
-		b.Fatal(err)
-	}
 	var fluxCalls [][]string
-	for _, k := range fluxKustomizations(b, testkit.Objects(b, mustRun(b, "", "build", "--recursive", gitopsEntry, "--root", repository))) {
+	for _, k := range fluxKustomizations(b, testkit.Objects(b, mustRun(b, "", "build", "--recursive", entry, "--root", repository))) {
 		file := filepath.Join(scratch, k.GetNamespace()+"_"+k.GetName()+".json")
 		encoded, err := k.MarshalJSON()
 		if err == nil {
@@ -48,18 +177,18 @@ func BenchmarkRecursiveBuild(b *testing.B) {
 		})
 	}
 
-	var ours, theirs, peak float64
+	ours, theirs := unmeasured, unmeasured
 	for b.Loop() {
-		seconds, memory := cost(b, repository, binary, "build", "--recursive", gitopsEntry, "--root", ".", "-o", filepath.Join(b.TempDir(), "out"))
-		ours, peak = ours+seconds, max(peak, memory)
+		ours.keep(measure(b, repository, binary, "build", "--recursive", entry, "--root", ".", "-o", filepath.Join(b.TempDir(), "out")))
+		var sum cost
 		for _, call := range fluxCalls {
-			seconds, _ := cost(b, repository, call...)
-			theirs += seconds
+			sum.cpu += measure(b, repository, call...).cpu
 		}
+		theirs.keep(sum)
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(ours/float64(b.N), "our-cpu-s")
-	b.ReportMetric(theirs/float64(b.N), "flux-cpu-s")
-	b.ReportMetric(theirs/ours, "times-less-cpu")
-	b.ReportMetric(peak, "peak-MiB")
+	b.ReportMetric(ours.cpu, "our-cpu-s")
+	b.ReportMetric(theirs.cpu, "flux-cpu-s")
+	b.ReportMetric(theirs.cpu/ours.cpu, "times-less-cpu")
+	b.ReportMetric(ours.peak, "peak-MiB")
 }

@@ -46,6 +46,10 @@ func (d *Document) checkEncoding() error {
 	if offset := strings.IndexByte(text, 0); offset >= 0 {
 		return d.errorAt(offset, errWide)
 	}
+	// The parser would pass over the second without counting it, and every edit on that line would be misplaced.
+	if strings.HasPrefix(text, byteOrderMark+byteOrderMark) {
+		return d.errorAt(0, errors.New("the text starts with two byte order marks; remove one"))
+	}
 	for offset, c := range text {
 		if c == utf8.RuneError && !strings.HasPrefix(text[offset:], string(utf8.RuneError)) {
 			return d.errorAt(offset, errors.New("the text is not UTF-8"))

@@ -70,7 +70,10 @@ func skipProperties(text string, at int) int {
 	}
 	for at < len(text) {
 		switch text[at] {
-		case '&', '!':
+		case '&':
+			at++
+			skipTo(func(c rune) bool { return isSpace(c) || strings.ContainsRune("?:,]}%@`", c) })
+		case '!':
 			skipTo(isSpace)
 		case '#':
 			skipTo(isBreak)

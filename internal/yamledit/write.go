@@ -78,8 +78,12 @@ func (w *writer) replaceScalar(n *Node, raw string) {
 	if raw == source[text.start:text.end] {
 		return
 	}
-	if text.start == text.end {
+	if touchesAnchor := text.start > n.offset && !isSpace(rune(source[text.start-1])); touchesAnchor || text.start == text.end {
 		raw, w.intricate = " "+raw, true
+	}
+	// A line that starts with a tab may follow a plain scalar, and no other.
+	if after := source[text.end:]; strings.Contains(after[:len(after)-len(strings.TrimLeftFunc(after, isSpace))], "\t") {
+		w.intricate = true
 	}
 	// A comment may touch a closing quote, but not a plain scalar.
 	if n.Style != Block && strings.HasPrefix(text.tail+source[text.end:min(text.end+1, len(source))], "#") {
