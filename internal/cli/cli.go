@@ -40,7 +40,8 @@ type App struct {
 	// Version is set by a release build. Otherwise Go's build information gives it.
 	Version string
 
-	progress progress
+	progress  progress
+	collector collector
 }
 
 // Run runs the command and returns its exit code.
