@@ -33,7 +33,7 @@ verify:
 	  test "$$before" = "$$(git hash-object $(GENERATED))" || { echo "generated files were out of date; commit them"; exit 1; }
 
 bench:
-	go test ./internal/cli -run '^$$' -bench . -benchtime 3x
+	go test ./internal/cli -run '^$$' -bench . -benchtime 3x -timeout 30m
 
 bench-sidecar:
 	test/e2e/run.sh -run '^$$' -bench . -benchtime 3x

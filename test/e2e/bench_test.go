@@ -83,15 +83,17 @@ func BenchmarkRepublish(b *testing.B) {
 	b.ReportMetric(s.mebibytes("VmHWM"), "peak-MiB")
 }
 
-// BenchmarkMemory shows the resident memory as 100 revisions pass through 20 SourceTransforms.
+// BenchmarkMemory shows the live heap after each hundred revisions that pass through 10 SourceTransforms.
 func BenchmarkMemory(b *testing.B) {
-	const apps = 20
+	const apps, revisions = 10, 100
 	r, s := startFleet(b, apps)
-	for round := 1; round <= 100; round++ {
-		if r.republish(apps, round); round == 10 || round%50 == 0 {
-			b.ReportMetric(s.mebibytes("VmRSS"), fmt.Sprintf("MiB-after-%d", round))
+	for round := 0; b.Loop(); {
+		for range revisions {
+			round++
+			r.republish(apps, round)
 		}
+		b.ReportMetric(s.metric("go_gc_heap_live_bytes")/(1<<20), fmt.Sprint("heap-MiB-after-", round))
+		b.ReportMetric(s.mebibytes("VmRSS"), fmt.Sprint("resident-MiB-after-", round))
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(s.mebibytes("VmHWM"), "peak-MiB")
 }
