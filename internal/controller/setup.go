@@ -5,6 +5,7 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/runtime/predicates"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
@@ -57,6 +58,8 @@ func (r *Reconciler) Setup(ctx context.Context, mgr manager.Manager) (err error)
 	changed := builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})
 	b := builder.ControllerManagedBy(mgr).
 		For(&v1alpha1.SourceTransform{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}))).
+		// A change to the SourceTransform that publishes a source can close or open a cycle.
+		Watches(&v1alpha1.SourceTransform{}, r.concerned(sourcev1.ExternalArtifactKind), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&kustomizev1.Kustomization{}, r.concerned(kustomizev1.KustomizationKind), changed).
 		WatchesMetadata(&corev1.ConfigMap{}, r.concerned(kindConfigMap), changed).
 		WatchesRawSource(runtimesource.Func(r.start)).

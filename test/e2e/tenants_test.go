@@ -63,7 +63,9 @@ func TestRefusals(t *testing.T) {
 		"envs/kustomization.yaml":    "secretGenerator: [{name: a, envs: [a.env]}]",
 		"envs/a.env":                 "a=ENC[AES256_GCM,data:AA,type:str]\nsops_mac=ENC[AES256_GCM,data:AA,type:str]\n",
 	})
-	w.apply("{kind: ExternalArtifact, metadata: {name: taken}, spec: {}}")
+	w.apply("{kind: ExternalArtifact, metadata: {name: taken}, spec: {}}\n" + sourceTransform("first", "sourceRef: {kind: ExternalArtifact, name: second}"))
+	w.expect("SourceTransform/first", ready, "False SourceUnavailable: .*does not exist")
+	defer w.expect("SourceTransform/first", ready, "False InvalidSpec: the sources form a cycle.*")
 
 	for name, test := range map[string]struct{ spec, want string }{
 		"taken":   {"build: {path: good}", "PublishFailed: .*exists and is not this object's.*"},
@@ -73,7 +75,6 @@ func TestRefusals(t *testing.T) {
 		"path":    {"build: {path: gone}", "RenderFailed: spec.build.path:1:1: gone does not exist.*"},
 		"limits":  {"limits: {files: 1000000}", "InvalidSpec: spec.limits: files cannot be above 100000.*"},
 		"prefix":  {"images: {registry: 'https://example.com'}", `InvalidSpec: .*write "example.com"`},
-		"first":   {"sourceRef: {kind: ExternalArtifact, name: second}", "InvalidSpec: the sources form a cycle.*"},
 		"second":  {"sourceRef: {kind: ExternalArtifact, name: first}", "InvalidSpec: the sources form a cycle.*"},
 	} {
 		w.apply(sourceTransform(name, test.spec))
