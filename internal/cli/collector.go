@@ -17,7 +17,7 @@ type collector struct {
 // Go would let it double. But most of ours is text, which a collection does not
 // read, so the room goes by what it does read.
 func (c *collector) pace() {
-	const leastPercent, mostPercent = 20, 600
+	const leastPercent, mostPercent = 25, 600
 	leastRoom := uint64(8 << 20)
 	if c.builds.Load() {
 		leastRoom = 48 << 20
