@@ -18,11 +18,11 @@ func fleet(w *world, apps int) map[string]string {
 	for i := range apps {
 		name := fmt.Sprint("app-", i)
 		files["apps/"+name+"/bot.yaml"] = bot
-		files["apps/"+name+"/kustomization.yaml"] = "resources: [bot.yaml, ../../shared]\nnamePrefix: " + name + "-\n"
+		files["apps/"+name+"/kustomization.yaml"] = "resources: [bot.yaml, ../../common]\nnamePrefix: " + name + "-\n"
 		files["cluster/"+name+".yaml"] = fmt.Sprintf("{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s}, "+
 			"spec: {sourceRef: {kind: GitRepository, name: source}, path: apps/%[1]s, postBuild: {%s}}}", name, fleetVariables)
 	}
-	files["shared/kustomization.yaml"], files["shared/a.yaml"] = "resources: [a.yaml]", w.configMap("a", "first")
+	files["common/kustomization.yaml"], files["common/a.yaml"] = "resources: [a.yaml]", w.configMap("a", "first")
 	return files
 }
 
@@ -31,7 +31,7 @@ const fleetVariables = `substitute: {chat_id: "123456789", password: none, versi
 // republish pushes a commit that changes every app, and waits for all of them.
 func (r *repository) republish(apps, round int) {
 	r.Helper()
-	revision := r.push(map[string]string{"shared/a.yaml": r.configMap("a", fmt.Sprint("round-", round))})
+	revision := r.push(map[string]string{"common/a.yaml": r.configMap("a", fmt.Sprint("round-", round))})
 	for i := range apps {
 		r.expect(fmt.Sprint("SourceTransform/app-", i), ready, "True Succeeded: published revision "+revision+"@.*")
 	}
