@@ -26,7 +26,7 @@ func annotationOf(object *yamledit.Node) *yamledit.Node {
 // removes it: a later pass by Flux would fail on its tokens.
 func (s *scope) mutate(object *yamledit.Node, escapes bool) {
 	annotation := annotationOf(object)
-	if s.options.Live == nil || annotation == nil || s.needs != nil {
+	if s.options.Live == nil || annotation == nil || s.needs != nil || s.file.Handling == Copy {
 		return
 	}
 	entries, err := live.ParseMutations(annotation.Text(), object.Get("metadata", "namespace").Text())

@@ -35,7 +35,7 @@ func (s *scope) liveFault(place Place, message string, isLeft bool) {
 // hold reports what an object, which may be nil, still needs. If it is a
 // document of its own, that is left out of the output.
 func (s *scope) hold(object *yamledit.Node, isDocument bool) {
-	if s.needs == nil {
+	if s.needs == nil || s.file.Handling == Copy {
 		return
 	}
 	s.isLeftOut = s.isHeld && isDocument

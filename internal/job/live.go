@@ -30,7 +30,7 @@ func (o *Outcome) settle(options transform.Options, pass func(transform.Options)
 		o.Diagnostics, o.Changes, o.Images = before, nil, nil
 		options.Variables = o.define(session, given)
 		o.outputs = pass(options)
-		again := session.Next(o.manifests)
+		again := session.Next(o.manifests, o.Diagnostics[len(before):].Failed())
 		if cycle := session.FindCycle(); cycle != nil {
 			o.reportCycle(cycle, before, options.Variables)
 			return

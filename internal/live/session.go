@@ -105,12 +105,15 @@ func (s *Session) Pending(name string) *Error {
 }
 
 // Next ends a pass, and reports whether another would have other answers.
-func (s *Session) Next(output func() *Manifests) bool {
+// A pass that failed lacks output, so that of the one before stays.
+func (s *Session) Next(output func() *Manifests, hasFailed bool) bool {
 	s.earlier, s.held = s.held, nil
 	if len(s.answers) == 0 {
 		return false
 	}
-	if s.output = (&Manifests{}); s.Cluster == nil {
+	if s.Cluster != nil {
+		s.output = &Manifests{}
+	} else if s.output == nil || !hasFailed {
 		s.output = output()
 	}
 	changed := false
