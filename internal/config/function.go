@@ -2,7 +2,6 @@ package config
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/kube"
@@ -30,12 +29,11 @@ func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.Lis
 		return settings, d.faults
 	}
 
-	options := Options()
-	named := func(name string) int { return slices.IndexFunc(options, func(o Option) bool { return o.Name == name }) }
+	variable, _ := OptionNamed("var")
 	for entry := range kube.Data(object) {
-		assignment := Assignment{options[named("var")], entry.Key.Value + "=" + entry.Value}
-		if i := named(entry.Key.Value); i >= 0 && isStreamOption(options[i]) {
-			assignment = Assignment{options[i], entry.Value}
+		assignment := Assignment{variable, entry.Key.Value + "=" + entry.Value}
+		if option, ok := OptionNamed(entry.Key.Value); ok && isStreamOption(option) {
+			assignment = Assignment{option, entry.Value}
 		}
 		if kube.TypeOf(object).IsCore("Secret") {
 			d.fail(object.Get("kind"), "a functionConfig is no place for secrets, since it is printed with the output", "use secretVarsFile in a spec")

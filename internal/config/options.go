@@ -84,6 +84,16 @@ func Options() []Option {
 	}
 }
 
+// OptionNamed returns the option that has a name as a flag.
+func OptionNamed(name string) (Option, bool) {
+	for _, option := range Options() {
+		if option.Name == name {
+			return option, true
+		}
+	}
+	return Option{}, false
+}
+
 // Assignment is an option with a value that a user gave it.
 type Assignment struct {
 	Option Option

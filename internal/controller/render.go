@@ -144,7 +144,7 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 }
 
 func failureOf(outcome *job.Outcome, view *cluster.View) error {
-	faults := slices.DeleteFunc(slices.Clone(outcome.Diagnostics), func(d transform.Diagnostic) bool { return d.Severity != transform.SeverityError })
+	faults := outcome.Diagnostics.Errors()
 	isFault := func(d transform.Diagnostic) bool { return d.Rule != live.RuleWaiting }
 	switch err := view.Err(); {
 	case err != nil && len(faults) == 0:

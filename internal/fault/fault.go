@@ -47,6 +47,11 @@ func (l List) Failed() bool {
 	return slices.ContainsFunc(l, func(d transform.Diagnostic) bool { return d.Severity == transform.SeverityError })
 }
 
+// Errors returns a new list of the diagnostics that are errors.
+func (l List) Errors() List {
+	return slices.DeleteFunc(slices.Clone(l), func(d transform.Diagnostic) bool { return d.Severity != transform.SeverityError })
+}
+
 // WithoutRepeats returns l with one of each diagnostic. Builds that share a file find its faults again.
 func (l List) WithoutRepeats() List {
 	seen := map[string]bool{}

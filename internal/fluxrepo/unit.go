@@ -10,6 +10,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/vars"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -173,11 +174,7 @@ func (u *Unit) passesSecret(to *Kustomization) bool {
 func (u *Unit) secrets() secret.Values {
 	var values secret.Values
 	for ; u != nil; u = u.parent {
-		for _, variable := range u.Variables.Values {
-			if variable.Secret {
-				values.Add(variable.Value)
-			}
-		}
+		vars.AddSecrets(&values, u.Variables.Values)
 	}
 	return values
 }

@@ -101,11 +101,7 @@ func (o *Outcome) manifests() *live.Manifests {
 // reportCycle replaces what the pass found, which is only that the objects wait.
 func (o *Outcome) reportCycle(cycle live.Cycle, before fault.List, variables map[string]transform.Variable) {
 	var secrets secret.Values // An object's name may be made from one.
-	for _, variable := range variables {
-		if variable.Secret {
-			secrets.Add(variable.Value)
-		}
-	}
+	vars.AddSecrets(&secrets, variables)
 	var place transform.Place
 	if i := slices.IndexFunc(o.Diagnostics, func(d transform.Diagnostic) bool { return d.Object == cycle[0].String() }); i >= 0 {
 		place = o.Diagnostics[i].Place

@@ -105,9 +105,7 @@ func (l *linter) meant() []*yamledit.Node {
 		if result.Err() == nil {
 			return yamledit.Roots(string(result.Files[0].Data), yamledit.NoLimits())
 		}
-		l.findings = append(l.findings, slices.DeleteFunc(result.Diagnostics, func(d transform.Diagnostic) bool {
-			return d.Severity != transform.SeverityError
-		})...)
+		l.findings = append(l.findings, fault.List(result.Diagnostics).Errors()...)
 		if len(l.settled) == before {
 			break
 		}

@@ -1,8 +1,6 @@
 package migrate
 
 import (
-	"slices"
-
 	"github.com/flux-transform/flux-transform/internal/build"
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/fluxrepo"
@@ -54,9 +52,7 @@ func Changes(k *fluxrepo.Kustomization, u *fluxrepo.Unit, userGaveValues bool) f
 		}
 	}
 	if u.Variables.IsPartial() && !changes.Failed() {
-		changes = append(changes, slices.DeleteFunc(slices.Clone(u.Result.Diagnostics), func(d transform.Diagnostic) bool {
-			return d.Severity != transform.SeverityError
-		})...)
+		changes = append(changes, fault.List(u.Result.Diagnostics).Errors()...)
 	}
 	for name, value := range postBuild.Get("substitute").Entries() {
 		if placeholder.Present(value.Text()) {

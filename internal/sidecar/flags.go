@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"net"
-	"slices"
 	"time"
 
 	runtimeclient "github.com/fluxcd/pkg/runtime/client"
@@ -89,8 +88,7 @@ func (o *options) setAddress(secretsAreDecided bool) error {
 }
 
 func (o *options) setLimits(values []string) error {
-	all := config.Options()
-	limit := all[slices.IndexFunc(all, func(option config.Option) bool { return option.Name == "limit" })]
+	limit, _ := config.OptionNamed("limit")
 	var assignments []config.Assignment
 	for _, value := range values {
 		assignments = append(assignments, config.Assignment{Option: limit, Value: value})

@@ -12,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -63,6 +64,15 @@ func Load(layers []Layer, environ []string, limits transform.Limits) (map[string
 		}
 	}
 	return variables, faults
+}
+
+// AddSecrets adds the values of the secret variables to a set.
+func AddSecrets(to *secret.Values, variables map[string]transform.Variable) {
+	for _, variable := range variables {
+		if variable.Secret {
+			to.Add(variable.Value)
+		}
+	}
 }
 
 // reader reads one file into variables.
