@@ -6,10 +6,10 @@ import (
 	"os"
 	"sync"
 
-	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/secret"
@@ -61,14 +61,7 @@ func (r *Repository) Build(request Request) (*Built, fault.List) {
 	}
 	request.Dir = r.resolve(request.Dir)
 
-	var patches []*source
-	for _, patch := range request.Flux.spec().Get("patches").Items() {
-		text := cmp.Or(patch.Get("patch"), patch)
-		s := newSource("", []byte(text.Text()), r.documentLimits())
-		s.start = sync.OnceValue(func() transform.Place { return request.Flux.Locate(text) })
-		patches = append(patches, s)
-	}
-
+	patches := r.patchesOf(request.Flux)
 	objects, err := v.run(request, patches)
 	if err != nil {
 		v.explain(err, request, place())
@@ -82,6 +75,18 @@ func (r *Repository) Build(request Request) (*Built, fault.List) {
 		}, &v.faults)
 	}
 	return built, v.faults
+}
+
+// patchesOf returns a source for each entry of spec.patches.
+func (r *Repository) patchesOf(flux *Flux) []*source {
+	var patches []*source
+	for _, patch := range flux.spec().Get("patches").Items() {
+		text := cmp.Or(patch.Get("patch"), patch)
+		s := newSource("", []byte(text.Text()), r.documentLimits())
+		s.start = sync.OnceValue(func() transform.Place { return flux.Locate(text) })
+		patches = append(patches, s)
+	}
+	return patches
 }
 
 func (v *view) run(request Request, patches []*source) ([]*yamledit.Node, error) {
@@ -107,17 +112,26 @@ func (v *view) run(request Request, patches []*source) ([]*yamledit.Node, error)
 // kustomize keeps its OpenAPI schema in a global.
 var kustomizeLock sync.Mutex
 
-// kustomize has the options of Flux's Build. That reloads the schema on each
-// call, which takes longer than a build and is needed only around a custom one.
-func (v *view) kustomize(dir string) (resources resmap.ResMap, err error) {
+// kustomize spares a build the reload of the schema that Flux makes for each.
+// It takes longer than a build, and is needed only around a custom schema.
+func (v *view) kustomize(dir string) (resmap.ResMap, error) {
 	kustomizeLock.Lock()
 	defer kustomizeLock.Unlock()
+	resources, err := v.kustomizeOnce(dir)
+	if !v.hasOpenAPI {
+		return resources, err
+	}
+	defer openapi.ResetOpenAPI()
+	openapi.ResetOpenAPI()
+	openapi.Schema() // Once the built-in schema is loaded, a custom one adds to it.
+	return v.kustomizeOnce(dir)
+}
+
+// kustomizeOnce has the options of Flux's Build.
+func (v *view) kustomizeOnce(dir string) (resources resmap.ResMap, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("kustomize crashed: %v", cause)
-		}
-		if v.hasOpenAPI {
-			resources, err = fluxkustomize.Build(v, dir)
 		}
 	}()
 	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}

@@ -1,17 +1,12 @@
 package build
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
-	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	"github.com/fluxcd/pkg/sourceignore"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
@@ -21,80 +16,40 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Fields returns the fields of a Flux Kustomization's spec that shape its build.
-func Fields() []string {
-	return []string{
-		"patches", "patchesStrategicMerge", "patchesJson6902", "images", "components", "ignoreMissingComponents",
-		"targetNamespace", "namePrefix", "nameSuffix", "buildMetadata",
-	}
-}
+// typeLines is the length of a kustomization that has only its apiVersion and kind.
+const typeLines = 2
 
 // generate sets the view's top kustomization: the folder's own or a list of
 // its manifests, with the build fields of the Flux Kustomization added.
 func (v *view) generate(request Request, patches []*source) error {
-	own, err := v.ownKustomization(request.Dir)
-	if err != nil {
+	top := types.Kustomization{TypeMeta: types.TypeMeta{APIVersion: types.KustomizationVersion, Kind: types.KustomizationKind}}
+	if err := v.readTop(request.Dir, &top); err != nil {
 		return err
 	}
-	spec, err := v.fluxObject(request, patches)
-	if err != nil {
-		return err
-	}
-	if v.faults.Failed() {
+	if v.addFields(&top, request, patches); v.faults.Failed() {
 		return errReported
 	}
-
-	// Flux's generator reads only from a disk. If the text is not there as it must be, it gets a copy.
-	dir := request.Dir
-	if s := v.repository.sources[v.top]; s == nil || !bytes.Equal(s.data, own) {
-		if dir, err = os.MkdirTemp("", "flux-transform-"); err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(dir) }() // A leftover in the temporary folder harms no result.
-		if err := os.WriteFile(filepath.Join(dir, layout.KustomizationNames()[0]), own, 0o600); err != nil {
-			return err
-		}
+	generated, err := yaml.Marshal(top)
+	if v.topText = string(generated); strings.Count(v.topText, "\n") == typeLines {
+		// kustomize refuses an empty one, and Flux does not. There is no object to put in this namespace.
+		v.topText += "namespace: none\n"
 	}
-	generated, _, _, err := fluxkustomize.NewGenerator("", spec).GenerateManifest(dir)
-	if err != nil {
-		return err
-	}
-
-	v.topText = string(generated)
-	if len(request.Flux.spec().Get("buildMetadata").Items()) == 0 && strings.Contains(v.topText, types.OriginAnnotations) {
-		return v.restoreBuildMetadata(own)
-	}
-	return nil
-}
-
-// restoreBuildMetadata drops the origin annotations that Flux turns on, only
-// so that a kustomization without resources is not refused as empty.
-func (v *view) restoreBuildMetadata(own []byte) error {
-	var before, after types.Kustomization
-	if err := errors.Join(yaml.Unmarshal(own, &before), yaml.Unmarshal([]byte(v.topText), &after)); err != nil {
-		return err
-	}
-	if after.BuildMetadata = before.BuildMetadata; after.CheckEmpty() != nil {
-		after.Namespace = "none" // It is not empty then, and there is no object to put there.
-	}
-	generated, err := yaml.Marshal(after)
-	v.topText = string(generated)
 	return err
 }
 
-func (v *view) ownKustomization(dir string) ([]byte, error) {
+// readTop passes over the fields that kustomize does not know, as Flux does.
+func (v *view) readTop(dir string, top *types.Kustomization) (err error) {
 	path := kustomizationIn(dir)
-	if path != "" {
-		own, err := v.ReadFile(path)
-		v.top = path
-		return own, err
+	if path == "" {
+		v.top = filepath.Join(dir, layout.KustomizationNames()[0])
+		top.Resources, err = v.scan(dir)
+		return err
 	}
-	v.top = filepath.Join(dir, layout.KustomizationNames()[0])
-	resources, err := v.scan(dir)
-	if err != nil {
-		return nil, err
+	own, err := v.ReadFile(path)
+	if v.top = path; err != nil {
+		return err
 	}
-	return yaml.Marshal(types.Kustomization{Resources: resources})
+	return yaml.Unmarshal(own, top)
 }
 
 func kustomizationIn(dir string) string {
@@ -138,50 +93,4 @@ func (v *view) scan(dir string) ([]string, error) {
 
 func isYAMLName(name string) bool {
 	return filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml"
-}
-
-// fluxObject returns the Flux Kustomization as its generator wants it, with its
-// patches prepared and without the components that it may lack.
-func (v *view) fluxObject(request Request, patches []*source) (unstructured.Unstructured, error) {
-	var object unstructured.Unstructured
-	if request.Flux.spec() == nil {
-		return object, nil
-	}
-	spec := request.Flux.spec()
-	fields := map[string]json.RawMessage{}
-	for _, field := range Fields() {
-		if value := spec.Get(field); !value.IsNull() {
-			fields[field] = value.JSON()
-		}
-	}
-	encoded, err := json.Marshal(fields)
-	if err == nil {
-		err = object.UnmarshalJSON([]byte(`{"kind": "Kustomization", "spec": ` + string(encoded) + `}`))
-	}
-	if err != nil {
-		return object, err
-	}
-	entries, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "patches")
-	list, _ := entries.([]any) // The generator reports a field of another type.
-	for i, entry := range list {
-		if entry, ok := entry.(map[string]any); ok {
-			entry["patch"] = v.prepare(patches[i])
-		}
-	}
-
-	var components []string
-	for _, item := range spec.Get("components").Items() {
-		_, missing := os.Stat(filepath.Join(request.Dir, item.Text()))
-		if missing == nil || spec.Get("ignoreMissingComponents").Text() != "true" {
-			components = append(components, item.Text())
-			// Flux's generator refuses some spellings of a remote component, and not all.
-			reference, place := layout.Reference{Path: item.Text(), Role: layout.Resource}, func() transform.Place { return request.Flux.Locate(item) }
-			if isRemote(reference, request.Dir) {
-				v.refuseRemote(place())
-			}
-			v.checkReference(reference, request.Dir, place)
-		}
-	}
-	unstructured.RemoveNestedField(object.Object, "spec", "ignoreMissingComponents")
-	return object, unstructured.SetNestedStringSlice(object.Object, components, "spec", "components")
 }

@@ -134,6 +134,28 @@ text: |+
 	}
 }
 
+func TestEmptyBuilds(t *testing.T) {
+	for _, kustomization := range []string{"", "resources: []", "{kind: Kustomization, resources: [], patches: [], commonLabels: {}}"} {
+		root := testkit.WriteTree(t, "-- app/kustomization.yaml --\n"+kustomization)
+		if got, want := mustRun(t, "", "build", "app", "--root", root), buildByFlux(t, root, kustomizationFor(t, "app")); got != "" || want != nil {
+			t.Errorf("%q gives %q, and in Flux %q", kustomization, got, want)
+		}
+	}
+}
+
+// These would double the program's size, its time to start and its memory at rest.
+func TestCommandsLinkNoKubernetesClient(t *testing.T) {
+	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../../cmd/flux-transform", "../../cmd/action").Output()
+	if err != nil || !strings.Contains(string(output), "sigs.k8s.io/kustomize/api/krusty") {
+		t.Fatalf("go list: %v\n%s", err, output)
+	}
+	for name := range strings.FieldsSeq(string(output)) {
+		if strings.HasPrefix(name, "k8s.io/client-go") || strings.HasPrefix(name, "k8s.io/api/") {
+			t.Errorf("the commands import %s", name)
+		}
+	}
+}
+
 func TestBuildEqualsFluxOnInstallBundles(t *testing.T) {
 	for folder, paths := range map[string][]string{
 		"katib":           {"manifests/v1beta1/installs/katib-cert-manager", "manifests/v1beta1/installs/katib-with-kubeflow"},
