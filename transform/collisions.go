@@ -17,9 +17,9 @@ func newCollisionCheck() collisionCheck {
 }
 
 // check warns where two different repositories would get one name in the mirror.
-func (c collisionCheck) check(s *scope) []Diagnostic {
+func (c collisionCheck) check(images []Image) []Diagnostic {
 	var warnings []Diagnostic
-	for _, image := range s.images {
+	for _, image := range images {
 		source, err := imageref.Parse(image.Reference)
 		if err != nil || image.Mirror == "" || image.Partial && source.Version == "" {
 			continue

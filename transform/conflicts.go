@@ -20,9 +20,14 @@ type definition struct {
 	isFlux bool
 }
 
+// mayDefine reports whether a Flux Kustomization in the file could give variables values.
+func (f *file) mayDefine() bool {
+	return f.Handling != Force && f.parts != nil && strings.Contains(f.text, "postBuild")
+}
+
 func (s *scope) noteDefinitions(object *yamledit.Node) {
 	t := kube.TypeOf(object)
-	if !s.substitutes() || s.file.Handling == Force || !t.IsFluxKustomization() && !t.IsCore("ConfigMap") && !t.IsCore("Secret") {
+	if !s.checksConflicts || s.file.Handling == Force || !t.IsFluxKustomization() && !t.IsCore("ConfigMap") && !t.IsCore("Secret") {
 		return
 	}
 	d := definition{place: s.place(object), key: t.Kind + "/" + object.Get("metadata", "name").Text(), values: map[string]string{}}
@@ -49,8 +54,8 @@ func (r *run) newConflictCheck(files []*file) conflictCheck {
 	var kustomizations []definition
 	sources := map[string][]definition{}
 	for _, f := range files {
-		for _, s := range f.scopes {
-			for _, d := range s.definitions {
+		for _, p := range f.parts {
+			for _, d := range p.definitions {
 				if d.isFlux {
 					kustomizations = append(kustomizations, d)
 				} else {
@@ -80,14 +85,14 @@ func (r *run) newConflictCheck(files []*file) conflictCheck {
 	return conflicts
 }
 
-// check reports each place where a document was given a value that Flux would not give it.
-func (c conflictCheck) check(s *scope) []Diagnostic {
+// check reports each place where a part was given a value that Flux would not give it.
+func (c conflictCheck) check(p *part) []Diagnostic {
 	var faults []Diagnostic
-	for _, change := range s.changes {
+	for _, change := range p.changes {
 		for _, name := range change.Variables {
 			// What stands in a Kustomization itself is for its parent to substitute.
 			setter, ok := c[name]
-			if !ok || slices.ContainsFunc(s.definitions, func(d definition) bool { return d.isFlux && d.place.Object == change.Object }) {
+			if !ok || slices.ContainsFunc(p.definitions, func(d definition) bool { return d.isFlux && d.place.Object == change.Object }) {
 				continue
 			}
 			faults = append(faults, Diagnostic{

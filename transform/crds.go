@@ -21,18 +21,28 @@ func newCRDIndex(files []*file) *crdIndex {
 	return &crdIndex{byKind: sync.OnceValue(func() map[string][]func() *schema.Catalog {
 		index := map[string][]func() *schema.Catalog{}
 		for _, f := range files {
-			for _, s := range f.scopes {
-				if text := s.source.Text; !f.isText && strings.Contains(text, kube.CRDKind) {
-					load := sync.OnceValue(func() *schema.Catalog { return catalogOf(text) })
-					for _, match := range kindValue.FindAllStringSubmatch(text, -1) {
-						index[match[1]] = append(index[match[1]], load)
-					}
+			for _, p := range f.parts {
+				if f.isText || !strings.Contains(p.text.Text, kube.CRDKind) {
+					continue
+				}
+				for source := range p.documents() {
+					addToIndex(index, source.Text)
 				}
 			}
 		}
 		delete(index, kube.CRDKind)
 		return index
 	})}
+}
+
+func addToIndex(index map[string][]func() *schema.Catalog, document string) {
+	if !strings.Contains(document, kube.CRDKind) {
+		return
+	}
+	load := sync.OnceValue(func() *schema.Catalog { return catalogOf(document) })
+	for _, match := range kindValue.FindAllStringSubmatch(document, -1) {
+		index[match[1]] = append(index[match[1]], load)
+	}
 }
 
 // catalogOf returns nil for a document that only mentions CRDs, or is broken:

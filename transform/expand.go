@@ -92,7 +92,7 @@ func (s *scope) expand(n *yamledit.Node, start, end int, others foreign) (expans
 			if token.Kind != placeholder.Escape {
 				values = append(values, value)
 			}
-			if e.embedded || n.Style == yamledit.Verbatim {
+			if s.keepsChanges && (e.embedded || n.Style == yamledit.Verbatim) {
 				place := s.placeAt(n, n.PositionAt(start+token.Start))
 				e.pieces = append(e.pieces, s.change(place, ruleText, token.Text, yamledit.Quote(value.Text), used))
 			}

@@ -19,7 +19,7 @@ type file struct {
 	text   string
 	role   layout.Role
 	isText bool
-	scopes []*scope
+	parts  []*part
 }
 
 var (
@@ -28,27 +28,20 @@ var (
 	goTemplate = regexp.MustCompile(`(?m)^\s*\{[{%]|\{\{-|[:-] +\{\{`)
 )
 
-// sources returns the pieces of the file that are to be read.
-func (f *file) sources(limits Limits) []yamledit.Source {
-	whole := []yamledit.Source{{Text: f.text, Line: 1}}
+// classify sets isText, and reports whether the file is to be read.
+func (f *file) classify(limits Limits) bool {
 	switch {
 	case f.role == layout.TextInput, f.role == layout.EnvInput:
 		// kustomize keeps anything but UTF-8 as binary data, which Flux cannot substitute in.
-		if f.isText = true; !utf8.Valid(f.Data) || bytes.IndexByte(f.Data, 0) >= 0 || kube.IsEncryptedText(f.text) {
-			return nil
-		}
-		return whole
+		f.isText = true
+		return utf8.Valid(f.Data) && bytes.IndexByte(f.Data, 0) < 0 && !kube.IsEncryptedText(f.text)
 	case f.role >= layout.Patch:
-		return yamledit.Split(f.text)
+		return true
 	case f.Handling == Force:
-		if f.isText = f.isOtherText(limits); f.isText {
-			return whole
-		}
-		return yamledit.Split(f.text)
-	case f.role == layout.Candidate && mentionsType(withoutNULs(f.text)):
-		return yamledit.Split(f.text)
+		f.isText = f.isOtherText(limits)
+		return true
 	default:
-		return nil
+		return f.role == layout.Candidate && mentionsType(withoutNULs(f.text))
 	}
 }
 
@@ -92,11 +85,11 @@ func (f *file) isOptional() bool { return f.Handling != Force && f.role == layou
 
 func (f *file) output() Output {
 	output := Output{Name: f.Name, Data: f.Data}
-	var edits []yamledit.Edit
-	for _, s := range f.scopes {
-		edits = append(edits, s.edits...)
-		output.Objects += s.objects
-		output.Secret = output.Secret || s.holdsSecret
+	edits := make([][]yamledit.Edit, len(f.parts))
+	for i, p := range f.parts {
+		edits[i] = p.edits
+		output.Objects += p.objects
+		output.Secret = output.Secret || p.holdsSecret
 	}
 	if f.Handling == Copy {
 		return output
@@ -105,12 +98,12 @@ func (f *file) output() Output {
 	case f.Handling == Force:
 		output.Managed = true
 	case f.isText:
-		output.Managed = layout.HasManifestExtension(f.Name) && f.scopes != nil
+		output.Managed = layout.HasManifestExtension(f.Name) && f.parts != nil
 	default:
 		output.Managed = output.Objects > 0 || f.role >= layout.Patch
 	}
-	if len(edits) > 0 || output.Managed && f.text != string(f.Data) {
-		output.Data = yamledit.ApplyBytes(f.text, edits)
+	if slices.ContainsFunc(f.parts, func(p *part) bool { return len(p.edits) > 0 }) || output.Managed && f.text != string(f.Data) {
+		output.Data = yamledit.ApplyBytes(f.text, edits...)
 	}
 	return output
 }

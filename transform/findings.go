@@ -37,7 +37,7 @@ func (s *scope) outputTooLarge(place Place) {
 // beforeChange returns the text to record as what n was.
 func (s *scope) beforeChange(n *yamledit.Node, e expansion) string {
 	// The text around a placeholder in a Secret is secret too.
-	if e.pieces != nil || s.objectType.IsCore("Secret") && !e.whole {
+	if !s.keepsChanges || e.pieces != nil || s.objectType.IsCore("Secret") && !e.whole {
 		return ""
 	}
 	return n.String()
@@ -53,10 +53,19 @@ func (s *scope) record(n *yamledit.Node, rule, before string, e expansion) {
 	}
 	switch {
 	case e.pieces != nil:
-		s.changes = append(s.changes, e.pieces...)
-	case len(e.edits) > 0:
+		s.note(e.pieces...)
+	case len(e.edits) == 0:
+	case s.keepsChanges:
 		e.secret = e.secret || before == ""
-		s.changes = append(s.changes, s.change(s.place(n), rule, before, n.String(), e.usage))
+		s.note(s.change(s.place(n), rule, before, n.String(), e.usage))
+	default:
+		s.changed++
+	}
+}
+
+func (s *scope) note(changes ...Change) {
+	if s.changed += len(changes); s.keepsChanges {
+		s.changes = append(s.changes, changes...)
 	}
 }
 
@@ -88,23 +97,25 @@ func shortened(text string) string {
 	return text
 }
 
-// withSourceLines sorts a document's diagnostics and adds their lines.
-func (s *scope) withSourceLines(diagnostics []Diagnostic) []Diagnostic {
+// withSourceLines sorts a part's diagnostics and adds their lines.
+func (r *run) withSourceLines(p *part, diagnostics []Diagnostic) []Diagnostic {
 	if len(diagnostics) == 0 {
 		return nil
 	}
 	slices.SortStableFunc(diagnostics, func(a, b Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
-	lines := strings.Split(strings.TrimPrefix(s.source.Text, "\ufeff"), "\n")
-	inSecret := secret.InDocument(s.source.Text)
-	for i, diagnostic := range diagnostics {
-		index := diagnostic.Line - s.source.Line
-		if index < 0 || index >= len(lines) {
-			continue
-		}
-		if line := strings.TrimSuffix(lines[index], "\r"); s.secretValues.AllowsLine(line, inSecret) {
-			diagnostics[i].Source = line
+	next := 0
+	for source := range p.documents() {
+		inSecret, number := secret.InDocument(source.Text), source.Line
+		for line := range strings.Lines(strings.TrimPrefix(source.Text, "\ufeff")) {
+			line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+			for ; next < len(diagnostics) && diagnostics[next].Line <= number; next++ {
+				if diagnostics[next].Line == number && r.secretValues.AllowsLine(line, inSecret) {
+					diagnostics[next].Source = line
+				}
+			}
+			number++
 		}
 	}
 	return diagnostics

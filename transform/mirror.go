@@ -105,7 +105,7 @@ func (s *scope) recordImage(site imagescan.Site, mirrored string) {
 		image.Mirror = mirrored
 	}
 	s.images = append(s.images, image)
-	s.changes = append(s.changes, Change{Place: image.Place, Rule: ruleImage, Before: image.Reference, After: image.Mirror, Secret: image.Secret})
+	s.note(Change{Place: image.Place, Rule: ruleImage, Before: image.Reference, After: image.Mirror, Secret: image.Secret})
 }
 
 func (s *scope) missedImage(image Image, why, fix string) {

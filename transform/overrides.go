@@ -48,6 +48,9 @@ type fateLog struct {
 }
 
 func (l *fateLog) add(fates map[string]fate) {
+	if fates == nil {
+		return
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.fates == nil {

@@ -89,7 +89,7 @@ func (s *scope) checkOtherTargets(document *yamledit.Document, reparse func() (*
 		if err != nil {
 			continue
 		}
-		trial := &scope{run: s.run, file: s.file, source: s.source, progress: &progress{object: s.object, objectType: target}}
+		trial := &scope{run: s.run, file: s.file, source: s.source, object: s.object, objectType: target}
 		trial.substitutePatch(other.Root, target)
 		if got, _ := other.Edits(); !slices.Equal(got, want) {
 			s.fail(s.place(document.Root), ruleShared,

@@ -3,26 +3,24 @@ package transform
 import (
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-// run is one call of a Transformer. Its documents are transformed in parallel,
-// each in a scope of its own, and only read what is here.
+// run is one call of a Transformer. Its parts are transformed in parallel, each
+// document in a scope of its own, and only read what is here.
 type run struct {
 	*Transformer
-	scansImages bool
+	scansImages, checksConflicts, keepsChanges bool
 
 	files   map[string]*file
 	layout  *layout.Layout
 	crds    *crdIndex
 	folders func() map[string]bool
-	// fates is filled between the two rounds of documents, from what the first has left in pending.
+	// fates is filled between the two rounds of parts, from what the first has left in pending.
 	fates   map[string]fate
 	pending fateLog
 }
@@ -33,57 +31,51 @@ func (r *run) execute(inputs []File) *Result {
 	}
 	files := r.load(inputs)
 
-	// A kustomization depends on what became of the files that it names.
-	var first, second []*scope
+	var early, late []*part
 	for _, f := range files {
-		for _, s := range f.scopes {
-			if f.role == layout.Kustomization || !f.isText && mayBeKustomization(s.source.Text) {
-				second = append(second, s)
+		for _, p := range f.parts {
+			if p.isLate {
+				late = append(late, p)
 			} else {
-				first = append(first, s)
+				early = append(early, p)
 			}
 		}
 	}
-	if faults := r.transformAll(first); faults != nil {
+	if faults := r.transformAll(early); faults != nil {
 		return &Result{Diagnostics: faults}
 	}
 	r.fates, r.pending.fates = r.pending.fates, nil
-	if faults := r.transformAll(second); faults != nil {
+	if faults := r.transformAll(late); faults != nil {
 		return &Result{Diagnostics: faults}
 	}
 	return r.collect(files)
 }
 
-func mayBeKustomization(text string) bool {
-	return strings.Contains(text, kube.KustomizeGroup+"/") ||
-		strings.Contains(text, kube.FluxKustomizationGroup+"/v") && strings.Contains(text, "images")
-}
-
 // transformAll returns faults only if it gives up, since documents that each
 // keep to their limit can exhaust memory together.
-func (r *run) transformAll(scopes []*scope) []Diagnostic {
+func (r *run) transformAll(parts []*part) []Diagnostic {
 	limit := max(r.options.Limits.FileBytes, r.options.Limits.OutputBytes, Limits{}.WithDefaults().FileBytes)
 	var workers sync.WaitGroup
 	var taken, grown atomic.Int64
-	for range min(len(scopes), runtime.GOMAXPROCS(0)) {
+	for range min(len(parts), runtime.GOMAXPROCS(0)) {
 		workers.Go(func() {
 			for grown.Load() <= int64(limit) {
 				i := int(taken.Add(1)) - 1
-				if i >= len(scopes) {
+				if i >= len(parts) {
 					return
 				}
-				scopes[i].transform()
-				grown.Add(int64(scopes[i].grown))
+				parts[i].transform(r, limit)
+				grown.Add(int64(parts[i].grown))
 			}
 		})
 	}
 	workers.Wait()
 	total := 0
-	for _, s := range scopes {
-		if total += s.grown; total > limit {
-			place := Place{File: s.file.Name, Line: s.source.Line, Column: 1}
-			faults := s.withSourceLines(append(s.diagnostics, limitFault(place, "the documents grow too large together", "fileBytes", limit)))
-			s.file.detach(nil, nil, faults)
+	for _, p := range parts {
+		if total += p.grown; total > limit {
+			place := Place{File: p.file.Name, Line: p.lastGrown, Column: 1}
+			faults := r.withSourceLines(p, append(p.diagnostics, limitFault(place, "the documents grow too large together", "fileBytes", limit)))
+			p.file.detach(nil, nil, faults)
 			return faults
 		}
 	}
@@ -111,10 +103,12 @@ func (r *run) load(inputs []File) []*file {
 	r.layout = layout.Read(texts, r.options.Limits.document())
 	for _, f := range files {
 		f.role = r.layout.Role(f.Name)
-		for _, source := range f.sources(r.options.Limits) {
-			f.scopes = append(f.scopes, &scope{run: r, file: f, source: source})
+		if f.classify(r.options.Limits) {
+			f.divide()
 		}
 	}
+	r.checksConflicts = r.substitutes() && slices.ContainsFunc(files, (*file).mayDefine)
+	r.keepsChanges = r.checksConflicts || !r.options.OmitChanges
 	r.crds = newCRDIndex(files)
 	r.folders = sync.OnceValue(func() map[string]bool { return foldersOf(files) })
 	return files
@@ -123,23 +117,30 @@ func (r *run) load(inputs []File) []*file {
 func (r *run) collect(files []*file) *Result {
 	changes, images := 0, 0
 	for _, f := range files {
-		for _, s := range f.scopes {
-			changes, images = changes+len(s.changes), images+len(s.images)
+		for _, p := range f.parts {
+			changes, images = changes+len(p.changes), images+len(p.images)
 		}
+	}
+	if r.options.OmitChanges {
+		changes = 0
 	}
 	result := &Result{Changes: slices.Grow([]Change(nil), changes), Images: slices.Grow([]Image(nil), images)}
 	conflicts, collisions := r.newConflictCheck(files), newCollisionCheck()
 	for _, f := range files {
+		if f.Handling == Copy {
+			continue
+		}
 		var diagnostics []Diagnostic
-		if f.Handling != Copy {
-			for _, s := range f.scopes {
-				found := s.withSourceLines(slices.Concat(s.diagnostics, conflicts.check(s), collisions.check(s)))
-				f.detach(s.changes, s.images, found)
-				result.Changes = append(result.Changes, s.changes...)
-				result.Images = append(result.Images, s.images...)
-				diagnostics = append(diagnostics, found...)
-				s.changes, s.images = nil, nil
+		for _, p := range f.parts {
+			found := r.withSourceLines(p, slices.Concat(p.diagnostics, conflicts.check(p), collisions.check(p.images)))
+			if r.options.OmitChanges {
+				p.changes = nil
 			}
+			f.detach(p.changes, p.images, found)
+			result.Changes = append(result.Changes, p.changes...)
+			result.Images = append(result.Images, p.images...)
+			diagnostics = append(diagnostics, found...)
+			p.changes, p.images = nil, nil
 		}
 		result.Diagnostics = append(result.Diagnostics, withoutRepeats(diagnostics)...)
 	}

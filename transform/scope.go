@@ -15,22 +15,10 @@ type scope struct {
 	*run
 	file   *file
 	source yamledit.Source
-	*progress
+	yield
+	// changed counts the changes, whether or not they are kept.
+	changed int
 
-	edits       []yamledit.Edit
-	changes     []Change
-	images      []Image
-	diagnostics []Diagnostic
-	objects     int
-	holdsSecret bool
-	// grown counts the bytes that values have added.
-	grown int
-	// definitions inform other documents.
-	definitions []definition
-}
-
-// progress is what a scope needs only while it is at work.
-type progress struct {
 	// object is the object that is being worked on, and objectType its type or its target's.
 	object     *yamledit.Node
 	objectType kube.Type
@@ -50,11 +38,8 @@ type progress struct {
 }
 
 func (s *scope) transform() {
-	s.progress = &progress{}
 	defer func() {
 		s.pending.add(s.imageFates)
-		// The tree is not needed again, and a run has many.
-		s.progress = nil
 		if cause := recover(); cause != nil {
 			s.diagnostics = append(s.diagnostics, Diagnostic{
 				Place: Place{File: s.file.Name, Line: s.source.Line, Column: 1}, Severity: SeverityError, Rule: ruleInternal,
@@ -132,9 +117,9 @@ func (s *scope) unlessOptedOut(use layout.Use, optOut kube.OptOut, at *yamledit.
 	if use.Always&optOut != 0 {
 		return
 	}
-	before := len(s.changes)
+	before := s.changed
 	work()
-	if use.Sometimes&optOut != 0 && len(s.changes) > before {
+	if use.Sometimes&optOut != 0 && s.changed > before {
 		s.fail(s.place(at), ruleShared, "this goes into one object that opts out and into one that does not",
 			"use `flux-transform build`, which transforms each built object, or give each its own copy")
 	}

@@ -16,5 +16,5 @@ func (s *scope) seal(n *yamledit.Node, field string, holdsPlaceholder bool) {
 		s.fail(place, ruleSeal, "the object cannot be sealed, since "+field+".annotations is not a map", "make it a map")
 		return
 	}
-	s.changes = append(s.changes, Change{Place: place, Rule: ruleSeal, After: kube.SubstituteKey + ": " + kube.Disabled})
+	s.note(Change{Place: place, Rule: ruleSeal, After: kube.SubstituteKey + ": " + kube.Disabled})
 }

@@ -149,7 +149,7 @@ func (s *scope) repair(n *yamledit.Node, at slot) {
 		change.Before, change.After = n.Value, yamledit.Quote(n.Value)
 	}
 	n.SetString(n.Value)
-	s.changes = append(s.changes, change)
+	s.note(change)
 }
 
 func isString(kind schema.Kind) bool { return kind == schema.String || kind == schema.Base64 }

@@ -80,9 +80,10 @@ func (c *call) run(jobs []config.Settings) error {
 	}
 	var outcomes frontend.Outcomes
 	var streams []string
-	data := c.app.Stdout
+	data, host := c.app.Stdout, c.app.host()
+	host.OmitsChanges = !c.explain && !c.preCommit
 	for _, settings := range jobs {
-		o := job.Run(settings, c.app.host())
+		o := job.Run(settings, host)
 		if outcomes = append(outcomes, o); settings.Output == "" {
 			streams, data = append(streams, o.Stream), c.app.Stderr
 		}

@@ -25,6 +25,8 @@ type Host struct {
 	Environ []string
 	// Seals makes sealing the default wherever substitution runs and leaves nothing to Flux.
 	Seals bool
+	// OmitsChanges lets a job leave Outcome.Changes empty.
+	OmitsChanges bool
 	// Previous, if set, is the output folder's content, in place of what the disk has.
 	Previous fs.FS
 	// Progress, if set, is told of each build of a recursive job.

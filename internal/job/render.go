@@ -14,6 +14,7 @@ import (
 
 func (o *Outcome) render(host Host) {
 	settings, options := o.Settings, o.options(host)
+	options.OmitChanges = host.OmitsChanges
 	entries, faults := tree.Read(settings.Path, tree.Options{
 		Include: settings.Include, Exclude: settings.Exclude, Omit: o.omitted(), Limits: settings.Limits, Stdin: host.Stdin, Base: o.base(),
 	})

@@ -89,7 +89,10 @@ func (b *builder) objectsIn(name string) []member {
 	if ok {
 		return members
 	}
-	for _, root := range yamledit.Roots(b.layout.files[name], b.limits) {
+	for root, err := range yamledit.ParseAll(b.layout.files[name], b.limits) {
+		if err != nil {
+			continue
+		}
 		for _, object := range kube.Objects(root) {
 			m := member{
 				Type: kube.TypeOf(object), names: []string{object.Get("metadata", "name").Text()}, labels: map[string]string{},

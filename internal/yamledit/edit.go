@@ -14,16 +14,20 @@ func Apply(text string, edits []Edit) string {
 	return asString(ApplyBytes(text, edits))
 }
 
-// ApplyBytes is Apply, and always makes a copy.
-func ApplyBytes(text string, edits []Edit) []byte {
+// ApplyBytes is Apply for lists of edits that follow each other, and always makes a copy.
+func ApplyBytes(text string, lists ...[]Edit) []byte {
 	size := len(text)
-	for _, edit := range edits {
-		size += len(edit.Text) - (edit.End - edit.Start)
+	for _, edits := range lists {
+		for _, edit := range edits {
+			size += len(edit.Text) - (edit.End - edit.Start)
+		}
 	}
 	result, done := make([]byte, 0, size), 0
-	for _, edit := range edits {
-		result = append(append(result, text[done:edit.Start]...), edit.Text...)
-		done = edit.End
+	for _, edits := range lists {
+		for _, edit := range edits {
+			result = append(append(result, text[done:edit.Start]...), edit.Text...)
+			done = edit.End
+		}
 	}
 	return append(result, text[done:]...)
 }

@@ -29,7 +29,7 @@ func NoLimits() Limits {
 // ParseAll yields, for each document of a stream that is not empty, its root or its *Error.
 func ParseAll(stream string, limits Limits) iter.Seq2[*Node, error] {
 	return func(yield func(*Node, error) bool) {
-		for _, source := range Split(stream) {
+		for source := range (Source{Text: stream, Line: 1}).Documents() {
 			var root *Node
 			document, err := Parse(source, limits)
 			if err == nil {

@@ -2,6 +2,8 @@ package yamledit
 
 import (
 	"bytes"
+	"iter"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -41,40 +43,42 @@ type Source struct {
 }
 
 // Split cuts a stream into documents. Together they are the whole stream.
-func Split(stream string) []Source {
-	var sources []Source
-	current := Source{Line: 1}
-	offset, number := 0, 1
-	cut := func() {
-		if offset > current.Offset {
-			current.Text = stream[current.Offset:offset]
-			sources = append(sources, current)
-		}
-		current = Source{Offset: offset, Line: number}
-	}
+func Split(stream string) []Source { return slices.Collect(Source{Text: stream, Line: 1}.Documents()) }
 
+// Documents is Split, one at a time, for a piece of a stream that starts with a document.
+func (s Source) Documents() iter.Seq[Source] {
+	return func(yield func(Source) bool) {
+		for s := s; s.Text != ""; {
+			length, lines := firstDocument(s.Text)
+			if !yield(Source{s.Text[:length], s.Offset, s.Line}) {
+				return
+			}
+			s = Source{s.Text[length:], s.Offset + length, s.Line + lines}
+		}
+	}
+}
+
+// firstDocument measures the document that a stream starts with.
+func firstDocument(stream string) (length, lines int) {
 	hasMarker, hasContent := false, false
 	for full := range strings.Lines(stream) {
 		// Files that were joined keep a byte order mark in mid-stream.
 		line, hasMark := strings.CutPrefix(full, byteOrderMark)
-		starts, ends := isMarker(line, "---"), isMarker(line, "...")
-		if starts && (hasMarker || hasContent) || hasMark && !hasContent {
-			cut()
-			hasMarker, hasContent = false, false
+		starts := isMarker(line, "---")
+		if length > 0 && (starts && (hasMarker || hasContent) || hasMark && !hasContent) {
+			break
 		}
-		offset, number = offset+len(full), number+1
+		length, lines = length+len(full), lines+1
 		switch {
 		case starts:
 			hasMarker = true
-		case ends:
-			cut()
-			hasMarker, hasContent = false, false
+		case isMarker(line, "..."):
+			return length, lines
 		case !hasContent:
 			hasContent = !isBlankOrComment(line) && line[0] != '%'
 		}
 	}
-	cut()
-	return sources
+	return length, lines
 }
 
 // Join makes one stream of several. A single stream stays as it is.
