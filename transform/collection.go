@@ -58,7 +58,7 @@ func typeLeaves(n *yamledit.Node, typ *schema.Type) bool {
 func typeLeaf(n *yamledit.Node, kind schema.Kind) bool {
 	_, isLossless := losslessScalar(n.Value)
 	switch {
-	case n.Tag != "":
+	case n.Tag() != "":
 	case n.IsNull():
 		n.SetLiteral("null")
 	case kind == schema.Unknown && isLossless:

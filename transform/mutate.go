@@ -97,7 +97,7 @@ func (s *scope) applyMutation(m mutation, at slot, isLast, escapes bool) {
 
 	_, isLossless := losslessScalar(e.text)
 	switch {
-	case isLast && (at.typ.Kind() != schema.Unknown || n.Tag != ""):
+	case isLast && (at.typ.Kind() != schema.Unknown || n.Tag() != ""):
 		if _, ok := s.assign(n, e, at); !ok {
 			return
 		}

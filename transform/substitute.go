@@ -138,7 +138,7 @@ func (s *scope) substituteScalar(n *yamledit.Node, at slot) {
 
 // repair quotes a literal that Kubernetes would refuse in a string field.
 func (s *scope) repair(n *yamledit.Node, at slot) {
-	if !s.options.RepairTypes || !isString(at.typ.Kind()) || n.Style != yamledit.Plain || n.Tag != "" {
+	if !s.options.RepairTypes || !isString(at.typ.Kind()) || n.Style != yamledit.Plain || n.Tag() != "" {
 		return
 	}
 	if read := yamledit.Read(n.Value).Type; read == yamledit.String || read == yamledit.Null {

@@ -32,7 +32,7 @@ func (s *scope) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok 
 	}
 
 	kind := at.typ.Kind()
-	switch tagged, isTypeTag := kindsByTag[n.Tag]; {
+	switch tagged, isTypeTag := kindsByTag[n.Tag()]; {
 	case n.IsKey():
 		n.Patch(e.edits)
 		return ruleKey, true
@@ -40,7 +40,7 @@ func (s *scope) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok 
 		return ruleTag, s.wrongType(n, e, tagged)
 	case isTypeTag:
 		return ruleTag, s.assignKind(n, e, tagged, nil)
-	case n.Tag != "":
+	case n.Tag() != "":
 		return ruleTag, s.assignString(n, e, kind)
 	case !isQuoted && e.whole && e.text == "" && (!isString(kind) || !at.isEntry):
 		n.SetLiteral("null")
@@ -98,7 +98,7 @@ func (s *scope) assignKind(n *yamledit.Node, e expansion, kind schema.Kind, typ 
 		return true
 	}
 	// An unquoted null is how Flux's users leave a field such as replicas unset.
-	if n.Tag == "" && (text == "" || text == "null" && n.Style == yamledit.Plain) {
+	if n.Tag() == "" && (text == "" || text == "null" && n.Style == yamledit.Plain) {
 		n.SetLiteral("null")
 		return true
 	}
@@ -127,8 +127,8 @@ func convertScalar(text string, kind schema.Kind) (canonical string, ok bool) {
 
 func (s *scope) wrongType(n *yamledit.Node, e expansion, kind schema.Kind) bool {
 	subject := "the field"
-	if n.Tag != "" {
-		subject = "the tag " + n.Tag
+	if n.Tag() != "" {
+		subject = "the tag " + n.Tag()
 	}
 	fix := fmt.Sprintf("set %s so that the result is %s", cmp.Or(strings.Join(e.variables, ", "), "its source"), kindNames[kind])
 	if kind == schema.List || kind == schema.Object {

@@ -34,7 +34,7 @@ func (b *Built) TextWithout(blank map[*yamledit.Node]bool) string {
 		if !ok {
 			return 0, "", false
 		}
-		return o.node.Style, o.node.Tag, true
+		return o.node.Style, o.node.Tag(), true
 	}}
 	var text strings.Builder
 	for _, object := range b.Objects {

@@ -55,7 +55,7 @@ func (v *view) checkRemote(s *source, folder string, isPlugin bool) {
 				for _, inner := range yamledit.Roots(reference.Path, s.limits) {
 					v.checkPlugin(inner, func(*yamledit.Node) transform.Place { return s.placeOf(reference.Node) })
 				}
-			case isRemote(reference, folder), reference.Node.Tag == "!!binary":
+			case isRemote(reference, folder), reference.Node.Tag() == "!!binary":
 				v.refuseRemote(s.placeOf(reference.Node))
 			}
 		}
@@ -68,7 +68,7 @@ func (v *view) checkPlugin(root *yamledit.Node, place func(*yamledit.Node) trans
 	isConfiguration := kube.TypeOf(root).APIVersion == "builtin"
 	for n := range root.Scalars() {
 		field := strings.ToLower(cmp.Or(n.Key(), n.Parent().Key()).Text())
-		if (webAddress.MatchString(n.Value) || n.Tag == "!!binary") && (!isConfiguration || slices.Contains(pluginPathKeys, field)) {
+		if (webAddress.MatchString(n.Value) || n.Tag() == "!!binary") && (!isConfiguration || slices.Contains(pluginPathKeys, field)) {
 			v.refuseRemote(place(n))
 		}
 	}

@@ -64,7 +64,7 @@ func (b *Built) guess(n *yamledit.Node, candidates []origin, faults *fault.List)
 }
 
 func (o origin) isSpelledOtherwise(other origin) bool {
-	return o.node.Tag != other.node.Tag || o.node.Style != other.node.Style
+	return o.node.Tag() != other.node.Tag() || o.node.Style != other.node.Style
 }
 
 func (b *Built) candidates(value string) []origin {

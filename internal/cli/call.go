@@ -61,7 +61,6 @@ func (c *call) allTargets() ([]config.Settings, error) {
 
 func (c *call) withFlags(jobs []config.Settings) ([]config.Settings, error) {
 	jobs, err := frontend.Assign(jobs, c.assignments)
-	c.app.collector.builds.Store(slices.ContainsFunc(jobs, config.Settings.Builds))
 	switch {
 	case err != nil, !slices.ContainsFunc(jobs, frontend.LacksOutput):
 	case c.check:

@@ -40,8 +40,7 @@ type App struct {
 	// Version is set by a release build. Otherwise Go's build information gives it.
 	Version string
 
-	progress  progress
-	collector collector
+	progress progress
 }
 
 // Run runs the command and returns its exit code.

@@ -1,31 +1,39 @@
 package cli
 
 import (
+	"math"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"sync/atomic"
 )
 
-// collector paces garbage collection.
-type collector struct {
-	// builds is set once the run is known to call kustomize, whose garbage would keep the collector busy.
-	builds atomic.Bool
+const (
+	// smallRun is memory that any run may use. With the program's own pages it stays under 64 MiB.
+	smallRun = 38 << 20
+	// smallHeap is the most live data that leaves a small run room for its garbage.
+	smallHeap = 24 << 20
+	// largePercent is how far a larger heap may grow between collections. Go would let it double.
+	largePercent = 25
+)
+
+// paceCollector has a small run collect garbage seldom, and a large one often.
+func paceCollector() {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(smallRun)
+	watchHeap()
 }
 
-// pace sets, now and after each collection, how far the heap may grow before the next.
-// Go would let it double. But most of ours is text, which a collection does not
-// read, so the room goes by what it does read.
-func (c *collector) pace() {
-	const leastPercent, mostPercent = 25, 600
-	leastRoom := uint64(8 << 20)
-	if c.builds.Load() {
-		leastRoom = 48 << 20
+// watchHeap calls itself after each collection, until the heap is large.
+func watchHeap() {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); live[0].Value.Uint64() <= smallHeap {
+		runtime.AddCleanup(new(*int), func(struct{}) { watchHeap() }, struct{}{})
+		return
 	}
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
-	metrics.Read(heap)
-	// Go's own least heap is 4 MiB times the percentage.
-	live, room := max(4<<20, heap[0].Value.Uint64()), max(leastRoom, heap[1].Value.Uint64()/2)
-	debug.SetGCPercent(int(min(max(leastPercent, 100*room/live), mostPercent)))
-	runtime.AddCleanup(new(*int), func(struct{}) { c.pace() }, struct{}{})
+	debug.SetGCPercent(largePercent)
+	debug.SetMemoryLimit(math.MaxInt64)
 }

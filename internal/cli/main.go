@@ -10,8 +10,6 @@ import (
 func Main(version string) int {
 	app := App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
 	frontend.SilenceKustomize()
-	if os.Getenv("GOGC") == "" {
-		app.collector.pace()
-	}
+	paceCollector()
 	return app.Run(os.Args[1:])
 }

@@ -39,13 +39,14 @@ func (n *Node) SetString(value string) {
 
 // RetagAsString swaps the scalar's tag, if it has one, for !!str.
 func (n *Node) RetagAsString() {
-	if n.Tag == "" || n.Tag == "!!str" {
+	if n.Tag() == "" || n.Tag() == "!!str" {
 		return
 	}
 	source, text := n.document.source.Text, n.text()
-	start := n.offset + strings.IndexByte(source[n.offset:text.start], '!')
-	text.retag = &Edit{start, start + strings.IndexFunc(source[start:], isSpace), "!!str"}
-	n.Tag, n.document.changed, n.document.intricate = "!!str", true, true
+	start := n.offset() + strings.IndexByte(source[n.offset():text.start], '!')
+	text.surroundings().retag = &Edit{start, start + strings.IndexFunc(source[start:], isSpace), "!!str"}
+	n.setRare("!!str", n.alias())
+	n.document.changed, n.document.intricate = true, true
 }
 
 // SetLiteral makes the scalar a number, a boolean or null, spelled as given.
@@ -96,7 +97,8 @@ func (n *Node) Add(keys []string, value string) bool {
 }
 
 func (n *Node) moveTo(d *Document) *Node {
-	n.document, n.isNew, n.inFlow, n.alias, n.scalar = d, true, true, nil, nil
+	n.setRare(n.Tag(), nil)
+	n.document, n.isNew, n.inFlow, n.scalar = d, true, true, nil
 	for _, child := range n.Content {
 		child.moveTo(d)
 	}
@@ -114,7 +116,7 @@ func (n *Node) setSpelling(raw, value string, style Style) {
 
 func (n *Node) setOneLine(raw, value string, style Style) {
 	if text := n.text(); n.Style == Block {
-		text.tail = blockTail(text.raw)
+		text.surroundings().tail = blockTail(text.raw)
 	}
 	n.setSpelling(raw, value, style)
 }

@@ -77,7 +77,7 @@ func (f Formatter) scalar(n *Node, indent string) string {
 	if f.Blank[n] {
 		return `""`
 	}
-	if n.isTyped() || n.Tag != "" {
+	if n.isTyped() || n.Tag() != "" {
 		return n.String()
 	}
 	style, tag := Plain, ""

@@ -9,7 +9,7 @@ import (
 func insertion(mapping *Node, written, added []*Node) Edit {
 	source := mapping.document.source.Text
 	if mapping.isFlow {
-		at := skipProperties(source, mapping.offset) + len("{")
+		at := skipProperties(source, mapping.offset()) + len("{")
 		entries := (&Node{Kind: Mapping, Content: added}).String()
 		entries = entries[1 : len(entries)-1]
 		if len(written) > 0 {
@@ -27,7 +27,7 @@ func insertion(mapping *Node, written, added []*Node) Edit {
 	// The parser does not say where a collection ends, so the entries go after
 	// the last value that is one line long, or else before the first key.
 	for i := len(written) - 1; i > 0; i -= 2 {
-		if value := written[i]; value.alias == nil && value.Kind == Scalar && value.Original() != "" {
+		if value := written[i]; value.alias() == nil && value.Kind == Scalar && value.Original() != "" {
 			if text := value.text(); !strings.ContainsFunc(source[text.start:text.end], isBreak) {
 				at := text.end + len(firstLine(source[text.end:]))
 				return Edit{at, at, newLine + entries}
@@ -39,10 +39,10 @@ func insertion(mapping *Node, written, added []*Node) Edit {
 
 // start returns where the text at n's own place starts, which for an alias is not the anchor's.
 func (n *Node) start() int {
-	if n.alias != nil {
-		return n.alias.start
+	if n.alias() != nil {
+		return n.alias().start
 	}
-	return n.offset
+	return n.offset()
 }
 
 func blockEntries(content []*Node, newLine string) string {

@@ -2,8 +2,6 @@ package yamledit
 
 import (
 	"iter"
-	"strconv"
-	"strings"
 )
 
 // Kind tells scalars, mappings and sequences apart.
@@ -31,8 +29,6 @@ const (
 // Node is a value at one place of a document. Its fields are for reading; its
 // methods change it. The methods that read accept a nil *Node, as a missing value.
 type Node struct {
-	// Tag is set only if the source has one.
-	Tag   string
 	Value string
 	// Content holds a sequence's items, or a mapping's keys and values in turn.
 	Content []*Node
@@ -47,11 +43,37 @@ type Node struct {
 
 	document *Document
 	parent   *Node
-	index    int
-	offset   int
-	position Position
-	alias    *alias
+	rare     *rare
 	scalar   *scalarText
+	spot
+	index int32
+}
+
+// rare is what few nodes have, kept apart to keep the others small.
+type rare struct {
+	tag   string
+	alias *alias
+}
+
+func (n *Node) setRare(tag string, a *alias) {
+	if n.rare = nil; tag != "" || a != nil {
+		n.rare = &rare{tag, a}
+	}
+}
+
+// Tag returns the node's tag, if the source has one.
+func (n *Node) Tag() string {
+	if n.rare == nil {
+		return ""
+	}
+	return n.rare.tag
+}
+
+func (n *Node) alias() *alias {
+	if n.rare == nil {
+		return nil
+	}
+	return n.rare.alias
 }
 
 // alias is set on the copy that stands where the source has *name.
@@ -61,7 +83,7 @@ type alias struct {
 }
 
 func (n *Node) adopt(child *Node) {
-	child.parent, child.index = n, len(n.Content)
+	child.parent, child.index = n, int32(len(n.Content))
 	n.Content = append(n.Content, child)
 }
 
@@ -78,7 +100,7 @@ func (n *Node) Text() string {
 
 // IsNull reports whether n is missing or null.
 func (n *Node) IsNull() bool {
-	return n == nil || n.Kind == Scalar && n.Style == Plain && n.Tag == "" && isNull(n.Value)
+	return n == nil || n.Kind == Scalar && n.Style == Plain && n.Tag() == "" && isNull(n.Value)
 }
 
 // Items returns a sequence's items, and nil for anything else.
@@ -182,13 +204,13 @@ func (n *Node) Key() *Node {
 }
 
 // Index returns the place of n in its parent's Content.
-func (n *Node) Index() int { return n.index }
+func (n *Node) Index() int { return int(n.index) }
 
 // IsKey reports whether n is a key of a mapping.
 func (n *Node) IsKey() bool { return n.Parent().Is(Mapping) && n.index%2 == 0 }
 
 // Offset returns where n starts in its stream, in bytes.
-func (n *Node) Offset() int { return n.document.source.Offset + n.offset }
+func (n *Node) Offset() int { return n.document.source.Offset + n.offset() }
 
 // Original returns a scalar's value as it was before any change, and "" for anything else.
 func (n *Node) Original() string {
@@ -196,49 +218,4 @@ func (n *Node) Original() string {
 		return n.scalar.original
 	}
 	return n.Text()
-}
-
-// isSimpleKey reports whether a key can stand in a path without brackets.
-func isSimpleKey(key string) bool {
-	for i, c := range key {
-		isWord := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '$'
-		if !isWord && (i == 0 || c != '{' && c != '}' && c != '-') {
-			return false
-		}
-	}
-	return key != ""
-}
-
-// Path returns the way from an ancestor to n, as in spec.ports[0].name. It
-// uses keys as they were written, so it never holds a variable's value. For an
-// ancestor in the host of an embedded document, the path leads through the host.
-func (n *Node) Path(ancestor *Node) string {
-	return strings.TrimPrefix(n.path(ancestor), ".")
-}
-
-func (n *Node) path(ancestor *Node) string {
-	switch {
-	case n == ancestor, n.parent == nil && n.document.host == nil:
-		return ""
-	case n.parent == nil:
-		return n.document.host.path(ancestor)
-	}
-	above := n.parent.path(ancestor)
-	if n.parent.isReplaced || n.parent.isNew {
-		return above
-	}
-	if n.parent.Kind == Sequence {
-		if key := n.parent.Key(); key != nil && key.IsMergeKey() {
-			return above
-		}
-		return above + "[" + strconv.Itoa(n.index) + "]"
-	}
-	switch key := n.parent.Content[n.index&^1]; {
-	case key.IsMergeKey():
-		return above
-	case isSimpleKey(key.Original()):
-		return above + "." + key.Original()
-	default:
-		return above + "[" + strconv.Quote(key.Original()) + "]"
-	}
 }

@@ -66,6 +66,8 @@ type Document struct {
 	host *Node
 	// cuts take the entries that were removed from a mapping out of the source.
 	cuts map[*Node][]Edit
+	// spelled counts the scalars whose text has been looked up, which is about the number of edits.
+	spelled int
 	// changed is set by any edit. intricate is set by one whose effect depends
 	// on the lines around it, and has the result read back.
 	changed, intricate bool
@@ -88,21 +90,22 @@ func (n *Node) ParseEmbedded(source Source) (*Document, error) {
 func ParseText(source Source, limits Limits) *Document {
 	d := &Document{source: source, limits: limits}
 	d.Root = &Node{
-		Kind: Scalar, Style: Verbatim, Value: source.Text, document: d, position: Position{source.Line, 1},
+		Kind: Scalar, Style: Verbatim, Value: source.Text, document: d, spot: spotAt(0, Position{source.Line, 1}),
 		scalar: &scalarText{end: len(source.Text), raw: source.Text, original: source.Text},
 	}
 	return d
 }
 
 func parse(d *Document) (*Document, error) {
-	if len(d.source.Text) > d.limits.Bytes {
+	if len(d.source.Text) > min(d.limits.Bytes, math.MaxInt32) {
 		return nil, d.errorAt(0, ErrTooLarge)
 	}
 	if hasMoreNodesThan(d.source.Text, d.limits.Nodes) {
 		return nil, d.errorAt(0, ErrTooManyNodes)
 	}
 	d.isJSON = jsonStart.MatchString(strings.TrimPrefix(d.source.Text, byteOrderMark))
-	if d.Root = quickParse(d); d.Root != nil {
+	if root, ok := quickParse(d); ok {
+		d.Root = root
 		return d, nil
 	}
 	return parseWithLibrary(d)

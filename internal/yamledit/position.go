@@ -16,6 +16,16 @@ func (p Position) Advance(text string) Position {
 	return Position{p.Line, p.Column + utf8.RuneCountInString(strings.TrimPrefix(text, byteOrderMark))}
 }
 
+// spot is where a node starts. Its numbers are narrow since nodes take most of the memory, and parse refuses a document that they cannot span.
+type spot struct{ bytes, line, column int32 }
+
+func spotAt(offset int, p Position) spot { return spot{int32(offset), int32(p.Line), int32(p.Column)} }
+
+// offset counts from the start of the document.
+func (s spot) offset() int { return int(s.bytes) }
+
+func (s spot) position() Position { return Position{int(s.line), int(s.column)} }
+
 func (d *Document) position(offset int) Position {
 	if d.host != nil {
 		return d.host.PositionAt(d.source.Offset + offset)
@@ -30,9 +40,9 @@ func (n *Node) Position() Position {
 	case n.isNew:
 		return n.parent.Position()
 	case n.document.host != nil:
-		return n.document.position(n.offset)
+		return n.document.position(n.offset())
 	default:
-		return n.position
+		return n.position()
 	}
 }
 
@@ -43,7 +53,7 @@ func (n *Node) PositionAt(valueOffset int) Position {
 	}
 	text := n.text()
 	if text.last == nil || valueOffset < text.last.aligned.valueAt {
-		start := n.position.Advance(n.document.source.Text[n.offset:text.start])
+		start := n.position().Advance(n.document.source.Text[n.offset():text.start])
 		text.last = &bookmark{aligned: newAligner(text.raw, n.Value), position: start}
 	}
 	last, at := text.last, valueOffset

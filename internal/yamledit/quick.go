@@ -34,11 +34,11 @@ type quickParser struct {
 	buffer []byte
 }
 
-// quickParse returns nil if the library must read the document.
-func quickParse(d *Document) *Node {
+// quickParse returns false if the library must read the document. The root of an empty one is nil.
+func quickParse(d *Document) (root *Node, ok bool) {
 	text := d.source.Text
 	if !isOrdinaryText(text) || !maskable(text) {
-		return nil
+		return nil, false
 	}
 	p := &quickParser{
 		document: d, text: maskPlaceholders(text, func(rune) rune { return 'x' }), position: Position{d.source.Line, 1},
@@ -46,14 +46,17 @@ func quickParse(d *Document) *Node {
 	p.enterLine()
 	if p.indent == 0 && isMarker(p.rest(), "---") {
 		if p.at += len("---"); !p.endLine() {
-			return nil
+			return nil, false
 		}
 	}
-	root := p.block(-1)
-	if root.Is(Scalar) || p.indent >= 0 || p.nodes > d.limits.Nodes {
-		return nil
+	if p.indent < 0 {
+		return nil, true
 	}
-	return root
+	root = p.block(-1)
+	if root.Is(Scalar) || p.indent >= 0 || p.nodes > d.limits.Nodes {
+		return nil, false
+	}
+	return root, root != nil
 }
 
 // isOrdinaryText reports whether text is printable, with LF or CRLF as its only line ends.
@@ -107,7 +110,7 @@ func (p *quickParser) entries(indent int) bool {
 
 // value reads what follows a dash or a colon, and enters the line after it.
 func (p *quickParser) value(indent int, in Kind) *Node {
-	offset, position := p.at, p.locate()
+	start := spotAt(p.at, p.locate())
 	isBelow := p.endLine()
 	switch {
 	case !isBelow && in == Mapping:
@@ -116,7 +119,7 @@ func (p *quickParser) value(indent int, in Kind) *Node {
 		return p.block(indent)
 	}
 	null := p.node(Scalar)
-	null.offset, null.position = offset, position
+	null.spot = start
 	return null
 }
 
@@ -181,7 +184,7 @@ func (p *quickParser) collection(kind Kind, read func() bool) *Node {
 	p.depth--
 	n.Content, p.open = slices.Clone(p.open[first:]), p.open[:first]
 	for i, child := range n.Content {
-		child.parent, child.index = n, i
+		child.parent, child.index = n, int32(i)
 	}
 	return n
 }
@@ -199,6 +202,6 @@ func (p *quickParser) node(kind Kind) *Node {
 	}
 	n := &p.free[0]
 	p.free, p.nodes = p.free[1:], p.nodes+1
-	n.Kind, n.document, n.offset, n.position = kind, p.document, p.at, p.locate()
+	n.Kind, n.document, n.spot = kind, p.document, spotAt(p.at, p.locate())
 	return n
 }

@@ -9,6 +9,7 @@ import (
 )
 
 var quickSamples = []string{
+	"", "# a\n--- # b\n\n",
 	"# head\n--- # c\na: 1\nb:\n- c: d # e\n  f:\n  -\n  - - g\n\n  # h\n\"i\": 'j''k'\nl:\n",
 	"- é: a b\n    c\n\n   - d\n  e:\n    f#g:h\n- \"a\\\n  \\ b\\t \n\n c\\u00e9\\x41\"\n- 'a\n b'",
 	"a: |\n  b\n   \n  \tc\n\nd: >-  # e\n  f\n  g\n\n  h\n   i\n  j\n # k\nl: |+\n m\n\n",
@@ -18,7 +19,10 @@ var quickSamples = []string{
 
 // describe spells out all that a parser decides.
 func describe(n *Node, text *strings.Builder) {
-	fmt.Fprintln(text, n.Kind, n.Style, n.Tag, Quote(n.Value), n.offset, n.position, n.index, n.inFlow, n.isFlow, len(n.Content), n.parent == nil)
+	if n == nil {
+		return
+	}
+	fmt.Fprintln(text, n.Kind, n.Style, n.Tag(), Quote(n.Value), n.offset(), n.position(), n.index, n.inFlow, n.isFlow, len(n.Content), n.parent == nil)
 	for _, child := range n.Content {
 		describe(child, text)
 	}
@@ -27,12 +31,12 @@ func describe(n *Node, text *strings.Builder) {
 // checkQuick reports whether the quick parser takes a document, and fails if the library reads it otherwise.
 func checkQuick(t *testing.T, source Source, limits Limits) bool {
 	t.Helper()
-	root := quickParse(&Document{source: source, limits: limits})
-	if root == nil {
+	root, ok := quickParse(&Document{source: source, limits: limits})
+	if !ok {
 		return false
 	}
 	document, err := parseWithLibrary(&Document{source: source, limits: limits, isJSON: jsonStart.MatchString(source.Text)})
-	if err != nil || document.Root == nil {
+	if err != nil {
 		t.Fatalf("the library gives %+v, %v for %q", document, err, source.Text)
 	}
 	var got, want strings.Builder

@@ -10,7 +10,7 @@ func (p *quickParser) atKey() bool { return p.isIndicator(p.scalarEnd(false), ':
 // key reads a scalar on one line, and its colon.
 func (p *quickParser) key(inFlow bool) *Node {
 	n := p.scalar(inFlow)
-	if n == nil || n.position.Line != p.position.Line || p.at-n.offset > maxSimpleKey {
+	if n == nil || n.position().Line != p.position.Line || p.at-n.offset() > maxSimpleKey {
 		return nil
 	}
 	// JSON needs no space after the colon.
@@ -105,7 +105,7 @@ func (p *quickParser) continuePlain(n *Node, parent int) {
 		end = p.plainEnd(next, false)
 	}
 	if end > p.at {
-		n.Value, _ = unfold(p.document.source.Text[n.offset:end], 0) // Only an escape can fail.
+		n.Value, _ = unfold(p.document.source.Text[n.offset():end], 0) // Only an escape can fail.
 		p.moveTo(end)
 	}
 }

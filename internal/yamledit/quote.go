@@ -61,10 +61,10 @@ func quotedLength(text string) int {
 // flowText writes n on one line. That is valid wherever a scalar or an alias
 // can stand, and is JSON unless n has tags or YAML's own spellings.
 func (n *Node) flowText(text *strings.Builder) {
-	if strings.HasPrefix(n.Tag, "!") {
-		text.WriteString(n.Tag + " ")
-	} else if n.Tag != "" {
-		text.WriteString("!<" + n.Tag + "> ")
+	if strings.HasPrefix(n.Tag(), "!") {
+		text.WriteString(n.Tag() + " ")
+	} else if n.Tag() != "" {
+		text.WriteString("!<" + n.Tag() + "> ")
 	}
 	n.untaggedFlowText(text)
 }
@@ -72,7 +72,7 @@ func (n *Node) flowText(text *strings.Builder) {
 func (n *Node) untaggedFlowText(text *strings.Builder) {
 	if n.Kind == Scalar {
 		switch {
-		case n.Style != Plain || n.Tag == "!!str":
+		case n.Style != Plain || n.Tag() == "!!str":
 			text.WriteString(Quote(n.Value))
 		case n.Value == "":
 			text.WriteString("null")

@@ -9,9 +9,9 @@ import (
 func (n *Node) Remove() {
 	mapping, key := n.parent, n.Key()
 	edit := n.removal(key)
-	mapping.Content = slices.Delete(mapping.Content, key.index, n.index+1)
+	mapping.Content = slices.Delete(mapping.Content, key.Index(), n.Index()+1)
 	for i, child := range mapping.Content {
-		child.index = i
+		child.index = int32(i)
 	}
 	d := n.document
 	if d.cuts == nil {
@@ -27,7 +27,7 @@ func (n *Node) removal(key *Node) Edit {
 	source, siblings := n.document.source.Text, n.parent.Content
 	start, end := key.start(), n.end()
 	switch {
-	case n.parent.isFlow && n.index+1 < len(siblings):
+	case n.parent.isFlow && n.Index()+1 < len(siblings):
 		end = siblings[n.index+1].start()
 	case n.parent.isFlow && key.index > 0:
 		start = siblings[key.index-1].end()
@@ -42,28 +42,29 @@ func (n *Node) removal(key *Node) Edit {
 
 // Clear turns a list or a map into null, so that it can be set as a scalar can.
 func (n *Node) Clear() {
-	source, text := n.document.source.Text, &scalarText{start: skipProperties(n.document.source.Text, n.offset), end: n.end()}
-	if n.alias == nil && !n.isFlow {
+	source, text := n.document.source.Text, &scalarText{start: skipProperties(n.document.source.Text, n.offset()), end: n.end()}
+	if n.alias() == nil && !n.isFlow {
 		// A block may stand at its key's indentation, where no other value can.
 		if key := n.Key(); key != nil {
-			text.start, text.lead = key.end()+strings.IndexByte(source[key.end():], ':')+1, " "
+			text.start, text.surroundings().lead = key.end()+strings.IndexByte(source[key.end():], ':')+1, " "
 		}
 		text.end = len(strings.TrimRight(source[:text.end], " \t\r\n"))
 	}
-	n.Kind, n.Content, n.Tag, n.scalar, n.document.intricate = Scalar, nil, "", text, true
+	n.setRare("", n.alias())
+	n.Kind, n.Content, n.scalar, n.document.intricate = Scalar, nil, text, true
 	n.SetLiteral("null")
 }
 
 // end returns where the source text at n's own place ends.
 func (n *Node) end() int {
 	switch {
-	case n.alias != nil:
-		return n.alias.end
+	case n.alias() != nil:
+		return n.alias().end
 	case n.scalar != nil || n.Kind == Scalar:
 		return n.text().end
 	}
 	source := n.document.source.Text
-	end := skipProperties(source, n.offset) + len("{")
+	end := skipProperties(source, n.offset()) + len("{")
 	if len(n.Content) > 0 {
 		end = n.Content[len(n.Content)-1].end()
 	}

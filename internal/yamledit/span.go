@@ -14,13 +14,26 @@ type scalarText struct {
 	start, end int
 	// raw is the present spelling, and original the value before any change.
 	raw, original string
+	last          *bookmark
+	// around is nil for nearly all scalars.
+	around *surroundings
+}
+
+// surroundings is what is written beside a scalar that has changed its form.
+type surroundings struct {
 	// tail keeps the comment and line breaks of a block scalar that became one line.
 	tail string
 	// lead parts the scalar from the key of the block that it replaces.
 	lead string
 	// retag replaces the tag before the scalar.
 	retag *Edit
-	last  *bookmark
+}
+
+func (t *scalarText) surroundings() *surroundings {
+	if t.around == nil {
+		t.around = &surroundings{}
+	}
+	return t.around
 }
 
 // text finds the scalar's extent on first use; the parser only gives its start.
@@ -32,8 +45,9 @@ func (n *Node) text() *scalarText {
 		n.scalar = &scalarText{raw: n.String(), original: n.Value}
 		return n.scalar
 	}
+	n.document.spelled++
 	source := n.document.source.Text
-	start, length := n.offset, 0
+	start, length := n.offset(), 0
 	if n.Style != Plain || n.Value != "" {
 		start = skipProperties(source, start)
 		length = scalarLength(source[start:], n)

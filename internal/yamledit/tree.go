@@ -89,18 +89,18 @@ func (b *builder) convert(source *yaml.Node, inFlow bool) *Node {
 	if source.Kind == yaml.AliasNode {
 		anchor := b.anchors[source.Alias]
 		n := b.copy(anchor)
-		n.alias = &alias{anchor: anchor, start: offset, end: offset + len("*") + len(source.Value)}
+		n.setRare(n.Tag(), &alias{anchor: anchor, start: offset, end: offset + len("*") + len(source.Value)})
 		return n
 	}
 
 	n := b.allocate()
-	*n = Node{document: b.document, offset: offset, position: b.cursor.shown, inFlow: inFlow}
-	n.position.Line += b.document.source.Line - 1
+	position := Position{b.cursor.shown.Line + b.document.source.Line - 1, b.cursor.shown.Column}
+	*n = Node{document: b.document, spot: spotAt(offset, position), inFlow: inFlow}
 	if source.Anchor != "" {
 		b.anchors[source] = n
 	}
 	if source.Style&yaml.TaggedStyle != 0 {
-		n.Tag = source.Tag
+		n.setRare(source.Tag, nil)
 	}
 	if source.Kind == yaml.ScalarNode {
 		n.Kind, n.Value, n.Style = Scalar, source.Value, styleOf(source)
@@ -122,7 +122,8 @@ func (b *builder) convert(source *yaml.Node, inFlow bool) *Node {
 func (b *builder) copy(original *Node) *Node {
 	n := b.allocate()
 	*n = *original
-	n.alias, n.Content = nil, nil
+	n.Content = nil
+	n.setRare(n.Tag(), nil)
 	for _, child := range original.Content {
 		n.adopt(b.copy(child))
 	}

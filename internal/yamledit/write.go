@@ -12,7 +12,7 @@ func (d *Document) Edits() ([]Edit, error) {
 	if !d.changed {
 		return nil, nil
 	}
-	w := writer{intricate: d.intricate}
+	w := writer{intricate: d.intricate, edits: make([]Edit, 0, d.spelled)}
 	w.visit(d.Root)
 	slices.SortStableFunc(w.edits, func(a, b Edit) int { return cmp.Compare(a.Start, b.Start) })
 	if w.intricate && len(w.edits) > 0 {
@@ -46,9 +46,9 @@ type writer struct {
 
 func (w *writer) visit(n *Node) {
 	switch {
-	case n.alias != nil:
-		if !sameMeaning(n, n.alias.anchor) {
-			w.edits = append(w.edits, Edit{n.alias.start, n.alias.end, n.String()})
+	case n.alias() != nil:
+		if !sameMeaning(n, n.alias().anchor) {
+			w.edits = append(w.edits, Edit{n.alias().start, n.alias().end, n.String()})
 			w.intricate = true
 		}
 	case n.isReplaced:
@@ -72,13 +72,14 @@ func (w *writer) visit(n *Node) {
 
 func (w *writer) replaceScalar(n *Node, raw string) {
 	source, text := n.document.source.Text, n.scalar
-	if text.retag != nil {
-		w.edits = append(w.edits, *text.retag)
+	around := cmp.Or(text.around, &surroundings{})
+	if around.retag != nil {
+		w.edits = append(w.edits, *around.retag)
 	}
 	if raw == source[text.start:text.end] {
 		return
 	}
-	if touchesAnchor := text.start > n.offset && !isSpace(rune(source[text.start-1])); touchesAnchor || text.start == text.end {
+	if touchesAnchor := text.start > n.offset() && !isSpace(rune(source[text.start-1])); touchesAnchor || text.start == text.end {
 		raw, w.intricate = " "+raw, true
 	}
 	// A line that starts with a tab may follow a plain scalar, and no other.
@@ -86,15 +87,15 @@ func (w *writer) replaceScalar(n *Node, raw string) {
 		w.intricate = true
 	}
 	// A comment may touch a closing quote, but not a plain scalar.
-	if n.Style != Block && strings.HasPrefix(text.tail+source[text.end:min(text.end+1, len(source))], "#") {
+	if n.Style != Block && strings.HasPrefix(around.tail+source[text.end:min(text.end+1, len(source))], "#") {
 		raw += " "
 	}
-	w.edits = append(w.edits, Edit{text.start, text.end, text.lead + raw + text.tail})
+	w.edits = append(w.edits, Edit{text.start, text.end, around.lead + raw + around.tail})
 }
 
 // sameMeaning compares two trees as a reader of YAML would.
 func sameMeaning(a, b *Node) bool {
-	if a.Kind != b.Kind || a.Tag != b.Tag || len(a.Content) != len(b.Content) {
+	if a.Kind != b.Kind || a.Tag() != b.Tag() || len(a.Content) != len(b.Content) {
 		return false
 	}
 	if a.Kind == Scalar {
@@ -115,4 +116,4 @@ func sameMeaning(a, b *Node) bool {
 	return true
 }
 
-func (n *Node) isTyped() bool { return n.Style == Plain && n.Tag == "" && mayBeTyped(n.Value) }
+func (n *Node) isTyped() bool { return n.Style == Plain && n.Tag() == "" && mayBeTyped(n.Value) }

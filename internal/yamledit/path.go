@@ -1,0 +1,51 @@
+package yamledit
+
+import (
+	"strconv"
+	"strings"
+)
+
+// isSimpleKey reports whether a key can stand in a path without brackets.
+func isSimpleKey(key string) bool {
+	for i, c := range key {
+		isWord := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '$'
+		if !isWord && (i == 0 || c != '{' && c != '}' && c != '-') {
+			return false
+		}
+	}
+	return key != ""
+}
+
+// Path returns the way from an ancestor to n, as in spec.ports[0].name. It
+// uses keys as they were written, so it never holds a variable's value. For an
+// ancestor in the host of an embedded document, the path leads through the host.
+func (n *Node) Path(ancestor *Node) string {
+	return strings.TrimPrefix(n.path(ancestor), ".")
+}
+
+func (n *Node) path(ancestor *Node) string {
+	switch {
+	case n == ancestor, n.parent == nil && n.document.host == nil:
+		return ""
+	case n.parent == nil:
+		return n.document.host.path(ancestor)
+	}
+	above := n.parent.path(ancestor)
+	if n.parent.isReplaced || n.parent.isNew {
+		return above
+	}
+	if n.parent.Kind == Sequence {
+		if key := n.parent.Key(); key != nil && key.IsMergeKey() {
+			return above
+		}
+		return above + "[" + strconv.Itoa(n.Index()) + "]"
+	}
+	switch key := n.parent.Content[n.index&^1]; {
+	case key.IsMergeKey():
+		return above
+	case isSimpleKey(key.Original()):
+		return above + "." + key.Original()
+	default:
+		return above + "[" + strconv.Quote(key.Original()) + "]"
+	}
+}
