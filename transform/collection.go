@@ -42,7 +42,7 @@ func typeLeaves(n *yamledit.Node, typ *schema.Type) bool {
 		return kind == schema.Unknown || kind == schema.List
 	case yamledit.Mapping:
 		seen := map[string]bool{}
-		for key, value := range n.Entries() {
+		for key, value := range n.AllEntries() {
 			if key.Kind != yamledit.Scalar || seen[key.Value] && key.Parent() == n || !typeLeaves(value, typ.Field(key.Value)) {
 				return false
 			}

@@ -3,10 +3,8 @@ package transform
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -105,17 +103,15 @@ func (r *run) withSourceLines(p *part, diagnostics []Diagnostic) []Diagnostic {
 	slices.SortStableFunc(diagnostics, func(a, b Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
-	next := 0
-	for source := range p.documents() {
-		inSecret, number := secret.InDocument(source.Text), source.Line
-		for line := range strings.Lines(strings.TrimPrefix(source.Text, "\ufeff")) {
-			line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-			for ; next < len(diagnostics) && diagnostics[next].Line <= number; next++ {
-				if diagnostics[next].Line == number && r.secretValues.AllowsLine(line, inSecret) {
-					diagnostics[next].Source = line
-				}
+	rest, number := diagnostics, p.text.Line
+	for line := range r.secretValues.Lines(p.documents()) {
+		for ; len(rest) > 0 && rest[0].Line <= number; rest = rest[1:] {
+			if rest[0].Line == number {
+				rest[0].Source = line
 			}
-			number++
+		}
+		if number++; len(rest) == 0 {
+			break
 		}
 	}
 	return diagnostics

@@ -2,6 +2,7 @@ package transform
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
@@ -12,8 +13,8 @@ import (
 type foreign struct {
 	// mutationTokens are those of the object's apply-time-mutation annotation.
 	mutationTokens []string
-	// env belongs to the container whose command this is.
-	env                  *yamledit.Node
+	// env, if set, gives the names in the env of the container whose command this is.
+	env                  func() map[string]bool
 	inCRD, inDescription bool
 }
 
@@ -39,7 +40,7 @@ func (f foreign) enter(mapping *yamledit.Node, key string) foreign {
 		f.inDescription = f.inCRD && mapping.Get(key).Is(yamledit.Scalar)
 	case "command", "args", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle":
 		if env := mapping.Get("env"); env != nil {
-			f.env = env
+			f.env = sync.OnceValue(func() map[string]bool { return namesIn(env) })
 		}
 	}
 	return f
@@ -51,11 +52,16 @@ func (f foreign) isMutationToken(token placeholder.Token) bool {
 
 // owns reports whether a placeholder that we cannot evaluate is meant for a shell or a reader.
 func (f foreign) owns(token placeholder.Token) bool {
-	if f.inDescription {
-		return true
+	return f.inDescription || token.Name != "" && f.env != nil && f.env()[token.Name]
+}
+
+func namesIn(env *yamledit.Node) map[string]bool {
+	names := map[string]bool{}
+	for _, entry := range env.Items() {
+		names[entry.Get("name").Text()] = true
 	}
-	// Helm values often write env as a map.
-	return token.Name != "" && (f.env.Get(token.Name) != nil || slices.ContainsFunc(f.env.Items(), func(entry *yamledit.Node) bool {
-		return entry.Get("name").Text() == token.Name
-	}))
+	for key := range env.Entries() { // Helm values often write env as a map.
+		names[key.Value] = true
+	}
+	return names
 }

@@ -138,6 +138,6 @@ func (s *scope) isSecret(site imagescan.Site) bool {
 	}
 	// A registry or a tag may come from the fields beside it.
 	parent := site.Node.Parent()
-	return parent != nil && !strings.Contains(site.Node.Value, site.Reference) &&
+	return s.secrets != nil && parent != nil && !strings.Contains(site.Node.Value, site.Reference) &&
 		slices.ContainsFunc(parent.Content, func(n *yamledit.Node) bool { return s.secrets[n] })
 }

@@ -59,7 +59,7 @@ func (s *scope) substitutePatch(root *yamledit.Node, target kube.Type) {
 	}
 	text := slot{typ: schema.Lookup("", "")}.field("kind")
 	for _, operation := range root.Items() {
-		for key, value := range operation.Entries() {
+		for key, value := range operation.AllEntries() {
 			if key.Value != "value" {
 				s.substitute(value, text)
 			}

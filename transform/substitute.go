@@ -84,7 +84,7 @@ func (s *scope) substitute(n *yamledit.Node, at slot) {
 // substituteEntries passes over the values for which skip, if given, is true.
 func (s *scope) substituteEntries(mapping *yamledit.Node, at slot, skip func(value *yamledit.Node) bool) {
 	keyChanged := false
-	for key, value := range mapping.Entries() {
+	for key, value := range mapping.AllEntries() {
 		if key.Kind == yamledit.Scalar && s.substitutes() && placeholder.Present(key.Value) {
 			s.substituteScalar(key, slot{foreign: at.foreign})
 			keyChanged = true
@@ -106,7 +106,7 @@ func (s *scope) substituteEntries(mapping *yamledit.Node, at slot, skip func(val
 // checkKeys reports keys that substitution has made equal.
 func (s *scope) checkKeys(mapping *yamledit.Node) {
 	seen := map[string]*yamledit.Node{}
-	for key := range mapping.Entries() {
+	for key := range mapping.AllEntries() {
 		first, ok := seen[key.Value]
 		if !ok {
 			seen[key.Value] = key

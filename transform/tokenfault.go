@@ -51,6 +51,11 @@ func (s *scope) tokenFault(n *yamledit.Node, start int, token placeholder.Token,
 
 // suggestion names the defined variable that is nearest to name, if one is near.
 func (s *scope) suggestion(name string) string {
+	// With so many undefined, a whole source is missing, and comparing each with every name would take long.
+	const manyUndefined = 100
+	if len(s.reported) > manyUndefined {
+		return ""
+	}
 	best, bestDistance := "", max(2, len(name)/3)+1
 	for _, candidate := range s.names {
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))

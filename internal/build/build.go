@@ -67,7 +67,7 @@ func (r *Repository) Build(request Request) (*Built, fault.List) {
 		v.explain(err, request, place())
 		return nil, v.faults
 	}
-	built := &Built{Objects: objects, sources: v.sources, fallback: place, origins: map[*yamledit.Node]origin{}}
+	built := &Built{Objects: objects, sources: v.sources, fallback: place, origins: map[*yamledit.Node]origin{}, rivals: map[string]*rivals{}}
 	if request.Substitutes {
 		built.trace(func(m *marks) []*yamledit.Node {
 			marked, _ := r.newView(m).run(request, patches) // Without marks, the likeliest source is taken.

@@ -14,6 +14,7 @@ type Built struct {
 
 	sources  []*source
 	origins  map[*yamledit.Node]origin
+	rivals   map[string]*rivals
 	fallback func() transform.Place
 	// text is filled on first use.
 	text string

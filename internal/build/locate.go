@@ -18,8 +18,7 @@ const WholeNode = -1
 func (b *Built) Locate(n *yamledit.Node, offset int) transform.Place {
 	o, ok := b.origins[n]
 	if !ok && n.Kind == yamledit.Scalar {
-		if candidates := b.candidates(n.Value); len(candidates) > 0 {
-			best := likeliest(n, candidates)
+		if best := b.likeliest(n); len(best) > 0 {
 			o, ok = best[len(best)-1], true
 		}
 	}
@@ -82,15 +81,11 @@ func (b *Built) SourceLine(place transform.Place) string {
 		if s.name != place.File {
 			continue
 		}
-		for _, document := range slices.Backward(yamledit.Split(s.text)) {
-			lines := strings.Split(strings.TrimPrefix(document.Text, "\ufeff"), "\n")
-			if index := place.Line - document.Line; index >= 0 && index < len(lines) {
-				line := strings.TrimSuffix(lines[index], "\r")
-				if (secret.Values{}).AllowsLine(line, secret.InDocument(document.Text)) {
-					return line
-				}
-				return ""
-			}
+		if s.lines == nil {
+			s.lines = slices.Collect(secret.Values{}.Lines(yamledit.Source{Text: s.text, Line: 1}.Documents()))
+		}
+		if 1 <= place.Line && place.Line <= len(s.lines) {
+			return s.lines[place.Line-1]
 		}
 	}
 	return ""

@@ -21,6 +21,7 @@ type source struct {
 
 	// These are filled on first use.
 	prepared *string
+	lines    []string
 	roots    []*yamledit.Node
 	parseErr error
 	scalars  map[string][]origin

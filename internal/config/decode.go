@@ -75,16 +75,21 @@ func (d *decoder) decodeMap(n *yamledit.Node, into reflect.Value) {
 	if into.IsNil() {
 		into.Set(reflect.MakeMap(into.Type()))
 	}
-	for key := range n.Entries() {
-		value := reflect.New(into.Type().Elem()).Elem()
-		d.decode(n.Get(key.Value), value)
-		into.SetMapIndex(reflect.ValueOf(key.Value), value)
+	seen := map[string]*yamledit.Node{}
+	for key, value := range n.Entries() {
+		if first := seen[key.Value]; first != nil && first.Text() != value.Text() {
+			d.fail(key, key.Value+" is set twice, to different values", "remove one")
+		}
+		seen[key.Value] = value
+		decoded := reflect.New(into.Type().Elem()).Elem()
+		d.decode(value, decoded)
+		into.SetMapIndex(reflect.ValueOf(key.Value), decoded)
 	}
 }
 
 func (d *decoder) decodeStruct(n *yamledit.Node, into reflect.Value) {
 	fields := fieldsOf(into)
-	for key, value := range n.Entries() {
+	for key, value := range n.AllEntries() {
 		field, known := fields[key.Value]
 		switch {
 		case !known:

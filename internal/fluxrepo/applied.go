@@ -46,7 +46,7 @@ func (a appliedObject) settle(text string) (string, bool) {
 }
 
 func (a appliedObject) value(key *yamledit.Node, text string, isSecret bool) definedValue {
-	entry := key.Parent().Get(key.Value)
+	entry := key.Beside()
 	value := definedValue{place: func() transform.Place { return a.locate(key) }}
 	value.Secret = isSecret || a.before != nil && twin(entry, a.before).Text() != entry.Text()
 	var known bool
@@ -64,7 +64,7 @@ func (a appliedObject) definition() (definition, bool) {
 	d := definition{}
 	for entry := range kube.Data(a.object) {
 		value := a.value(entry.Key, entry.Value, t.IsCore("Secret"))
-		isEncrypted := kube.IsEncrypted(a.object) && strings.HasPrefix(entry.Key.Parent().Get(entry.Key.Value).Text(), "ENC[")
+		isEncrypted := kube.IsEncrypted(a.object) && strings.HasPrefix(entry.Key.Beside().Text(), "ENC[")
 		value.isUnknown = value.isUnknown || isEncrypted || !entry.Valid || kube.IsEncryptedText(entry.Value)
 		d[entry.Key.Value] = value
 	}

@@ -110,7 +110,7 @@ func (s *Scanner) mapping(n *yamledit.Node, p place) {
 		p.globalRegistry = globalRegistry(n)
 	}
 	done := s.splitReference(n, p)
-	for key, value := range n.Entries() {
+	for key, value := range n.AllEntries() {
 		if slices.Contains(done, value) {
 			continue
 		}

@@ -104,15 +104,7 @@ func (o *Outcome) sealsByDefault(host Host) bool { return host.Seals && !o.Setti
 
 func (o *Outcome) add(result *transform.Result) {
 	o.Diagnostics = append(o.Diagnostics, result.Diagnostics...)
-	o.Changes, o.Images = extend(o.Changes, result.Changes), extend(o.Images, result.Images)
-}
-
-// extend spares the copy of a first list, which in a render is the only one.
-func extend[T transform.Change | transform.Image](list, more []T) []T {
-	if list == nil {
-		return slices.Clip(more)
-	}
-	return append(list, more...)
+	o.Changes, o.Images = append(o.Changes, result.Changes...), append(o.Images, result.Images...)
 }
 
 // transformer returns nil after adding a fault.

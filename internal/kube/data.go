@@ -30,9 +30,6 @@ func Data(object *yamledit.Node) iter.Seq[Entry] {
 		}
 		for _, field := range fields {
 			for key, value := range object.Get(field).Entries() {
-				if key.Parent() != object.Get(field) && object.Get(field, key.Value) != value {
-					continue // A merged entry that is overridden.
-				}
 				entry := Entry{Key: key, Value: value.Text(), Valid: value.Is(yamledit.Scalar)}
 				if t.IsCore("Secret") && field == "data" {
 					decoded, err := base64.StdEncoding.DecodeString(entry.Value)

@@ -21,7 +21,7 @@ type Reference struct {
 // and of several spellings the last in sorted order.
 func Field(mapping *yamledit.Node, name string) *yamledit.Node {
 	var found, foundKey *yamledit.Node
-	for key, value := range mapping.Entries() {
+	for key, value := range mapping.AllEntries() {
 		isLater := found == nil || key.Value > foundKey.Value || key.Value == foundKey.Value && key.Parent() == foundKey.Parent()
 		if strings.EqualFold(key.Value, name) && isLater {
 			found, foundKey = value, key

@@ -48,7 +48,7 @@ func (l *linter) checkEncoded(object *yamledit.Node) {
 				continue
 			}
 			place, found := l.Built.Search(entry.Key.Value+"=", token.Text)
-			if written := object.Get("data", entry.Key.Value); !found || l.Built.IsWritten(written) {
+			if written := entry.Key.Beside(); !found || l.Built.IsWritten(written) {
 				place = l.Built.Locate(written, build.WholeNode)
 			}
 			place.Object, place.Field = kube.Name(object), entry.Key.Path(nil)

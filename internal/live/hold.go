@@ -43,6 +43,14 @@ func compareRefs(a, b Ref) int {
 	return cmp.Or(strings.Compare(a.String(), b.String()), strings.Compare(a.APIVersion, b.APIVersion))
 }
 
+func byName(refs []Ref) map[string][]Ref {
+	named := map[string][]Ref{}
+	for _, ref := range refs {
+		named[ref.Name] = append(named[ref.Name], ref)
+	}
+	return named
+}
+
 // Cycle is objects that each take a value from the next, and the last from the first.
 type Cycle []Ref
 
@@ -57,7 +65,7 @@ func (c Cycle) String() string {
 // FindCycle returns a cycle among all that any pass has held, or nil.
 func (s *Session) FindCycle() Cycle {
 	objects := slices.SortedFunc(maps.Keys(s.needs), compareRefs)
-	done := map[Ref]bool{}
+	done, named := map[Ref]bool{}, byName(objects)
 	var visit func(trail []Ref, object Ref) Cycle
 	visit = func(trail []Ref, object Ref) Cycle {
 		if i := slices.Index(trail, object); i >= 0 {
@@ -67,12 +75,14 @@ func (s *Session) FindCycle() Cycle {
 			return nil
 		}
 		done[object] = true
-		for _, next := range objects {
-			if !slices.ContainsFunc(s.needs[object], func(source Source) bool { return source.names(next) }) {
-				continue
-			}
-			if cycle := visit(append(trail, object), next); cycle != nil {
-				return cycle
+		for _, source := range s.needs[object] {
+			for _, next := range named[source.SourceRef.Name] {
+				if !source.names(next) {
+					continue
+				}
+				if cycle := visit(append(trail, object), next); cycle != nil {
+					return cycle
+				}
 			}
 		}
 		return nil

@@ -37,7 +37,10 @@ func decode(data []byte) (content jsonValue, err error) {
 }
 
 // Manifests are objects in YAML. The zero value has none.
-type Manifests struct{ entries []manifest }
+type Manifests struct {
+	refs   []Ref
+	byName map[string][]manifest
+}
 
 type manifest struct {
 	ref      Ref
@@ -47,27 +50,24 @@ type manifest struct {
 
 // Add adds the object, or the list of objects, in a document.
 func (m *Manifests) Add(root *yamledit.Node, isSecret bool) {
+	if m.byName == nil {
+		m.byName = map[string][]manifest{}
+	}
 	for _, object := range kube.Objects(root) {
-		if kube.TypeOf(object).Complete() {
-			m.entries = append(m.entries, manifest{RefTo(object), object, isSecret})
+		if ref := RefTo(object); kube.TypeOf(object).Complete() {
+			m.refs, m.byName[ref.Name] = append(m.refs, ref), append(m.byName[ref.Name], manifest{ref, object, isSecret})
 		}
 	}
 }
 
 // Refs lists the objects.
-func (m *Manifests) Refs() []Ref {
-	refs := make([]Ref, len(m.entries))
-	for i, entry := range m.entries {
-		refs[i] = entry.ref
-	}
-	return refs
-}
+func (m *Manifests) Refs() []Ref { return m.refs }
 
 // candidates prefers the objects whose namespace is the very one that the source names.
 func (m *Manifests) candidates(source Source) []manifest {
 	ref := source.SourceRef
 	var exact, loose []manifest
-	for _, entry := range m.entries {
+	for _, entry := range m.byName[ref.Name] {
 		switch {
 		case !source.names(entry.ref):
 		case ref.Namespace != "" && ref.Namespace == entry.ref.Namespace:

@@ -35,7 +35,9 @@ type Session struct {
 	// output is nil in the first pass. It and earlier are of the pass before the current one.
 	output        *Manifests
 	earlier, held []Hold
-	needs         map[Ref][]Source
+	// waiting has the objects of earlier, by name.
+	waiting map[string][]Ref
+	needs   map[Ref][]Source
 }
 
 type answer struct {
@@ -111,6 +113,11 @@ func (s *Session) Next(output func() *Manifests, hasFailed bool) bool {
 	if len(s.answers) == 0 {
 		return false
 	}
+	var held []Ref
+	for _, h := range s.earlier {
+		held = append(held, h.Object)
+	}
+	s.waiting = byName(held)
 	if s.Cluster != nil {
 		s.output = &Manifests{}
 	} else if s.output == nil || !hasFailed {
@@ -143,7 +150,7 @@ func (s *Session) lookUp(source Source) answer {
 		return answer{cause: errNotYet}
 	case s.Cluster != nil:
 		return fromCluster(s.Cluster, source)
-	case slices.ContainsFunc(s.earlier, func(h Hold) bool { return source.names(h.Object) }):
+	case slices.ContainsFunc(s.waiting[source.SourceRef.Name], source.names):
 		return answer{cause: errNotYet}
 	}
 

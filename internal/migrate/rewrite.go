@@ -74,7 +74,7 @@ func dependenciesOf(spec *yamledit.Node) (dependencies []*yamledit.Node) {
 func only(mapping *yamledit.Node, keys ...string) string {
 	var omitted []*yamledit.Node
 	kept := 0
-	for key, value := range mapping.Entries() {
+	for key, value := range mapping.AllEntries() {
 		if keys == nil || slices.Contains(keys, key.Value) && !value.IsNull() {
 			kept++
 		} else {

@@ -5,9 +5,12 @@ package secret
 
 import (
 	"encoding/base64"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // minLength is the length from which finding a secret in other text is no accident.
@@ -47,13 +50,26 @@ var (
 	onlyPlaceholder = regexp.MustCompile(`^\s*[\w.-]+:\s+["']?\$\{\w+\}["']?\s*$`)
 )
 
-// InDocument reports whether YAML text, valid or not, may hold the literals of a Secret.
-func InDocument(text string) bool {
+// inDocument reports whether YAML text, valid or not, may hold the literals of a Secret.
+func inDocument(text string) bool {
 	const unreadable = "\x00"
 	return strings.Contains(text, "secretGenerator") || strings.Contains(text, unreadable) || secretDocument.MatchString(text)
 }
 
-// AllowsLine reports whether a source line may be shown.
-func (v Values) AllowsLine(line string, inSecretDocument bool) bool {
-	return onlyPlaceholder.MatchString(line) || !inSecretDocument && !v.In(line)
+// Lines yields each line of the documents as a message may show it: empty if it may hold a secret.
+func (v Values) Lines(documents iter.Seq[yamledit.Source]) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for document := range documents {
+			isSecret := inDocument(document.Text)
+			for line := range strings.Lines(strings.TrimPrefix(document.Text, "\ufeff")) {
+				line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+				if (isSecret || v.In(line)) && !onlyPlaceholder.MatchString(line) {
+					line = ""
+				}
+				if !yield(line) {
+					return
+				}
+			}
+		}
+	}
 }

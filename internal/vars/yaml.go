@@ -41,11 +41,9 @@ func (r *reader) readManifest(object *yamledit.Node, isSecret bool) {
 // readMap takes each scalar as it is typed, so 1.10 stays "1.10".
 func (r *reader) readMap(mapping *yamledit.Node) {
 	for key, value := range mapping.Entries() {
-		switch {
-		case key.Parent() != mapping && mapping.Get(key.Value) != value: // Merged in, and overridden.
-		case value.Kind == yamledit.Scalar:
+		if value.Kind == yamledit.Scalar {
 			r.define(key.Value, transform.Variable{Value: value.Value}, key.Position())
-		default:
+		} else {
 			r.fail(key.Position(), "the value is a list or a map, and a variable is text",
 				`put it in quotes, as in ZONES: "[a, b]"; it becomes a list where it lands`)
 		}

@@ -44,7 +44,7 @@ func (f Formatter) write(text *strings.Builder, n *Node, indent string) {
 
 func (f Formatter) writeEntries(text *strings.Builder, n *Node, indent string) (wrote bool) {
 	for key, value := range n.Entries() {
-		if f.Omit != nil && f.Omit(value) || key.parent != n && n.Get(key.Value) != value {
+		if f.Omit != nil && f.Omit(value) {
 			continue
 		}
 		if wrote {

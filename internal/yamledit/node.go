@@ -2,6 +2,7 @@ package yamledit
 
 import (
 	"iter"
+	"slices"
 )
 
 // Kind tells scalars, mappings and sequences apart.
@@ -111,9 +112,8 @@ func (n *Node) Items() []*Node {
 	return n.Content
 }
 
-// Entries yields a mapping's keys and values: first its own, then those that
-// its merge keys bring in, overridden or not.
-func (n *Node) Entries() iter.Seq2[*Node, *Node] {
+// AllEntries is Entries with the merged ones that are overridden, which a change must reach too.
+func (n *Node) AllEntries() iter.Seq2[*Node, *Node] {
 	return func(yield func(key, value *Node) bool) { n.entries(yield) }
 }
 
@@ -141,6 +141,25 @@ func (n *Node) entries(yield func(key, value *Node) bool) bool {
 	return true
 }
 
+// Entries yields a mapping's keys and values: first its own, then the others that its merge keys bring in.
+func (n *Node) Entries() iter.Seq2[*Node, *Node] {
+	return func(yield func(key, value *Node) bool) {
+		var seen map[string]bool
+		if n.Is(Mapping) && slices.ContainsFunc(n.Content, (*Node).IsMergeKey) {
+			seen = map[string]bool{}
+		}
+		n.entries(func(key, value *Node) bool {
+			if key.parent != n && seen[key.Value] {
+				return true
+			}
+			if seen != nil {
+				seen[key.Value] = true
+			}
+			return yield(key, value)
+		})
+	}
+}
+
 // IsMergeKey reports whether n is the key <<.
 func (n *Node) IsMergeKey() bool { return n.Value == "<<" && n.Style == Plain }
 
@@ -148,7 +167,7 @@ func (n *Node) IsMergeKey() bool { return n.Value == "<<" && n.Style == Plain }
 func (n *Node) Get(keys ...string) *Node {
 	for _, name := range keys {
 		var found *Node
-		for key, value := range n.Entries() {
+		for key, value := range n.AllEntries() {
 			if key.Value == name {
 				found = value
 				break
@@ -202,6 +221,9 @@ func (n *Node) Key() *Node {
 	}
 	return n.parent.Content[n.index-1]
 }
+
+// Beside returns the value of which n is the key.
+func (n *Node) Beside() *Node { return n.parent.Content[n.index+1] }
 
 // Index returns the place of n in its parent's Content.
 func (n *Node) Index() int { return int(n.index) }

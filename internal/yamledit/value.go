@@ -55,9 +55,7 @@ func (n *Node) JSON() json.RawMessage {
 		return json.RawMessage("[" + strings.Join(parts, ",") + "]")
 	case Mapping:
 		for key, value := range n.Entries() {
-			if key.parent == n || n.Get(key.Value) == value {
-				parts = append(parts, Quote(key.Value)+":"+string(value.JSON()))
-			}
+			parts = append(parts, Quote(key.Value)+":"+string(value.JSON()))
 		}
 		return json.RawMessage("{" + strings.Join(parts, ",") + "}")
 	}

@@ -108,7 +108,7 @@ func sameMeaning(a, b *Node) bool {
 	if a.Kind != Mapping || !a.Content[len(a.Content)-1].isNew {
 		return false
 	}
-	for key, value := range a.Entries() {
+	for key, value := range a.AllEntries() {
 		if other := b.Get(key.Value); other == nil || value == a.Get(key.Value) && !sameMeaning(value, other) {
 			return false
 		}
