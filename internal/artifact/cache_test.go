@@ -47,14 +47,18 @@ func serve(t *testing.T, entries ...tar.Header) (*meta.Artifact, *atomic.Int32) 
 	}
 	check(t, writer.Close())
 	check(t, compressed.Close())
+	return serveArchive(t, archive.Bytes())
+}
 
+func serveArchive(t *testing.T, archive []byte) (*meta.Artifact, *atomic.Int32) {
+	t.Helper()
 	var downloads atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		downloads.Add(1)
-		_, _ = w.Write(archive.Bytes())
+		_, _ = w.Write(archive)
 	}))
 	t.Cleanup(server.Close)
-	return &meta.Artifact{URL: server.URL, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(archive.Bytes()))}, &downloads
+	return &meta.Artifact{URL: server.URL, Digest: fmt.Sprintf("sha256:%x", sha256.Sum256(archive))}, &downloads
 }
 
 func newCache(t *testing.T, limits transform.Limits) (cache *artifact.Cache, dir string) {
@@ -74,7 +78,7 @@ func TestBadArchivesAreRefused(t *testing.T) {
 		limits  transform.Limits
 		entries []tar.Header
 	}{
-		"the limit fileBytes is 134217728": {entries: []tar.Header{{Name: "bomb", Size: 600 << 20}}},
+		"the limit fileBytes is 134217728": {entries: []tar.Header{{Name: "large", Size: 129 << 20}}},
 		"the limit treeBytes is 1000":      {transform.Limits{TreeBytes: 1000}, []tar.Header{{Name: "a", Size: 600}, {Name: "b", Size: 600}}},
 		"the limit files is 10":            {transform.Limits{Files: 10}, many},
 		"the max download size of 10":      {transform.Limits{TreeBytes: 10}, nil},
