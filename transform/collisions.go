@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/rules"
 )
 
 // collisionCheck holds the first origin of each mirrored repository.
@@ -31,7 +32,7 @@ func (c collisionCheck) check(images []Image) []Diagnostic {
 		} else if first != origin && !c.reported[origin] {
 			c.reported[origin] = true
 			warnings = append(warnings, Diagnostic{
-				Place: image.Place, Severity: SeverityWarning, Rule: ruleCollision,
+				Place: image.Place, Severity: SeverityWarning, Rule: rules.ImageCollision,
 				Message: fmt.Sprintf("%s and %s both become %s", first, origin, mirrored),
 				Fix:     "pass --keep-host, or give each origin its own prefix with --mirror",
 			})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -96,7 +97,7 @@ func (c conflictCheck) check(p *part) []Diagnostic {
 				continue
 			}
 			faults = append(faults, Diagnostic{
-				Place: change.Place, Severity: SeverityError, Rule: ruleConflict,
+				Place: change.Place, Severity: SeverityError, Rule: rules.Conflict,
 				Message: fmt.Sprintf("the Flux Kustomization %s (%s) gives %s another value than this run would write",
 					strings.TrimPrefix(setter.Object, "Kustomization/"), setter.Position(), name),
 				Fix: "use `flux-transform build --recursive`, which gives each Kustomization its own values; " +

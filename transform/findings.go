@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -127,7 +128,7 @@ func withoutRepeats(diagnostics []Diagnostic) []Diagnostic {
 	seen := map[identity]bool{}
 	return slices.DeleteFunc(diagnostics, func(d Diagnostic) bool {
 		key := identity{d.Line, d.Column, d.Message}
-		if d.Rule == ruleUndefined || d.Rule == ruleConflict || d.Rule == ruleNotRead {
+		if d.Rule == rules.Undefined || d.Rule == rules.Conflict || d.Rule == rules.NotTransformed {
 			key = identity{message: d.Message}
 		}
 		repeated := seen[key]

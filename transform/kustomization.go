@@ -7,6 +7,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -107,7 +108,7 @@ func (s *scope) secretGenerator(generator *yamledit.Node, at slot) {
 		s.substituteEntries(generator, at, func(value *yamledit.Node) bool { return value == literals })
 		for _, literal := range literals.Items() {
 			if s.substitutes() && strings.Contains(literal.Text(), "${") {
-				s.warn(s.place(literal), ruleNotRead, "placeholders in a secretGenerator are not substituted, here or by Flux",
+				s.warn(s.place(literal), rules.NotTransformed, "placeholders in a secretGenerator are not substituted, here or by Flux",
 					"write the Secret as a manifest with stringData")
 			}
 		}

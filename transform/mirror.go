@@ -10,6 +10,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
@@ -120,7 +121,7 @@ func (s *scope) missedImage(image Image, why, fix string) {
 	if s.options.Images.StrictImages {
 		report = s.fail
 	}
-	report(image.Place, ruleImageLeft, message, fix)
+	report(image.Place, rules.ImageLeft, message, fix)
 }
 
 // isSecret reports whether a reference is in a Secret, or was made from a secret value.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -87,7 +88,7 @@ func (s *scope) applyMutation(m mutation, at slot, isLast, escapes bool) {
 		wasTyped = false
 	}
 	if e.edits = replacements(n.Value, m.Token, m.value.Text); e.edits == nil {
-		s.warn(s.place(n), live.Rule, "the field does not hold the token "+shortened(m.Token)+", so nothing is replaced", "correct the token or targetPath")
+		s.warn(s.place(n), rules.LiveValue, "the field does not hold the token "+shortened(m.Token)+", so nothing is replaced", "correct the token or targetPath")
 		return
 	}
 	if escapes {
@@ -108,7 +109,7 @@ func (s *scope) applyMutation(m mutation, at slot, isLast, escapes bool) {
 	default:
 		n.Patch(e.edits)
 	}
-	s.record(n, live.Rule, before, e)
+	s.record(n, rules.LiveValue, before, e)
 }
 
 // replacements puts value in the place of each token in text; without a token, of all of it.

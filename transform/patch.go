@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -43,7 +44,7 @@ func (s *scope) patch(document *yamledit.Document, reparse func() (*yamledit.Doc
 	case root.Kind == yamledit.Mapping:
 		s.seal(root, "metadata", true)
 	default:
-		s.fail(s.place(root), ruleSeal, "this JSON patch still holds ${ or $$, and its targets cannot be sealed from here",
+		s.fail(s.place(root), rules.Seal, "this JSON patch still holds ${ or $$, and its targets cannot be sealed from here",
 			"use `flux-transform build`, write it as a strategic merge patch, or turn sealing off")
 	}
 }
@@ -92,7 +93,7 @@ func (s *scope) checkOtherTargets(document *yamledit.Document, reparse func() (*
 		trial := &scope{run: s.run, file: s.file, source: s.source, object: s.object, objectType: target}
 		trial.substitutePatch(other.Root, target)
 		if got, _ := other.Edits(); !slices.Equal(got, want) {
-			s.fail(s.place(document.Root), ruleShared,
+			s.fail(s.place(document.Root), rules.SharedFile,
 				fmt.Sprintf("this patch needs one type for %s and another for %s", targets[0].Kind, target.Kind),
 				"tag its placeholders (!!str, !!int), give each kind its own patch, or use `flux-transform build`")
 			return
@@ -108,7 +109,7 @@ func (s *scope) checkPullPolicy(root *yamledit.Node) {
 			continue
 		}
 		if n.Key().Text() == "imagePullPolicy" || strings.HasSuffix(n.Parent().Get("path").Text(), "/imagePullPolicy") {
-			s.warn(s.place(n), rulePullPolicy, "this patch sets the pull policy Never, and the image that it applies to is mirrored all the same",
+			s.warn(s.place(n), rules.PullPolicy, "this patch sets the pull policy Never, and the image that it applies to is mirrored all the same",
 				"to keep that image's name, pass --skip-image for it, or use `flux-transform build`")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -42,7 +43,7 @@ func (s *scope) transform() {
 		s.pending.add(s.imageFates)
 		if cause := recover(); cause != nil {
 			s.diagnostics = append(s.diagnostics, Diagnostic{
-				Place: Place{File: s.file.Name, Line: s.source.Line, Column: 1}, Severity: SeverityError, Rule: ruleInternal,
+				Place: Place{File: s.file.Name, Line: s.source.Line, Column: 1}, Severity: SeverityError, Rule: rules.Internal,
 				Message: fmt.Sprintf("flux-transform failed on this document (%T)", cause), Fix: "please report this, with the document",
 			})
 		}
@@ -120,7 +121,7 @@ func (s *scope) unlessOptedOut(use layout.Use, optOut kube.OptOut, at *yamledit.
 	before := s.changed
 	work()
 	if use.Sometimes&optOut != 0 && s.changed > before {
-		s.fail(s.place(at), ruleShared, "this goes into one object that opts out and into one that does not",
+		s.fail(s.place(at), rules.SharedFile, "this goes into one object that opts out and into one that does not",
 			"use `flux-transform build`, which transforms each built object, or give each its own copy")
 	}
 }
@@ -152,7 +153,7 @@ func (s *scope) unreadable(err error) {
 	case !hasTypeField(s.source.Text):
 	case isTemplate(s.file.text):
 		if s.substitutes() || s.mirrors() {
-			s.warn(Place{File: s.file.Name, Line: s.source.Line, Column: 1}, ruleNotRead,
+			s.warn(Place{File: s.file.Name, Line: s.source.Line, Column: 1}, rules.NotTransformed,
 				"this looks like a template and is not valid YAML, so it is copied as it is", "pass --exclude for it to silence this")
 		}
 	default:
@@ -174,9 +175,9 @@ func (s *scope) documentFault(err error) {
 	case errors.Is(err, yamledit.ErrTooDeep):
 		s.diagnostics = append(s.diagnostics, limitFault(place, err.Error(), "depth", limits.Depth))
 	case errors.Is(err, yamledit.ErrUnsafeEdit):
-		s.fail(place, ruleUnsafeEdit, err.Error(), "write the value in double quotes, on one line")
+		s.fail(place, rules.UnsafeEdit, err.Error(), "write the value in double quotes, on one line")
 	default:
-		s.fail(place, ruleSyntax, "invalid YAML: "+err.Error(),
+		s.fail(place, rules.Syntax, "invalid YAML: "+err.Error(),
 			"check the indentation, quotes and brackets here and just above; if the file is no manifest, pass --exclude for it")
 	}
 }

@@ -2,6 +2,7 @@ package transform
 
 import (
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -13,8 +14,8 @@ func (s *scope) seal(n *yamledit.Node, field string, holdsPlaceholder bool) {
 	}
 	place := s.place(n)
 	if !n.Add([]string{field, "annotations", kube.SubstituteKey}, kube.Disabled) {
-		s.fail(place, ruleSeal, "the object cannot be sealed, since "+field+".annotations is not a map", "make it a map")
+		s.fail(place, rules.Seal, "the object cannot be sealed, since "+field+".annotations is not a map", "make it a map")
 		return
 	}
-	s.note(Change{Place: place, Rule: ruleSeal, After: kube.SubstituteKey + ": " + kube.Disabled})
+	s.note(Change{Place: place, Rule: rules.Seal, After: kube.SubstituteKey + ": " + kube.Disabled})
 }

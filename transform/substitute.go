@@ -6,6 +6,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -111,7 +112,7 @@ func (s *scope) checkKeys(mapping *yamledit.Node) {
 		if !ok {
 			seen[key.Value] = key
 		} else if first.Parent() == key.Parent() && first.Original() != key.Original() {
-			s.fail(s.place(key), ruleDuplicateKey,
+			s.fail(s.place(key), rules.DuplicateKey,
 				fmt.Sprintf("this key and the one at line %d both become %s", first.Position().Line, shown(key.Value, s.secrets[key] || s.secrets[first])),
 				"give the variables different values, or remove one of the entries")
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -45,7 +46,7 @@ func (s *scope) substituteEnvFile(n *yamledit.Node) {
 		end := start + len(strings.TrimRight(line, "\r\n"))
 		if !strings.HasPrefix(strings.TrimLeft(line, "\ufeff \t"), "#") && placeholder.Present(line) {
 			if value := s.expandEntry(n, start, end, &all); strings.ContainsAny(value, "\r\n") {
-				s.fail(s.placeAt(n, n.PositionAt(start)), ruleLineFeed, "the value has several lines, and an env file has one line for each entry",
+				s.fail(s.placeAt(n, n.PositionAt(start)), rules.LineFeed, "the value has several lines, and an env file has one line for each entry",
 					"move the entry to the generator's literals or files, or use `flux-transform build`")
 			}
 		}
@@ -81,7 +82,7 @@ func (s *scope) expandEntry(n *yamledit.Node, start, end int, all *expansion) st
 		return ""
 	}
 	if strings.Count(key.text, "=") > 1 || strings.ContainsAny(key.text, "\r\n") {
-		s.fail(s.placeAt(n, n.PositionAt(start)), ruleWrongType, "the key would hold = or a line feed", "give the variable in it a plain name")
+		s.fail(s.placeAt(n, n.PositionAt(start)), rules.WrongType, "the key would hold = or a line feed", "give the variable in it a plain name")
 	}
 	if s.decodeWorkaround(n, &value, false) {
 		value.edits = []yamledit.Edit{{Start: middle, End: end, Text: value.text}}

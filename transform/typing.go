@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -47,7 +48,7 @@ func (s *scope) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok 
 		return ruleEmpty, true
 	case isString(kind):
 		if !isQuoted && e.text == "null" {
-			s.warn(s.place(n), ruleDiffers, "the field is a string and gets that text, where Flux would unset it",
+			s.warn(s.place(n), rules.Differs, "the field is a string and gets that text, where Flux would unset it",
 				"to unset the field, make the value empty; to keep the text, quote the placeholder")
 		}
 		return ruleString, s.assignString(n, e, kind)
@@ -82,7 +83,7 @@ func (s *scope) assignString(n *yamledit.Node, e expansion, kind schema.Kind) bo
 			if s.objectType.IsCore("Secret") {
 				fix = "move the entry to stringData, or " + fix
 			}
-			s.fail(s.place(n), ruleBase64, "the field holds base64, and the result is not base64", fix)
+			s.fail(s.place(n), rules.NotBase64, "the field holds base64, and the result is not base64", fix)
 			return false
 		}
 	}
@@ -134,6 +135,6 @@ func (s *scope) wrongType(n *yamledit.Node, e expansion, kind schema.Kind) bool 
 	if kind == schema.List || kind == schema.Object {
 		fix += " in YAML or JSON, whose entries have the types that the field needs"
 	}
-	s.fail(s.place(n), ruleWrongType, fmt.Sprintf("%s needs %s, and gets %s", subject, kindNames[kind], shown(e.text, e.secret)), fix)
+	s.fail(s.place(n), rules.WrongType, fmt.Sprintf("%s needs %s, and gets %s", subject, kindNames[kind], shown(e.text, e.secret)), fix)
 	return false
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/stockflux"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
@@ -92,5 +93,5 @@ func (s *scope) warnDiffers(n *yamledit.Node, e expansion, fromFlux string, flux
 	default:
 		fix += ", or !!int, !!float or !!bool for a typed value"
 	}
-	s.warn(s.place(n), ruleDiffers, fmt.Sprintf("%s, where Flux %s", result, flux), fix)
+	s.warn(s.place(n), rules.Differs, fmt.Sprintf("%s, where Flux %s", result, flux), fix)
 }

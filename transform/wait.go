@@ -2,6 +2,7 @@ package transform
 
 import (
 	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -14,9 +15,9 @@ func (s *scope) lack(place Place, err *live.Error, isLeft bool) {
 	}
 	switch {
 	case isLeft && isMissing:
-		s.warn(place, live.Rule, leftAnnotation+message, "to resolve it, pass the object with --objects FILE")
+		s.warn(place, rules.LiveValue, leftAnnotation+message, "to resolve it, pass the object with --objects FILE")
 	case isMissing:
-		s.warn(place, live.RuleWaiting, message, "")
+		s.warn(place, rules.Waiting, message, "")
 	default:
 		s.liveFault(place, message, isLeft)
 	}
@@ -26,9 +27,9 @@ const leftAnnotation = "the annotation is left as it is: "
 
 func (s *scope) liveFault(place Place, message string, isLeft bool) {
 	if message = s.secretValues.Redact(message); isLeft {
-		s.warn(place, live.Rule, leftAnnotation+message, "")
+		s.warn(place, rules.LiveValue, leftAnnotation+message, "")
 	} else {
-		s.fail(place, live.Rule, message, "")
+		s.fail(place, rules.LiveValue, message, "")
 	}
 }
 

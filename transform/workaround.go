@@ -3,6 +3,7 @@ package transform
 import (
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -20,7 +21,7 @@ func (s *scope) decodeWorkaround(n *yamledit.Node, e *expansion, isQuoted bool) 
 	decoded, hasMarks := yamledit.Unquote(rest)
 	switch {
 	case hasMarks && !tagged && isQuoted && e.isOneValue:
-		s.warn(s.place(n), ruleDiffers, "the quotation marks in the variable's value are kept, where Flux drops them",
+		s.warn(s.place(n), rules.Differs, "the quotation marks in the variable's value are kept, where Flux drops them",
 			"if they are no part of the value, remove them from the variable, or remove the quotes around the placeholder")
 		e.mayDiffer = true
 		return false

@@ -13,13 +13,9 @@ import (
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/frontend"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/transform"
-)
-
-const (
-	ruleInput   = "action-input"
-	rulePublish = "publish"
 )
 
 // run is one run of the Action.
@@ -49,7 +45,7 @@ func Main(version string) int {
 	r.runner.Infof("flux-transform %s", cmp.Or(version, "(built from source)"))
 	if r.prepare() {
 		if err := r.carryOut(context.Background()); err != nil && !errors.Is(err, errRender) {
-			r.faults.Error(transform.Place{}, rulePublish, err.Error(), r.fixFor(err))
+			r.faults.Error(transform.Place{}, rules.Publish, err.Error(), r.fixFor(err))
 		}
 	}
 	if err := r.finish(); err != nil || r.failed() {
@@ -74,7 +70,7 @@ func (r *run) prepare() bool {
 	}
 	if err != nil {
 		for _, message := range lines(err.Error()) {
-			r.faults.Error(transform.Place{}, ruleInput, message, "")
+			r.faults.Error(transform.Place{}, rules.ActionInput, message, "")
 		}
 	}
 	return !r.failed()

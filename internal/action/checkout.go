@@ -12,6 +12,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/publish"
 	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -61,7 +62,7 @@ func (r *run) openCheckout(ctx context.Context) (checkout, error) {
 
 	converted, err := c.ConvertedLineEnds(ctx)
 	if converted {
-		r.faults.Warn(transform.Place{}, rulePublish, "Git changed line ends to CRLF in this checkout, and the output and its values will have them too",
+		r.faults.Warn(transform.Place{}, rules.Publish, "Git changed line ends to CRLF in this checkout, and the output and its values will have them too",
 			"commit a .gitattributes with the line `* text=auto eol=lf`")
 	}
 	return c, err

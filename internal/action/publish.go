@@ -13,6 +13,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/outdir"
 	"github.com/flux-transform/flux-transform/internal/publish"
 	"github.com/flux-transform/flux-transform/internal/pullrequest"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -65,7 +66,7 @@ func (r *run) publish(ctx context.Context) error {
 func (r *run) checkRelinks(folders []string) {
 	for i, settings := range r.jobs {
 		if strings.HasPrefix(strings.ToLower(settings.Relink), "gitrepository/") && path.Join("/", settings.RelinkPath) != "/"+folders[i] {
-			r.faults.Warn(transform.Place{}, rulePublish, "the relinked Kustomizations do not point into "+folders[i]+", where the branch has the output",
+			r.faults.Warn(transform.Place{}, rules.Publish, "the relinked Kustomizations do not point into "+folders[i]+", where the branch has the output",
 				"set relink-path, or relinkPath in the config file, to "+folders[i])
 		}
 	}
@@ -87,14 +88,14 @@ func (r *run) record(result publish.Result, branch string) {
 	switch {
 	case result.SupersededBy != "":
 		r.verdict = fmt.Sprintf("Nothing was committed: %s has the output of a newer commit, %s.", branch, result.SupersededBy)
-		r.faults.Warn(transform.Place{}, "superseded", r.verdict, "to go back to earlier manifests, commit a revert")
+		r.faults.Warn(transform.Place{}, rules.Superseded, r.verdict, "to go back to earlier manifests, commit a revert")
 	case result.Commit == "":
 		r.verdict = fmt.Sprintf("The output on %s is up to date.", branch)
 	default:
 		r.differing, r.commit, r.verdict = r.outcomes, result.Commit, fmt.Sprintf("Committed %s to %s.", result.Commit, branch)
 	}
 	if err := result.Unrecorded; err != nil {
-		r.faults.Warn(transform.Place{}, rulePublish, "nothing needed a push, but this source commit could not be recorded: "+err.Error(), r.fixFor(err))
+		r.faults.Warn(transform.Place{}, rules.Publish, "nothing needed a push, but this source commit could not be recorded: "+err.Error(), r.fixFor(err))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -56,7 +57,7 @@ func (r *Repository) Build(request Request) (*Built, fault.List) {
 		return nil, v.faults
 	}
 	if info, err := os.Stat(request.Dir); err == nil && !info.IsDir() {
-		v.faults.Error(place(), rulePath, r.Name(request.Dir)+" is a file, and a build takes a folder", "name its folder, or use `flux-transform render`")
+		v.faults.Error(place(), rules.BuildPath, r.Name(request.Dir)+" is a file, and a build takes a folder", "name its folder, or use `flux-transform render`")
 		return nil, v.faults
 	}
 	request.Dir = r.resolve(request.Dir)

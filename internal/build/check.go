@@ -7,15 +7,10 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
-)
-
-const (
-	ruleBuild  = "kustomize"
-	rulePath   = "build-path"
-	ruleRemote = "remote-base"
 )
 
 // checkKustomization looks at a kustomization before kustomize does, whose errors have no position.
@@ -26,7 +21,7 @@ func (v *view) checkKustomization(s *source, folder string) {
 		v.hasOpenAPI = v.hasOpenAPI || layout.Field(root, "openapi") != nil
 		for key := range root.Entries() {
 			if known.Field(key.Value) == nil {
-				v.faults.Warn(s.placeOf(key), ruleBuild, "kustomize has no field "+key.Value+", so it is ignored or refused", "check its spelling")
+				v.faults.Warn(s.placeOf(key), rules.Kustomize, "kustomize has no field "+key.Value+", so it is ignored or refused", "check its spelling")
 			}
 		}
 		for _, reference := range layout.References(root) {
@@ -65,7 +60,7 @@ func (v *view) checkReference(reference layout.Reference, folder string, place f
 	isEnvFile := reference.Node.Key().Text() == "env" || reference.Node.Parent().Key().Text() == "envs"
 	if reference.Role == layout.Patch || isEnvFile {
 		if s, err := v.repository.read(path, &v.faults); err == nil && kube.IsEncryptedText(s.text) {
-			v.faults.Error(place(), ruleBuild, "the file is encrypted with SOPS, and cannot pass through a build",
+			v.faults.Error(place(), rules.Kustomize, "the file is encrypted with SOPS, and cannot pass through a build",
 				"use `flux-transform render`, which leaves the build and the decryption to Flux")
 		}
 	}
@@ -77,13 +72,13 @@ func (v *view) checkPath(path string, place func() transform.Place) bool {
 	info, err := os.Stat(path)
 	switch {
 	case !r.holds(path):
-		v.faults.Error(place(), rulePath, fmt.Sprintf("%s lies outside the root, %s", name, r.Name(r.root)), "pass --root with a folder that holds both")
+		v.faults.Error(place(), rules.BuildPath, fmt.Sprintf("%s lies outside the root, %s", name, r.Name(r.root)), "pass --root with a folder that holds both")
 	case r.options.Output != "" && tree.Within(r.options.Output, r.resolve(path)):
-		v.faults.Error(place(), rulePath, name+" is an input, and lies in the output folder", "choose another output folder")
+		v.faults.Error(place(), rules.BuildPath, name+" is an input, and lies in the output folder", "choose another output folder")
 	case err != nil:
-		v.faults.Error(place(), rulePath, name+" does not exist", "correct the path")
+		v.faults.Error(place(), rules.BuildPath, name+" does not exist", "correct the path")
 	case r.isIgnored(path, info.IsDir()):
-		v.faults.Error(place(), rulePath, name+" is listed in .sourceignore, so Flux does not get it", "remove it from there or from here")
+		v.faults.Error(place(), rules.BuildPath, name+" is listed in .sourceignore, so Flux does not get it", "remove it from there or from here")
 	default:
 		return true
 	}

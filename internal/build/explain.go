@@ -11,6 +11,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -58,7 +59,7 @@ func (v *view) explain(err error, request Request, fallback transform.Place) {
 	if culprit, ok := v.mentioned(message); ok {
 		place = culprit.source.placeOf(culprit.node)
 	}
-	v.faults.Error(place, ruleBuild, "kustomize: "+request.Secrets.Redact(message), "")
+	v.faults.Error(place, rules.Kustomize, "kustomize: "+request.Secrets.Redact(message), "")
 }
 
 // checkSources finds the broken files among those that were read or named.
@@ -74,7 +75,7 @@ func (v *view) checkSources() {
 		for _, root := range s.documents() {
 			for _, object := range kube.Objects(root) {
 				if object.Get("kind").Text() == "" || object.Get("metadata", "name").Text() == "" {
-					v.faults.Error(s.place(object.Position()), ruleBuild, "this is not a Kubernetes object: it needs kind and metadata.name",
+					v.faults.Error(s.place(object.Position()), rules.Kustomize, "this is not a Kubernetes object: it needs kind and metadata.name",
 						"add them; or, if it is no manifest, move it away or list it in .sourceignore")
 				}
 			}
@@ -98,7 +99,7 @@ func (v *view) checkKeys() bool {
 				read := yamledit.Read(n.Value)
 				// To kustomize, words such as "on" are strings.
 				if n.IsKey() && n.Style == yamledit.Plain && read.Type != yamledit.String && (read.Type != yamledit.Bool || strings.EqualFold(n.Value, read.Canonical)) {
-					v.faults.Error(s.placeOf(n), ruleBuild, "kustomize fails on a key that is not a string", "put it in quotes")
+					v.faults.Error(s.placeOf(n), rules.Kustomize, "kustomize fails on a key that is not a string", "put it in quotes")
 				}
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -16,7 +17,7 @@ type fieldReader struct {
 
 func (r fieldReader) expect(n *yamledit.Node, isRight bool, what, fix string) bool {
 	if !isRight {
-		r.faults.Error(r.flux.Locate(n), ruleBuild, n.Path(r.flux.spec())+" must be "+what, fix)
+		r.faults.Error(r.flux.Locate(n), rules.Kustomize, n.Path(r.flux.spec())+" must be "+what, fix)
 	}
 	return isRight
 }

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -92,7 +93,7 @@ var refusedByFlux = regexp.MustCompile(`(?i)^(/|file:///|(git::|gh:|ssh://|https
 
 func (v *view) takesComponent(path, dir string, mayLack bool, place func() transform.Place) bool {
 	if refusedByFlux.MatchString(path) || filepath.IsAbs(path) {
-		v.faults.Error(place(), rulePath, "Flux takes a component only by a relative path", "keep it in the repository, and give its path from spec.path")
+		v.faults.Error(place(), rules.BuildPath, "Flux takes a component only by a relative path", "keep it in the repository, and give its path from spec.path")
 		return false
 	}
 	if _, err := os.Stat(filepath.Join(dir, path)); err != nil && mayLack {

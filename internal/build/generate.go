@@ -13,6 +13,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/outdir"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -80,7 +81,7 @@ func (v *view) scan(dir string) ([]string, error) {
 			resources = append(resources, "./"+name)
 			v.checkReference(layout.Reference{Path: path, Role: layout.Resource}, dir, func() transform.Place { return fault.In(r.Name(path)) })
 		case !entry.IsDir() && isYAMLName(strings.ToLower(name)):
-			v.faults.Warn(fault.In(r.Name(path)), "not-transformed", "the file is left out, here and by Flux, since its extension is not in lower case",
+			v.faults.Warn(fault.In(r.Name(path)), rules.NotTransformed, "the file is left out, here and by Flux, since its extension is not in lower case",
 				"rename it, or list it in a kustomization.yaml")
 		}
 		if entry.IsDir() && (isLeftOut || isBase) {

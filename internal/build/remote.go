@@ -9,6 +9,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -36,7 +37,7 @@ func isRemote(reference layout.Reference, folder string) bool {
 
 func (v *view) refuseRemote(place transform.Place) {
 	if !v.repository.options.AllowRemote {
-		v.faults.Error(place, ruleRemote, "this could be fetched from the network", "keep a copy in the repository, or pass --allow-remote-bases")
+		v.faults.Error(place, rules.RemoteBase, "this could be fetched from the network", "keep a copy in the repository, or pass --allow-remote-bases")
 	}
 }
 

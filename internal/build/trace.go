@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -55,7 +56,7 @@ func (b *Built) guess(n *yamledit.Node, faults *fault.List) {
 	b.origins[n] = chosen
 	// A name is a string however it is spelled.
 	if i := slices.IndexFunc(best, chosen.isSpelledOtherwise); i >= 0 && n.Key().Text() != "name" && n.Key().Text() != "namespace" {
-		faults.Warn(chosen.source.place(chosen.node.Position()), ruleBuild,
+		faults.Warn(chosen.source.place(chosen.node.Position()), rules.Kustomize,
 			"the quotes of this placeholder are used, though the value may come from "+best[i].source.place(best[i].node.Position()).Position(),
 			"spell both alike")
 	}

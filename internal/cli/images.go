@@ -9,6 +9,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/rules"
 )
 
 func (a *App) imagesCommand() *cobra.Command {
@@ -58,7 +59,7 @@ func (c *call) listImages(jobs []config.Settings, pairs bool) error {
 		write = report.ImagePairs
 		for _, image := range found.Images {
 			if image.Left == "" && (image.Partial || image.Secret) && !image.Selector {
-				faults.Warn(image.Place, "image-not-listed", "this is mirrored and has no pair, since its full name is not in the YAML or is secret",
+				faults.Warn(image.Place, rules.ImageNotListed, "this is mirrored and has no pair, since its full name is not in the YAML or is secret",
 					"copy the images that it stands for by their full names")
 			}
 		}

@@ -11,10 +11,9 @@ import (
 	"github.com/flux-transform/flux-transform/internal/frontend"
 	"github.com/flux-transform/flux-transform/internal/git"
 	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/tree"
 )
-
-const ruleNotStaged = "not-staged"
 
 // requireStaged stops a commit that would lack part of the output. pre-commit
 // notices only changes to files that Git already tracks.
@@ -24,7 +23,7 @@ func (c *call) requireStaged(outcomes frontend.Outcomes) {
 	for _, o := range outcomes {
 		switch dir := filepath.ToSlash(o.Settings.Output); {
 		case len(o.Plan.Steps) > 0:
-			o.Diagnostics.Error(fault.In(dir), ruleNotStaged, fmt.Sprintf("the folder was rendered anew; files that changed: %d", len(o.Plan.Steps)),
+			o.Diagnostics.Error(fault.In(dir), rules.NotStaged, fmt.Sprintf("the folder was rendered anew; files that changed: %d", len(o.Plan.Steps)),
 				"review them, run `git add "+dir+"`, and commit again")
 		case isCommit:
 			c.refuseUntracked(o)
@@ -36,11 +35,11 @@ func (c *call) refuseUntracked(o *job.Outcome) {
 	untracked, err := git.Runner{Environ: c.app.Environ}.WithEnv("GIT_LITERAL_PATHSPECS=1").
 		List(context.Background(), "ls-files", "-z", "--others", "--", o.Settings.Output)
 	if err != nil {
-		o.Diagnostics.Error(fault.In(o.Settings.Output), ruleNotStaged, err.Error(), "")
+		o.Diagnostics.Error(fault.In(o.Settings.Output), rules.NotStaged, err.Error(), "")
 	}
 	for _, name := range untracked {
 		if within, err := filepath.Rel(tree.Resolve(o.Settings.Output), tree.Resolve(name)); err == nil && o.Plan.Owns(filepath.ToSlash(within)) {
-			o.Diagnostics.Error(fault.In(name), ruleNotStaged, "this file of the output is not in the commit", "stage it with `git add`, or `git add --force` if it is ignored")
+			o.Diagnostics.Error(fault.In(name), rules.NotStaged, "this file of the output is not in the commit", "stage it with `git add`, or `git add --force` if it is ignored")
 		}
 	}
 }

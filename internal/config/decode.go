@@ -11,6 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -28,7 +29,7 @@ func (d *decoder) fail(n *yamledit.Node, message, fix string) {
 		place = fault.At(d.file, n.Position())
 		place.Field = n.Path(nil)
 	}
-	d.faults.Error(place, "config", message, fix)
+	d.faults.Error(place, rules.Config, message, fix)
 }
 
 func (d *decoder) decode(n *yamledit.Node, into reflect.Value) {

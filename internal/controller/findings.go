@@ -11,8 +11,8 @@ import (
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/job"
-	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -32,7 +32,7 @@ type findings struct {
 func findingsOf(all []transform.Diagnostic) findings {
 	var faults, waits []transform.Diagnostic
 	for _, d := range all {
-		if d.Rule == live.RuleWaiting {
+		if d.Rule == rules.Waiting {
 			waits = append(waits, d)
 		} else {
 			faults = append(faults, d)

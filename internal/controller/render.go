@@ -17,6 +17,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/cluster"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -145,7 +146,7 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 
 func failureOf(outcome *job.Outcome, view *cluster.View) error {
 	faults := outcome.Diagnostics.Errors()
-	isFault := func(d transform.Diagnostic) bool { return d.Rule != live.RuleWaiting }
+	isFault := func(d transform.Diagnostic) bool { return d.Rule != rules.Waiting }
 	switch err := view.Err(); {
 	case err != nil && len(faults) == 0:
 		return retried.fail(v1alpha1.RenderFailedReason, "%v", err)

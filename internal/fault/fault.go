@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -30,7 +31,7 @@ func (l *List) Unreadable(name string, err error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	l.Error(In(name), "unreadable", "cannot read it: "+err.Error(), "check the path and its permissions")
+	l.Error(In(name), rules.Unreadable, "cannot read it: "+err.Error(), "check the path and its permissions")
 }
 
 // Syntax adds an error of yamledit.Parse.
@@ -39,7 +40,7 @@ func (l *List) Syntax(name string, err error) {
 	if located, ok := errors.AsType[*yamledit.Error](err); ok {
 		place, err = At(name, located.Position), located.Cause
 	}
-	l.Error(place, "yaml-syntax", "invalid YAML: "+err.Error(), "check the indentation, quotes and brackets here and just above")
+	l.Error(place, rules.Syntax, "invalid YAML: "+err.Error(), "check the indentation, quotes and brackets here and just above")
 }
 
 // Failed reports whether any diagnostic is an error.

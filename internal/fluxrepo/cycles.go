@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/rules"
 )
 
 // These stop Kustomizations that apply renamed copies of themselves.
@@ -22,14 +24,14 @@ func (p *pass) addChild(parent *Unit, k *Kustomization) {
 	switch other := p.byID[k.id()]; {
 	case other == parent: // It manages itself, as the one that bootstrap makes does.
 	case slices.Contains(chain, folder), len(chain) == maxDepth:
-		parent.Faults.Error(k.Place(), ruleKustomization,
+		parent.Faults.Error(k.Place(), rules.FluxKustomization,
 			"the Kustomizations apply each other in a cycle: "+strings.Join(append(chain, folder), " → "), "give one of them a path that does not hold the other")
 	case other != nil && other.kustomization.spec().String() != k.spec().String():
-		parent.Faults.Error(k.Place(), ruleKustomization,
+		parent.Faults.Error(k.Place(), rules.FluxKustomization,
 			fmt.Sprintf("%s is also defined, differently, at %s", folder, other.kustomization.Place().Position()), "rename or remove one")
 	case other != nil:
 	case len(p.units) >= maxUnits:
-		parent.Faults.Error(k.Place(), ruleKustomization, fmt.Sprintf("there are more than %d Kustomizations", maxUnits), "start from a deeper folder")
+		parent.Faults.Error(k.Place(), rules.FluxKustomization, fmt.Sprintf("there are more than %d Kustomizations", maxUnits), "start from a deeper folder")
 	default:
 		p.add(&Unit{kustomization: k, parent: parent})
 	}
@@ -48,7 +50,7 @@ func (p *pass) checkDependencies() {
 		for _, item := range k.spec("dependsOn").Items() {
 			next := p.byID[k.refers(item)]
 			if start := slices.IndexFunc(chain, func(folder string) bool { return next != nil && folder == next.Folder }); start >= 0 {
-				u.Faults.Error(k.Place(item.Get("name")), ruleKustomization,
+				u.Faults.Error(k.Place(item.Get("name")), rules.FluxKustomization,
 					"the Kustomizations wait for each other in a cycle: "+strings.Join(slices.Concat(chain[start:], chain[start:start+1]), " → "), "remove one dependsOn")
 			} else {
 				visit(next, chain)

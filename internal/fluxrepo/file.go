@@ -6,6 +6,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -74,9 +75,9 @@ func AskForName(filename string, files []*File) (faults fault.List) {
 		names = append(names, file.Name())
 	}
 	if names == nil {
-		faults.Error(fault.In(filename), ruleKustomization, "there is no Flux Kustomization in it", "name a file with a Kustomization of "+kube.FluxKustomizationGroup)
+		faults.Error(fault.In(filename), rules.FluxKustomization, "there is no Flux Kustomization in it", "name a file with a Kustomization of "+kube.FluxKustomizationGroup)
 	} else {
-		faults.Error(fault.In(filename), ruleKustomization, "its Kustomizations are "+strings.Join(names, ", "), "choose one of them with --kustomization-name")
+		faults.Error(fault.In(filename), rules.FluxKustomization, "its Kustomizations are "+strings.Join(names, ", "), "choose one of them with --kustomization-name")
 	}
 	return faults
 }

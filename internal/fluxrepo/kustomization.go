@@ -12,10 +12,6 @@ import (
 )
 
 const (
-	ruleKustomization = "flux-kustomization"
-	// RuleOutsideGit is for what depends on a value that the repository does not hold.
-	RuleOutsideGit = "value-not-in-git"
-	ruleSkipped    = "skipped"
 
 	// defaultNamespace is where bootstrap puts Flux, and is assumed for an object that names none.
 	defaultNamespace = "flux-system"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/build"
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -62,7 +63,7 @@ func (p *pass) add(u *Unit) {
 	if k := u.kustomization; k != nil {
 		var ok bool
 		if u.Folder, ok = k.folder(); !ok {
-			u.Faults.Error(k.Place(k.Object.Get("metadata", "name")), ruleKustomization,
+			u.Faults.Error(k.Place(k.Object.Get("metadata", "name")), rules.FluxKustomization,
 				"the name or the namespace is not valid in Kubernetes", "use lower-case letters, digits, - and .")
 		}
 		p.byID[k.id()] = u
@@ -74,7 +75,7 @@ func (p *pass) buildUnit(u *Unit) {
 	repository := p.repositoryOf(k)
 	if repository == nil {
 		u.Skipped = true
-		u.Faults.Warn(k.Place(k.spec("sourceRef", "name")), ruleSkipped,
+		u.Faults.Warn(k.Place(k.spec("sourceRef", "name")), rules.Skipped,
 			fmt.Sprintf("%s is skipped, since its source is %s", u.Folder, k.source()),
 			fmt.Sprintf("to build it, pass --source %s=DIR", k.source().name))
 		return
@@ -168,7 +169,7 @@ func (p *pass) discover(u *Unit, substituted *transform.Result) {
 		case unsettled == nil:
 			p.addChild(u, k)
 		case !hasFailed:
-			u.Faults.Error(k.Place(unsettled), RuleOutsideGit,
+			u.Faults.Error(k.Place(unsettled), rules.NotInGit,
 				"this Kustomization cannot be built, since the field depends on a variable that is not in Git",
 				"pass the variable's value, or escape the placeholder ($${…}) if it is for this Kustomization's own postBuild")
 		}

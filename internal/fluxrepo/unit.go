@@ -9,6 +9,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/vars"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -111,7 +112,7 @@ func (u *Unit) apply(text string, settings Settings, options transform.Options) 
 	transformer, err := transform.New(options)
 	if err != nil {
 		var faults fault.List
-		faults.Error(transform.Place{}, "config", err.Error(), "")
+		faults.Error(transform.Place{}, rules.Config, err.Error(), "")
 		return &transform.Result{Diagnostics: faults}
 	}
 	if settings.ListsImages {

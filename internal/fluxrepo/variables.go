@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -57,7 +58,7 @@ func resolve(k *Kustomization, find func(reference) (definition, bool), user tra
 			delete(v.unknown, name)
 			switch {
 			case value.fault != "":
-				faults.Error(value.place(), ruleKustomization, value.fault, "use only letters, digits and _, and no digit first")
+				faults.Error(value.place(), rules.FluxKustomization, value.fault, "use only letters, digits and _, and no digit first")
 			case !value.isUnknown:
 				v.Values[name] = value.Variable
 			case given:
@@ -107,7 +108,7 @@ func (v Variables) explain(result *transform.Result, userGaveValues bool) {
 	}
 
 	for i, d := range result.Diagnostics {
-		if words := strings.Fields(d.Message); d.Rule == "undefined-variable" && v.MayBeSet(words[1]) {
+		if words := strings.Fields(d.Message); d.Rule == rules.Undefined && v.MayBeSet(words[1]) {
 			result.Diagnostics[i].Message, result.Diagnostics[i].Fix = d.Message+": "+culprit(words[1]), outsideFix
 		}
 	}
@@ -117,7 +118,7 @@ func (v Variables) explain(result *transform.Result, userGaveValues bool) {
 			_, defined := v.Values[name]
 			if !defined && !reported[name] && (v.IsSetElsewhere(name) || len(v.required) > 0 && !userGaveValues) {
 				reported[name] = true
-				faults.Error(change.Place, RuleOutsideGit, fmt.Sprintf("variable %s would get a default: %s", name, culprit(name)), outsideFix)
+				faults.Error(change.Place, rules.NotInGit, fmt.Sprintf("variable %s would get a default: %s", name, culprit(name)), outsideFix)
 			}
 		}
 	}

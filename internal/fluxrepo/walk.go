@@ -6,6 +6,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/build"
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
@@ -65,7 +66,7 @@ func (w *Walker) Walk(dir string, file *File) []*Unit {
 			return p.units
 		}
 		if count == maxPasses {
-			p.units[0].Faults.Error(fault.In(w.Repository.Name(dir)), ruleKustomization,
+			p.units[0].Faults.Error(fault.In(w.Repository.Name(dir)), rules.FluxKustomization,
 				"the variables do not settle: a ConfigMap or Secret is made from its own values", "break the cycle of substituteFrom")
 			return p.units
 		}

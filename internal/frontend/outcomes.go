@@ -9,6 +9,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/outdir"
 	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/rules"
 )
 
 // Outcomes are the jobs of one call. One fault stops them all.
@@ -36,7 +37,7 @@ func (all Outcomes) Write() (written Outcomes) {
 func (all Outcomes) RequireUpToDate(fix string) {
 	for _, o := range all {
 		if o.Plan != nil && len(o.Plan.Steps) > 0 {
-			o.Diagnostics.Error(fault.In(o.Settings.Output), "out-of-date",
+			o.Diagnostics.Error(fault.In(o.Settings.Output), rules.OutOfDate,
 				fmt.Sprintf("the folder is out of date; files that differ: %d", len(o.Plan.Steps)), fix)
 		}
 	}

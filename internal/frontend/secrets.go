@@ -8,12 +8,12 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/outdir"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/secret"
 )
 
 const (
-	ruleSecret = "secret-in-output"
-	secretFix  = "leave secret variables to Flux: give them no value here, and set undefined: keep; encrypt a Secret that is in Git with SOPS"
+	secretFix = "leave secret variables to Flux: give them no value here, and set undefined: keep; encrypt a Secret that is in Git with SOPS"
 )
 
 // RefuseSecrets is for output that goes into Git. It fails each job that would
@@ -40,7 +40,7 @@ func secretFaults(o *job.Outcome, files []outdir.File) fault.List {
 	var faults fault.List
 	for _, change := range o.Changes {
 		if change.Secret && len(change.Variables) > 0 {
-			faults.Error(change.Place, ruleSecret, "a secret value would be committed, by way of "+strings.Join(change.Variables, ", "), secretFix)
+			faults.Error(change.Place, rules.SecretInOutput, "a secret value would be committed, by way of "+strings.Join(change.Variables, ", "), secretFix)
 		}
 	}
 	if faults != nil {
@@ -51,7 +51,7 @@ func secretFaults(o *job.Outcome, files []outdir.File) fault.List {
 		if o.Settings.Split { // Such a file is named after its object, perhaps with the secret.
 			name = filepath.Dir(name)
 		}
-		faults.Error(fault.In(name), ruleSecret, "a secret value would be committed here", secretFix)
+		faults.Error(fault.In(name), rules.SecretInOutput, "a secret value would be committed here", secretFix)
 	}
 	return faults.WithoutRepeats()
 }

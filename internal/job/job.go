@@ -11,13 +11,12 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/outdir"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/vars"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
-
-const ruleOutput = "output"
 
 // Host is what a job may use of the process that runs it.
 type Host struct {
@@ -80,7 +79,7 @@ func (o *Outcome) Write() {
 		return
 	}
 	if err := o.Plan.Apply(); err != nil {
-		o.Diagnostics.Error(fault.In(o.Settings.Output), ruleOutput, "cannot write the output: "+err.Error(), "check the permissions and the free space")
+		o.Diagnostics.Error(fault.In(o.Settings.Output), rules.Output, "cannot write the output: "+err.Error(), "check the permissions and the free space")
 	}
 }
 
@@ -112,7 +111,7 @@ func (o *Outcome) transformer(options transform.Options, host Host) *transform.T
 	options.Seal = options.Seal || o.sealsByDefault(host) && options.Always && options.Undefined != transform.UndefinedKeep
 	transformer, err := transform.New(options)
 	if err != nil {
-		o.Diagnostics.Error(transform.Place{}, "config", err.Error(), "")
+		o.Diagnostics.Error(transform.Place{}, rules.Config, err.Error(), "")
 	}
 	return transformer
 }
@@ -134,7 +133,7 @@ func (o *Outcome) documentLimits() yamledit.Limits {
 // checkNotEmpty reports whether a folder with so many objects may be written, and adds a fault if not.
 func (o *Outcome) checkNotEmpty(folder string, objects int) bool {
 	if objects == 0 && !o.Settings.AllowEmpty {
-		o.Diagnostics.Error(fault.In(folder), "empty-output", "the output holds no Kubernetes object, so Flux would prune everything",
+		o.Diagnostics.Error(fault.In(folder), rules.EmptyOutput, "the output holds no Kubernetes object, so Flux would prune everything",
 			"check the input paths, or pass --allow-empty if that is what you want")
 		return false
 	}
@@ -154,6 +153,6 @@ func (o *Outcome) plan(files []outdir.File, keep []string) {
 		o.Plan, err = outdir.Compare(tree.Resolve(o.Settings.Output), files, keep)
 	}
 	if err != nil {
-		o.Diagnostics.Error(fault.In(o.Settings.Output), ruleOutput, err.Error(), "")
+		o.Diagnostics.Error(fault.In(o.Settings.Output), rules.Output, err.Error(), "")
 	}
 }

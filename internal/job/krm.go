@@ -4,6 +4,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/krm"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -24,7 +25,7 @@ func Function(flags []config.Assignment, host Host) (*Outcome, error) {
 	text := yamledit.Decode(data)
 	list, err := krm.Parse(text, o.documentLimits())
 	if err != nil {
-		o.Diagnostics.Error(fault.In(tree.StdinName), "krm", "cannot read the input: "+err.Error(), "")
+		o.Diagnostics.Error(fault.In(tree.StdinName), rules.KRM, "cannot read the input: "+err.Error(), "")
 	}
 	if list == nil {
 		return o, nil
@@ -42,7 +43,7 @@ func Function(flags []config.Assignment, host Host) (*Outcome, error) {
 		}
 	}
 	if o.Stream, err = list.WithResults(text, o.Diagnostics); err != nil {
-		o.Diagnostics.Error(transform.Place{}, "krm", "cannot add the results: "+err.Error(), "")
+		o.Diagnostics.Error(transform.Place{}, rules.KRM, "cannot add the results: "+err.Error(), "")
 	}
 	return o, nil
 }

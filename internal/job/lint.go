@@ -6,6 +6,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/fluxrepo"
 	"github.com/flux-transform/flux-transform/internal/lint"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -26,7 +27,7 @@ func Lint(settings config.Settings, host Host) *Outcome {
 	units := buildUnits(options)
 	for _, u := range units {
 		for _, d := range u.Faults {
-			if d.Rule == fluxrepo.RuleOutsideGit {
+			if d.Rule == rules.NotInGit {
 				d.Severity = transform.SeverityWarning
 			}
 			o.Diagnostics = append(o.Diagnostics, d)
@@ -38,7 +39,7 @@ func Lint(settings config.Settings, host Host) *Outcome {
 		if settings.Mode == config.Recursive {
 			fix = ""
 		}
-		o.Diagnostics.Warn(transform.Place{}, "nothing-to-lint", "there are no variables, so Flux substitutes nothing here", fix)
+		o.Diagnostics.Warn(transform.Place{}, rules.NothingToLint, "there are no variables, so Flux substitutes nothing here", fix)
 	}
 	o.Diagnostics = o.Diagnostics.WithoutRepeats()
 	return o

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/vars"
@@ -41,7 +42,7 @@ func (o *Outcome) settle(options transform.Options, pass func(transform.Options)
 			return
 		}
 	}
-	o.Diagnostics.Error(transform.Place{}, live.Rule,
+	o.Diagnostics.Error(transform.Place{}, rules.LiveValue,
 		fmt.Sprintf("more than %d objects each take a value from the one before", maxPasses), "take the values from the first of them")
 }
 
@@ -76,7 +77,7 @@ func (o *Outcome) loadObjects() *live.Manifests {
 			case err != nil:
 				o.Diagnostics.Syntax(name, err)
 			case root.Get("kind") == nil && root.Items() == nil:
-				o.Diagnostics.Error(fault.At(name, root.Position()), live.Rule, "this is not a Kubernetes object", "save objects with kubectl get -o yaml")
+				o.Diagnostics.Error(fault.At(name, root.Position()), rules.LiveValue, "this is not a Kubernetes object", "save objects with kubectl get -o yaml")
 			default:
 				objects.Add(root, false)
 			}
@@ -107,7 +108,7 @@ func (o *Outcome) reportCycle(cycle live.Cycle, before fault.List, variables map
 		place = o.Diagnostics[i].Place
 	}
 	o.Diagnostics = before
-	o.Diagnostics.Error(place, live.Rule, "the live values form a cycle: "+secrets.Redact(cycle.String()), "give one of them its value in another way")
+	o.Diagnostics.Error(place, rules.LiveValue, "the live values form a cycle: "+secrets.Redact(cycle.String()), "give one of them its value in another way")
 }
 
 // reportUnused reports the variables without a value that no placeholder has reported.
@@ -116,9 +117,9 @@ func (o *Outcome) reportUnused(session *live.Session) {
 		switch err := session.Pending(v.Name); {
 		case err == nil, slices.ContainsFunc(o.Diagnostics, func(d transform.Diagnostic) bool { return d.Message == err.Error() }):
 		case live.IsMissing(err):
-			o.Diagnostics.Warn(transform.Place{}, live.RuleWaiting, err.Error(), "")
+			o.Diagnostics.Warn(transform.Place{}, rules.Waiting, err.Error(), "")
 		default:
-			o.Diagnostics.Error(transform.Place{}, live.Rule, err.Error(), "")
+			o.Diagnostics.Error(transform.Place{}, rules.LiveValue, err.Error(), "")
 		}
 	}
 }
@@ -136,7 +137,7 @@ func (o *Outcome) reportWaiting() {
 		fix = ""
 	}
 	for i, d := range o.Diagnostics {
-		if d.Rule == live.RuleWaiting {
+		if d.Rule == rules.Waiting {
 			o.Diagnostics[i].Severity, o.Diagnostics[i].Fix = transform.SeverityError, fix
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/fluxrepo"
 	"github.com/flux-transform/flux-transform/internal/migrate"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -38,7 +39,7 @@ func Migrate(settings config.Settings, acceptsChanges bool, host Host) *Outcome 
 		o.Diagnostics = append(o.Diagnostics, d)
 	}
 	if changes.Failed() && !acceptsChanges {
-		o.Diagnostics.Error(fault.In(name), migrate.Rule, "the move could change objects in the cluster, as listed",
+		o.Diagnostics.Error(fault.In(name), rules.Migrate, "the move could change objects in the cluster, as listed",
 			"mend those places, or pass --accept-changes if the new results are what you mean")
 	}
 	if !o.Diagnostics.Failed() {
@@ -89,7 +90,7 @@ func (o *Outcome) compareWithFlux(file *fluxrepo.File, options transform.Options
 		return nil
 	}
 	if len(u.Built.Objects) == 0 {
-		o.Diagnostics.Warn(file.Kustomization.Place(), migrate.Rule, "its build has no object, and a SourceTransform does not publish that",
+		o.Diagnostics.Warn(file.Kustomization.Place(), rules.Migrate, "its build has no object, and a SourceTransform does not publish that",
 			"set spec.allowEmpty in the SourceTransform; or pass --root with a checkout of its source")
 	}
 	return migrate.Changes(file.Kustomization, u, options.Always)
@@ -107,7 +108,7 @@ func (o *Outcome) rewrite(text string, files []*fluxrepo.File) {
 			source.Text, err = migrate.Rewrite(source, o.Settings.Undefined)
 		}
 		if err != nil {
-			o.Diagnostics.Error(fault.In(o.Settings.KustomizationFile), migrate.Rule, fmt.Sprintf("cannot rewrite the document at line %d: %v", source.Line, err), "")
+			o.Diagnostics.Error(fault.In(o.Settings.KustomizationFile), rules.Migrate, fmt.Sprintf("cannot rewrite the document at line %d: %v", source.Line, err), "")
 		}
 		stream.WriteString(source.Text)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/outdir"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/split"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -71,7 +72,7 @@ func (o *Outcome) planTree(entries []tree.Entry, outputs []transform.Output) {
 	for i, output := range outputs {
 		isSecretFile := len(secretFiles) > 0 && secretFiles[tree.Resolve(output.Name)]
 		if isSecretFile && output.Objects == 0 {
-			o.Diagnostics.Warn(fault.In(output.Name), ruleOutput, "the file of secret variables lies in the input, and is not copied",
+			o.Diagnostics.Warn(fault.In(output.Name), rules.Output, "the file of secret variables lies in the input, and is not copied",
 				"keep it outside the input")
 			continue
 		}
@@ -89,7 +90,7 @@ func (o *Outcome) planTree(entries []tree.Entry, outputs []transform.Output) {
 func (o *Outcome) planSplit(outputs []transform.Output) {
 	outputs = slices.DeleteFunc(outputs, func(output transform.Output) bool {
 		if output.Managed && layout.IsKustomizationFile(output.Name) {
-			o.Diagnostics.Warn(fault.In(output.Name), ruleOutput, "--split leaves kustomization files out, with their patches and generators",
+			o.Diagnostics.Warn(fault.In(output.Name), rules.Output, "--split leaves kustomization files out, with their patches and generators",
 				"use `flux-transform build --split` to apply them")
 			return true
 		}

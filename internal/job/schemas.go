@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
@@ -28,11 +29,11 @@ func (o *Outcome) loadSchemas() *schema.Catalog {
 				found = true
 			case !errors.Is(err, schema.ErrNoKind):
 				found = true
-				o.Diagnostics.Error(fault.In(entry.Name), "schema", "cannot read the schema: "+err.Error(), "")
+				o.Diagnostics.Error(fault.In(entry.Name), rules.Schema, "cannot read the schema: "+err.Error(), "")
 			}
 		}
 		if !found {
-			o.Diagnostics.Error(fault.In(strings.TrimPrefix(source, o.base())), "schema", "there is no CustomResourceDefinition and no JSON schema of a kind here",
+			o.Diagnostics.Error(fault.In(strings.TrimPrefix(source, o.base())), rules.Schema, "there is no CustomResourceDefinition and no JSON schema of a kind here",
 				"name a JSON schema GROUP/KIND_VERSION.json or KIND-GROUP-VERSION.json")
 		}
 	}

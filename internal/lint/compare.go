@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/build"
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/stockflux"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
@@ -31,11 +32,11 @@ func (l *linter) compare(n, transformed *yamledit.Node) {
 	isSecret = isSecret || kube.TypeOf(n.Root()).IsCore("Secret") && (!strings.HasPrefix(n.Value, "${") || !strings.HasSuffix(n.Value, "}"))
 	showGiven, showMeant := describe(given, meant, isSecret), describe(meant, given, isSecret)
 	if err != nil {
-		l.report(n, build.WholeNode, ruleFails, fmt.Sprintf("Flux fails%s, since the value breaks the YAML; meant is %s", l.context(), showMeant), quoteFix(n))
+		l.report(n, build.WholeNode, rules.FluxFails, fmt.Sprintf("Flux fails%s, since the value breaks the YAML; meant is %s", l.context(), showMeant), quoteFix(n))
 		return
 	}
 	cause, fix := diagnose(n, given, meant)
-	l.report(n, build.WholeNode, ruleValue, fmt.Sprintf("%s%s: it gives %s; meant is %s", cause, l.context(), showGiven, showMeant), fix)
+	l.report(n, build.WholeNode, rules.FluxChangesValue, fmt.Sprintf("%s%s: it gives %s; meant is %s", cause, l.context(), showGiven, showMeant), fix)
 }
 
 func (l *linter) typeOf(n *yamledit.Node) *schema.Type {

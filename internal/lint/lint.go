@@ -10,17 +10,9 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fluxrepo"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
-)
-
-const (
-	ruleValue         = "flux-changes-value"
-	ruleFails         = "flux-fails"
-	ruleUndefined     = "undefined-variable"
-	ruleShell         = "unescaped-placeholder"
-	ruleUnsubstituted = "not-substituted"
-	ruleHidden        = "hidden-placeholder"
 )
 
 type linter struct {
@@ -64,7 +56,7 @@ func Unit(unit *fluxrepo.Unit) fault.List {
 
 // Differences is Unit without the faults that Flux and the transform share.
 func Differences(unit *fluxrepo.Unit) fault.List {
-	return slices.DeleteFunc(Unit(unit), func(d transform.Diagnostic) bool { return d.Rule == ruleHidden })
+	return slices.DeleteFunc(Unit(unit), func(d transform.Diagnostic) bool { return d.Rule == rules.Hidden })
 }
 
 func (l *linter) compareAll(scalars []*yamledit.Node) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/stockflux"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -53,13 +54,13 @@ func (l *linter) reportToken(n *yamledit.Node, token placeholder.Token, undefine
 	strict := fmt.Sprintf("variable %s is not defined%s: Flux 2.9 and later fail on it, and earlier versions put nothing in its place", undefined, l.context())
 	switch {
 	case isMalformed && token.Kind == placeholder.Expression:
-		l.report(n, token.Start, ruleFails, "Flux cannot parse "+token.Text+", and fails", "avoid this form, or render with flux-transform")
+		l.report(n, token.Start, rules.FluxFails, "Flux cannot parse "+token.Text+", and fails", "avoid this form, or render with flux-transform")
 	case isMalformed:
-		l.report(n, token.Start, ruleShell, "Flux cannot parse "+token.Text+", and fails", "if it is another program's, "+escape)
+		l.report(n, token.Start, rules.Unescaped, "Flux cannot parse "+token.Text+", and fails", "if it is another program's, "+escape)
 	case isScript(n):
-		l.report(n, token.Start, ruleShell, strict, "it looks like another program's; if so, "+escape)
+		l.report(n, token.Start, rules.Unescaped, strict, "it looks like another program's; if so, "+escape)
 	default:
-		l.report(n, token.Start, ruleUndefined, strict, "define it in postBuild, or give it a default; if it is another program's, "+escape)
+		l.report(n, token.Start, rules.Undefined, strict, "define it in postBuild, or give it a default; if it is another program's, "+escape)
 	}
 }
 

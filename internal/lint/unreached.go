@@ -8,6 +8,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/build"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -24,7 +25,7 @@ func (l *linter) checkUnsubstituted(object *yamledit.Node) {
 		}
 		isName := n == metadata.Get("name") || n == metadata.Get("namespace") || n.Parent() == metadata.Get("labels")
 		if kind := l.typeOf(n).Kind(); isName || !slices.Contains([]schema.Kind{schema.Unknown, schema.String}, kind) {
-			l.report(n, build.WholeNode, ruleUnsubstituted,
+			l.report(n, build.WholeNode, rules.NotSubstituted,
 				fmt.Sprintf("there are no variables%s, so Flux applies the placeholder as it is, and the field cannot hold that", l.context()),
 				"give the Kustomization a postBuild with at least one variable")
 		}
@@ -52,7 +53,7 @@ func (l *linter) checkEncoded(object *yamledit.Node) {
 				place = l.Built.Locate(written, build.WholeNode)
 			}
 			place.Object, place.Field = kube.Name(object), entry.Key.Path(nil)
-			l.findings.Error(place, ruleHidden,
+			l.findings.Error(place, rules.Hidden,
 				fmt.Sprintf("Flux leaves ${%s} as it is, since it is encoded as base64 by the time that Flux substitutes; meant is the variable's value", token.Name),
 				"write the Secret as a manifest, with the placeholder under stringData")
 		}

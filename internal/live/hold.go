@@ -8,13 +8,6 @@ import (
 	"strings"
 )
 
-// The rules of diagnostics. Rule is also that of a change.
-const (
-	Rule = "live-value"
-	// RuleWaiting is for a place whose value may yet come.
-	RuleWaiting = "waiting-for-value"
-)
-
 // Hold is an object, or another part of the input, that lacks a value.
 type Hold struct {
 	// Object may have placeholders in its name. It is zero for a file that holds no object.

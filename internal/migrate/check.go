@@ -8,12 +8,10 @@ import (
 	"github.com/flux-transform/flux-transform/internal/lint"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
-
-// Rule is the rule of this package's own diagnostics.
-const Rule = "migrate"
 
 // Check finds what a SourceTransform cannot take over, and what it needs of its controller.
 func Check(k *fluxrepo.Kustomization) (faults fault.List) {
@@ -21,20 +19,20 @@ func Check(k *fluxrepo.Kustomization) (faults fault.List) {
 	sourceRef := spec.Get("sourceRef")
 	switch {
 	case k.Object.Parent() != nil:
-		faults.Error(k.Place(), Rule, "the Kustomization is an item of a list", "give it a document of its own")
+		faults.Error(k.Place(), rules.Migrate, "the Kustomization is an item of a list", "give it a document of its own")
 	case sourceRef.Get("kind").Text() == "" || sourceRef.Get("name").Text() == "" || metadata.Get("name").Text() == "":
-		faults.Error(k.Place(sourceRef), Rule, "the Kustomization lacks its name, or the kind or name of its source", "pass it as the cluster has it")
+		faults.Error(k.Place(sourceRef), rules.Migrate, "the Kustomization lacks its name, or the kind or name of its source", "pass it as the cluster has it")
 	case sourceRef.Get("kind").Text() == "ExternalArtifact" && sourceRef.Get("name").Text() == metadata.Get("name").Text():
-		faults.Error(k.Place(sourceRef), Rule, "its source is an ExternalArtifact of its own name, so it may have been migrated already", "")
+		faults.Error(k.Place(sourceRef), rules.Migrate, "its source is an ExternalArtifact of its own name, so it may have been migrated already", "")
 	}
 	for _, field := range []string{"patchesStrategicMerge", "patchesJson6902"} {
 		if value := spec.Get(field); value != nil {
-			faults.Error(k.Place(value), Rule, "a SourceTransform has no "+field, "move its entries to patches")
+			faults.Error(k.Place(value), rules.Migrate, "a SourceTransform has no "+field, "move its entries to patches")
 		}
 	}
 	for _, reference := range append(dependenciesOf(spec), sourceRef) {
 		if namespace := reference.Get("namespace"); namespace != nil && namespace.Text() != metadata.Get("namespace").Text() {
-			faults.Warn(k.Place(namespace), Rule, "a SourceTransform may refer to another namespace only if its controller allows that",
+			faults.Warn(k.Place(namespace), rules.Migrate, "a SourceTransform may refer to another namespace only if its controller allows that",
 				"run the sidecar with --no-cross-namespace-refs=false")
 		}
 	}
@@ -48,7 +46,7 @@ func Changes(k *fluxrepo.Kustomization, u *fluxrepo.Unit, userGaveValues bool) f
 	changes, postBuild := lint.Differences(u), k.Object.Get("spec", "postBuild")
 	for _, source := range u.Variables.Required() {
 		if !userGaveValues {
-			changes.Error(k.Place(postBuild.Get("substituteFrom")), Rule, "the results cannot be compared without the values of "+source, passValues)
+			changes.Error(k.Place(postBuild.Get("substituteFrom")), rules.Migrate, "the results cannot be compared without the values of "+source, passValues)
 		}
 	}
 	if u.Variables.IsPartial() && !changes.Failed() {
@@ -56,12 +54,12 @@ func Changes(k *fluxrepo.Kustomization, u *fluxrepo.Unit, userGaveValues bool) f
 	}
 	for name, value := range postBuild.Get("substitute").Entries() {
 		if placeholder.Present(value.Text()) {
-			changes.Error(k.Place(value), Rule, "the results cannot be compared, since a parent gives "+name.Value+" its value",
+			changes.Error(k.Place(value), rules.Migrate, "the results cannot be compared, since a parent gives "+name.Value+" its value",
 				"check the Kustomization as the cluster has it, from kubectl get -o yaml")
 		}
 	}
 	if postBuild.Get("substituteFrom").Items() != nil && !u.Variables.Substitutes && placeholder.Present(u.Built.Text()) {
-		changes.Error(k.Place(postBuild), Rule, "its sources give no variable, so Flux substitutes nothing, and a SourceTransform would", passValues)
+		changes.Error(k.Place(postBuild), rules.Migrate, "its sources give no variable, so Flux substitutes nothing, and a SourceTransform would", passValues)
 	}
 	for _, object := range u.Built.Objects {
 		checkObject(u.Built, object, &changes)
@@ -76,12 +74,12 @@ func checkObject(built *build.Built, object *yamledit.Node, changes *fault.List)
 		return place
 	}
 	if annotation := object.Get("metadata", "annotations", live.Annotation); annotation != nil {
-		changes.Error(place(annotation), Rule, "Flux ignores this annotation, and a SourceTransform carries it out", "set spec.serviceAccountName in the SourceTransform")
+		changes.Error(place(annotation), rules.Migrate, "Flux ignores this annotation, and a SourceTransform carries it out", "set spec.serviceAccountName in the SourceTransform")
 	}
 	name := object.Get("metadata", "name")
 	for entry := range kube.Data(object) {
 		if kube.IsEncryptedText(entry.Value) && kube.TypeOf(object).IsCore("Secret") && kube.WithoutHash(name.Text()) != name.Text() {
-			changes.Error(place(name), Rule, "the generated Secret gets another name, since Flux hashes its file after decrypting it",
+			changes.Error(place(name), rules.Migrate, "the generated Secret gets another name, since Flux hashes its file after decrypting it",
 				"write the SourceTransform without spec.build, so that Flux still builds")
 			return
 		}

@@ -9,10 +9,9 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/outdir"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/transform"
 )
-
-const ruleLink = "symbolic-link"
 
 // walk reads one folder that the user named.
 type walk struct {
@@ -72,7 +71,7 @@ func (w *walk) folder(path, logical, resolved string, ignore Ignore) {
 		case info.Mode().IsRegular():
 			w.addFile(childPath, info, w.handling(childPath))
 		default:
-			w.faults.Warn(fault.In(childPath), "unreadable", "this is not a regular file, and is skipped", "")
+			w.faults.Warn(fault.In(childPath), rules.Unreadable, "this is not a regular file, and is skipped", "")
 		}
 	}
 }
@@ -80,12 +79,12 @@ func (w *walk) folder(path, logical, resolved string, ignore Ignore) {
 func (w *walk) mayFollow(path, target string, statErr error) bool {
 	switch {
 	case statErr != nil && !errors.Is(statErr, fs.ErrPermission):
-		w.faults.Warn(fault.In(path), ruleLink, "the link leads nowhere, and is skipped", "remove it, or restore its target")
+		w.faults.Warn(fault.In(path), rules.Link, "the link leads nowhere, and is skipped", "remove it, or restore its target")
 	case !Within(w.root, target):
-		w.faults.Error(fault.In(path), ruleLink, "the link leads out of "+filepath.ToSlash(w.top),
+		w.faults.Error(fault.In(path), rules.Link, "the link leads out of "+filepath.ToSlash(w.top),
 			"name a folder that holds both ends, or list the link in .sourceignore")
 	case slices.Contains(w.open, target):
-		w.faults.Warn(fault.In(path), ruleLink, "the link leads to a folder that holds it, and is skipped", "remove it")
+		w.faults.Warn(fault.In(path), rules.Link, "the link leads to a folder that holds it, and is skipped", "remove it")
 	default:
 		return true
 	}

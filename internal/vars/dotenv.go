@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -69,7 +70,7 @@ func (r *reader) readAssignment(text string, at yamledit.Position) int {
 	} else {
 		value = r.withoutComment(value, at)
 		if isExported := len(strings.Fields(strings.TrimSuffix(name[0], "="))) > 1; isExported && strings.ContainsAny(value, " \t;\\\"'") {
-			r.faults.Warn(fault.At(r.Path, at), rule, "the value is taken as it is written, and a shell would split or unquote it",
+			r.faults.Warn(fault.At(r.Path, at), rules.VarsFile, "the value is taken as it is written, and a shell would split or unquote it",
 				"put all of it in quotes, and each variable on a line of its own")
 		}
 	}
@@ -80,7 +81,7 @@ func (r *reader) readAssignment(text string, at yamledit.Position) int {
 func (r *reader) withoutComment(value string, at yamledit.Position) string {
 	if span := lineComment.FindStringIndex(value); span != nil {
 		if comment := value[span[1]:]; comment != "" && comment[0] != ' ' {
-			r.faults.Warn(fault.At(r.Path, at), rule, "the text from # on is read as a comment",
+			r.faults.Warn(fault.At(r.Path, at), rules.VarsFile, "the text from # on is read as a comment",
 				"quote the value if that is part of it, or else put a space after the #")
 		}
 		value = value[:span[0]]

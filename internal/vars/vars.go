@@ -12,13 +12,12 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
-
-const rule = "vars-file"
 
 // Layer is the sources of one origin, such as the config file or the flags.
 // Within it, files give way to the environment, and that to inline values.
@@ -89,7 +88,7 @@ func (r *reader) read(limits transform.Limits) {
 	}
 	switch text := strings.TrimPrefix(yamledit.Decode(data), "\ufeff"); {
 	case kube.IsEncryptedText(text):
-		r.faults.Error(fault.In(r.Path), rule, "the file is encrypted with SOPS",
+		r.faults.Error(fault.In(r.Path), rules.VarsFile, "the file is encrypted with SOPS",
 			"pass it decrypted: --secret-vars-file <(sops decrypt FILE); or leave its variables to Flux with --undefined keep")
 	case isDotenv(text):
 		r.readDotenv(text)
@@ -112,5 +111,5 @@ func (r *reader) define(name string, variable transform.Variable, at yamledit.Po
 }
 
 func (r *reader) fail(at yamledit.Position, message, fix string) {
-	r.faults.Error(fault.At(r.Path, at), rule, message, fix)
+	r.faults.Error(fault.At(r.Path, at), rules.VarsFile, message, fix)
 }

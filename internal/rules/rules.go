@@ -1,0 +1,76 @@
+// Package rules names the sorts of diagnostic. Programs match on these names,
+// so none may change. docs/diagnostics.md explains each.
+package rules
+
+// Rules of the transform.
+const (
+	Syntax         = "yaml-syntax"
+	Limit          = "limit"
+	Undefined      = "undefined-variable"
+	Required       = "required-variable"
+	Malformed      = "malformed-placeholder"
+	WrongType      = "wrong-type"
+	NotBase64      = "not-base64"
+	DuplicateKey   = "duplicate-key"
+	LineFeed       = "line-feed"
+	SharedFile     = "shared-file"
+	Conflict       = "variable-conflict"
+	Seal           = "seal"
+	UnsafeEdit     = "unsafe-edit"
+	Internal       = "internal"
+	Differs        = "differs-from-flux"
+	NotTransformed = "not-transformed"
+	LiveValue      = "live-value"
+	Waiting        = "waiting-for-value"
+)
+
+// Rules about images.
+const (
+	ImageLeft      = "image-left"
+	ImageCollision = "image-collision"
+	ImageNotListed = "image-not-listed"
+	PullPolicy     = "pull-policy"
+)
+
+// Rules about inputs and the output folder.
+const (
+	Config      = "config"
+	VarsFile    = "vars-file"
+	Schema      = "schema"
+	KRM         = "krm"
+	Unreadable  = "unreadable"
+	Link        = "symbolic-link"
+	Output      = "output"
+	EmptyOutput = "empty-output"
+	OutOfDate   = "out-of-date"
+)
+
+// Rules of builds.
+const (
+	Kustomize         = "kustomize"
+	BuildPath         = "build-path"
+	RemoteBase        = "remote-base"
+	FluxKustomization = "flux-kustomization"
+	NotInGit          = "value-not-in-git"
+	Skipped           = "skipped"
+)
+
+// Rules of lint and migrate.
+const (
+	FluxChangesValue = "flux-changes-value"
+	FluxFails        = "flux-fails"
+	Unescaped        = "unescaped-placeholder"
+	NotSubstituted   = "not-substituted"
+	Hidden           = "hidden-placeholder"
+	NothingToLint    = "nothing-to-lint"
+	Migrate          = "migrate"
+)
+
+// Rules of the hooks and the Action.
+const (
+	SecretInOutput = "secret-in-output"
+	NotStaged      = "not-staged"
+	ActionInput    = "action-input"
+	Publish        = "publish"
+	Superseded     = "superseded"
+)
