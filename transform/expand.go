@@ -3,7 +3,6 @@ package transform
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -166,60 +165,4 @@ func (s *scope) evaluate(token placeholder.Token, others foreign) (value placeho
 		err = errBinary
 	}
 	return value, used, err
-}
-
-// lineFinder reads each byte once, however many placeholders a line has.
-type lineFinder struct {
-	text            string
-	start, searched int
-}
-
-// from returns the text from the start of an offset's line. Offsets must come in order.
-func (l *lineFinder) from(offset int) string {
-	if feed := strings.LastIndexByte(l.text[l.searched:offset], '\n'); feed >= 0 {
-		l.start = l.searched + feed + 1
-	}
-	l.searched = offset
-	return l.text[l.start:]
-}
-
-// indented gives the further lines of a value the indentation of its placeholder's line.
-func (s *scope) indented(value, line, following string) (string, error) {
-	lines := strings.Count(value, "\n")
-	if lines == 0 {
-		return value, nil
-	}
-	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	if s.grown+len(value)+lines*len(indent) > s.options.Limits.OutputBytes {
-		return "", placeholder.ErrTooLarge
-	}
-	return yamledit.IndentLines(value, indent, following), nil
-}
-
-var dollars = regexp.MustCompile(`\$+\{?`)
-
-// escapeForSecondPass doubles each run of $ in the values that Flux would
-// otherwise read as an escape or as the start of a placeholder.
-func escapeForSecondPass(text string, edits []yamledit.Edit) {
-	following, end := "", len(text)
-	for i, edit := range slices.Backward(edits) {
-		if edit.End < end {
-			following = text[edit.End : edit.End+1]
-		}
-		escaped := dollars.ReplaceAllStringFunc(edit.Text+following, func(run string) string {
-			if run == "$" {
-				return run
-			}
-			return strings.ReplaceAll(run, "$", "$$")
-		})
-		// The following character was only there to be seen.
-		if following == "$" && strings.HasSuffix(edit.Text, "$") {
-			escaped = strings.TrimSuffix(escaped, "$")
-		}
-		edits[i].Text = strings.TrimSuffix(escaped, following)
-		if edit.Text != "" {
-			following = edit.Text[:1]
-		}
-		end = edit.Start
-	}
 }

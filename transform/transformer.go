@@ -60,8 +60,8 @@ func New(options Options) (*Transformer, error) {
 	t := &Transformer{options: options, names: slices.Sorted(maps.Keys(options.Variables))}
 	t.options.Variables = make(map[string]Variable, len(t.names))
 	for _, name := range t.names {
-		if !placeholder.ValidName(name) {
-			return nil, fmt.Errorf("%q is not a variable name: use letters, digits and _, and no digit first", name)
+		if err := placeholder.CheckName(name); err != nil {
+			return nil, err
 		}
 		variable := options.Variables[name]
 		variable.Value = withoutFinalLineFeed(variable.Value)

@@ -14,6 +14,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -83,7 +84,7 @@ func (r *Repository) patchesOf(flux *Flux) []*source {
 	var patches []*source
 	for _, patch := range flux.spec().Get("patches").Items() {
 		text := cmp.Or(patch.Get("patch"), patch)
-		s := newSource("", []byte(text.Text()), r.documentLimits())
+		s := newSource("", []byte(text.Text()), tree.DocumentLimits(r.options.Limits))
 		s.start = sync.OnceValue(func() transform.Place { return flux.Locate(text) })
 		patches = append(patches, s)
 	}

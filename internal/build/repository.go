@@ -11,7 +11,6 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/tree"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -71,11 +70,6 @@ func Open(root string, options Options) (*Repository, error) {
 // As in Flux, a path cannot climb above the top.
 func (r *Repository) Path(within string) string {
 	return filepath.Join(r.root, filepath.Clean(string(filepath.Separator)+filepath.FromSlash(within)))
-}
-
-func (r *Repository) documentLimits() yamledit.Limits {
-	limits := r.options.Limits
-	return yamledit.Limits{Bytes: limits.DocumentBytes, Nodes: limits.Nodes, Depth: limits.Depth}
 }
 
 // isIgnored reports whether .sourceignore keeps a path out of what Flux gets.
@@ -138,7 +132,7 @@ func (r *Repository) read(path string, faults *fault.List) (*source, error) {
 		return nil, err
 	}
 	r.bytes += len(data)
-	r.sources[path] = newSource(name, data, r.documentLimits())
+	r.sources[path] = newSource(name, data, tree.DocumentLimits(r.options.Limits))
 	return r.sources[path], nil
 }
 

@@ -137,7 +137,7 @@ func (d *decoder) check(node *yamledit.Node, settings Settings) {
 	}
 	for name := range node.Get("substitute").Entries() {
 		if !placeholder.ValidName(name.Value) {
-			d.fail(name, fmt.Sprintf("%q is not a variable name", name.Value), "use only letters, digits and _, and no digit first")
+			d.fail(name, fmt.Sprintf("%q is not a variable name", name.Value), placeholder.NameAdvice)
 		}
 	}
 }

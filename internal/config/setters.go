@@ -45,14 +45,11 @@ func toggle(field func(*Settings) *bool) func(*Settings, string) error {
 
 func setVariable(s *Settings, assignment string) error {
 	name, value, ok := strings.Cut(assignment, "=")
-	switch {
-	case !ok:
+	if !ok {
 		return errors.New("write it as NAME=VALUE")
-	case !placeholder.ValidName(name):
-		return fmt.Errorf("%q is not a variable name: use only letters, digits and _, and no digit first", name)
 	}
 	s.ownLayer().Inline[name] = value
-	return nil
+	return placeholder.CheckName(name)
 }
 
 func addVarsFile(secret bool) func(*Settings, string) error {

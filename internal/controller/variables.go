@@ -56,7 +56,7 @@ func (a *attempt) variables(ctx context.Context) (map[string]transform.Variable,
 		}
 		if invalid != "" {
 			return nil, stalled.fail(v1alpha1.VariablesUnavailableReason,
-				"the key %q of %s is not a variable name: use only letters, digits and _, and no digit first", invalid, ref)
+				"the key %q of %s is not a variable name: %s", invalid, ref, placeholder.NameAdvice)
 		}
 	}
 	return variables, nil

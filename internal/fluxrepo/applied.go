@@ -21,6 +21,41 @@ type appliedObject struct {
 	before *yamledit.Node
 }
 
+// objects reads those documents of an output that can matter to other units.
+func (u *Unit) objects(text string, isPending bool) []appliedObject {
+	var objects []appliedObject
+	hasSecrets := u.hasSecrets()
+	for i, source := range yamledit.Split(text) {
+		before := u.Built.Objects[i]
+		if kind := before.Get("kind").Text(); !slices.Contains([]string{"Kustomization", "ConfigMap", "Secret"}, kind) && !strings.Contains(kind, "$") {
+			continue
+		}
+		document, err := yamledit.Parse(source, yamledit.NoLimits())
+		if err != nil || document.Root == nil {
+			continue // The transform has read this very text, and may have left the object out.
+		}
+		a := appliedObject{
+			object:    document.Root,
+			isPending: isPending && kube.OptOutOf(before.Get("metadata"))&kube.NoSubstitution == 0,
+			locate: func(n *yamledit.Node) transform.Place {
+				for twin(n, before) == nil {
+					n = n.Parent()
+				}
+				offset := build.WholeNode
+				if n.Style == yamledit.Block {
+					offset = 0
+				}
+				return u.Built.Locate(twin(n, before), offset)
+			},
+		}
+		if hasSecrets {
+			a.before = before
+		}
+		objects = append(objects, a)
+	}
+	return objects
+}
+
 // definition is the variables that one object gives.
 type definition map[string]definedValue
 

@@ -2,17 +2,12 @@ package fluxrepo
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/build"
 	"github.com/flux-transform/flux-transform/internal/fault"
-	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/secret"
-	"github.com/flux-transform/flux-transform/internal/vars"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -119,65 +114,6 @@ func (u *Unit) apply(text string, settings Settings, options transform.Options) 
 		return u.Built.Transform(text, transformer.ListImages)
 	}
 	return u.Built.Transform(text, transformer.Files)
-}
-
-// objects reads those documents of an output that can matter to other units.
-func (u *Unit) objects(text string, isPending bool) []appliedObject {
-	var objects []appliedObject
-	hasSecrets := u.hasSecrets()
-	for i, source := range yamledit.Split(text) {
-		before := u.Built.Objects[i]
-		if kind := before.Get("kind").Text(); !slices.Contains([]string{"Kustomization", "ConfigMap", "Secret"}, kind) && !strings.Contains(kind, "$") {
-			continue
-		}
-		document, err := yamledit.Parse(source, yamledit.NoLimits())
-		if err != nil || document.Root == nil {
-			continue // The transform has read this very text, and may have left the object out.
-		}
-		a := appliedObject{
-			object:    document.Root,
-			isPending: isPending && kube.OptOutOf(before.Get("metadata"))&kube.NoSubstitution == 0,
-			locate: func(n *yamledit.Node) transform.Place {
-				for twin(n, before) == nil {
-					n = n.Parent()
-				}
-				offset := build.WholeNode
-				if n.Style == yamledit.Block {
-					offset = 0
-				}
-				return u.Built.Locate(twin(n, before), offset)
-			},
-		}
-		if hasSecrets {
-			a.before = before
-		}
-		objects = append(objects, a)
-	}
-	return objects
-}
-
-func (u *Unit) hasSecrets() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(u.Variables.Values)), func(v transform.Variable) bool { return v.Secret })
-}
-
-// MayHoldSecret reports whether a secret value may be in the output, also by way of a parent's patch.
-func (u *Unit) MayHoldSecret() bool {
-	return u.Output.Secret || u.parent != nil && u.parent.passesSecret(u.kustomization)
-}
-
-func (u *Unit) passesSecret(to *Kustomization) bool {
-	return u.secrets().In(to.spec().String()) || u.Result != nil && slices.ContainsFunc(u.Result.Changes, func(c transform.Change) bool {
-		return c.Secret && strings.HasPrefix(c.Object, "Kustomization/") && !strings.HasPrefix(c.Field, "spec.postBuild")
-	})
-}
-
-// secrets returns the secret values that may have gone into u's output, or its ancestors'.
-func (u *Unit) secrets() secret.Values {
-	var values secret.Values
-	for ; u != nil; u = u.parent {
-		vars.AddSecrets(&values, u.Variables.Values)
-	}
-	return values
 }
 
 // leavesWork reports whether Flux must still substitute in u's output.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -58,7 +59,7 @@ func resolve(k *Kustomization, find func(reference) (definition, bool), user tra
 			delete(v.unknown, name)
 			switch {
 			case value.fault != "":
-				faults.Error(value.place(), rules.FluxKustomization, value.fault, "use only letters, digits and _, and no digit first")
+				faults.Error(value.place(), rules.FluxKustomization, value.fault, placeholder.NameAdvice)
 			case !value.isUnknown:
 				v.Values[name] = value.Variable
 			case given:
@@ -108,8 +109,8 @@ func (v Variables) explain(result *transform.Result, userGaveValues bool) {
 	}
 
 	for i, d := range result.Diagnostics {
-		if words := strings.Fields(d.Message); d.Rule == rules.Undefined && v.MayBeSet(words[1]) {
-			result.Diagnostics[i].Message, result.Diagnostics[i].Fix = d.Message+": "+culprit(words[1]), outsideFix
+		if name := placeholder.UndefinedName(d.Message); d.Rule == rules.Undefined && v.MayBeSet(name) {
+			result.Diagnostics[i].Message, result.Diagnostics[i].Fix = d.Message+": "+culprit(name), outsideFix
 		}
 	}
 	faults, reported := fault.List(result.Diagnostics), map[string]bool{}

@@ -2,16 +2,12 @@ package imagescan
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
-
-// maxEmbedding bounds YAML inside a string inside YAML.
-const maxEmbedding = 4
 
 func (s *Scanner) scalar(n *yamledit.Node, p place) {
 	text := n.Value
@@ -120,73 +116,4 @@ func prefixEdit(offset int, old, updated string) yamledit.Edit {
 		old, updated = old[:len(old)-1], updated[:len(updated)-1]
 	}
 	return yamledit.Edit{Start: offset, End: offset + len(old), Text: updated}
-}
-
-// ociSource handles the URL of a Flux source.
-func (s *Scanner) ociSource(n *yamledit.Node, p place) {
-	const scheme = "oci://"
-	address, ok := strings.CutPrefix(n.Text(), scheme)
-	if !ok {
-		return
-	}
-	address = strings.TrimSuffix(address, "/")
-	site := Site{Node: n, Offset: len(scheme), Reference: address, Form: Registry, Left: p.left}
-	if !s.OCISources {
-		site.Left = ociSource
-	}
-	if p.object.root.Get("kind").Text() == "OCIRepository" {
-		p.siblings, site.Form = p.siblings.Get("ref"), Repository
-		if version := p.version(); version != "" {
-			site.Reference, site.Form = address+version, Whole
-		}
-	}
-	if site.Form == Registry {
-		patch(n, s.mirrorRegistry(site))
-	} else {
-		patch(n, s.mirror(site, address))
-	}
-}
-
-var versionedReference = regexp.MustCompile(`\.\w+(:\d+)?/[\w./-]+[:@]\w`)
-
-// embedded walks a string that is YAML or JSON, and reports whether there is nothing more to do.
-func (s *Scanner) embedded(n *yamledit.Node, p place) bool {
-	text := n.Value
-	if !mentionsImage(text) && !mentionsImage(p.label) && !strings.Contains(text, "egistry") && !versionedReference.MatchString(text) {
-		return true
-	}
-	if p.depth == maxEmbedding || !strings.Contains(text, ": ") && !strings.Contains(text, `":`) && !strings.Contains(text, "- ") && text[0] != '[' {
-		return false
-	}
-	var documents []*yamledit.Document
-	for _, source := range yamledit.Split(text) {
-		document, err := n.ParseEmbedded(source)
-		if err != nil || document.Root.Is(yamledit.Scalar) || isScript(document.Root) {
-			return false
-		}
-		documents = append(documents, document)
-	}
-
-	p.depth, p.promise = p.depth+1, min(p.promise, setting)
-	p.inHelmValues = p.inHelmValues || strings.Contains(p.key(), "values")
-	var edits []yamledit.Edit
-	for _, document := range documents {
-		if document.Root != nil {
-			s.walk(document.Root, p)
-		}
-		more, err := document.Edits()
-		s.err, edits = cmp.Or(s.err, err), append(edits, more...)
-	}
-	patch(n, edits)
-	return true
-}
-
-// isScript recognises text that is a mapping only by chance: echo done: now.
-func isScript(root *yamledit.Node) bool {
-	for key := range root.Entries() {
-		if key.Style == yamledit.Plain && strings.ContainsAny(key.Value, " =") {
-			return true
-		}
-	}
-	return false
 }

@@ -67,7 +67,7 @@ func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object 
 // expectImage reports an object that will run an image and names none.
 func (s *Scanner) expectImage(o *object) {
 	for _, r := range o.rules {
-		if r.role == isExpected && (r.path[len(r.path)-1] == "values" || o.root.Get(r.path...) == nil) {
+		if r.role == isExpected && (r.path == nil || o.root.Get(r.path...) == nil) {
 			s.visit(Site{Node: o.root, Left: unnamedImage})
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/tree"
 	"github.com/flux-transform/flux-transform/internal/vars"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -123,11 +122,6 @@ func (o *Outcome) omitted() []string {
 		return omit
 	}
 	return append(omit, o.Settings.Output)
-}
-
-func (o *Outcome) documentLimits() yamledit.Limits {
-	limits := o.Settings.Limits.WithDefaults()
-	return yamledit.Limits{Bytes: limits.DocumentBytes, Nodes: limits.Nodes, Depth: limits.Depth}
 }
 
 // checkNotEmpty reports whether a folder with so many objects may be written, and adds a fault if not.

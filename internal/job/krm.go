@@ -23,7 +23,7 @@ func Function(flags []config.Assignment, host Host) (*Outcome, error) {
 		return o, nil
 	}
 	text := yamledit.Decode(data)
-	list, err := krm.Parse(text, o.documentLimits())
+	list, err := krm.Parse(text, tree.DocumentLimits(o.Settings.Limits))
 	if err != nil {
 		o.Diagnostics.Error(fault.In(tree.StdinName), rules.KRM, "cannot read the input: "+err.Error(), "")
 	}

@@ -72,7 +72,7 @@ func (o *Outcome) loadObjects() *live.Manifests {
 		if !ok {
 			continue
 		}
-		for root, err := range yamledit.ParseAll(yamledit.Decode(data), o.documentLimits()) {
+		for root, err := range yamledit.ParseAll(yamledit.Decode(data), tree.DocumentLimits(o.Settings.Limits)) {
 			switch {
 			case err != nil:
 				o.Diagnostics.Syntax(name, err)

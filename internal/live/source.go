@@ -86,8 +86,8 @@ func IsMissing(err error) bool {
 
 // Check finds what is wrong with v whatever the object holds.
 func (v Variable) Check() error {
-	if !placeholder.ValidName(v.Name) {
-		return fmt.Errorf("%q is not a variable name: use only letters, digits and _, and no digit first", v.Name)
+	if err := placeholder.CheckName(v.Name); err != nil {
+		return err
 	}
 	if err := v.check(); err != nil {
 		return &Error{Source: v.Source, Cause: err}

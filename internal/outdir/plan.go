@@ -167,56 +167,6 @@ func (p *Plan) removeStale(old, wanted list) map[string]bool {
 	return stale
 }
 
-func (p *Plan) isFile(name string) bool { return p.exists(name) && p.existing[name].IsRegular() }
-
-func (p *Plan) path(name string) string { return filepath.Join(p.dir, filepath.FromSlash(name)) }
-
-func (p *Plan) exists(name string) bool {
-	_, ok := p.existing[name]
-	return ok
-}
-
-func (p *Plan) survey(folder fs.FS) error {
-	return fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		if strings.HasPrefix(name, stagePrefix) && entry.IsDir() {
-			p.leftovers = append(p.leftovers, name)
-			return fs.SkipDir
-		}
-		if entry.Name() == ".git" {
-			if p.hasGit = true; entry.IsDir() {
-				return fs.SkipDir
-			}
-			return nil
-		}
-		info, err := entry.Info()
-		if err == nil {
-			p.existing[name] = info.Mode()
-		}
-		return err
-	})
-}
-
-// checkRoom fails if something that is not ours stands where a file or its folders must go.
-func (p *Plan) checkRoom(name string, stale map[string]bool) error {
-	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-		if p.exists(folder) && !p.existing[folder].IsDir() && !stale[folder] {
-			return fmt.Errorf("%s must become a folder, and is a file or link that flux-transform did not write; move it away", folder)
-		}
-	}
-	if !p.existing[name].IsDir() {
-		return nil
-	}
-	for other, mode := range p.existing {
-		if strings.HasPrefix(other, name+"/") && !mode.IsDir() && !stale[other] {
-			return fmt.Errorf("%s must become a file, and holds %s, which flux-transform did not write; move it away", name, other)
-		}
-	}
-	return nil
-}
-
 func (p *Plan) compare(file File) error {
 	if !p.isFile(file.Name) {
 		p.Steps = append(p.Steps, Step{Action: Add, File: file})

@@ -43,16 +43,6 @@ var ErrTooDeep = errors.New("placeholders nest too deeply")
 
 var leadingName = regexp.MustCompile(`^\$\{[#!]?([\pL\p{Nd}_]+)`)
 
-// ValidName reports whether Flux accepts name for a variable.
-func ValidName(name string) bool {
-	for i, c := range name {
-		if isLetter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || c == '_'; !isLetter && (i == 0 || c < '0' || c > '9') {
-			return false
-		}
-	}
-	return name != ""
-}
-
 // Present reports whether substitution could change text.
 func Present(text string) bool {
 	return strings.Contains(text, "${") || strings.Contains(text, "$$")

@@ -17,7 +17,7 @@ import (
 // for a folder within the 260 characters of a path on Windows.
 const maxStem = 120
 
-var unsafe = regexp.MustCompile(`[^a-z0-9.-]`)
+var unfitForName = regexp.MustCompile(`[^a-z0-9.-]`)
 
 // Files cuts streams into files named kind_namespace_name.yaml. A name that
 // had to be changed, or that two objects share, gets a hash of the object's
@@ -69,7 +69,7 @@ func nameOf(root *yamledit.Node) (stem, identity string, isExact bool) {
 	}
 	isExact = name != ""
 	for i, part := range parts {
-		parts[i] = unsafe.ReplaceAllString(strings.ToLower(part), "-")
+		parts[i] = unfitForName.ReplaceAllString(strings.ToLower(part), "-")
 		isExact = isExact && parts[i] == part
 	}
 	if stem = strings.Join(parts, "_"); len(stem) > maxStem {

@@ -3,6 +3,7 @@ package tree
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -49,4 +50,21 @@ func GitRoot(path string) string {
 			return ""
 		}
 	}
+}
+
+func commonFolder(paths []string) string {
+	common := ""
+	for _, path := range slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == Stdin }) {
+		folder := absolute(path)
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			folder = filepath.Dir(folder)
+		}
+		if common == "" {
+			common = folder
+		}
+		for !Within(common, folder) && common != filepath.Dir(common) {
+			common = filepath.Dir(common)
+		}
+	}
+	return common
 }

@@ -93,7 +93,7 @@ func (r *reader) read(limits transform.Limits) {
 	case isDotenv(text):
 		r.readDotenv(text)
 	default:
-		r.readYAML(text)
+		r.readYAML(text, tree.DocumentLimits(limits))
 	}
 }
 
@@ -103,7 +103,7 @@ func (r *reader) define(name string, variable transform.Variable, at yamledit.Po
 		if r.Secret {
 			quoted = "the key" // It may be the stray end of a value.
 		}
-		r.fail(at, quoted+" is not a variable name, and Flux refuses it too", "use only letters, digits and _, and no digit first")
+		r.fail(at, quoted+" is not a variable name, and Flux refuses it too", placeholder.NameAdvice)
 		return
 	}
 	variable.Secret = variable.Secret || r.Secret

@@ -8,8 +8,8 @@ import (
 
 const formats = "a vars file has NAME=value lines, a flat map of NAME: value, or ConfigMap and Secret manifests"
 
-func (r *reader) readYAML(text string) {
-	for root, err := range yamledit.ParseAll(text, yamledit.DefaultLimits()) {
+func (r *reader) readYAML(text string, limits yamledit.Limits) {
+	for root, err := range yamledit.ParseAll(text, limits) {
 		if err != nil {
 			r.faults.Syntax(r.Path, err)
 			continue

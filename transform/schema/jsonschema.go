@@ -84,9 +84,7 @@ func (c converter) convert(schema *yamledit.Node) *Type {
 	}
 	t.fields, t.elem = map[string]*Type{}, c.convert(schema.Get("additionalProperties"))
 	for name, property := range schema.Get("properties").Entries() {
-		if _, isOverridden := t.fields[name.Value]; !isOverridden {
-			t.fields[strings.Clone(name.Value)] = c.convert(property) // The name would keep the whole text alive.
-		}
+		t.fields[strings.Clone(name.Value)] = c.convert(property) // The name would keep the whole text alive.
 	}
 	// CRDs leave the fields of a template's metadata out.
 	if metadata := t.fields["metadata"]; metadata.Kind() == Object && metadata.elem == nil {
