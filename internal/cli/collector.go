@@ -11,10 +11,9 @@ import (
 const (
 	// smallRun is memory that any run may use. With the program's own pages it stays under 64 MiB.
 	smallRun = 38 << 20
-	// smallHeap is the most live data that leaves a small run room for its garbage.
-	smallHeap = 24 << 20
-	// largePercent is how far a larger heap may grow between collections. Go would let it double.
-	largePercent = 25
+	// Between collections the heap may grow by leastRoom or by leastPercent, whichever is more. Go would let it double.
+	leastRoom    = 8 << 20
+	leastPercent = 25
 )
 
 // paceCollector has a small run collect garbage seldom, and a large one often.
@@ -23,17 +22,21 @@ func paceCollector() {
 		return
 	}
 	debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(smallRun)
-	watchHeap()
+	keepRoom(smallRun)
 }
 
-// watchHeap calls itself after each collection, until the heap is large.
-func watchHeap() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); live[0].Value.Uint64() <= smallHeap {
-		runtime.AddCleanup(new(*int), func(struct{}) { watchHeap() }, struct{}{})
-		return
-	}
-	debug.SetGCPercent(largePercent)
-	debug.SetMemoryLimit(math.MaxInt64)
+// keepRoom sets a memory limit, and after each collection raises it as far as leastRoom needs.
+func keepRoom(limit int64) {
+	debug.SetMemoryLimit(limit)
+	runtime.AddCleanup(new(*int), func(limit int64) {
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/goal:bytes"}}
+		metrics.Read(heap)
+		live, goal := int64(heap[0].Value.Uint64()), int64(heap[1].Value.Uint64())
+		if live*leastPercent/100 < leastRoom {
+			keepRoom(limit + max(0, live+leastRoom-goal))
+			return
+		}
+		debug.SetGCPercent(leastPercent)
+		debug.SetMemoryLimit(math.MaxInt64)
+	}, limit)
 }
