@@ -13,7 +13,7 @@ const maxSimpleKey = 1000
 func (n *Node) Patch(edits []Edit) {
 	text, value := n.text(), Apply(n.Value, edits)
 	if n.Style == Verbatim {
-		text.raw, text.last, n.Value, n.document.changed = value, nil, value, true
+		text.raw, n.Value, n.document.last, n.document.changed = value, value, bookmark{}, true
 		return
 	}
 	switch raw, ok := n.patchedSpelling(edits, value); {
@@ -110,8 +110,8 @@ func (n *Node) setSpelling(raw, value string, style Style) {
 	if strings.ContainsFunc(text.raw, isBreak) {
 		n.document.intricate = true
 	}
-	text.raw, text.last, n.Value, n.Style = raw, nil, value, style
-	n.document.changed = true
+	text.raw, n.Value, n.Style = raw, value, style
+	n.document.last, n.document.changed = bookmark{}, true
 }
 
 func (n *Node) setOneLine(raw, value string, style Style) {

@@ -28,8 +28,8 @@ func insertion(mapping *Node, written, added []*Node) Edit {
 	// the last value that is one line long, or else before the first key.
 	for i := len(written) - 1; i > 0; i -= 2 {
 		if value := written[i]; value.alias() == nil && value.Kind == Scalar && value.Original() != "" {
-			if text := value.text(); !strings.ContainsFunc(source[text.start:text.end], isBreak) {
-				at := text.end + len(firstLine(source[text.end:]))
+			if start, end := value.extent(); !strings.ContainsFunc(source[start:end], isBreak) {
+				at := end + len(firstLine(source[end:]))
 				return Edit{at, at, newLine + entries}
 			}
 		}

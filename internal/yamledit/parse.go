@@ -66,6 +66,8 @@ type Document struct {
 	host *Node
 	// cuts take the entries that were removed from a mapping out of the source.
 	cuts map[*Node][]Edit
+	// last is where PositionAt has got to.
+	last bookmark
 	// spelled counts the scalars whose text has been looked up, which is about the number of edits.
 	spelled int
 	// changed is set by any edit. intricate is set by one whose effect depends
@@ -91,7 +93,7 @@ func ParseText(source Source, limits Limits) *Document {
 	d := &Document{source: source, limits: limits}
 	d.Root = &Node{
 		Kind: Scalar, Style: Verbatim, Value: source.Text, document: d, spot: spotAt(0, Position{source.Line, 1}),
-		scalar: &scalarText{end: len(source.Text), raw: source.Text, original: source.Text},
+		scalar: &scalarText{raw: source.Text, original: source.Text},
 	}
 	return d
 }

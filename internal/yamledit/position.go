@@ -51,19 +51,18 @@ func (n *Node) PositionAt(valueOffset int) Position {
 	if n.isNew || n.Kind != Scalar || valueOffset > len(n.Value) {
 		return n.Position()
 	}
-	text := n.text()
-	if text.last == nil || valueOffset < text.last.aligned.valueAt {
-		start := n.position().Advance(n.document.source.Text[n.offset():text.start])
-		text.last = &bookmark{aligned: newAligner(text.raw, n.Value), position: start}
+	text, last, at := n.text(), &n.document.last, valueOffset
+	start, _ := n.extent()
+	if last.scalar != n || valueOffset < last.aligned.valueAt {
+		*last = bookmark{scalar: n, aligned: newAligner(text.raw, n.Value), position: n.position().Advance(n.document.source.Text[n.offset():start])}
 	}
-	last, at := text.last, valueOffset
 	if n.Style == Verbatim {
 		last.aligned.valueAt = valueOffset
 	} else {
 		at, _ = last.aligned.start(valueOffset)
 	}
 	if n.document.host != nil {
-		return n.document.position(min(text.start+at, len(n.document.source.Text)))
+		return n.document.position(min(start+at, len(n.document.source.Text)))
 	}
 	last.position, last.rawOffset = last.position.Advance(text.raw[last.rawOffset:at]), at
 	return last.position
@@ -72,6 +71,7 @@ func (n *Node) PositionAt(valueOffset int) Position {
 // bookmark lets PositionAt go on from its last answer, so that many places in
 // one large scalar take linear time.
 type bookmark struct {
+	scalar    *Node
 	aligned   aligner
 	rawOffset int
 	position  Position

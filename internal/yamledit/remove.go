@@ -42,14 +42,16 @@ func (n *Node) removal(key *Node) Edit {
 
 // Clear turns a list or a map into null, so that it can be set as a scalar can.
 func (n *Node) Clear() {
-	source, text := n.document.source.Text, &scalarText{start: skipProperties(n.document.source.Text, n.offset()), end: n.end()}
+	source, text := n.document.source.Text, &scalarText{}
+	start, end := skipProperties(source, n.offset()), n.end()
 	if n.alias() == nil && !n.isFlow {
 		// A block may stand at its key's indentation, where no other value can.
 		if key := n.Key(); key != nil {
-			text.start, text.surroundings().lead = key.end()+strings.IndexByte(source[key.end():], ':')+1, " "
+			start, text.surroundings().lead = key.end()+strings.IndexByte(source[key.end():], ':')+1, " "
 		}
-		text.end = len(strings.TrimRight(source[:text.end], " \t\r\n"))
+		end = len(strings.TrimRight(source[:end], " \t\r\n"))
 	}
+	text.start, text.end = int32(start), int32(end)
 	n.setRare("", n.alias())
 	n.Kind, n.Content, n.scalar, n.document.intricate = Scalar, nil, text, true
 	n.SetLiteral("null")
@@ -61,7 +63,8 @@ func (n *Node) end() int {
 	case n.alias() != nil:
 		return n.alias().end
 	case n.scalar != nil || n.Kind == Scalar:
-		return n.text().end
+		_, end := n.extent()
+		return end
 	}
 	source := n.document.source.Text
 	end := skipProperties(source, n.offset()) + len("{")

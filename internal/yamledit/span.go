@@ -11,10 +11,9 @@ import (
 type scalarText struct {
 	// start and end are the scalar's extent in the document's source. A block
 	// scalar includes its last line break and the blank lines after it.
-	start, end int
+	start, end int32
 	// raw is the present spelling, and original the value before any change.
 	raw, original string
-	last          *bookmark
 	// around is nil for nearly all scalars.
 	around *surroundings
 }
@@ -27,6 +26,14 @@ type surroundings struct {
 	lead string
 	// retag replaces the tag before the scalar.
 	retag *Edit
+}
+
+// extent returns where a scalar's spelling stands in the document's source.
+func (n *Node) extent() (start, end int) {
+	if n.Style == Verbatim { // No limit keeps its length narrow.
+		return 0, len(n.document.source.Text)
+	}
+	return int(n.text().start), int(n.text().end)
 }
 
 func (t *scalarText) surroundings() *surroundings {
@@ -52,7 +59,7 @@ func (n *Node) text() *scalarText {
 		start = skipProperties(source, start)
 		length = scalarLength(source[start:], n)
 	}
-	n.scalar = &scalarText{start: start, end: start + length, raw: source[start : start+length], original: n.Value}
+	n.scalar = &scalarText{start: int32(start), end: int32(start + length), raw: source[start : start+length], original: n.Value}
 	return n.scalar
 }
 

@@ -71,26 +71,26 @@ func (w *writer) visit(n *Node) {
 }
 
 func (w *writer) replaceScalar(n *Node, raw string) {
-	source, text := n.document.source.Text, n.scalar
-	around := cmp.Or(text.around, &surroundings{})
+	source, around := n.document.source.Text, cmp.Or(n.scalar.around, &surroundings{})
+	start, end := n.extent()
 	if around.retag != nil {
 		w.edits = append(w.edits, *around.retag)
 	}
-	if raw == source[text.start:text.end] {
+	if raw == source[start:end] {
 		return
 	}
-	if touchesAnchor := text.start > n.offset() && !isSpace(rune(source[text.start-1])); touchesAnchor || text.start == text.end {
+	if touchesAnchor := start > n.offset() && !isSpace(rune(source[start-1])); touchesAnchor || start == end {
 		raw, w.intricate = " "+raw, true
 	}
 	// A line that starts with a tab may follow a plain scalar, and no other.
-	if after := source[text.end:]; strings.Contains(after[:len(after)-len(strings.TrimLeftFunc(after, isSpace))], "\t") {
+	if after := source[end:]; strings.Contains(after[:len(after)-len(strings.TrimLeftFunc(after, isSpace))], "\t") {
 		w.intricate = true
 	}
 	// A comment may touch a closing quote, but not a plain scalar.
-	if n.Style != Block && strings.HasPrefix(around.tail+source[text.end:min(text.end+1, len(source))], "#") {
+	if n.Style != Block && strings.HasPrefix(around.tail+source[end:min(end+1, len(source))], "#") {
 		raw += " "
 	}
-	w.edits = append(w.edits, Edit{text.start, text.end, around.lead + raw + around.tail})
+	w.edits = append(w.edits, Edit{start, end, around.lead + raw + around.tail})
 }
 
 // sameMeaning compares two trees as a reader of YAML would.
