@@ -50,3 +50,12 @@ func TestDocumentsCannotExplodeTogether(t *testing.T) {
 		t.Errorf("exit %d: %.500s", code, stderr)
 	}
 }
+
+func TestMillionsOfDocumentsFitInOneGibibyte(t *testing.T) {
+	input := strings.Repeat("---\n", 3_000_000)
+	process := exec.CommandContext(t.Context(), "sh", "-c", "ulimit -d 1048576 && exec flux-transform render --var V=a")
+	process.Stdin = strings.NewReader(input)
+	if output, err := process.CombinedOutput(); err != nil || string(output) != input {
+		t.Errorf("%v: %.500s", err, output)
+	}
+}
