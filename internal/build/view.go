@@ -55,7 +55,7 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 		v.note(s)
 		content = slices.Clone(s.data)
 	} else {
-		content = []byte(yamledit.WithoutDirectives(v.prepare(s)))
+		content = []byte(yamledit.Portable(v.prepare(s)))
 	}
 	if layout.IsKustomizationFile(path) || v.plugins[path] {
 		v.checkRemote(s, filepath.Dir(path), v.plugins[path] || v.plugins[filepath.Dir(path)])

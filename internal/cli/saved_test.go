@@ -95,3 +95,13 @@ func TestUnreadableEncodingsAreNamed(t *testing.T) {
 		t.Errorf("CR: exit %d, %s", code, stderr)
 	}
 }
+
+func TestJoinedFilesKeepTheirByteOrderMarks(t *testing.T) {
+	const object = "\ufeff---\napiVersion: v1\nkind: Secret\nmetadata: {name: NAME}\nstringData:\n  id: ${ID}\n"
+	dir := testkit.WriteTree(t, "-- a.yaml --\n"+strings.Replace(object, "NAME", "a", 1)+strings.Replace(object, "NAME", "b", 1))
+	for _, command := range []string{"render", "build"} {
+		if output := mustRun(t, "", command, dir, "--var", "ID=12"); strings.Count(output, `id: "12"`) != 2 {
+			t.Errorf("%s gives:\n%s", command, output)
+		}
+	}
+}

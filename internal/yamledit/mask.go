@@ -79,18 +79,15 @@ func maskDirective(text string) string {
 	return versionDirective.ReplaceAllLiteralString(text, "#YAML ")
 }
 
-// WithoutDirectives is for another parser, which would refuse %YAML 1.2. Every position stays valid.
-func WithoutDirectives(stream string) string {
-	if !strings.Contains(stream, "%YAML") {
+// Portable is for another parser, which would refuse %YAML 1.2, and the byte
+// order marks of files that were joined. Every line and column stays valid.
+func Portable(stream string) string {
+	if !strings.Contains(stream, "%YAML") && !strings.Contains(stream, byteOrderMark) {
 		return stream
 	}
 	var masked strings.Builder
 	for _, source := range Split(stream) {
-		text, hasMark := strings.CutPrefix(source.Text, byteOrderMark)
-		if hasMark {
-			masked.WriteString(byteOrderMark)
-		}
-		masked.WriteString(maskDirective(text))
+		masked.WriteString(maskDirective(strings.TrimPrefix(source.Text, byteOrderMark)))
 	}
 	return masked.String()
 }
