@@ -2,6 +2,7 @@ package yamledit_test
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -49,12 +50,24 @@ func edited(text string, change func(*yamledit.Node)) (string, error) {
 			return "", err
 		}
 		output := yamledit.Apply(text, edits)
-		if written := parseSmall(output); written == nil || written.Root.String() != document.Root.String() {
+		if written := parseSmall(output); written == nil || meaningOf(written.Root) != meaningOf(document.Root) {
 			return output, errDiffers
 		}
 		return output, nil
 	}
 	return "", nil
+}
+
+// meaningOf is String, without the quotes that depend on whether a document starts like JSON.
+func meaningOf(n *yamledit.Node) string {
+	if n.Kind == yamledit.Scalar {
+		return n.Tag() + " " + string(n.JSON())
+	}
+	var children []string
+	for _, child := range n.Content {
+		children = append(children, meaningOf(child))
+	}
+	return fmt.Sprint(n.Tag(), n.Kind, children)
 }
 
 // parseSmall returns nil unless text is one valid document.
@@ -71,6 +84,8 @@ func FuzzRemove(f *testing.F) {
 	f.Add("a: &x\n  X: |\n    t\n  b: 1\nc: *x\n")
 	f.Add("- {a: 1, X: [b, {c: d}], # e\n  f: }\n")
 	f.Add("a:\r\n- ? X\r\n  : !!seq\r\n    - 'b'\r\n  c:\r\n")
+	f.Add("{X: 1}: c")
+	f.Add("a: &x\n  X: \n  &B: 1\nc: *x")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, change := range []func(*yamledit.Node){(*yamledit.Node).Remove, clearCollection} {
 			if output, err := edited(text, change); err != nil && !errors.Is(err, yamledit.ErrUnsafeEdit) {
