@@ -2,7 +2,6 @@ package transform
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -70,9 +69,6 @@ func (l Limits) Check(name string, size, files, treeBytes int) []Diagnostic {
 }
 
 func limitFault(place Place, what, name string, limit int) Diagnostic {
-	return Diagnostic{
-		Place: place, Severity: SeverityError, Rule: rules.Limit,
-		Message: fmt.Sprintf("%s: the limit %s is %d", what, name, limit),
-		Fix:     fmt.Sprintf("if the input is as you mean it, raise the limit: --limit %s=N", name),
-	}
+	message, fix := rules.PastLimit(what, name, limit)
+	return Diagnostic{Place: place, Severity: SeverityError, Rule: rules.Limit, Message: message, Fix: fix}
 }

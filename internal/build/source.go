@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/fault"
-	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -21,6 +20,7 @@ type source struct {
 
 	// These are filled on first use.
 	prepared *string
+	aliased  yamledit.Size
 	lines    []string
 	roots    []*yamledit.Node
 	parseErr error
@@ -90,47 +90,4 @@ func (s *source) index() map[string][]origin {
 		_, _ = s.edit(func(n *yamledit.Node) { s.scalars[n.Value] = append(s.scalars[n.Value], origin{s, n}) })
 	}
 	return s.scalars
-}
-
-// edit parses the source, lets visit change each scalar, and returns the new
-// text. In a kustomization file it visits the scalars of inline patches too.
-func (s *source) edit(visit func(*yamledit.Node)) (string, error) {
-	parse := func(part yamledit.Source) (*yamledit.Document, error) { return yamledit.Parse(part, s.limits) }
-	edits, err := editStream(s.text, parse, visit, layout.IsKustomizationFile(s.name))
-	return yamledit.Apply(s.text, edits), err
-}
-
-type parser func(yamledit.Source) (*yamledit.Document, error)
-
-func editStream(text string, parse parser, visit func(*yamledit.Node), hasPatches bool) ([]yamledit.Edit, error) {
-	var all []yamledit.Edit
-	for _, part := range yamledit.Split(text) {
-		document, err := parse(part)
-		if err != nil {
-			return nil, err
-		}
-		hosts := map[*yamledit.Node]bool{}
-		for _, patch := range layout.Patches(document.Root) {
-			hosts[patch.Inline] = hasPatches
-		}
-		for n := range document.Root.Scalars() {
-			if !hosts[n] {
-				visit(n)
-				continue
-			}
-			inner, err := editStream(n.Value, n.ParseEmbedded, visit, false)
-			if err != nil {
-				return nil, err
-			}
-			if len(inner) > 0 {
-				n.Patch(inner)
-			}
-		}
-		edits, err := document.Edits()
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, edits...)
-	}
-	return all, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -33,7 +34,9 @@ type view struct {
 	// kustomization is the one that was read last.
 	kustomization *source
 	hasOpenAPI    bool
-	faults        fault.List
+	// aliased is what the aliases in all that was read stand for.
+	aliased yamledit.Size
+	faults  fault.List
 }
 
 func (r *Repository) newView(m *marks) *view {
@@ -75,10 +78,28 @@ func (v *view) note(s *source) {
 	}
 }
 
-// prepare respells the placeholders that kustomize would choke on, and marks
-// them in the second build. It also stops an alias bomb before kustomize expands it.
+// prepare returns a source's text for kustomize. That holds all documents at
+// once, with their aliases expanded, so the limits of one hold for the aliases of all.
 func (v *view) prepare(s *source) string {
 	v.note(s)
+	text := v.respell(s)
+	v.aliased = v.aliased.Plus(s.aliased)
+	fail := func(name string, limit int) {
+		message, fix := rules.PastLimit(errAliases.Error(), name, limit)
+		v.faults.Error(s.place(yamledit.Position{Line: 1, Column: 1}), rules.Limit, message, fix)
+	}
+	switch {
+	case v.faults.Failed():
+	case v.aliased.Nodes > s.limits.Nodes:
+		fail("nodes", s.limits.Nodes)
+	case v.aliased.Bytes > s.limits.Bytes:
+		fail("documentBytes", s.limits.Bytes)
+	}
+	return text
+}
+
+// respell changes the placeholders that kustomize would choke on, and marks them in the second build.
+func (v *view) respell(s *source) string {
 	if v.marks == nil && s.prepared != nil {
 		return *s.prepared
 	}
@@ -94,19 +115,17 @@ func (v *view) prepare(s *source) string {
 			n.Patch(mark)
 		}
 	})
-	if err != nil {
+	switch {
+	case errors.Is(err, errAliases):
+	case err != nil:
 		v.unparsable(s, err)
-	} else if v.marks == nil {
+	case v.marks == nil:
 		s.prepared = &text
 	}
 	return text
 }
 
-// mayPassLimits goes by size alone: a node takes a byte, and an alias can at most double a text.
+// mayPassLimits does not parse: without aliases, a node takes a byte.
 func mayPassLimits(text string, limits yamledit.Limits) bool {
-	room := min(limits.Bytes, limits.Nodes)
-	if strings.Contains(text, "&") {
-		room >>= strings.Count(text, "*")
-	}
-	return len(text) > room
+	return len(text) > min(limits.Bytes, limits.Nodes) || strings.Contains(text, "&") && strings.Contains(text, "*")
 }

@@ -42,6 +42,23 @@ func TestBombsAreRefusedInOneGibibyte(t *testing.T) {
 	}
 }
 
+func TestAliasesOfABuildCountTogether(t *testing.T) {
+	const head = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: a%d}\n"
+	for _, c := range []struct{ archive, limit string }{
+		{"-- a.yaml --\n" + repeated(head+"a: &a []\n"+multiplied(3), 5), "nodes"},
+		{repeated("-- %[1]d.yaml --\n"+strings.Replace(head, "%d", "%[1]d", 1)+"a: &a []\n"+multiplied(3), 5), "nodes"},
+		{"-- a.yaml --\n" + repeated(head+"a: &a "+strings.Repeat("x", 300)+"\n"+multiplied(2), 5), "documentBytes"},
+	} {
+		dir := testkit.WriteTree(t, c.archive)
+		limits := []string{dir, "--limit", "nodes=3000", "--limit", "documentBytes=100000"}
+		mustRun(t, "", append([]string{"render"}, limits...)...) // It holds one document at a time.
+		mustRun(t, "", "build", dir)
+		if _, stderr, code := run("", append([]string{"build"}, limits...)...); code != 1 || !strings.Contains(stderr, "too much together: the limit "+c.limit) {
+			t.Errorf("exit %d: %s", code, stderr)
+		}
+	}
+}
+
 func TestDocumentsCannotExplodeTogether(t *testing.T) {
 	// Each of these is refused at 64 MiB, and there is no need to try them all.
 	document := "---\na: " + strings.Repeat("${V//a/", 20) + "${V" + strings.Repeat("}", 21) + "\n"

@@ -53,10 +53,18 @@ func Roots(stream string, limits Limits) []*Node {
 	return roots
 }
 
+// Size counts nodes, and the bytes of their values.
+type Size struct{ Nodes, Bytes int }
+
+// Plus returns the sum of two sizes.
+func (s Size) Plus(other Size) Size { return Size{s.Nodes + other.Nodes, s.Bytes + other.Bytes} }
+
 // Document is one parsed document.
 type Document struct {
 	// Root is nil if the document is empty.
 	Root *Node
+	// Aliased is what the aliases stand for.
+	Aliased Size
 
 	source Source
 	limits Limits

@@ -18,30 +18,33 @@ type builder struct {
 	cursor   *cursor
 	isMasked bool
 	anchors  map[*yaml.Node]*Node
-	sizes    map[*yaml.Node]size
+	sizes    map[*yaml.Node]measurement
 	// free is allocated once, for the whole tree.
 	free []Node
 }
 
-type size struct{ nodes, depth, bytes int }
+type measurement struct {
+	Size
+	depth int
+}
 
 func buildTree(d *Document, root *yaml.Node, isMasked bool) (*Node, error) {
 	b := builder{
 		document: d, cursor: newCursor(d.source.Text), isMasked: isMasked,
-		anchors: map[*yaml.Node]*Node{}, sizes: map[*yaml.Node]size{},
+		anchors: map[*yaml.Node]*Node{}, sizes: map[*yaml.Node]measurement{},
 	}
 	total, err := b.measure(root, 1)
 	if err != nil {
 		return nil, err
 	}
-	b.free = make([]Node, total.nodes)
+	b.free = make([]Node, total.Nodes)
 	return b.convert(root, false), nil
 }
 
 // measure takes the masks off, and checks the limits before any alias is expanded.
-func (b *builder) measure(source *yaml.Node, depth int) (size, error) {
-	fail := func(cause error) (size, error) {
-		return size{}, b.document.errorAt(b.cursor.seek(source.Line, source.Column), cause)
+func (b *builder) measure(source *yaml.Node, depth int) (measurement, error) {
+	fail := func(cause error) (measurement, error) {
+		return measurement{}, b.document.errorAt(b.cursor.seek(source.Line, source.Column), cause)
 	}
 	if b.isMasked {
 		if source.Style&yaml.DoubleQuotedStyle == 0 && strings.Contains(source.Value, filler) {
@@ -49,12 +52,13 @@ func (b *builder) measure(source *yaml.Node, depth int) (size, error) {
 		}
 		source.Value = unmask(source.Value)
 	}
-	total := size{nodes: 1, depth: 1, bytes: len(source.Value)}
+	total := measurement{Size{1, len(source.Value)}, 1}
 	if source.Kind == yaml.AliasNode {
 		var complete bool
 		if total, complete = b.sizes[source.Alias]; !complete {
 			return fail(errRecursiveAlias)
 		}
+		b.document.Aliased = b.document.Aliased.Plus(total.Size)
 	}
 	if depth+total.depth-1 > b.document.limits.Depth {
 		return fail(ErrTooDeep)
@@ -62,13 +66,13 @@ func (b *builder) measure(source *yaml.Node, depth int) (size, error) {
 	for _, child := range source.Content {
 		inner, err := b.measure(child, depth+1)
 		if err != nil {
-			return size{}, err
+			return measurement{}, err
 		}
-		total = size{total.nodes + inner.nodes, max(total.depth, inner.depth+1), total.bytes + inner.bytes}
-		if total.nodes > b.document.limits.Nodes {
+		total = measurement{total.Plus(inner.Size), max(total.depth, inner.depth+1)}
+		if total.Nodes > b.document.limits.Nodes {
 			return fail(ErrTooManyNodes)
 		}
-		if total.bytes > b.document.limits.Bytes {
+		if total.Bytes > b.document.limits.Bytes {
 			return fail(ErrTooLarge)
 		}
 	}
