@@ -1,7 +1,6 @@
 package fluxrepo
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
@@ -23,20 +22,25 @@ func (p *pass) withImages(u *Unit, substituted *transform.Result) *transform.Res
 		return substituted
 	}
 	documents, kept := texts(u.Built.Text()), map[int]bool{}
-	var names []string
+	names := map[string]bool{}
 	for i, object := range u.Built.Objects {
 		k := &Kustomization{}
 		if k.Object = object; kube.TypeOf(object).IsFluxKustomization() && p.repositoryOf(k) != nil {
 			// As many lines, so that the places of the others stay.
 			documents[i] = "---" + strings.Repeat("\n", strings.Count(documents[i], "\n"))
-			kept[i], names = true, append(names, kube.Name(object))
+			kept[i], names[kube.Name(object)] = true, true
 		}
 	}
 
 	result := u.apply(strings.Join(documents, ""), p.Settings, u.Options)
 	for _, change := range substituted.Changes {
-		if slices.Contains(names, change.Object) {
+		if names[change.Object] {
 			result.Changes = append(result.Changes, change)
+		}
+	}
+	for _, d := range substituted.Diagnostics {
+		if names[d.Object] {
+			result.Diagnostics = append(result.Diagnostics, d)
 		}
 	}
 	if result.Err() != nil || len(kept) == 0 {
