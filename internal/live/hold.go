@@ -68,14 +68,9 @@ func (s *Session) FindCycle() Cycle {
 			return nil
 		}
 		done[object] = true
-		for _, source := range s.needs[object] {
-			for _, next := range named[source.SourceRef.Name] {
-				if !source.names(next) {
-					continue
-				}
-				if cycle := visit(append(trail, object), next); cycle != nil {
-					return cycle
-				}
+		for _, next := range s.neededBy(object, named) {
+			if cycle := visit(append(trail, object), next); cycle != nil {
+				return cycle
 			}
 		}
 		return nil
@@ -86,4 +81,18 @@ func (s *Session) FindCycle() Cycle {
 		}
 	}
 	return nil
+}
+
+// neededBy sorts its result, since documents note their needs in any order.
+func (s *Session) neededBy(object Ref, named map[string][]Ref) []Ref {
+	var needed []Ref
+	for _, source := range s.needs[object] {
+		for _, other := range named[source.SourceRef.Name] {
+			if source.names(other) {
+				needed = append(needed, other)
+			}
+		}
+	}
+	slices.SortFunc(needed, compareRefs)
+	return needed
 }

@@ -16,7 +16,8 @@ func (p Position) Advance(text string) Position {
 	return Position{p.Line, p.Column + utf8.RuneCountInString(strings.TrimPrefix(text, byteOrderMark))}
 }
 
-// spot is where a node starts. Its numbers are narrow since nodes take most of the memory, and parse refuses a document that they cannot span.
+// spot is where a node starts. Its numbers are narrow since nodes take most of
+// the memory, and parse refuses a document that they cannot span.
 type spot struct{ bytes, line, column int32 }
 
 func spotAt(offset int, p Position) spot { return spot{int32(offset), int32(p.Line), int32(p.Column)} }
