@@ -13,23 +13,29 @@ import (
 	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
 )
 
 // decoder fills structs by their JSON names. Unlike a decoder that goes
 // through JSON, it keeps 1.10 as it is typed, and knows the line of each fault.
 // It decodes over what is there: maps merge, and everything else is replaced.
 type decoder struct {
-	file   string
-	faults fault.List
+	file string
+	// warnings are kept apart, since any fault stops the reading.
+	faults, warnings fault.List
+}
+
+func (d *decoder) place(n *yamledit.Node) transform.Place {
+	if n == nil {
+		return fault.In(d.file)
+	}
+	place := fault.At(d.file, n.Position())
+	place.Field = n.Path(nil)
+	return place
 }
 
 func (d *decoder) fail(n *yamledit.Node, message, fix string) {
-	place := fault.In(d.file)
-	if n != nil {
-		place = fault.At(d.file, n.Position())
-		place.Field = n.Path(nil)
-	}
-	d.faults.Error(place, rules.Config, message, fix)
+	d.faults.Error(d.place(n), rules.Config, message, fix)
 }
 
 func (d *decoder) decode(n *yamledit.Node, into reflect.Value) {
@@ -78,8 +84,12 @@ func (d *decoder) decodeMap(n *yamledit.Node, into reflect.Value) {
 	}
 	seen := map[string]*yamledit.Node{}
 	for key, value := range n.Entries() {
-		if first := seen[key.Value]; first != nil && first.Text() != value.Text() {
-			d.fail(key, key.Value+" is set twice, to different values", "remove one")
+		// Version 1 of the file allows this, so it cannot be an error.
+		if first := seen[key.Value]; first != nil {
+			if first.Text() != value.Text() {
+				d.warnings.Warn(d.place(key), rules.Config, key.Value+" is set twice, and this value is not used", "remove one")
+			}
+			continue
 		}
 		seen[key.Value] = value
 		decoded := reflect.New(into.Type().Elem()).Elem()

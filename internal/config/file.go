@@ -63,6 +63,7 @@ func Load(path string) (*File, fault.List) {
 	d.decode(root, reflect.ValueOf(&document).Elem())
 	folder := filepath.Dir(path)
 	shared := document.Settings
+	shared.Warnings = slices.Clone(d.warnings)
 	shared.Layers, shared.SealIsSet = append(shared.Layers, document.layer(folder)), !root.Get("seal").IsNull()
 	d.check(root, shared)
 

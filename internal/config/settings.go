@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/fault"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/vars"
 	"github.com/flux-transform/flux-transform/transform"
@@ -79,6 +80,8 @@ type Settings struct {
 	Layers []vars.Layer `json:"-"`
 	// Omit lists what is never an input: the config file, and the outputs of its targets.
 	Omit []string `json:"-"`
+	// Warnings are about the file that the settings came from.
+	Warnings fault.List `json:"-"`
 }
 
 func (s Settings) hasInput() bool { return len(s.Path) > 0 || s.KustomizationFile != "" }

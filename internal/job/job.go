@@ -87,7 +87,7 @@ func (o *Outcome) options(host Host) transform.Options {
 	options := o.Settings.Options
 	var faults fault.List
 	options.Variables, faults = vars.Load(o.Settings.Layers, host.Environ, options.Limits)
-	o.Diagnostics = append(o.Diagnostics, faults...)
+	o.Diagnostics = slices.Concat(o.Diagnostics, o.Settings.Warnings, faults)
 	// A source that turns out empty must not switch the check for undefined variables off.
 	options.Always = options.Always || len(o.Settings.ValuesFrom) > 0 ||
 		slices.ContainsFunc(o.Settings.Layers, func(layer vars.Layer) bool { return !layer.IsEmpty() })
