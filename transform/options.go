@@ -16,7 +16,7 @@ type Options struct {
 	// Live brings values from other objects. It is for the front ends of this
 	// module, and no part of the stable API; without it, annotations that ask for such values are left.
 	Live *live.Session `json:"-"`
-	// OmitChanges leaves Result.Changes empty. Where placeholders are dense, it halves the memory of a run.
+	// OmitChanges leaves Result.Changes empty. That saves memory where placeholders are dense.
 	OmitChanges bool `json:"-"`
 
 	// Always substitutes even when there is no variable, so that defaults apply.

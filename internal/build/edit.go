@@ -10,6 +10,18 @@ import (
 // errAliases ends the reading of a source whose aliases are past the limits together.
 var errAliases = errors.New("the aliases of this build stand for too much together")
 
+// limitPassed returns the limit that aliases of a size are past, or an empty name.
+func limitPassed(aliased yamledit.Size, limits yamledit.Limits) (name string, limit int) {
+	switch {
+	case aliased.Nodes > limits.Nodes:
+		return "nodes", limits.Nodes
+	case aliased.Bytes > limits.Bytes:
+		return "documentBytes", limits.Bytes
+	default:
+		return "", 0
+	}
+}
+
 // editor is one pass over the scalars of a source.
 type editor struct {
 	visit   func(*yamledit.Node)
@@ -36,7 +48,8 @@ func (e *editor) stream(text string, parse parser, hasPatches bool) ([]yamledit.
 		if err != nil {
 			return nil, err
 		}
-		if e.aliased = e.aliased.Plus(document.Aliased); e.aliased.Nodes > e.limits.Nodes || e.aliased.Bytes > e.limits.Bytes {
+		e.aliased = e.aliased.Plus(document.Aliased)
+		if name, _ := limitPassed(e.aliased, e.limits); name != "" {
 			return nil, errAliases
 		}
 		hosts := map[*yamledit.Node]bool{}

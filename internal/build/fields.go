@@ -34,7 +34,7 @@ func (v *view) addFields(top *types.Kustomization, request Request, patches []*s
 	read.replace(&top.NameSuffix, spec.Get("nameSuffix"))
 
 	for i, entry := range read.maps(spec.Get("patches")) {
-		read.text(entry.Get("patch"))
+		read.text(entry.Get("patch")) // For its type; patches has the text.
 		top.Patches = append(top.Patches, types.Patch{Patch: v.prepare(patches[i]), Target: read.selector(entry.Get("target"))})
 	}
 	addRetiredPatches(top, spec, read)

@@ -84,16 +84,9 @@ func (v *view) prepare(s *source) string {
 	v.note(s)
 	text := v.respell(s)
 	v.aliased = v.aliased.Plus(s.aliased)
-	fail := func(name string, limit int) {
+	if name, limit := limitPassed(v.aliased, s.limits); name != "" && !v.faults.Failed() {
 		message, fix := rules.PastLimit(errAliases.Error(), name, limit)
 		v.faults.Error(s.place(yamledit.Position{Line: 1, Column: 1}), rules.Limit, message, fix)
-	}
-	switch {
-	case v.faults.Failed():
-	case v.aliased.Nodes > s.limits.Nodes:
-		fail("nodes", s.limits.Nodes)
-	case v.aliased.Bytes > s.limits.Bytes:
-		fail("documentBytes", s.limits.Bytes)
 	}
 	return text
 }
@@ -116,7 +109,7 @@ func (v *view) respell(s *source) string {
 		}
 	})
 	switch {
-	case errors.Is(err, errAliases):
+	case errors.Is(err, errAliases): // prepare reports it.
 	case err != nil:
 		v.unparsable(s, err)
 	case v.marks == nil:

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/vars"
 	"github.com/flux-transform/flux-transform/transform"
@@ -84,14 +85,18 @@ func Options() []Option {
 	}
 }
 
+var optionsByName = sync.OnceValue(func() map[string]Option {
+	byName := map[string]Option{}
+	for _, option := range Options() {
+		byName[option.Name] = option
+	}
+	return byName
+})
+
 // OptionNamed returns the option that has a name as a flag.
 func OptionNamed(name string) (Option, bool) {
-	for _, option := range Options() {
-		if option.Name == name {
-			return option, true
-		}
-	}
-	return Option{}, false
+	option, ok := optionsByName()[name]
+	return option, ok
 }
 
 // Assignment is an option with a value that a user gave it.

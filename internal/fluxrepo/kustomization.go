@@ -11,11 +11,8 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-const (
-
-	// defaultNamespace is where bootstrap puts Flux, and is assumed for an object that names none.
-	defaultNamespace = "flux-system"
-)
+// defaultNamespace is where bootstrap puts Flux, and is assumed for an object that names none.
+const defaultNamespace = "flux-system"
 
 // Kustomization is a Flux Kustomization, as the cluster would hold it.
 type Kustomization struct {

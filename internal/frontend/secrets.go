@@ -12,9 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/secret"
 )
 
-const (
-	secretFix = "leave secret variables to Flux: give them no value here, and set undefined: keep; encrypt a Secret that is in Git with SOPS"
-)
+const secretFix = "leave secret variables to Flux: give them no value here, and set undefined: keep; encrypt a Secret that is in Git with SOPS"
 
 // RefuseSecrets is for output that goes into Git. It fails each job that would
 // write a secret variable's value, or one of the others, and drops its plan.

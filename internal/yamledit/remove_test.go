@@ -44,7 +44,7 @@ func edited(text string, change func(*yamledit.Node)) (string, error) {
 		if !key.IsKey() || key.Value != "X" {
 			continue
 		}
-		change(key.Parent().Content[key.Index()+1])
+		change(key.Beside())
 		edits, err := document.Edits()
 		if err != nil {
 			return "", err
