@@ -42,7 +42,7 @@ type SourceTransformSpec struct {
 	// +kubebuilder:validation:Enum=error;empty;keep
 	// +optional
 	Undefined string `json:"undefined,omitempty"`
-	// Seal opts each object that still holds ${ or $$ out of Flux's own
+	// Seal opts each object that still holds a placeholder or an escape out of Flux's own
 	// substitution. By default it is on if substitution runs, except under keep.
 	// +optional
 	Seal *bool `json:"seal,omitempty"`

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: flux-transform
-description: Type-safe ${VAR} substitution and registry mirroring for Flux, as a Deployment of its own
+description: Type-safe variable substitution and registry mirroring for Flux, as a Deployment of its own
 type: application
 version: 0.1.0
 appVersion: 0.1.0

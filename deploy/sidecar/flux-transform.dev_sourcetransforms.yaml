@@ -315,7 +315,7 @@ spec:
                 type: array
               seal:
                 description: |-
-                  Seal opts each object that still holds ${ or $$ out of Flux's own
+                  Seal opts each object that still holds a placeholder or an escape out of Flux's own
                   substitution. By default it is on if substitution runs, except under keep.
                 type: boolean
               serviceAccountName:

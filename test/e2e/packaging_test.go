@@ -51,6 +51,7 @@ func TestChart(t *testing.T) {
 	run(w, "", tool("helm"), "lint", "--strict", "../../charts/flux-transform")
 	plain := chart(w, "--include-crds")
 	w.acceptFlags(w.accept(plain, "flux-transform").Containers[0])
+	testkit.SurvivesPostBuild(t, "the chart's output", plain)
 	if regexp.MustCompile(`secrets\]|impersonate`).MatchString(plain) {
 		t.Error("the chart may read Secrets or impersonate by default")
 	}
