@@ -16,8 +16,8 @@ e2e:
 
 lint:
 	go vet -tags e2e ./...
-	GOOS=windows go vet ./internal/outdir
-	GOOS=darwin go vet ./internal/outdir
+	GOOS=windows go vet ./internal/output/outdir
+	GOOS=darwin go vet ./internal/output/outdir
 	go -C tools/schemagen vet ./...
 	golangci-lint run
 	cd tools/schemagen && golangci-lint run

@@ -3,8 +3,8 @@ package transform
 import (
 	"fmt"
 
-	"github.com/flux-transform/flux-transform/internal/imageref"
-	"github.com/flux-transform/flux-transform/internal/rules"
+	"github.com/flux-transform/flux-transform/internal/core/imageref"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
 )
 
 // collisionCheck holds the first origin of each mirrored repository.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // definition is an object that gives variables values, or may.

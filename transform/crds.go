@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 

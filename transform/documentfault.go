@@ -3,8 +3,8 @@ package transform
 import (
 	"errors"
 
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // unreadable decides whether a document that does not parse is a fault.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 func (s *scope) place(n *yamledit.Node) Place { return s.placeAt(n, n.Position()) }

@@ -3,8 +3,8 @@ package transform
 import (
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/placeholder"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/placeholder"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // lineFinder reads each byte once, however many placeholders a line has.

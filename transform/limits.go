@@ -3,8 +3,8 @@ package transform
 import (
 	"cmp"
 
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // Limits guard against input that would exhaust memory. Zero means the default.

@@ -1,7 +1,7 @@
 package transform
 
 import (
-	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/transform/images"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/flux-transform/flux-transform/internal/imageref"
-	"github.com/flux-transform/flux-transform/internal/imagescan"
-	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/core/imageref"
+	"github.com/flux-transform/flux-transform/internal/core/imagescan"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
 

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/flux-transform/flux-transform/internal/layout"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // run is one call of a Transformer. Its parts are transformed in parallel, each

@@ -3,11 +3,11 @@ package transform
 import (
 	"fmt"
 
-	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/layout"
-	"github.com/flux-transform/flux-transform/internal/live"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/live"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // scope is the work on one document.

@@ -1,9 +1,9 @@
 package transform
 
 import (
-	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // seal keeps a later pass by Flux from substituting in an object again. field

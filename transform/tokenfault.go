@@ -7,9 +7,9 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/flux-transform/flux-transform/internal/placeholder"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/placeholder"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // tokenFault reports a placeholder that has no value. Its offsets count from start in n's value.

@@ -1,9 +1,9 @@
 package transform
 
 import (
-	"github.com/flux-transform/flux-transform/internal/live"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/live"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // lack reports a place that gets no live value. If the value may yet come, the

@@ -3,8 +3,8 @@ package transform
 import (
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // decodeWorkaround undoes the quotes or the !!str that people put into values

@@ -10,11 +10,11 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fault"
-	"github.com/flux-transform/flux-transform/internal/frontend"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/secret"
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -27,12 +27,12 @@ type run struct {
 	credentials secret.Values
 
 	jobs     []config.Settings
-	outcomes frontend.Outcomes
+	outcomes job.Outcomes
 	// faults are those that belong to no job.
 	faults fault.List
 
 	// differing are the jobs whose differences were published, written or, in a check, found.
-	differing              frontend.Outcomes
+	differing              job.Outcomes
 	commit, pullRequestURL string
 	// verdict is one sentence on what happened.
 	verdict string
@@ -40,7 +40,7 @@ type run struct {
 
 // Main runs the Action in this process, and returns its exit code.
 func Main(version string) int {
-	frontend.SilenceKustomize()
+	job.SilenceKustomize()
 	r := &run{runner: githubactions.New()}
 	r.runner.Infof("flux-transform %s", cmp.Or(version, "(built from source)"))
 	if r.prepare() {
@@ -63,7 +63,7 @@ func (r *run) prepare() bool {
 	r.workflow, workflowErr = readWorkflow(r.runner)
 	r.credentials = credentialsOf(r.token, r.workflow.token)
 
-	file, faults := frontend.LoadConfig(cmp.Or(r.config, config.FileName), r.config != "")
+	file, faults := job.LoadConfig(cmp.Or(r.config, config.FileName), r.config != "")
 	err := errors.Join(inputErr, workflowErr)
 	if r.faults = faults; err == nil && faults == nil {
 		r.jobs, err = r.selectJobs(file)

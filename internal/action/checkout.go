@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/publish"
-	"github.com/flux-transform/flux-transform/internal/report"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/tree"
+	"github.com/flux-transform/flux-transform/internal/action/publish"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/report"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/output/report"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/publish"
+	"github.com/flux-transform/flux-transform/internal/action/publish"
+	"github.com/flux-transform/flux-transform/internal/input/config"
 )
 
 // inputs are the Action's inputs, with their defaults.

@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/frontend"
+	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/job"
 )
 
@@ -20,7 +19,7 @@ func (in inputs) selectJobs(file *config.File) ([]config.Settings, error) {
 	var jobs []config.Settings
 	var err error
 	if namesInput || len(in.targets) > 0 {
-		jobs, err = frontend.Jobs(file, in.targets, cmp.Or(in.mode, config.Render), in.paths)
+		jobs, err = job.Jobs(file, in.targets, cmp.Or(in.mode, config.Render), in.paths)
 	} else if jobs, err = file.Select(nil); err != nil {
 		err = fmt.Errorf("there is nothing to render: check the repository out, then set path and output, or list targets in %s", cmp.Or(in.config, config.FileName))
 	}
@@ -32,7 +31,7 @@ func (in inputs) selectJobs(file *config.File) ([]config.Settings, error) {
 			return nil, fmt.Errorf("mode: it goes with path; the config file asks for %s, so change it there", own)
 		}
 	}
-	if jobs, err = frontend.Assign(jobs, in.assignments); err == nil && slices.ContainsFunc(jobs, frontend.LacksOutput) {
+	if jobs, err = job.Assign(jobs, in.assignments); err == nil && slices.ContainsFunc(jobs, job.LacksOutput) {
 		err = errors.New("output: name the folder that gets the manifests, here or in each target")
 	}
 	return jobs, err
@@ -40,7 +39,7 @@ func (in inputs) selectJobs(file *config.File) ([]config.Settings, error) {
 
 // render works the jobs out against the given content of their output folders, or without any against the disk.
 func (r *run) render(previous []fs.FS) {
-	r.outcomes = make(frontend.Outcomes, len(r.jobs))
+	r.outcomes = make(job.Outcomes, len(r.jobs))
 	for i, settings := range r.jobs {
 		host := r.host()
 		if previous != nil {

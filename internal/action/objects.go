@@ -5,10 +5,10 @@ import (
 	"path"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/frontend"
-	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/layout"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/job"
 )
 
 // objectID has the folder, since overlays and Kustomizations each have their own object of a name.
@@ -21,7 +21,7 @@ type objectChange struct {
 }
 
 // objectChanges lists removals first, since Flux prunes them.
-func objectChanges(outcomes frontend.Outcomes) []objectChange {
+func objectChanges(outcomes job.Outcomes) []objectChange {
 	before, after := objects{}, objects{}
 	for _, step := range outcomes.Steps() {
 		if !step.Secret && layout.HasManifestExtension(step.Name) {

@@ -10,10 +10,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/outdir"
-	"github.com/flux-transform/flux-transform/internal/publish"
-	"github.com/flux-transform/flux-transform/internal/pullrequest"
-	"github.com/flux-transform/flux-transform/internal/rules"
+	"github.com/flux-transform/flux-transform/internal/action/publish"
+	"github.com/flux-transform/flux-transform/internal/action/pullrequest"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

@@ -5,9 +5,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/frontend"
-	"github.com/flux-transform/flux-transform/internal/outdir"
-	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/output/report"
 )
 
 // GitHub drops a summary of more than 1 MiB, and refuses a pull request's body of more than 65,536 characters.
@@ -19,7 +19,7 @@ const (
 )
 
 // summary returns the step's summary in Markdown. All foreign text is in code blocks, where it means nothing.
-func summary(verdict, diagnostics string, differing frontend.Outcomes) string {
+func summary(verdict, diagnostics string, differing job.Outcomes) string {
 	text := "### flux-transform\n\n" + codeBlock("text", report.Printable(verdict)+"\n"+diagnostics, maxDiagnostics)
 	var diff strings.Builder
 	for _, step := range differing.Steps() {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
-	"github.com/flux-transform/flux-transform/internal/publish"
-	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/action/publish"
+	"github.com/flux-transform/flux-transform/internal/core/secret"
 )
 
 // jobTokenName is where action.yml puts the job's own token.

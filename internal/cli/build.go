@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/input/config"
 )
 
 func (a *App) buildCommand() *cobra.Command {

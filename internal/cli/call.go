@@ -7,13 +7,12 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fault"
-	"github.com/flux-transform/flux-transform/internal/frontend"
+	"github.com/flux-transform/flux-transform/internal/core/secret"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/job"
-	"github.com/flux-transform/flux-transform/internal/report"
-	"github.com/flux-transform/flux-transform/internal/secret"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/report"
 )
 
 // call is one use of a command, with its flags.
@@ -33,7 +32,7 @@ func (c *call) loadConfig() (*config.File, error) {
 	if _, err := report.Lookup(c.format); err != nil {
 		return nil, err
 	}
-	file, faults := frontend.LoadConfig(c.configPath, c.flags.Changed("config"))
+	file, faults := job.LoadConfig(c.configPath, c.flags.Changed("config"))
 	if faults != nil {
 		return nil, c.report(report.Report{Diagnostics: faults}, c.app.Stderr)
 	}
@@ -47,7 +46,7 @@ func (c *call) jobsFor(mode config.Mode, paths []string) ([]config.Settings, err
 	if err != nil {
 		return nil, err
 	}
-	return frontend.Jobs(file, c.targets, mode, paths)
+	return job.Jobs(file, c.targets, mode, paths)
 }
 
 // allTargets returns the config file's jobs, or those that --target names.
@@ -60,9 +59,9 @@ func (c *call) allTargets() ([]config.Settings, error) {
 }
 
 func (c *call) withFlags(jobs []config.Settings) ([]config.Settings, error) {
-	jobs, err := frontend.Assign(jobs, c.assignments)
+	jobs, err := job.Assign(jobs, c.assignments)
 	switch {
-	case err != nil, !slices.ContainsFunc(jobs, frontend.LacksOutput):
+	case err != nil, !slices.ContainsFunc(jobs, job.LacksOutput):
 	case c.check:
 		err = errors.New("--check compares with an output folder, so it needs -o DIR")
 	case c.preCommit:
@@ -77,7 +76,7 @@ func (c *call) run(jobs []config.Settings) error {
 	if err != nil {
 		return err
 	}
-	var outcomes frontend.Outcomes
+	var outcomes job.Outcomes
 	var streams []string
 	data, host := c.app.Stdout, c.app.host()
 	host.OmitsChanges = !c.explain && !c.preCommit
@@ -101,7 +100,7 @@ func (c *call) run(jobs []config.Settings) error {
 }
 
 // carryOut writes or checks the output folders, and returns the files that differed.
-func (c *call) carryOut(outcomes frontend.Outcomes) []report.File {
+func (c *call) carryOut(outcomes job.Outcomes) []report.File {
 	if c.preCommit {
 		outcomes.RefuseSecrets(secret.Values{})
 	}

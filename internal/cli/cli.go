@@ -16,7 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/flux-transform/flux-transform/internal/job"
-	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/output/report"
 )
 
 // The exit codes.

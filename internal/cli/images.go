@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fault"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/job"
-	"github.com/flux-transform/flux-transform/internal/report"
-	"github.com/flux-transform/flux-transform/internal/rules"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/report"
 )
 
 func (a *App) imagesCommand() *cobra.Command {

@@ -3,13 +3,13 @@ package cli
 import (
 	"os"
 
-	"github.com/flux-transform/flux-transform/internal/frontend"
+	"github.com/flux-transform/flux-transform/internal/job"
 )
 
 // Main runs the command in this process, and returns its exit code.
 func Main(version string) int {
 	app := App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
-	frontend.SilenceKustomize()
+	job.SilenceKustomize()
 	paceCollector()
 	return app.Run(os.Args[1:])
 }

@@ -7,17 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/fault"
-	"github.com/flux-transform/flux-transform/internal/frontend"
-	"github.com/flux-transform/flux-transform/internal/git"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/input/git"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/job"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/tree"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 )
 
 // requireStaged stops a commit that would lack part of the output. pre-commit
 // notices only changes to files that Git already tracks.
-func (c *call) requireStaged(outcomes frontend.Outcomes) {
+func (c *call) requireStaged(outcomes job.Outcomes) {
 	// Git names the index to the hooks of a commit.
 	isCommit := slices.ContainsFunc(c.app.Environ, func(entry string) bool { return strings.HasPrefix(entry, "GIT_INDEX_FILE=") })
 	for _, o := range outcomes {

@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/output/report"
 )
 
 // progressDelay keeps a short run from flickering.

@@ -4,22 +4,22 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/build"
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fluxrepo"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
 // builder builds the units of a job, and transforms them with the options.
-type builder func(transform.Options) []*fluxrepo.Unit
+type builder func(transform.Options) []*cluster.Unit
 
 // kustomizationFile returns the Flux Kustomization that the settings name, if any. It returns false after adding a fault.
-func (o *Outcome) kustomizationFile() (*fluxrepo.File, bool) {
+func (o *Outcome) kustomizationFile() (*cluster.File, bool) {
 	switch settings := o.Settings; {
 	case o.artifact != nil:
-		return fluxrepo.FileOf("spec.build", o.artifact.Build), true
+		return cluster.FileOf("spec.build", o.artifact.Build), true
 	case settings.KustomizationFile != "":
-		file, faults := fluxrepo.ReadFile(settings.KustomizationFile, settings.KustomizationName, settings.Limits)
+		file, faults := cluster.ReadFile(settings.KustomizationFile, settings.KustomizationName, settings.Limits)
 		o.Diagnostics = append(o.Diagnostics, faults...)
 		return file, file != nil
 	default:
@@ -36,7 +36,7 @@ func (o *Outcome) builder(host Host) builder {
 	}
 	root, dir := locateBuild(settings, file)
 	repository := o.open(root)
-	sources := map[string]*build.Repository{}
+	sources := map[string]*kustomize.Repository{}
 	for _, name := range slices.Sorted(maps.Keys(settings.Source)) {
 		sources[name] = o.open(settings.Source[name])
 	}
@@ -44,14 +44,14 @@ func (o *Outcome) builder(host Host) builder {
 		return nil
 	}
 
-	return func(options transform.Options) []*fluxrepo.Unit {
-		shared := fluxrepo.Settings{Options: options, ListsImages: o.listsImages, SealsByDefault: o.sealsByDefault(host)}
+	return func(options transform.Options) []*cluster.Unit {
+		shared := cluster.Settings{Options: options, ListsImages: o.listsImages, SealsByDefault: o.sealsByDefault(host)}
 		if settings.Mode != config.Recursive {
-			return []*fluxrepo.Unit{fluxrepo.BuildOne(repository, dir, file, shared)}
+			return []*cluster.Unit{cluster.BuildOne(repository, dir, file, shared)}
 		}
-		walker := fluxrepo.Walker{Settings: shared, Repository: repository, Sources: sources, Progress: host.Progress}
+		walker := cluster.Walker{Settings: shared, Repository: repository, Sources: sources, Progress: host.Progress}
 		if settings.Relink != "" {
-			walker.Relink, _ = fluxrepo.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
+			walker.Relink, _ = cluster.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
 		}
 		return walker.Walk(dir, file)
 	}
@@ -62,7 +62,7 @@ func (o *Outcome) build(host Host) {
 	if buildUnits == nil {
 		return
 	}
-	var units []*fluxrepo.Unit
+	var units []*cluster.Unit
 	o.settle(options, func(options transform.Options) (outputs []transform.Output) {
 		units = buildUnits(options)
 		for _, u := range units {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fluxrepo"
-	"github.com/flux-transform/flux-transform/internal/tree"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
 )
 
 // Check finds settings that contradict each other, within a job or between jobs.
@@ -50,7 +50,7 @@ func checkMode(settings config.Settings) error {
 	case settings.Mode != config.Recursive:
 		return errors.New("--relink needs --recursive")
 	}
-	if _, err := fluxrepo.ParseRelink(settings.Relink, settings.RelinkPath); err != nil {
+	if _, err := cluster.ParseRelink(settings.Relink, settings.RelinkPath); err != nil {
 		return fmt.Errorf("--relink: %w", err)
 	}
 	return nil

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/fluxrepo"
-	"github.com/flux-transform/flux-transform/internal/outdir"
-	"github.com/flux-transform/flux-transform/internal/split"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/output/split"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
 // planUnits gives each unit a folder with a kustomization.yaml of its own.
-func (o *Outcome) planUnits(units []*fluxrepo.Unit) {
+func (o *Outcome) planUnits(units []*cluster.Unit) {
 	var files []outdir.File
 	var keep []string
 	for _, u := range units {
@@ -41,7 +41,7 @@ func (o *Outcome) planUnits(units []*fluxrepo.Unit) {
 	}
 	// A folder that is built now has only the files that it is built with.
 	keep = slices.DeleteFunc(keep, func(folder string) bool {
-		return slices.ContainsFunc(units, func(u *fluxrepo.Unit) bool { return u.Folder == folder && !u.Skipped })
+		return slices.ContainsFunc(units, func(u *cluster.Unit) bool { return u.Folder == folder && !u.Skipped })
 	})
 	if !o.Diagnostics.Failed() {
 		o.plan(files, keep)
@@ -73,7 +73,7 @@ func (o *Outcome) keepFolder(folder string, keep []string) []string {
 	names, _ := fs.Glob(old, folder+"/*.yaml") // The pattern is valid, since the folder is made of object names.
 	for _, name := range names {
 		data, _ := fs.ReadFile(old, name) // What cannot be read has no children to keep.
-		for _, child := range fluxrepo.Children(string(data)) {
+		for _, child := range cluster.Children(string(data)) {
 			keep = o.keepFolder(child, keep)
 		}
 	}

@@ -7,13 +7,13 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fault"
-	"github.com/flux-transform/flux-transform/internal/live"
-	"github.com/flux-transform/flux-transform/internal/outdir"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/tree"
-	"github.com/flux-transform/flux-transform/internal/vars"
+	"github.com/flux-transform/flux-transform/internal/core/live"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/input/vars"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

@@ -1,12 +1,12 @@
 package job
 
 import (
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fault"
-	"github.com/flux-transform/flux-transform/internal/krm"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/tree"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/krm"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

@@ -3,10 +3,10 @@ package job
 import (
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fluxrepo"
-	"github.com/flux-transform/flux-transform/internal/lint"
-	"github.com/flux-transform/flux-transform/internal/rules"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/lint"
+	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -34,7 +34,7 @@ func Lint(settings config.Settings, host Host) *Outcome {
 		}
 		o.Diagnostics = append(o.Diagnostics, lint.Unit(u)...)
 	}
-	if !o.Diagnostics.Failed() && !slices.ContainsFunc(units, func(u *fluxrepo.Unit) bool { return u.Variables.Substitutes }) {
+	if !o.Diagnostics.Failed() && !slices.ContainsFunc(units, func(u *cluster.Unit) bool { return u.Variables.Substitutes }) {
 		fix := "pass --recursive and the folder that Flux starts from, or --kustomization-file, or variables"
 		if settings.Mode == config.Recursive {
 			fix = ""

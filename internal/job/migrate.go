@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fault"
-	"github.com/flux-transform/flux-transform/internal/fluxrepo"
-	"github.com/flux-transform/flux-transform/internal/migrate"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/tree"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/migrate"
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -48,26 +48,26 @@ func Migrate(settings config.Settings, acceptsChanges bool, host Host) *Outcome 
 	return o
 }
 
-func (o *Outcome) chooseForMigration(text string) []*fluxrepo.File {
+func (o *Outcome) chooseForMigration(text string) []*cluster.File {
 	name := o.Settings.KustomizationName
-	all, faults := fluxrepo.ParseFile(o.Settings.KustomizationFile, text)
+	all, faults := cluster.ParseFile(o.Settings.KustomizationFile, text)
 	if o.Diagnostics = append(o.Diagnostics, faults...); o.Diagnostics.Failed() {
 		return nil
 	}
-	chosen := slices.DeleteFunc(slices.Clone(all), func(file *fluxrepo.File) bool {
+	chosen := slices.DeleteFunc(slices.Clone(all), func(file *cluster.File) bool {
 		if name != "" {
 			return file.Name() != name
 		}
 		return len(all) > 1 && file.Kustomization.Object.Get("spec", "postBuild").IsNull()
 	})
 	if len(chosen) == 0 {
-		o.Diagnostics = append(o.Diagnostics, fluxrepo.AskForName(o.Settings.KustomizationFile, all)...)
+		o.Diagnostics = append(o.Diagnostics, cluster.AskForName(o.Settings.KustomizationFile, all)...)
 	}
 	return chosen
 }
 
 // compareWithFlux returns the changes that a user may accept, and adds the faults that nobody can.
-func (o *Outcome) compareWithFlux(file *fluxrepo.File, options transform.Options) fault.List {
+func (o *Outcome) compareWithFlux(file *cluster.File, options transform.Options) fault.List {
 	faults := migrate.Check(file.Kustomization)
 	if o.Diagnostics = append(o.Diagnostics, faults...); faults.Failed() {
 		return nil
@@ -85,7 +85,7 @@ func (o *Outcome) compareWithFlux(file *fluxrepo.File, options transform.Options
 	maps.DeleteFunc(options.Variables, func(name string, _ transform.Variable) bool {
 		return !options.Always || postBuild.Get("substitute", name) != nil
 	})
-	u := fluxrepo.BuildOne(repository, dir, file, fluxrepo.Settings{Options: options})
+	u := cluster.BuildOne(repository, dir, file, cluster.Settings{Options: options})
 	if o.Diagnostics = append(o.Diagnostics, u.Faults...); u.Built == nil {
 		return nil
 	}
@@ -96,10 +96,10 @@ func (o *Outcome) compareWithFlux(file *fluxrepo.File, options transform.Options
 	return migrate.Changes(file.Kustomization, u, options.Always)
 }
 
-func (o *Outcome) rewrite(text string, files []*fluxrepo.File) {
+func (o *Outcome) rewrite(text string, files []*cluster.File) {
 	var stream strings.Builder
 	for _, source := range yamledit.Split(text) {
-		isChosen := slices.ContainsFunc(files, func(file *fluxrepo.File) bool {
+		isChosen := slices.ContainsFunc(files, func(file *cluster.File) bool {
 			at := file.Kustomization.Object.Offset() - source.Offset
 			return at >= 0 && at < len(source.Text)
 		})

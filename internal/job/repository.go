@@ -6,16 +6,16 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/build"
-	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/fluxrepo"
-	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/tree"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
 )
 
 // locateBuild returns the root and the folder to build, as absolute paths.
-func locateBuild(settings config.Settings, file *fluxrepo.File) (root, dir string) {
+func locateBuild(settings config.Settings, file *cluster.File) (root, dir string) {
 	isFolder := func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && info.IsDir()
@@ -40,7 +40,7 @@ func locateBuild(settings config.Settings, file *fluxrepo.File) (root, dir strin
 	return tree.Resolve(root), dir
 }
 
-func (o *Outcome) open(root string) *build.Repository {
+func (o *Outcome) open(root string) *kustomize.Repository {
 	omit := o.omitted()
 	for _, layer := range o.Settings.Layers {
 		for _, file := range layer.Files {
@@ -49,7 +49,7 @@ func (o *Outcome) open(root string) *build.Repository {
 			}
 		}
 	}
-	repository, err := build.Open(root, build.Options{
+	repository, err := kustomize.Open(root, kustomize.Options{
 		AllowRemote: o.Settings.AllowRemoteBases, Omit: omit, Output: o.Settings.Output, Base: o.base(), Limits: o.Settings.Limits,
 	})
 	if err != nil {

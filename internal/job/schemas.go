@@ -5,10 +5,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/fault"
-	"github.com/flux-transform/flux-transform/internal/layout"
-	"github.com/flux-transform/flux-transform/internal/rules"
-	"github.com/flux-transform/flux-transform/internal/tree"
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )

@@ -23,9 +23,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
-	"github.com/flux-transform/flux-transform/internal/artifact"
-	"github.com/flux-transform/flux-transform/internal/controller"
-	"github.com/flux-transform/flux-transform/internal/frontend"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
+	"github.com/flux-transform/flux-transform/internal/sidecar/controller"
 )
 
 const name = "flux-transform"
@@ -45,7 +45,7 @@ func Main(version string) int {
 		return 0
 	}
 	logger.SetLogger(logger.NewLogger(o.logger))
-	frontend.SilenceKustomize()
+	job.SilenceKustomize()
 	log.Log.Info("starting", "version", version, "address", o.controller.Address)
 	if err := run(signals.SetupSignalHandler(), o); err != nil {
 		log.Log.Error(err, "stopped")

@@ -1,0 +1,101 @@
+package publish
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
+)
+
+// fetchHistory reports whether the remote has a commit. One that a force push dropped may be gone.
+func (r *Remote) fetchHistory(ctx context.Context, commit string) (bool, error) {
+	_, err := r.history.Run(ctx, "fetch", "--quiet", "--no-tags", "--filter=tree:0", "origin", keptAs(commit))
+	if says(err, "not our ref "+commit) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// fetchHistories reports whether the remote has both another commit and the checkout's.
+func (r *Remote) fetchHistories(ctx context.Context, other string) (bool, error) {
+	if known, err := r.fetchHistory(ctx, other); !known {
+		return false, err
+	}
+	return r.fetchHistory(ctx, r.checkout.Commit)
+}
+
+// includes reports whether the history of a commit has another.
+func (r *Remote) includes(ctx context.Context, commit, other string) (bool, error) {
+	_, yes, err := r.history.Ask(ctx, "merge-base", "--is-ancestor", other, commit)
+	return yes, err
+}
+
+// isNewer reports whether another source commit comes after the checkout's.
+func (r *Remote) isNewer(ctx context.Context, other, sourceBranch string) (bool, error) {
+	own := r.checkout.Commit
+	if other == "" || other == own {
+		return false, nil
+	}
+	if known, err := r.fetchHistories(ctx, other); !known {
+		return err == nil && r.checkout.precedes(ctx, other), err
+	}
+	if follows, err := r.includes(ctx, other, own); follows || err != nil {
+		return follows, err
+	}
+	if precedes, err := r.includes(ctx, own, other); precedes || err != nil {
+		return false, err
+	}
+
+	// After a force push, the commit that is still on the branch is the newer.
+	ownIsOn, err := r.isOn(ctx, sourceBranch, own)
+	if err != nil {
+		return false, err
+	}
+	if otherIsOn, err := r.isOn(ctx, sourceBranch, other); otherIsOn != ownIsOn || err != nil {
+		return otherIsOn, err
+	}
+	ownTime, err := r.commitTime(ctx, own)
+	if err != nil {
+		return false, err
+	}
+	otherTime, err := r.commitTime(ctx, other)
+	return otherTime > ownTime, err
+}
+
+func (r *Remote) isOn(ctx context.Context, branch, commit string) (bool, error) {
+	tips, err := r.list(ctx, branchPrefix+branch)
+	tip := tips[branchPrefix+branch]
+	if tip == "" {
+		return false, err
+	}
+	if known, err := r.fetchHistory(ctx, tip); !known {
+		return false, err
+	}
+	return r.includes(ctx, tip, commit)
+}
+
+func (r *Remote) commitTime(ctx context.Context, commit string) (int64, error) {
+	seconds, err := r.history.Run(ctx, "log", "-1", "--no-show-signature", "--format=%ct", commit)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(seconds, 10, 64)
+}
+
+// renderedElsewhere is for a branch that holds both source and output. It
+// reports whether a commit after the checkout's brought its own version of a
+// file that the steps would change, as one does that a hook has rendered.
+func (r *Remote) renderedElsewhere(ctx context.Context, tip string, folders []string, steps []outdir.Step) (bool, error) {
+	if tip == r.checkout.Commit || len(steps) == 0 {
+		return false, nil
+	}
+	if known, err := r.fetchHistories(ctx, tip); !known {
+		return false, err
+	}
+	names, err := r.history.List(ctx, append([]string{
+		"log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", "--invert-grep", "--grep=" + sourceTrailer,
+		r.checkout.Commit + ".." + tip, "--",
+	}, folders...)...)
+	return slices.ContainsFunc(steps, func(step outdir.Step) bool { return slices.Contains(names, step.Name) }), err
+}

@@ -1,0 +1,56 @@
+package imagescan
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+)
+
+// maxEmbedding bounds YAML inside a string inside YAML.
+const maxEmbedding = 4
+
+var versionedReference = regexp.MustCompile(`\.\w+(:\d+)?/[\w./-]+[:@]\w`)
+
+// embedded walks a string that is YAML or JSON, and reports whether there is nothing more to do.
+func (s *Scanner) embedded(n *yamledit.Node, p place) bool {
+	text := n.Value
+	if !mentionsImage(text) && !mentionsImage(p.label) && !strings.Contains(text, "egistry") && !versionedReference.MatchString(text) {
+		return true
+	}
+	if p.depth == maxEmbedding || !strings.Contains(text, ": ") && !strings.Contains(text, `":`) && !strings.Contains(text, "- ") && text[0] != '[' {
+		return false
+	}
+	var documents []*yamledit.Document
+	for _, source := range yamledit.Split(text) {
+		document, err := n.ParseEmbedded(source)
+		if err != nil || document.Root.Is(yamledit.Scalar) || isScript(document.Root) {
+			return false
+		}
+		documents = append(documents, document)
+	}
+
+	p.depth, p.promise = p.depth+1, min(p.promise, setting)
+	p.inHelmValues = p.inHelmValues || strings.Contains(p.key(), "values")
+	var edits []yamledit.Edit
+	for _, document := range documents {
+		if document.Root != nil {
+			s.walk(document.Root, p)
+		}
+		more, err := document.Edits()
+		s.err, edits = cmp.Or(s.err, err), append(edits, more...)
+	}
+	patch(n, edits)
+	return true
+}
+
+// isScript recognises text that is a mapping only by chance: echo done: now.
+func isScript(root *yamledit.Node) bool {
+	for key := range root.Entries() {
+		if key.Style == yamledit.Plain && strings.ContainsAny(key.Value, " =") {
+			return true
+		}
+	}
+	return false
+}

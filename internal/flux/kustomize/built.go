@@ -1,0 +1,73 @@
+package kustomize
+
+import (
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Built is what kustomize made.
+type Built struct {
+	// Objects are as Flux has them before it substitutes. They must not be changed.
+	Objects []*yamledit.Node
+
+	sources  []*source
+	origins  map[*yamledit.Node]origin
+	rivals   map[string]*rivals
+	fallback func() transform.Place
+	// text is filled on first use.
+	text string
+}
+
+// Text returns the objects as YAML, each placeholder quoted and tagged as its author wrote it.
+func (b *Built) Text() string {
+	if b.text == "" {
+		b.text = b.TextWithout(nil)
+	}
+	return b.text
+}
+
+// TextWithout is Text, with an empty string in place of some scalars.
+func (b *Built) TextWithout(blank map[*yamledit.Node]bool) string {
+	formatter := yamledit.Formatter{Blank: blank, Spell: func(n *yamledit.Node) (yamledit.Style, string, bool) {
+		o, ok := b.origins[n]
+		if !ok {
+			return 0, "", false
+		}
+		return o.node.Style, o.node.Tag(), true
+	}}
+	var text strings.Builder
+	for _, object := range b.Objects {
+		text.WriteString("---\n" + formatter.Format(object))
+	}
+	return text.String()
+}
+
+// Transform transforms a text of b. The places in its result are those of the source files.
+func (b *Built) Transform(text string, apply func([]transform.File) *transform.Result) *transform.Result {
+	result := apply([]transform.File{{Name: "built.yaml", Data: []byte(text), Handling: transform.Force}})
+	finder := b.NewFinder(text)
+	relocate := func(place *transform.Place) {
+		var found transform.Place
+		if n, offset := finder.Find(*place); n != nil {
+			found = b.Locate(n, offset)
+		} else {
+			found = b.fallback()
+		}
+		place.File, place.Line, place.Column = found.File, found.Line, found.Column
+	}
+	for i := range result.Changes {
+		relocate(&result.Changes[i].Place)
+	}
+	for i := range result.Images {
+		relocate(&result.Images[i].Place)
+	}
+	for i := range result.Diagnostics {
+		d := &result.Diagnostics[i]
+		if relocate(&d.Place); d.Source != "" {
+			d.Source = b.SourceLine(d.Place)
+		}
+	}
+	return result
+}

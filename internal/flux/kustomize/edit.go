@@ -1,0 +1,79 @@
+package kustomize
+
+import (
+	"errors"
+
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+)
+
+// errAliases ends the reading of a source whose aliases are past the limits together.
+var errAliases = errors.New("the aliases of this build stand for too much together")
+
+// limitPassed returns the limit that aliases of a size are past, or an empty name.
+func limitPassed(aliased yamledit.Size, limits yamledit.Limits) (name string, limit int) {
+	switch {
+	case aliased.Nodes > limits.Nodes:
+		return "nodes", limits.Nodes
+	case aliased.Bytes > limits.Bytes:
+		return "documentBytes", limits.Bytes
+	default:
+		return "", 0
+	}
+}
+
+// editor is one pass over the scalars of a source.
+type editor struct {
+	visit   func(*yamledit.Node)
+	limits  yamledit.Limits
+	aliased yamledit.Size
+}
+
+// edit parses the source, lets visit change each scalar, and returns the new
+// text. In a kustomization file it visits the scalars of inline patches too.
+func (s *source) edit(visit func(*yamledit.Node)) (string, error) {
+	e := &editor{visit: visit, limits: s.limits}
+	parse := func(part yamledit.Source) (*yamledit.Document, error) { return yamledit.Parse(part, s.limits) }
+	edits, err := e.stream(s.text, parse, layout.IsKustomizationFile(s.name))
+	s.aliased = e.aliased
+	return yamledit.Apply(s.text, edits), err
+}
+
+type parser func(yamledit.Source) (*yamledit.Document, error)
+
+func (e *editor) stream(text string, parse parser, hasPatches bool) ([]yamledit.Edit, error) {
+	var all []yamledit.Edit
+	for _, part := range yamledit.Split(text) {
+		document, err := parse(part)
+		if err != nil {
+			return nil, err
+		}
+		e.aliased = e.aliased.Plus(document.Aliased)
+		if name, _ := limitPassed(e.aliased, e.limits); name != "" {
+			return nil, errAliases
+		}
+		hosts := map[*yamledit.Node]bool{}
+		for _, patch := range layout.Patches(document.Root) {
+			hosts[patch.Inline] = hasPatches
+		}
+		for n := range document.Root.Scalars() {
+			if !hosts[n] {
+				e.visit(n)
+				continue
+			}
+			inner, err := e.stream(n.Value, n.ParseEmbedded, false)
+			if err != nil {
+				return nil, err
+			}
+			if len(inner) > 0 {
+				n.Patch(inner)
+			}
+		}
+		edits, err := document.Edits()
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, edits...)
+	}
+	return all, nil
+}

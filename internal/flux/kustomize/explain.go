@@ -1,0 +1,167 @@
+package kustomize
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// unparsable reports a source that is not YAML, or is past a limit, in the words of the transform.
+func (v *view) unparsable(s *source, err error) {
+	before := len(v.faults)
+	if transformer, newErr := transform.New(transform.Options{Limits: v.repository.options.Limits}); newErr == nil {
+		for _, d := range transformer.Stream(layoutName(s), []byte(s.text)).Diagnostics {
+			d.Place = s.place(yamledit.Position{Line: d.Line, Column: d.Column})
+			v.faults = append(v.faults, d)
+		}
+	}
+	if len(v.faults) == before {
+		v.faults.Syntax(s.place(yamledit.Position{Line: 1, Column: 1}).File, err)
+	}
+}
+
+// layoutName is a name by which the transform reads a source as YAML, and as a kustomization if it is one.
+func layoutName(s *source) string {
+	if layout.IsKustomizationFile(s.name) {
+		return layout.KustomizationNames()[0]
+	}
+	return "source.yaml"
+}
+
+// explain turns an error of kustomize, which has no position, into faults that have one.
+func (v *view) explain(err error, request Request, fallback transform.Place) {
+	if !v.faults.Failed() {
+		v.checkSources()
+	}
+	if v.faults.Failed() || errors.Is(err, errReported) {
+		return
+	}
+
+	if strings.Contains(err.Error(), "json: unsupported type") && v.checkKeys() {
+		return
+	}
+
+	message := v.shorten(err.Error())
+	place := fallback
+	if v.kustomization != nil {
+		place = v.kustomization.place(yamledit.Position{Line: 1, Column: 1})
+	}
+	if culprit, ok := v.mentioned(message); ok {
+		place = culprit.source.placeOf(culprit.node)
+	}
+	v.faults.Error(place, rules.Kustomize, "kustomize: "+request.Secrets.Redact(message), "")
+}
+
+// checkSources finds the broken files among those that were read or named.
+func (v *view) checkSources() {
+	for _, path := range slices.Sorted(maps.Keys(v.roles)) {
+		s, err := v.repository.read(path, &v.faults)
+		if role := v.roles[path]; err != nil || role.IsGeneratorInput() {
+			continue
+		}
+		if v.note(s); v.roles[path] != layout.Resource {
+			continue
+		}
+		for _, root := range s.documents() {
+			for _, object := range kube.Objects(root) {
+				if object.Get("kind").Text() == "" || object.Get("metadata", "name").Text() == "" {
+					v.faults.Error(s.place(object.Position()), rules.Kustomize, "this is not a Kubernetes object: it needs kind and metadata.name",
+						"add them; or, if it is no manifest, move it away or list it in .sourceignore")
+				}
+			}
+		}
+	}
+	for _, s := range v.sources {
+		if v.isGeneratorInput(s) {
+			continue
+		}
+		if _, err := s.edit(func(*yamledit.Node) {}); err != nil {
+			v.unparsable(s, err)
+		}
+	}
+}
+
+// checkKeys reports each key that is not a string, which JSON cannot have, and whether there is one.
+func (v *view) checkKeys() bool {
+	for _, s := range slices.DeleteFunc(slices.Clone(v.sources), v.isGeneratorInput) {
+		for _, root := range s.documents() {
+			for n := range root.Scalars() {
+				read := yamledit.Read(n.Value)
+				// To kustomize, words such as "on" are strings.
+				if n.IsKey() && n.Style == yamledit.Plain && read.Type != yamledit.String && (read.Type != yamledit.Bool || strings.EqualFold(n.Value, read.Canonical)) {
+					v.faults.Error(s.placeOf(n), rules.Kustomize, "kustomize fails on a key that is not a string", "put it in quotes")
+				}
+			}
+		}
+	}
+	return v.faults.Failed()
+}
+
+func (v *view) isGeneratorInput(s *source) bool {
+	for path, role := range v.roles {
+		if role.IsGeneratorInput() && v.repository.sources[path] == s {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	// kustomize names each level of bases that it went through, and what else it tried on each.
+	wrapping     = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path '[^']*': |accumulating (?:resources|components): )(?:accumulateDirectory: "?)?`)
+	otherAttempt = regexp.MustCompile(`accumulation err='(accumulating resources from '[^']*': file does not exist': )?|': must build at directory.*`)
+	// It also quotes whole objects, patches and literals, which may be secret.
+	dump = regexp.MustCompile(`(?s)with config: \x60.*\x60|literal sources \[.*\]|invalid literal source [^,]*|\[patch: ".*"\]|\[\{.*\}\]|map\[.*\]|node contents:.*|\n.*`)
+)
+
+func (v *view) shorten(message string) string {
+	message = otherAttempt.ReplaceAllString(wrapping.ReplaceAllString(message, ""), "")
+	message = dump.ReplaceAllStringFunc(message, func(quoted string) string {
+		if what, _, ok := strings.Cut(quoted, "literal source"); ok {
+			return what + "literal"
+		}
+		return "…"
+	})
+	root := v.repository.root
+	return strings.ReplaceAll(message, root+string(filepath.Separator), strings.TrimPrefix(v.repository.Name(root)+"/", "./"))
+}
+
+// namingKeys hold what kustomize's messages quote.
+var namingKeys = []string{"name", "path", "from", "fieldPath", "fieldPaths", "resources", "components", "bases", "patchesStrategicMerge"}
+
+// mentioned returns the longest name or path of the sources that a message
+// quotes. Of equals it takes the last, since overlays are read after their bases.
+func (v *view) mentioned(message string) (best origin, found bool) {
+	for _, s := range v.sources {
+		for value, origins := range s.index() {
+			if len(value) < 2 || !strings.Contains(message, value) {
+				continue
+			}
+			for _, o := range origins {
+				isNamed := slices.Contains(namingKeys, cmp.Or(o.node.Key(), o.node.Parent().Key()).Text()) && !o.node.IsKey()
+				isUnknownField := o.node.IsKey() && strings.Contains(message, `unknown field "`+value+`"`)
+				if (isNamed || isUnknownField) && (!found || better(o, best)) {
+					best, found = o, true
+				}
+			}
+		}
+	}
+	return best, found
+}
+
+func better(a, b origin) bool {
+	if len(a.node.Value) != len(b.node.Value) {
+		return len(a.node.Value) > len(b.node.Value)
+	}
+	return a.source != b.source || a.node.Position().Line > b.node.Position().Line
+}

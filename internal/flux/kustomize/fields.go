@@ -1,0 +1,108 @@
+package kustomize
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Flux's generator does the job of this file, but importing it links client-go
+// and every Kubernetes API type, which doubles the program's size and its memory
+// at rest. TestTopEqualsFlux holds the two to the same result.
+
+// Fields returns the fields of a Flux Kustomization's spec that shape its build.
+func Fields() []string {
+	return []string{
+		"patches", "patchesStrategicMerge", "patchesJson6902", "images", "components", "ignoreMissingComponents",
+		"targetNamespace", "namePrefix", "nameSuffix", "buildMetadata",
+	}
+}
+
+// addFields puts the build fields of a Flux Kustomization into the top kustomization.
+func (v *view) addFields(top *types.Kustomization, request Request, patches []*source) {
+	spec, read := request.Flux.spec(), fieldReader{request.Flux, &v.faults}
+	read.replace(&top.Namespace, spec.Get("targetNamespace"))
+	read.replace(&top.NamePrefix, spec.Get("namePrefix"))
+	read.replace(&top.NameSuffix, spec.Get("nameSuffix"))
+
+	for i, entry := range read.maps(spec.Get("patches")) {
+		read.text(entry.Get("patch")) // For its type; patches has the text.
+		top.Patches = append(top.Patches, types.Patch{Patch: v.prepare(patches[i]), Target: read.selector(entry.Get("target"))})
+	}
+	addRetiredPatches(top, spec, read)
+	for _, entry := range read.maps(spec.Get("images")) {
+		top.Images = overrideImage(top.Images, read.image(entry))
+	}
+
+	mayLack := spec.Get("ignoreMissingComponents").Text() == "true"
+	for _, item := range read.list(spec.Get("components")) {
+		if path := read.text(item); v.takesComponent(path, request.Dir, mayLack, func() transform.Place { return request.Flux.Locate(item) }) {
+			top.Components = append(top.Components, path)
+		}
+	}
+
+	if options := read.list(spec.Get("buildMetadata")); len(options) > 0 {
+		top.BuildMetadata = nil
+		for _, option := range options {
+			top.BuildMetadata = append(top.BuildMetadata, read.text(option))
+		}
+	}
+}
+
+// addRetiredPatches reads the fields that only Flux's beta APIs have.
+//
+//nolint:staticcheck // kustomize's fields of the same names are deprecated too.
+func addRetiredPatches(top *types.Kustomization, spec *yamledit.Node, read fieldReader) {
+	for _, entry := range read.maps(spec.Get("patchesStrategicMerge")) {
+		top.PatchesStrategicMerge = append(top.PatchesStrategicMerge, types.PatchStrategicMerge(entry.JSON()))
+	}
+	for _, entry := range read.maps(spec.Get("patchesJson6902")) {
+		patch := types.Patch{Target: read.selector(entry.Get("target"))}
+		if operations := entry.Get("patch"); read.maps(operations) != nil {
+			patch.Patch = string(operations.JSON())
+		}
+		top.PatchesJson6902 = append(top.PatchesJson6902, patch)
+	}
+}
+
+// overrideImage changes only what the override sets. A tag and a digest are one setting.
+func overrideImage(images []types.Image, override types.Image) []types.Image {
+	i := slices.IndexFunc(images, func(image types.Image) bool { return image.Name == override.Name })
+	if i < 0 {
+		return append(images, override)
+	}
+	if override.NewName != "" {
+		images[i].NewName = override.NewName
+	}
+	if override.NewTag+override.Digest != "" {
+		images[i].NewTag, images[i].Digest = override.NewTag, override.Digest
+	}
+	return images
+}
+
+// refusedByFlux matches the components that Flux takes for remote or absolute.
+var refusedByFlux = regexp.MustCompile(`(?i)^(/|file:///|(git::|gh:|ssh://|https?://|git@|github\.com[:/]).)`)
+
+func (v *view) takesComponent(path, dir string, mayLack bool, place func() transform.Place) bool {
+	if refusedByFlux.MatchString(path) || filepath.IsAbs(path) {
+		v.faults.Error(place(), rules.BuildPath, "Flux takes a component only by a relative path", "keep it in the repository, and give its path from spec.path")
+		return false
+	}
+	if _, err := os.Stat(filepath.Join(dir, path)); err != nil && mayLack {
+		return false
+	}
+	reference := layout.Reference{Path: path, Role: layout.Resource}
+	if isRemote(reference, dir) { // Flux's rule lets some spellings through.
+		v.refuseRemote(place())
+	}
+	v.checkReference(reference, dir, place)
+	return true
+}

@@ -1,0 +1,91 @@
+package kustomize
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Finder maps positions in a text of a build to the nodes of its objects.
+type Finder struct {
+	built     *Built
+	documents []yamledit.Source
+	// nodes has, for a document that was asked about, its nodes in the text and in the object.
+	nodes map[int][2][]*yamledit.Node
+	// offsets has the placeholders of each scalar that was asked about.
+	offsets map[*yamledit.Node]map[yamledit.Position]int
+}
+
+// NewFinder takes a result of Text or TextWithout.
+func (b *Built) NewFinder(text string) *Finder {
+	return &Finder{
+		built: b, documents: yamledit.Split(text),
+		nodes: map[int][2][]*yamledit.Node{}, offsets: map[*yamledit.Node]map[yamledit.Position]int{},
+	}
+}
+
+// Find returns the node at a place, or nil, and the offset of the place in its value.
+func (f *Finder) Find(place transform.Place) (n *yamledit.Node, offset int) {
+	index := sort.Search(len(f.documents), func(i int) bool { return f.documents[i].Line > place.Line }) - 1
+	if index < 0 || index >= len(f.built.Objects) {
+		return nil, 0
+	}
+	nodes, ok := f.nodes[index]
+	if !ok {
+		document, err := yamledit.Parse(f.documents[index], yamledit.NoLimits())
+		if err != nil {
+			return nil, 0
+		}
+		nodes = [2][]*yamledit.Node{slices.Collect(document.Root.Scalars()), slices.Collect(f.built.Objects[index].Scalars())}
+		f.nodes[index] = nodes
+	}
+
+	at := yamledit.Position{Line: place.Line, Column: place.Column}
+	isAfter := func(p yamledit.Position) bool { return cmp.Or(p.Line-at.Line, p.Column-at.Column) > 0 }
+	i := sort.Search(len(nodes[0]), func(i int) bool { return isAfter(nodes[0][i].Position()) }) - 1
+	if i <= 0 { // The object as a whole.
+		return f.built.Objects[index], WholeNode
+	}
+	written := nodes[0][i]
+	if at == written.Position() {
+		return nodes[1][i], WholeNode
+	}
+	if f.offsets[written] == nil {
+		f.offsets[written] = map[yamledit.Position]int{}
+		for _, offset := range placeholderOffsets(written.Value) {
+			f.offsets[written][written.PositionAt(offset)] = offset
+		}
+	}
+	if offset, ok := f.offsets[written][at]; ok {
+		return nodes[1][i], offset
+	}
+	return nodes[1][i], lineOffset(written, at)
+}
+
+// lineOffset returns the offset in a block scalar's value of the first visible character on a line.
+func lineOffset(block *yamledit.Node, at yamledit.Position) int {
+	offset, number := 0, block.Position().Line
+	for line := range strings.Lines(block.Value) {
+		if number++; number == at.Line {
+			return offset + len(line) - len(strings.TrimLeft(line, " "))
+		}
+		offset += len(line)
+	}
+	return WholeNode
+}
+
+func placeholderOffsets(text string) []int {
+	var offsets []int
+	for at := 0; ; at += len("${") {
+		next := strings.Index(text[at:], "${")
+		if next < 0 {
+			return offsets
+		}
+		at += next
+		offsets = append(offsets, at)
+	}
+}

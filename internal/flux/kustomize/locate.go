@@ -1,0 +1,92 @@
+package kustomize
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/placeholder"
+	"github.com/flux-transform/flux-transform/internal/core/secret"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// WholeNode is the offset that stands for a node as a whole.
+const WholeNode = -1
+
+// Locate returns where a node of a built object was written. An offset other
+// than WholeNode is a byte of a scalar's value.
+func (b *Built) Locate(n *yamledit.Node, offset int) transform.Place {
+	o, ok := b.origins[n]
+	if !ok && n.Kind == yamledit.Scalar {
+		if best := b.likeliest(n); len(best) > 0 {
+			o, ok = best[len(best)-1], true
+		}
+	}
+	switch {
+	case ok && offset != WholeNode:
+		return o.source.place(o.node.PositionAt(offset))
+	case ok:
+		return o.source.place(o.node.Position())
+	}
+	// A generator's entry, or a string that kustomize has put together.
+	if start := strings.Index(n.Value[max(0, offset):], "${"); start >= 0 {
+		token, _ := placeholder.At(n.Value, max(0, offset)+start, len(n.Value)) // It cannot be deeper than it is long.
+		if place, ok := b.Search(n.Key().Text()+"=", token.Text); ok {
+			return place
+		}
+	}
+	return b.locateObject(n.Root())
+}
+
+// IsWritten reports whether a source has the scalar as it is, so that kustomize has not made it.
+func (b *Built) IsWritten(n *yamledit.Node) bool { return len(b.candidates(n.Value)) > 0 }
+
+// Search returns where text stands in a source, on a line with hint if there is one.
+func (b *Built) Search(hint, text string) (place transform.Place, found bool) {
+	for _, s := range slices.Backward(b.sources) {
+		at := yamledit.Position{Line: 1, Column: 1}
+		for line := range strings.Lines(s.text) {
+			if before, _, ok := strings.Cut(line, text); ok && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+				if strings.Contains(before, hint) {
+					return s.place(at.Advance(before)), true
+				}
+				if !found {
+					place, found = s.place(at.Advance(before)), true
+				}
+			}
+			at.Line++
+		}
+	}
+	return place, found
+}
+
+// locateObject finds the first document of an object's kind and name, which is its base and not a patch.
+func (b *Built) locateObject(object *yamledit.Node) transform.Place {
+	place, longest, builtName := transform.Place{}, 0, object.Get("metadata", "name").Text()
+	for _, o := range b.candidates(object.Get("kind").Text()) {
+		source := o.node.Parent()
+		if name := source.Get("metadata", "name").Text(); len(name) > longest && strings.Contains(builtName, name) {
+			place, longest = o.source.place(source.Position()), len(name)
+		}
+	}
+	if longest == 0 {
+		return b.fallback()
+	}
+	return place
+}
+
+// SourceLine returns the line of a source at a place, unless it may hold a Secret's literal.
+func (b *Built) SourceLine(place transform.Place) string {
+	for _, s := range b.sources {
+		if s.name != place.File {
+			continue
+		}
+		if s.lines == nil {
+			s.lines = slices.Collect(secret.Values{}.Lines(yamledit.Source{Text: s.text, Line: 1}.Documents()))
+		}
+		if 1 <= place.Line && place.Line <= len(s.lines) {
+			return s.lines[place.Line-1]
+		}
+	}
+	return ""
+}

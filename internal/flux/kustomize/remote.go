@@ -1,0 +1,76 @@
+package kustomize
+
+import (
+	"cmp"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// kustomize fetches a URL in any path field, whatever its file system allows.
+// So every file that can name a path is checked before kustomize gets it.
+
+var (
+	webAddress = regexp.MustCompile(`(?i)(^|[\s="'])https?://`)
+	// pluginPathKeys are the fields that kustomize's built-in plugins load.
+	pluginPathKeys = []string{"path", "paths", "files", "envs", "env", "targetfilepath"}
+)
+
+func isInline(reference layout.Reference) bool {
+	return reference.IsPlugin && strings.ContainsAny(reference.Path, "\n{")
+}
+
+func isRemote(reference layout.Reference, folder string) bool {
+	if !layout.IsRemote(reference.Path) || strings.Contains(reference.Path, "://") {
+		return strings.Contains(reference.Path, "://")
+	}
+	info, err := os.Stat(pathOf(reference, folder))
+	return err != nil || info.IsDir()
+}
+
+func (v *view) refuseRemote(place transform.Place) {
+	if !v.repository.options.AllowRemote {
+		v.faults.Error(place, rules.RemoteBase, "this could be fetched from the network", "keep a copy in the repository, or pass --allow-remote-bases")
+	}
+}
+
+// checkRemote takes a kustomization file, or one that goes into the configuration of plugins.
+func (v *view) checkRemote(s *source, folder string, isPlugin bool) {
+	if s.documents(); s.parseErr != nil {
+		v.unparsable(s, s.parseErr)
+	}
+	for _, root := range s.documents() {
+		if isPlugin {
+			v.checkPlugin(root, s.placeOf)
+		}
+		for _, reference := range layout.References(root) {
+			switch {
+			case isInline(reference):
+				for _, inner := range yamledit.Roots(reference.Path, s.limits) {
+					v.checkPlugin(inner, func(*yamledit.Node) transform.Place { return s.placeOf(reference.Node) })
+				}
+			case isRemote(reference, folder), reference.Node.Tag() == "!!binary":
+				v.refuseRemote(s.placeOf(reference.Node))
+			}
+		}
+	}
+}
+
+// checkPlugin refuses a URL where a built-in plugin would load it. A
+// kustomization of such configurations can patch any value into such a place.
+func (v *view) checkPlugin(root *yamledit.Node, place func(*yamledit.Node) transform.Place) {
+	isConfiguration := kube.TypeOf(root).APIVersion == "builtin"
+	for n := range root.Scalars() {
+		field := strings.ToLower(cmp.Or(n.Key(), n.Parent().Key()).Text())
+		if (webAddress.MatchString(n.Value) || n.Tag() == "!!binary") && (!isConfiguration || slices.Contains(pluginPathKeys, field)) {
+			v.refuseRemote(place(n))
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/placeholder"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// This file is about placeholders that Flux never gets to substitute.
+
+// checkUnsubstituted takes an object of a Kustomization without variables. Its
+// placeholders may be other programs', except where the API server refuses them.
+func (l *linter) checkUnsubstituted(object *yamledit.Node) {
+	metadata := object.Get("metadata")
+	for n := range object.Scalars() {
+		if n.IsKey() || !strings.Contains(n.Value, "${") {
+			continue
+		}
+		isName := n == metadata.Get("name") || n == metadata.Get("namespace") || n.Parent() == metadata.Get("labels")
+		if kind := l.typeOf(n).Kind(); isName || !slices.Contains([]schema.Kind{schema.Unknown, schema.String}, kind) {
+			l.report(n, kustomize.WholeNode, rules.NotSubstituted,
+				fmt.Sprintf("there are no variables%s, so Flux applies the placeholder as it is, and the field cannot hold that", l.context()),
+				"give the Kustomization a postBuild with at least one variable")
+		}
+	}
+}
+
+// checkEncoded finds variables in a Secret's data, where a secretGenerator has encoded them before Flux looks.
+func (l *linter) checkEncoded(object *yamledit.Node) {
+	if !kube.TypeOf(object).IsCore("Secret") {
+		return
+	}
+	for entry := range kube.Data(object) {
+		if !entry.Valid || entry.Key.Parent() != object.Get("data") {
+			continue
+		}
+		tokens, _ := placeholder.Scan(entry.Value, len(entry.Value)) // It cannot be deeper than it is long.
+		for _, token := range tokens {
+			// An unknown name within a longer text may be for the program that reads the Secret.
+			_, defined := l.Variables.Values[token.Name]
+			if token.Kind != placeholder.Expression || !defined && !l.Variables.IsSetElsewhere(token.Name) && token.Text != entry.Value {
+				continue
+			}
+			place, found := l.Built.Search(entry.Key.Value+"=", token.Text)
+			if written := entry.Key.Beside(); !found || l.Built.IsWritten(written) {
+				place = l.Built.Locate(written, kustomize.WholeNode)
+			}
+			place.Object, place.Field = kube.Name(object), entry.Key.Path(nil)
+			l.findings.Error(place, rules.Hidden,
+				fmt.Sprintf("Flux leaves ${%s} as it is, since it is encoded as base64 by the time that Flux substitutes; meant is the variable's value", token.Name),
+				"write the Secret as a manifest, with the placeholder under stringData")
+		}
+	}
+}

@@ -1,0 +1,130 @@
+// Package tree reads the files and folders that a user names.
+package tree
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// The names of standard input: as a path, in messages, and in an output folder.
+const (
+	Stdin       = "-"
+	StdinName   = "<stdin>"
+	stdinOutput = "manifests.yaml"
+)
+
+// Entry is one file that was read.
+type Entry struct {
+	transform.File
+	// Output is its slash-separated path in an output folder.
+	Output     string
+	Executable bool
+}
+
+// Options say what to read.
+type Options struct {
+	// Include and Exclude are patterns as in .gitignore. A file that they rule out is only copied.
+	Include, Exclude []string
+	// Omit lists files and folders that a walk passes over.
+	Omit   []string
+	Limits transform.Limits
+	Stdin  io.Reader
+	// Base, if set, is the folder that entries and faults are named from. It must hold every input.
+	Base string
+}
+
+type reader struct {
+	Options
+	// base is the deepest folder that holds every input.
+	base    string
+	omitted []string
+	seen    map[string]bool
+	entries []Entry
+	bytes   int
+	// isFull is set once a limit on the whole tree is reached.
+	isFull bool
+	faults fault.List
+}
+
+// Read reads each path in turn, and a folder's files in lexical order.
+func Read(paths []string, options Options) ([]Entry, fault.List) {
+	r := &reader{Options: options, base: commonFolder(paths), seen: map[string]bool{}}
+	r.Limits = r.Limits.WithDefaults()
+	for _, path := range options.Omit {
+		r.omitted = append(r.omitted, Resolve(path))
+	}
+	for _, path := range paths {
+		if path == Stdin {
+			r.add(Entry{File: transform.File{Name: StdinName, Handling: transform.Force}, Output: stdinOutput}, options.Stdin)
+			continue
+		}
+		switch info, err := os.Stat(path); {
+		case err != nil:
+			r.faults.Unreadable(path, err)
+		case info.IsDir():
+			newWalk(r, filepath.Clean(path)).run()
+		default:
+			r.addFile(filepath.Clean(path), info, transform.Force)
+		}
+	}
+	if prefix := filepath.ToSlash(options.Base) + "/"; options.Base != "" {
+		for i := range r.entries {
+			r.entries[i].Name = strings.TrimPrefix(r.entries[i].Name, prefix)
+		}
+		for i := range r.faults {
+			r.faults[i].File = strings.TrimPrefix(r.faults[i].File, prefix)
+		}
+	}
+	return r.entries, r.faults
+}
+
+func (r *reader) addFile(path string, info fs.FileInfo, handling transform.Handling) {
+	output, err := filepath.Rel(r.base, absolute(path))
+	if err != nil {
+		r.faults.Unreadable(path, err)
+		return
+	}
+	if faults := r.Limits.Check(filepath.ToSlash(path), int(info.Size()), 0, 0); faults != nil {
+		r.faults = append(r.faults, faults...)
+		return
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		r.faults.Unreadable(path, err)
+		return
+	}
+	defer file.Close()
+	r.add(Entry{
+		File:   transform.File{Name: filepath.ToSlash(path), Handling: handling},
+		Output: filepath.ToSlash(output), Executable: info.Mode()&0o100 != 0,
+	}, file)
+}
+
+func (r *reader) add(entry Entry, content io.Reader) {
+	// Inputs may overlap.
+	identity := entry.Output
+	if entry.Name == StdinName {
+		identity = Stdin + "/"
+	}
+	if r.seen[identity] || r.isFull {
+		return
+	}
+	r.seen[identity] = true
+
+	var ok bool
+	if entry.Data, ok = ReadAll(entry.Name, content, r.Limits, &r.faults); !ok {
+		return
+	}
+	r.bytes += len(entry.Data)
+	if faults := r.Limits.Check(entry.Name, 0, len(r.entries)+1, r.bytes); faults != nil {
+		r.faults, r.isFull = append(r.faults, faults...), true
+		return
+	}
+	r.entries = append(r.entries, entry)
+}

@@ -1,0 +1,104 @@
+package tree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// walk reads one folder that the user named.
+type walk struct {
+	*reader
+	top, root string
+	// open holds the folders that are being read, to catch a link to one of them.
+	open    []string
+	folders int
+}
+
+func newWalk(r *reader, top string) *walk { return &walk{reader: r, top: top, root: Resolve(top)} }
+
+func (w *walk) run() {
+	ignore, err := IgnoreAbove(w.root)
+	if err != nil {
+		w.faults.Unreadable(w.top, err)
+		return
+	}
+	w.folder(w.top, w.root, w.root, ignore)
+}
+
+// folder reads path, which lies at logical inside the root and is really at resolved.
+func (w *walk) folder(path, logical, resolved string, ignore Ignore) {
+	// Links can multiply folders as aliases multiply nodes.
+	if w.folders++; w.folders > w.Limits.Files && !w.isFull {
+		w.faults, w.isFull = append(w.faults, w.Limits.Check(filepath.ToSlash(path), 0, w.folders, 0)...), true
+	}
+	children, err := os.ReadDir(path)
+	if err == nil {
+		ignore, err = ignore.Enter(logical)
+	}
+	if err != nil {
+		w.faults.Unreadable(path, err)
+		return
+	}
+	w.open = append(w.open, resolved)
+	defer func() { w.open = w.open[:len(w.open)-1] }()
+
+	for _, child := range children {
+		name := child.Name()
+		childPath, childLogical, target := filepath.Join(path, name), filepath.Join(logical, name), filepath.Join(resolved, name)
+		if w.isFull || name == ".git" || outdir.IsOwnName(name) || ignore.Matches(childLogical, child.IsDir()) {
+			continue
+		}
+		info, err := os.Stat(childPath)
+		if child.Type()&fs.ModeSymlink != 0 {
+			if target = Resolve(childPath); !slices.Contains(w.omitted, target) && !w.mayFollow(childPath, target, err) {
+				continue
+			}
+		}
+		switch {
+		case slices.Contains(w.omitted, target):
+		case err != nil:
+			w.faults.Unreadable(childPath, err)
+		case info.IsDir():
+			w.folder(childPath, childLogical, target, ignore)
+		case info.Mode().IsRegular():
+			w.addFile(childPath, info, w.handling(childPath))
+		default:
+			w.faults.Warn(fault.In(childPath), rules.Unreadable, "this is not a regular file, and is skipped", "")
+		}
+	}
+}
+
+func (w *walk) mayFollow(path, target string, statErr error) bool {
+	switch {
+	case statErr != nil && !errors.Is(statErr, fs.ErrPermission):
+		w.faults.Warn(fault.In(path), rules.Link, "the link leads nowhere, and is skipped", "remove it, or restore its target")
+	case !Within(w.root, target):
+		w.faults.Error(fault.In(path), rules.Link, "the link leads out of "+filepath.ToSlash(w.top),
+			"name a folder that holds both ends, or list the link in .sourceignore")
+	case slices.Contains(w.open, target):
+		w.faults.Warn(fault.In(path), rules.Link, "the link leads to a folder that holds it, and is skipped", "remove it")
+	default:
+		return true
+	}
+	return false
+}
+
+// handling tries the patterns on the path within the input, and on the path as the user would type it.
+func (w *walk) handling(path string) transform.Handling {
+	relative, _ := filepath.Rel(w.top, path) // path was joined from top.
+	matches := func(patterns []string) bool {
+		return matchesAny(patterns, relative) || matchesAny(anchored(patterns), path)
+	}
+	if len(w.Include) > 0 && !matches(w.Include) || matches(w.Exclude) {
+		return transform.Copy
+	}
+	return transform.Detect
+}

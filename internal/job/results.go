@@ -1,0 +1,79 @@
+package job
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/output/report"
+)
+
+// Outcomes are the jobs of one call. One fault stops them all.
+type Outcomes []*Outcome
+
+// Failed reports whether any job has an error.
+func (all Outcomes) Failed() bool {
+	return slices.ContainsFunc(all, func(o *Outcome) bool { return o.Diagnostics.Failed() })
+}
+
+// Write brings the output folders up to date, unless a job has failed. It returns the jobs that it wrote.
+func (all Outcomes) Write() (written Outcomes) {
+	for _, o := range all {
+		if all.Failed() {
+			break
+		}
+		if o.Write(); !o.Diagnostics.Failed() {
+			written = append(written, o)
+		}
+	}
+	return written
+}
+
+// RequireUpToDate fails each job whose output folder differs.
+func (all Outcomes) RequireUpToDate(fix string) {
+	for _, o := range all {
+		if o.Plan != nil && len(o.Plan.Steps) > 0 {
+			o.Diagnostics.Error(fault.In(o.Settings.Output), rules.OutOfDate,
+				fmt.Sprintf("the folder is out of date; files that differ: %d", len(o.Plan.Steps)), fix)
+		}
+	}
+}
+
+// Report returns the diagnostics, and to explain also the changes and the images.
+func (all Outcomes) Report(explain bool) report.Report {
+	var found report.Report
+	for _, o := range all {
+		found.Diagnostics = append(found.Diagnostics, o.Diagnostics...)
+		if explain {
+			found.Changes, found.Images = append(found.Changes, o.Changes...), append(found.Images, o.Images...)
+		}
+	}
+	return found
+}
+
+// Steps returns the differences from the output folders, with the folder in each name.
+func (all Outcomes) Steps() []outdir.Step {
+	var steps []outdir.Step
+	for _, o := range all {
+		if o.Plan != nil {
+			steps = append(steps, o.Plan.StepsIn(filepath.ToSlash(o.Settings.Output))...)
+		}
+	}
+	return steps
+}
+
+// Files returns the steps as a report has them.
+func (all Outcomes) Files(withDiffs bool) []report.File {
+	var files []report.File
+	for _, step := range all.Steps() {
+		file := report.File{Name: step.Name, Action: string(step.Action)}
+		if withDiffs {
+			file.Diff = step.Diff()
+		}
+		files = append(files, file)
+	}
+	return files
+}

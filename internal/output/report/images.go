@@ -1,0 +1,50 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/flux-transform/flux-transform/internal/core/imageref"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// ImageTable writes each reference with its place and its mirror name.
+func ImageTable(w io.Writer, images []transform.Image) error {
+	var text strings.Builder
+	text.WriteString("REFERENCE\tPLACE\tFIELD\tMIRROR\n")
+	for _, image := range images {
+		reference, mirror := image.Reference, image.Mirror
+		if image.Secret {
+			reference, mirror = "(secret)", "(secret)"
+		}
+		if image.Left != "" {
+			mirror = "(left: " + image.Left + ")"
+		}
+		fmt.Fprintf(&text, "%s\t%s\t%s\t%s\n", Printable(cmp.Or(reference, "-")), Printable(image.Position()),
+			Printable(cmp.Or(subject(image.Place), "-")), Printable(mirror))
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	_, err := io.WriteString(table, text.String())
+	return cmp.Or(err, table.Flush())
+}
+
+// ImagePairs writes "source destination" for each image that can be copied, sorted and without repeats.
+func ImagePairs(w io.Writer, images []transform.Image) error {
+	lines := map[string]string{}
+	for _, image := range images {
+		source, err := imageref.Parse(image.Reference)
+		if err != nil || image.Mirror == "" || image.Partial {
+			continue
+		}
+		if key := source.CanonicalName() + source.Version + " " + image.Mirror; lines[key] == "" {
+			lines[key] = image.Reference + " " + image.Mirror + "\n"
+		}
+	}
+	_, err := io.WriteString(w, strings.Join(slices.Sorted(maps.Values(lines)), ""))
+	return err
+}

@@ -1,0 +1,51 @@
+package report_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+func write(t *testing.T, name string, found report.Report, colour bool) string {
+	t.Helper()
+	format, err := report.Lookup(name)
+	var text strings.Builder
+	if err == nil {
+		err = format(found, report.Streams{Data: &text, Messages: &text, Colour: colour})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+var hostile = report.Report{Diagnostics: []transform.Diagnostic{{
+	Place:    transform.Place{File: "a,b:.yaml", Line: 12, Column: 302, Object: "X/y", Field: "z"},
+	Severity: transform.SeverityError, Rule: "rule", Message: "100%\n::error::\x1b[2J", Fix: "mend it",
+	Source: strings.Repeat("é", 300) + "\t$" + strings.Repeat("x", 300),
+}}}
+
+func TestText(t *testing.T) {
+	want := "a,b:.yaml:12:302: 100%\ufffd::error::\ufffd[2J [rule]\n" +
+		"  12 | …" + strings.Repeat("é", 57) + " $" + strings.Repeat("x", 59) + "…\n" +
+		"     | " + strings.Repeat(" ", 59) + "^\n  in: X/y z\n  fix: mend it\n"
+	if got := write(t, "text", hostile, false); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+	if got := write(t, "text", hostile, true); !strings.Contains(got, "\x1b[1;31m^\x1b[0m") {
+		t.Errorf("no colour in %q", got)
+	}
+}
+
+func TestGitHub(t *testing.T) {
+	want := "::error file=a%2Cb%3A.yaml,line=12,col=302,title=rule::100%25%0A::error::\x1b[2J%0Ain: X/y z%0Afix: mend it\n"
+	if got := write(t, "github", hostile, false); got != want {
+		t.Errorf("got %q", got)
+	}
+	lines := strings.Split(write(t, "github", report.Report{Files: []report.File{{Diff: " ::error::x\n"}}}, false), "\n")
+	if token, ok := strings.CutPrefix(lines[0], "::stop-commands::"); !ok || lines[2] != "::"+token+"::" {
+		t.Errorf("the diff is not fenced: %q", lines)
+	}
+}

@@ -1,0 +1,87 @@
+package controller
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/fluxcd/pkg/apis/meta"
+
+	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// A status must stay small whatever the source holds.
+const (
+	maxDiagnostics = 10
+	maxCharacters  = 1000
+)
+
+// findings are a render's diagnostics, as the status has them.
+type findings struct {
+	diagnostics, waiting []v1alpha1.Diagnostic
+	// waits sums up waiting.
+	waits string
+}
+
+func findingsOf(all []transform.Diagnostic) findings {
+	var faults, waits []transform.Diagnostic
+	for _, d := range all {
+		if d.Rule == rules.Waiting {
+			waits = append(waits, d)
+		} else {
+			faults = append(faults, d)
+		}
+	}
+	slices.SortStableFunc(faults, func(a, b transform.Diagnostic) int { return cmp.Compare(a.Severity, b.Severity) })
+	return findings{diagnostics: forStatus(faults), waiting: forStatus(waits), waits: summary(waits)}
+}
+
+func forStatus(diagnostics []transform.Diagnostic) (listed []v1alpha1.Diagnostic) {
+	for _, d := range diagnostics[:min(len(diagnostics), maxDiagnostics)] {
+		listed = append(listed, v1alpha1.Diagnostic{
+			Severity: string(d.Severity), Rule: d.Rule, File: bounded(d.File), Line: d.Line, Column: d.Column,
+			Object: bounded(d.Object), Field: bounded(d.Field), Message: bounded(d.Message), Fix: bounded(inSpecTerms(d.Fix)),
+		})
+	}
+	return listed
+}
+
+// summary gives the first diagnostic in full.
+func summary(diagnostics []transform.Diagnostic) string {
+	if len(diagnostics) == 0 {
+		return ""
+	}
+	d := diagnostics[0]
+	if d.Object != "" {
+		d.Message = d.Object + ": " + d.Message
+	}
+	text := bounded(d.Error())
+	if d.Fix != "" {
+		text += "; fix: " + bounded(inSpecTerms(d.Fix))
+	}
+	if len(diagnostics) > 1 {
+		text += fmt.Sprintf(" (and %d more)", len(diagnostics)-1)
+	}
+	return text
+}
+
+func bounded(text string) string { return report.Printable(fmt.Sprintf("%.*s", maxCharacters, text)) }
+
+func (a *attempt) report(from *meta.Artifact, f findings) {
+	status := &a.object.Status
+	status.LastAttemptedRevision, status.Diagnostics, status.Waiting = from.Revision, f.diagnostics, f.waiting
+}
+
+func countsOf(outcome *job.Outcome) v1alpha1.Counts {
+	counts := v1alpha1.Counts{Objects: outcome.ObjectCount(), Changes: len(outcome.Changes), Warnings: len(outcome.Diagnostics)}
+	for _, image := range outcome.Images {
+		if image.Left == "" {
+			counts.Images++
+		}
+	}
+	return counts
+}

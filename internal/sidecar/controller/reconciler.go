@@ -1,0 +1,146 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	runtimecontroller "github.com/fluxcd/pkg/runtime/controller"
+	"github.com/fluxcd/pkg/runtime/events"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
+	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Watches bring every change. These intervals only find what no watch sees, such as a damaged disk.
+const (
+	resyncInterval  = 10 * time.Minute
+	failureInterval = time.Minute
+)
+
+// Options are what the operator of the controller decides.
+type Options struct {
+	// Address is the host and port under which the store is served.
+	Address string
+	// NoCrossNamespaceRefs refuses a source or a dependency in another namespace.
+	NoCrossNamespaceRefs bool
+	// AllowSecrets lets values from Secrets into artifacts.
+	AllowSecrets bool
+	// DefaultServiceAccount reads live objects for a SourceTransform that names no account.
+	DefaultServiceAccount string
+	// Limits are the highest that a SourceTransform may have.
+	Limits transform.Limits
+
+	Concurrent  int
+	RateLimiter workqueue.TypedRateLimiter[reconcile.Request]
+}
+
+// Reconciler renders SourceTransforms and publishes the results.
+type Reconciler struct {
+	Options
+	Store   *artifact.Store
+	Sources *artifact.Cache
+	Events  events.Recorder
+	Metrics runtimecontroller.Metrics
+
+	// client reads from the cache, and server past it.
+	client  client.Client
+	server  client.Reader
+	cluster *cluster.Cluster
+	elected <-chan struct{}
+
+	mutex sync.Mutex
+	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
+	// renderings has the last good render of each object.
+	renderings map[types.NamespacedName]*rendering
+}
+
+// attempt is one reconciliation.
+type attempt struct {
+	*Reconciler
+	object *v1alpha1.SourceTransform
+	// saved is the object as the API server has it.
+	saved *v1alpha1.SourceTransform
+	// poll, unless zero, is how soon live objects must be read again.
+	poll time.Duration
+}
+
+func (r *Reconciler) leads() bool {
+	select {
+	case <-r.elected:
+		return true
+	default:
+		return false
+	}
+}
+
+// Reconcile brings one SourceTransform up to date.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	object, leads := &v1alpha1.SourceTransform{}, r.leads()
+	err := r.client.Get(ctx, request.NamespacedName, object) // The cache has only the objects of this shard.
+	if err == nil && leads {
+		// A stale record of what is published could let an object be dropped.
+		object = &v1alpha1.SourceTransform{}
+		err = r.server.Get(ctx, request.NamespacedName, object)
+	}
+	if apierrors.IsNotFound(err) {
+		return reconcile.Result{}, r.forget(ctx, request.NamespacedName)
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+
+	a := &attempt{Reconciler: r, object: object, saved: object.DeepCopy()}
+	defer a.record(ctx, time.Now())
+	switch {
+	case !object.DeletionTimestamp.IsZero():
+		return reconcile.Result{}, a.finalize(ctx, leads)
+	case leads && !object.Spec.Suspend:
+		err = a.lead(ctx)
+	case !object.Spec.Suspend, object.Status.Artifact != nil && !r.Store.Has(object.Status.Artifact.Path):
+		_, err = a.render(ctx)
+	}
+
+	if f, ok := errors.AsType[*failure](err); ok && f.outlook != retried {
+		return reconcile.Result{RequeueAfter: cmp.Or(a.poll, failureInterval)}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: cmp.Or(a.poll, resyncInterval)}, nil
+}
+
+// lead repairs the ExternalArtifact even if the render fails.
+func (a *attempt) lead(ctx context.Context) error {
+	if err := a.addFinalizer(ctx); err != nil {
+		return err
+	}
+	external, err := a.ownExternalArtifact(ctx)
+	if err == nil {
+		err = a.advance(ctx)
+		err = cmp.Or(a.announce(ctx, external), err)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err() // The process is stopping, which is nothing for the status.
+	}
+	return cmp.Or(a.conclude(ctx, external, err), err)
+}
+
+func (a *attempt) record(ctx context.Context, start time.Time) {
+	a.Metrics.RecordDuration(ctx, a.object, start)
+	a.Metrics.RecordReadiness(ctx, a.object)
+	a.Metrics.RecordSuspend(ctx, a.object, a.object.Spec.Suspend)
+}
+
+func (a *attempt) key() types.NamespacedName { return client.ObjectKeyFromObject(a.object) }
+
+func ownerOf(object *v1alpha1.SourceTransform) artifact.Owner {
+	return artifact.Owner{Namespace: object.Namespace, Name: object.Name, UID: string(object.UID)}
+}

@@ -1,0 +1,164 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/fluxcd/pkg/apis/acl"
+	"github.com/fluxcd/pkg/apis/meta"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/core/live"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
+	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// rendering is a good render, whose archive is in the store.
+type rendering struct {
+	// inputs, schemas and session are all that decided it.
+	inputs  [sha256.Size]byte
+	schemas cluster.Versions
+	session *live.Session
+
+	source    *meta.Artifact
+	stored    artifact.Stored
+	counts    v1alpha1.Counts
+	inventory string
+	findings  findings
+}
+
+// render returns the render of the present inputs, and puts its findings into the status.
+func (a *attempt) render(ctx context.Context) (*rendering, error) {
+	from, err := a.sourceArtifact(ctx)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := a.variables(ctx)
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := a.digestOf(from, variables)
+	if err != nil {
+		return nil, err
+	}
+
+	view := a.cluster.View(ctx, a.key(), cluster.Access{
+		ServiceAccount: cmp.Or(a.object.Spec.ServiceAccountName, a.DefaultServiceAccount), Secrets: a.secretsRefusal(),
+	})
+	defer func() {
+		view.Close()
+		a.poll = view.Poll()
+	}()
+	a.mutex.Lock()
+	r := a.renderings[a.key()]
+	a.mutex.Unlock()
+	if cause := a.causeToRender(r, inputs, view); cause != "" {
+		log.FromContext(ctx).V(1).Info("rendering", "cause", cause, "revision", from.Revision)
+		if r, err = a.run(ctx, from, variables, view); err != nil {
+			return nil, err
+		}
+		r.inputs = inputs
+		a.mutex.Lock()
+		a.renderings[a.key()] = r
+		a.mutex.Unlock()
+	}
+	a.report(r.source, r.findings)
+
+	keep := []string{r.stored.Path}
+	if published := a.object.Status.Artifact; published != nil {
+		keep = append(keep, published.Path)
+	}
+	if err := a.Store.Collect(ownerOf(a.object), keep...); err != nil {
+		log.FromContext(ctx).Error(err, "cannot remove old archives")
+	}
+	return r, nil
+}
+
+func (a *attempt) digestOf(from *meta.Artifact, variables map[string]transform.Variable) ([sha256.Size]byte, error) {
+	values := map[string][]byte{} // JSON would make all bytes that are not UTF-8 alike.
+	for name, variable := range variables {
+		values[name] = []byte(variable.Value)
+	}
+	request, _ := meta.ReconcileAnnotationValue(a.object.Annotations)
+	data, err := json.Marshal(struct {
+		UID, Request, Digest, Revision, Origin string
+		Generation                             int64
+		Values                                 map[string][]byte
+	}{string(a.object.UID), request, from.Digest, from.Revision, originOf(from), a.object.Generation, values})
+	return sha256.Sum256(data), err
+}
+
+// causeToRender returns "" if the last render still holds.
+func (a *attempt) causeToRender(last *rendering, inputs [sha256.Size]byte, view *cluster.View) string {
+	switch {
+	case last == nil:
+		return "there is no render yet"
+	case last.inputs != inputs:
+		return "the spec, the source or a variable changed, or a render was requested"
+	case !view.Has(last.schemas):
+		return "a CRD changed"
+	case last.session.Differs(view):
+		return "a live value changed"
+	case !a.Store.Has(last.stored.Path):
+		return "the stored archive is missing or damaged"
+	default:
+		return ""
+	}
+}
+
+func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[string]transform.Variable, view *cluster.View) (*rendering, error) {
+	settings, err := settingsOf(a.object, variables, a.Limits)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := fieldsOf(a.object.Spec.Build)
+	if err != nil {
+		return nil, err
+	}
+	var outcome *job.Outcome
+	err = a.Sources.Use(ctx, sourceOf(a.object).String(), from, func(dir string) {
+		outcome = job.RunArtifact(settings, job.Artifact{Root: dir, Build: fields, Cluster: view})
+	})
+	if err != nil {
+		return nil, retried.fail(v1alpha1.SourceUnavailableReason, "cannot get the artifact of %s: %s", sourceOf(a.object), bounded(err.Error()))
+	}
+
+	r := &rendering{source: from, schemas: view.Versions(), session: outcome.Live, findings: findingsOf(outcome.Diagnostics)}
+	if err := failureOf(outcome, view); err != nil {
+		a.report(from, r.findings)
+		return nil, err
+	}
+	if r.stored, err = a.Store.Put(ownerOf(a.object), outcome.Files); err != nil {
+		return nil, retried.fail(v1alpha1.PublishFailedReason, "cannot store the artifact: %v", err)
+	}
+
+	r.inventory, r.counts = inventoryOf(outcome.Objects()), countsOf(outcome)
+	return r, nil
+}
+
+func failureOf(outcome *job.Outcome, view *cluster.View) error {
+	faults := outcome.Diagnostics.Errors()
+	isFault := func(d transform.Diagnostic) bool { return d.Rule != rules.Waiting }
+	switch err := view.Err(); {
+	case err != nil && len(faults) == 0:
+		return retried.fail(v1alpha1.RenderFailedReason, "%v", err)
+	case errors.Is(err, cluster.ErrDenied):
+		return retried.fail(acl.AccessDeniedReason, "%s", summary(faults))
+	case err != nil:
+		return retried.fail(v1alpha1.VariablesUnavailableReason, "%s", summary(faults))
+	case slices.ContainsFunc(faults, isFault):
+		return stalled.fail(v1alpha1.RenderFailedReason, "%s", summary(faults))
+	case len(faults) > 0:
+		return awaited.fail(v1alpha1.WaitingForValueReason, "%s", summary(faults))
+	default:
+		return nil
+	}
+}

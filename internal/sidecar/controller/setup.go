@@ -1,0 +1,141 @@
+package controller
+
+import (
+	"context"
+
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/runtime/predicates"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	runtimesource "sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
+	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
+)
+
+// referenceIndex finds the SourceTransforms that an object concerns.
+const referenceIndex = "references"
+
+func referencesOf(o client.Object) (keys []string) {
+	object, ok := o.(*v1alpha1.SourceTransform)
+	if !ok {
+		return nil
+	}
+	refs := append(dependenciesOf(object), sourceOf(object), outputOf(object))
+	for _, from := range object.Spec.SubstituteFrom {
+		refs = append(refs, refer(object, from.Kind, "", from.Name))
+	}
+	for _, ref := range refs {
+		keys = append(keys, ref.String())
+	}
+	return keys
+}
+
+// Setup adds the reconciler to a manager.
+func (r *Reconciler) Setup(ctx context.Context, mgr manager.Manager) (err error) {
+	r.client, r.server, r.elected = mgr.GetClient(), mgr.GetAPIReader(), mgr.Elected()
+	r.renderings = map[types.NamespacedName]*rendering{}
+	if r.cluster, err = cluster.New(ctx, mgr, r.wake); err != nil {
+		return err
+	}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.SourceTransform{}, referenceIndex, referencesOf); err != nil {
+		return err
+	}
+
+	changed := builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})
+	b := builder.ControllerManagedBy(mgr).
+		For(&v1alpha1.SourceTransform{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}))).
+		// A change to the SourceTransform that publishes a source can close or open a cycle.
+		Watches(&v1alpha1.SourceTransform{}, r.concerned(sourcev1.ExternalArtifactKind), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&kustomizev1.Kustomization{}, r.concerned(kustomizev1.KustomizationKind), changed).
+		WatchesMetadata(&corev1.ConfigMap{}, r.concerned(kindConfigMap), changed).
+		WatchesRawSource(runtimesource.Func(r.start)).
+		WithOptions(controller.Options{MaxConcurrentReconciles: r.Concurrent, RateLimiter: r.RateLimiter, NeedLeaderElection: new(false)})
+	if r.AllowSecrets {
+		b = b.WatchesMetadata(&corev1.Secret{}, r.concerned(kindSecret), changed)
+	}
+	for kind, newSource := range sourceKinds {
+		b = b.Watches(newSource(), r.concerned(kind), builder.WithPredicates(predicate.Funcs{UpdateFunc: sourceChanged}))
+	}
+	return b.Complete(r)
+}
+
+// sourceChanged passes a new artifact, and any drift in what may be our own ExternalArtifact.
+func sourceChanged(e event.UpdateEvent) bool {
+	before, _ := e.ObjectOld.(source)
+	after, _ := e.ObjectNew.(source)
+	return len(before.GetOwnerReferences()) > 0 || !equality.Semantic.DeepEqual(before.GetArtifact(), after.GetArtifact())
+}
+
+func (r *Reconciler) concerned(kind string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		return r.requests(ctx, client.MatchingFields{referenceIndex: refer(object, kind, "", object.GetName()).String()})
+	})
+}
+
+// list returns objects of the cache, which must not be changed.
+func (r *Reconciler) list(ctx context.Context, options ...client.ListOption) ([]v1alpha1.SourceTransform, error) {
+	var list v1alpha1.SourceTransformList
+	err := r.client.List(ctx, &list, append(options, client.UnsafeDisableDeepCopy)...)
+	return list.Items, err
+}
+
+func (r *Reconciler) requests(ctx context.Context, options ...client.ListOption) (requests []reconcile.Request) {
+	objects, err := r.list(ctx, options...)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "cannot list SourceTransforms")
+	}
+	for i := range objects {
+		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&objects[i])})
+	}
+	return requests
+}
+
+// start runs in every replica, beside the watches.
+func (r *Reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	r.mutex.Lock()
+	r.queue = queue
+	r.mutex.Unlock()
+	go r.sweepUntilDone(ctx)
+	go func() {
+		select {
+		case <-ctx.Done():
+		case <-r.elected: // There may be changes that no leader has published.
+			for _, request := range r.requests(ctx) {
+				queue.Add(request)
+			}
+		}
+	}()
+	return nil
+}
+
+func (r *Reconciler) wake(key types.NamespacedName) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.queue != nil { // Else every object is about to be reconciled.
+		r.queue.Add(reconcile.Request{NamespacedName: key})
+	}
+}
+
+// Restore has the owner of a missing archive rendered again, and reports whether it may exist.
+func (r *Reconciler) Restore(ctx context.Context, owner artifact.Owner) bool {
+	key, object := types.NamespacedName{Namespace: owner.Namespace, Name: owner.Name}, &v1alpha1.SourceTransform{}
+	if err := r.client.Get(ctx, key, object); err != nil || ownerOf(object) != owner {
+		return client.IgnoreNotFound(err) != nil // The cache may not have started.
+	}
+	r.wake(key)
+	return true
+}
