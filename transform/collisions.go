@@ -3,6 +3,7 @@ package transform
 import (
 	"fmt"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/imageref"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 )
@@ -34,8 +35,7 @@ func (c collisionCheck) check(images []Image) []Diagnostic {
 			warnings = append(warnings, Diagnostic{
 				Place: image.Place, Severity: SeverityWarning, Rule: rules.ImageCollision,
 				Message: fmt.Sprintf("%s and %s both become %s", first, origin, mirrored),
-				Fix:     "pass --keep-host, or give each origin its own prefix with --mirror",
-			})
+			}.advised("%s, or give each origin its own prefix with %s", advice.Pass("keep-host", ""), advice.Option("mirror", "")))
 		}
 	}
 	return warnings

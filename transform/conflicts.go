@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -100,9 +101,9 @@ func (c conflictCheck) check(p *part) []Diagnostic {
 				Place: change.Place, Severity: SeverityError, Rule: rules.Conflict,
 				Message: fmt.Sprintf("the Flux Kustomization %s (%s) gives %s another value than this run would write",
 					strings.TrimPrefix(setter.Object, "Kustomization/"), setter.Position(), name),
-				Fix: "use `flux-transform build --recursive`, which gives each Kustomization its own values; " +
-					"or leave " + name + " undefined and pass --undefined keep, so that Flux sets it",
-			})
+				Variable: name,
+			}.advised("use %s, which gives each Kustomization its own values; or leave %s undefined and %s, so that Flux sets it",
+				advice.Command("build", "recursive"), advice.Text(name), advice.Pass("undefined", "keep")))
 		}
 	}
 	return faults

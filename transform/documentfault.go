@@ -3,6 +3,7 @@ package transform
 import (
 	"errors"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
@@ -16,7 +17,7 @@ func (s *scope) unreadable(err error) {
 	case isTemplate(s.file.text):
 		if s.substitutes() || s.mirrors() {
 			s.warn(Place{File: s.file.Name, Line: s.source.Line, Column: 1}, rules.NotTransformed,
-				"this looks like a template and is not valid YAML, so it is copied as it is", "pass --exclude for it to silence this")
+				"this looks like a template and is not valid YAML, so it is copied as it is", "%s for it to silence this", advice.Pass("exclude", ""))
 		}
 	default:
 		s.documentFault(err)
@@ -40,6 +41,6 @@ func (s *scope) documentFault(err error) {
 		s.fail(place, rules.UnsafeEdit, err.Error(), "write the value in double quotes, on one line")
 	default:
 		s.fail(place, rules.Syntax, "invalid YAML: "+err.Error(),
-			"check the indentation, quotes and brackets here and just above; if the file is no manifest, pass --exclude for it")
+			"check the indentation, quotes and brackets here and just above; if the file is no manifest, %s for it", advice.Pass("exclude", ""))
 	}
 }

@@ -84,17 +84,15 @@ func (f *file) isOtherText(limits Limits) bool {
 func (f *file) isOptional() bool { return f.Handling != Force && f.role == layout.Candidate }
 
 func (f *file) output() Output {
-	output := Output{Name: f.Name, Data: f.Data}
+	output := Output{Name: f.Name}
 	edits := make([][]yamledit.Edit, len(f.parts))
 	for i, p := range f.parts {
 		edits[i] = p.edits
 		output.Objects += p.objects
 		output.Secret = output.Secret || p.holdsSecret
 	}
-	if f.Handling == Copy {
-		return output
-	}
 	switch {
+	case f.Handling == Copy:
 	case f.Handling == Force:
 		output.Managed = true
 	case f.isText:
@@ -102,8 +100,11 @@ func (f *file) output() Output {
 	default:
 		output.Managed = output.Objects > 0 || f.role >= layout.Patch
 	}
-	if slices.ContainsFunc(f.parts, func(p *part) bool { return len(p.edits) > 0 }) || output.Managed && f.text != string(f.Data) {
+	isEdited := f.Handling != Copy && slices.ContainsFunc(f.parts, func(p *part) bool { return len(p.edits) > 0 })
+	if isEdited || output.Managed {
 		output.Data = yamledit.ApplyBytes(f.text, edits...)
+	} else {
+		output.Data = bytes.Clone(f.Data)
 	}
 	return output
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -21,12 +22,12 @@ func (s *scope) placeAt(n *yamledit.Node, position yamledit.Position) Place {
 	}
 }
 
-func (s *scope) fail(place Place, rule, message, fix string) {
-	s.diagnostics = append(s.diagnostics, Diagnostic{Place: place, Severity: SeverityError, Rule: rule, Message: message, Fix: fix})
+func (s *scope) fail(place Place, rule, message, fix string, terms ...advice.Term) {
+	s.diagnostics = append(s.diagnostics, Diagnostic{Place: place, Severity: SeverityError, Rule: rule, Message: message}.advised(fix, terms...))
 }
 
-func (s *scope) warn(place Place, rule, message, fix string) {
-	s.diagnostics = append(s.diagnostics, Diagnostic{Place: place, Severity: SeverityWarning, Rule: rule, Message: message, Fix: fix})
+func (s *scope) warn(place Place, rule, message, fix string, terms ...advice.Term) {
+	s.diagnostics = append(s.diagnostics, Diagnostic{Place: place, Severity: SeverityWarning, Rule: rule, Message: message}.advised(fix, terms...))
 }
 
 func (s *scope) outputTooLarge(place Place) {
@@ -136,3 +137,6 @@ func withoutRepeats(diagnostics []Diagnostic) []Diagnostic {
 		return repeated
 	})
 }
+
+// about names the variable of the last diagnostic.
+func (s *scope) about(variable string) { s.diagnostics[len(s.diagnostics)-1].Variable = variable }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
@@ -61,7 +62,7 @@ func (s *scope) reportRemote(root *yamledit.Node) {
 	for _, reference := range layout.References(root) {
 		if reference.Role == layout.Resource && layout.IsRemote(reference.Path) && !s.layout.Holds(s.file.Name, reference.Path) {
 			s.missedImage(Image{Place: s.place(reference.Node)}, "the images in a remote resource are not mirrored",
-				"keep a copy of it in the repository, or use `flux-transform build --allow-remote-bases`")
+				"keep a copy of it in the repository, or use %s", advice.Command("build", "allow-remote-bases"))
 		}
 	}
 }

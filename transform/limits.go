@@ -69,6 +69,6 @@ func (l Limits) Check(name string, size, files, treeBytes int) []Diagnostic {
 }
 
 func limitFault(place Place, what, name string, limit int) Diagnostic {
-	message, fix := rules.PastLimit(what, name, limit)
-	return Diagnostic{Place: place, Severity: SeverityError, Rule: rules.Limit, Message: message, Fix: fix}
+	message, fix, term := rules.PastLimit(what, name, limit)
+	return Diagnostic{Place: place, Severity: SeverityError, Rule: rules.Limit, Message: message}.advised(fix, term)
 }

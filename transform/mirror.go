@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/imageref"
 	"github.com/flux-transform/flux-transform/internal/core/imagescan"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
@@ -67,7 +68,7 @@ func (s *scope) visitImage(site imagescan.Site) (images.Destination, bool) {
 	case isSettled && site.Reference != "", err != nil && site.Left == nil:
 		site.Left = &imagescan.Reason{Why: err.Error()}
 		if errors.Is(err, imageref.ErrInvalid) && site.Form != imagescan.OverrideName {
-			site.Left.Fix = "correct it, or pass --skip-image"
+			site.Left = imagescan.Miss(site.Left.Why, "correct it, or %s", advice.Pass("skip-image", ""))
 		}
 	case errors.Is(err, images.ErrNoMirror) && imageref.HasHost(site.Reference+probe):
 		site.Left = &imagescan.Reason{Why: site.Left.Why}
@@ -98,7 +99,7 @@ func (s *scope) recordImage(site imagescan.Site, mirrored string) {
 		image.Left = site.Left.Why
 		s.images = append(s.images, image)
 		if site.Left.Fix != "" {
-			s.missedImage(image, site.Left.Why, site.Left.Fix)
+			s.missedImage(image, site.Left.Why, site.Left.Fix, site.Left.Terms...)
 		}
 		return
 	}
@@ -109,7 +110,7 @@ func (s *scope) recordImage(site imagescan.Site, mirrored string) {
 	s.note(Change{Place: image.Place, Rule: ruleImage, Before: image.Reference, After: image.Mirror, Secret: image.Secret})
 }
 
-func (s *scope) missedImage(image Image, why, fix string) {
+func (s *scope) missedImage(image Image, why, fix string, terms ...advice.Term) {
 	if !s.mirrors() {
 		return
 	}
@@ -121,7 +122,7 @@ func (s *scope) missedImage(image Image, why, fix string) {
 	if s.options.Images.StrictImages {
 		report = s.fail
 	}
-	report(image.Place, rules.ImageLeft, message, fix)
+	report(image.Place, rules.ImageLeft, message, fix, terms...)
 }
 
 // isSecret reports whether a reference is in a Secret, or was made from a secret value.

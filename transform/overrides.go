@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/imageref"
 	"github.com/flux-transform/flux-transform/internal/core/imagescan"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
@@ -90,7 +91,7 @@ func (s *scope) overrideStays(site imagescan.Site, destination images.Destinatio
 	if all&stayed != 0 || s.layout.HasRemote(s.file.Name) {
 		image := Image{Place: s.place(site.Node)}
 		s.missedImage(image, "this entry moves with the images that were mirrored, and will not match any of that name that were left or are fetched",
-			"add a second entry with the old name, or use `flux-transform build`")
+			"add a second entry with the old name, or use %s", advice.Command("build", ""))
 	}
 	return nil
 }

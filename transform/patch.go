@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
@@ -45,7 +46,7 @@ func (s *scope) patch(document *yamledit.Document, reparse func() (*yamledit.Doc
 		s.seal(root, "metadata", true)
 	default:
 		s.fail(s.place(root), rules.Seal, "this JSON patch still holds ${ or $$, and its targets cannot be sealed from here",
-			"use `flux-transform build`, write it as a strategic merge patch, or turn sealing off")
+			"use %s, write it as a strategic merge patch, or turn sealing off", advice.Command("build", ""))
 	}
 }
 
@@ -95,7 +96,7 @@ func (s *scope) checkOtherTargets(document *yamledit.Document, reparse func() (*
 		if got, _ := other.Edits(); !slices.Equal(got, want) {
 			s.fail(s.place(document.Root), rules.SharedFile,
 				fmt.Sprintf("this patch needs one type for %s and another for %s", targets[0].Kind, target.Kind),
-				"tag its placeholders (!!str, !!int), give each kind its own patch, or use `flux-transform build`")
+				"tag its placeholders (!!str, !!int), give each kind its own patch, or use %s", advice.Command("build", ""))
 			return
 		}
 	}
@@ -110,7 +111,7 @@ func (s *scope) checkPullPolicy(root *yamledit.Node) {
 		}
 		if n.Key().Text() == "imagePullPolicy" || strings.HasSuffix(n.Parent().Get("path").Text(), "/imagePullPolicy") {
 			s.warn(s.place(n), rules.PullPolicy, "this patch sets the pull policy Never, and the image that it applies to is mirrored all the same",
-				"to keep that image's name, pass --skip-image for it, or use `flux-transform build`")
+				"to keep that image's name, %s for it, or use %s", advice.Pass("skip-image", ""), advice.Command("build", ""))
 		}
 	}
 }

@@ -3,6 +3,8 @@ package transform
 import (
 	"errors"
 	"fmt"
+
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 )
 
 // Result is the outcome of one run. Its lists are in the order of the input.
@@ -103,8 +105,13 @@ type Diagnostic struct {
 	// Rule names the sort of fault, such as "undefined-variable".
 	Rule    string `json:"rule"`
 	Message string `json:"message"`
-	// Fix says what to do about it.
+	// Variable is the name of the variable that the fault is about, if there is one.
+	Variable string `json:"variable,omitempty"`
+	// Fix says what to do about it, in the terms of the command line.
 	Fix string `json:"fix,omitempty"`
+	// Advice is Fix as data, where that names an option or a command. It is for
+	// the front ends of this module, and no part of the stable API.
+	Advice *advice.Advice `json:"-"`
 	// Source is the line that Place points to, unless that could show a secret.
 	Source string `json:"source,omitempty"`
 }
@@ -115,4 +122,10 @@ func (d Diagnostic) Error() string {
 		return fmt.Sprintf("%s [%s]", d.Message, d.Rule)
 	}
 	return fmt.Sprintf("%s: %s [%s]", d.Position(), d.Message, d.Rule)
+}
+
+// advised returns d with a fix. With terms, fix is a format for them.
+func (d Diagnostic) advised(fix string, terms ...advice.Term) Diagnostic {
+	d.Fix, d.Advice = advice.Fix(fix, terms...)
+	return d
 }

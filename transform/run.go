@@ -74,9 +74,7 @@ func (r *run) transformAll(parts []*part) []Diagnostic {
 	for _, p := range parts {
 		if total += p.grown; total > limit {
 			place := Place{File: p.file.Name, Line: p.lastGrown, Column: 1}
-			faults := r.withSourceLines(p, append(p.diagnostics, limitFault(place, "the documents grow too large together", "fileBytes", limit)))
-			p.file.detach(nil, nil, faults)
-			return faults
+			return r.withSourceLines(p, append(p.diagnostics, limitFault(place, "the documents grow too large together", "fileBytes", limit)))
 		}
 	}
 	return nil
@@ -97,7 +95,7 @@ func (r *run) load(inputs []File) []*file {
 	files, texts := make([]*file, len(inputs)), make(map[string]string, len(inputs))
 	r.files = make(map[string]*file, len(inputs))
 	for i, input := range inputs {
-		files[i] = &file{File: input, text: yamledit.View(input.Data)}
+		files[i] = &file{File: input, text: yamledit.Decode(input.Data)}
 		r.files[input.Name], texts[input.Name] = files[i], files[i].text
 	}
 	r.layout = layout.Read(texts, r.options.Limits.document())
@@ -136,7 +134,6 @@ func (r *run) collect(files []*file) *Result {
 			if r.options.OmitChanges {
 				p.changes = nil
 			}
-			f.detach(p.changes, p.images, found)
 			result.Changes = append(result.Changes, p.changes...)
 			result.Images = append(result.Images, p.images...)
 			diagnostics = append(diagnostics, found...)

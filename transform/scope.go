@@ -3,6 +3,7 @@ package transform
 import (
 	"fmt"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/live"
@@ -121,7 +122,7 @@ func (s *scope) unlessOptedOut(use layout.Use, optOut kube.OptOut, at *yamledit.
 	work()
 	if use.Sometimes&optOut != 0 && s.changed > before {
 		s.fail(s.place(at), rules.SharedFile, "this goes into one object that opts out and into one that does not",
-			"use `flux-transform build`, which transforms each built object, or give each its own copy")
+			"use %s, which transforms each built object, or give each its own copy", advice.Command("build", ""))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
@@ -47,7 +48,7 @@ func (s *scope) substituteEnvFile(n *yamledit.Node) {
 		if !strings.HasPrefix(strings.TrimLeft(line, "\ufeff \t"), "#") && placeholder.Present(line) {
 			if value := s.expandEntry(n, start, end, &all); strings.ContainsAny(value, "\r\n") {
 				s.fail(s.placeAt(n, n.PositionAt(start)), rules.LineFeed, "the value has several lines, and an env file has one line for each entry",
-					"move the entry to the generator's literals or files, or use `flux-transform build`")
+					"move the entry to the generator's literals or files, or use %s", advice.Command("build", ""))
 			}
 		}
 		start += len(line)

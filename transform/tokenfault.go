@@ -7,6 +7,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -30,21 +31,23 @@ func (s *scope) tokenFault(n *yamledit.Node, start int, token placeholder.Token,
 	required, isRequired := errors.AsType[*placeholder.RequiredError](err)
 	switch {
 	case isUndefined:
-		s.fail(place, rules.Undefined, err.Error(), s.suggestion(undefined.Name)+fmt.Sprintf(
-			"set it (--var %[1]s=…), give it a default (${%[1]s:=…}), escape it ($${%[1]s}), or pass --undefined keep", undefined.Name))
+		s.fail(place, rules.Undefined, err.Error(), "%sset it (%s), give it a default (${%[3]s:=…}), escape it ($${%[3]s}), or %s",
+			advice.Text(s.suggestion(undefined.Name)), advice.Option("var", undefined.Name+"=…"), advice.Text(undefined.Name), advice.Pass("undefined", "keep"))
+		s.about(undefined.Name)
 	case isRequired:
-		s.fail(place, rules.Required, err.Error(), s.suggestion(required.Name)+fmt.Sprintf("set it: --var %s=…", required.Name))
+		s.fail(place, rules.Required, err.Error(), "%sset it: %s", advice.Text(s.suggestion(required.Name)), advice.Option("var", required.Name+"=…"))
+		s.about(required.Name)
 	case errors.Is(err, placeholder.ErrTooLarge):
 		s.grown = s.options.Limits.OutputBytes + 1
 		s.outputTooLarge(place)
 	case errors.Is(err, errBinary):
 		s.fail(place, rules.WrongType, written+": "+err.Error(), "YAML holds only text: encode the value, say as base64")
 	case errors.Is(err, errMalformed):
-		fix := "if another program reads it, escape it as $" + written + " or pass --undefined keep"
+		fix := "if another program reads it, escape it as $" + written
 		if rest := strings.TrimPrefix(token.Text, "${"+token.Name); strings.HasPrefix(rest, "-") {
 			fix = fmt.Sprintf("a name has only letters, digits and _, and a default is written ${%s:%s; ", token.Name, shortened(rest)) + fix
 		}
-		s.fail(place, rules.Malformed, written+" is not a valid placeholder", fix)
+		s.fail(place, rules.Malformed, written+" is not a valid placeholder", "%s or %s", advice.Text(fix), advice.Pass("undefined", "keep"))
 	default:
 		s.fail(place, rules.Malformed, written+": "+err.Error(), "give the variable in it a whole number")
 	}

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -13,9 +14,10 @@ func (s *scope) lack(place Place, err *live.Error, isLeft bool) {
 	if isMissing {
 		s.needs, s.isHeld = append(s.needs, err.Source), s.isHeld || !isLeft
 	}
+	defer s.about(err.Variable)
 	switch {
 	case isLeft && isMissing:
-		s.warn(place, rules.LiveValue, leftAnnotation+message, "to resolve it, pass the object with --objects FILE")
+		s.warn(place, rules.LiveValue, leftAnnotation+message, "to resolve it, pass the object with %s", advice.Option("objects", "FILE"))
 	case isMissing:
 		s.warn(place, rules.Waiting, message, "")
 	default:

@@ -10,6 +10,5 @@ import (
 func Main(version string) int {
 	app := App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
 	job.SilenceKustomize()
-	paceCollector()
 	return app.Run(os.Args[1:])
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/input/config"
@@ -128,7 +129,7 @@ func (o *Outcome) omitted() []string {
 func (o *Outcome) checkNotEmpty(folder string, objects int) bool {
 	if objects == 0 && !o.Settings.AllowEmpty {
 		o.Diagnostics.Error(fault.In(folder), rules.EmptyOutput, "the output holds no Kubernetes object, so Flux would prune everything",
-			"check the input paths, or pass --allow-empty if that is what you want")
+			"check the input paths, or %s if that is what you want", advice.Pass("allow-empty", ""))
 		return false
 	}
 	return true

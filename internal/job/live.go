@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/secret"
@@ -115,7 +116,9 @@ func (o *Outcome) reportCycle(cycle live.Cycle, before fault.List, variables map
 func (o *Outcome) reportUnused(session *live.Session) {
 	for _, v := range o.Settings.ValuesFrom {
 		switch err := session.Pending(v.Name); {
-		case err == nil, slices.ContainsFunc(o.Diagnostics, func(d transform.Diagnostic) bool { return d.Message == err.Error() }):
+		case err == nil, slices.ContainsFunc(o.Diagnostics, func(d transform.Diagnostic) bool {
+			return d.Variable == v.Name && (d.Rule == rules.Waiting || d.Rule == rules.LiveValue)
+		}):
 		case live.IsMissing(err):
 			o.Diagnostics.Warn(transform.Place{}, rules.Waiting, err.Error(), "")
 		default:
@@ -126,19 +129,20 @@ func (o *Outcome) reportUnused(session *live.Session) {
 
 // reportWaiting fails the job, unless a cluster will bring the values and the output makes sense without them.
 func (o *Outcome) reportWaiting() {
-	fix := "pass the object with --objects FILE"
+	fix, terms := "pass the object with %s", []advice.Term{advice.Option("objects", "FILE")}
 	switch {
 	case o.artifact == nil:
 	case slices.ContainsFunc(o.Live.Held(), func(h live.Hold) bool { return !h.IsLeftOut }):
-		fix = "only a whole object can be held back, and not a patch, a generator's input or an item of a List: set spec.build"
+		fix, terms = "only a whole object can be held back, and not a patch, a generator's input or an item of a List: set spec.build", nil
 	case o.Diagnostics.Failed(), o.ObjectCount() > 0:
 		return
 	default:
-		fix = ""
+		fix, terms = "", nil
 	}
 	for i, d := range o.Diagnostics {
 		if d.Rule == rules.Waiting {
-			o.Diagnostics[i].Severity, o.Diagnostics[i].Fix = transform.SeverityError, fix
+			o.Diagnostics[i].Severity = transform.SeverityError
+			o.Diagnostics[i].Fix, o.Diagnostics[i].Advice = advice.Fix(fix, terms...)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package job
 import (
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -53,7 +54,7 @@ func stream(outputs []transform.Output) string {
 	var streams []string
 	for _, output := range outputs {
 		if output.Managed {
-			streams = append(streams, yamledit.View(output.Data))
+			streams = append(streams, yamledit.Decode(output.Data))
 		}
 	}
 	return yamledit.Join(streams)
@@ -91,7 +92,7 @@ func (o *Outcome) planSplit(outputs []transform.Output) {
 	outputs = slices.DeleteFunc(outputs, func(output transform.Output) bool {
 		if output.Managed && layout.IsKustomizationFile(output.Name) {
 			o.Diagnostics.Warn(fault.In(output.Name), rules.Output, "--split leaves kustomization files out, with their patches and generators",
-				"use `flux-transform build --split` to apply them")
+				"use %s to apply them", advice.Command("build", "split"))
 			return true
 		}
 		return output.Objects == 0

@@ -21,12 +21,6 @@ type UndefinedError struct{ Name string }
 
 func (e *UndefinedError) Error() string { return fmt.Sprintf("variable %s is not defined", e.Name) }
 
-// UndefinedName returns the name in the text of an UndefinedError.
-func UndefinedName(message string) string {
-	name, _, _ := strings.Cut(strings.TrimPrefix(message, "variable "), " ")
-	return name
-}
-
 // RequiredError is the error for ${name:?message} when name is unset or empty.
 type RequiredError struct{ Name, Message string }
 

@@ -11,7 +11,7 @@ func Apply(text string, edits []Edit) string {
 	if len(edits) == 0 {
 		return text
 	}
-	return asString(ApplyBytes(text, edits))
+	return string(ApplyBytes(text, edits))
 }
 
 // ApplyBytes is Apply for lists of edits that follow each other, and always makes a copy.

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -14,26 +13,21 @@ const byteOrderMark = "\ufeff"
 
 // Decode returns a file's text. UTF-16, known by its byte order mark, becomes
 // UTF-8 without one. Anything else stays as it is, and so does damaged UTF-16, for Parse to refuse.
-func Decode(data []byte) string { return View(bytes.Clone(data)) }
-
-// View is Decode without a copy. The text is good for as long as data does not change.
-func View(data []byte) string {
+func Decode(data []byte) string {
 	order := unicode.LittleEndian
 	if bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
 		order = unicode.BigEndian
 	} else if !bytes.HasPrefix(data, []byte{0xff, 0xfe}) {
-		return asString(data)
+		return string(data)
 	}
 	// The decoder has no errors: it puts U+FFFD for what is damaged.
 	encoding := unicode.UTF16(order, unicode.UseBOM)
 	text, _ := encoding.NewDecoder().Bytes(data)
 	if again, _ := encoding.NewEncoder().Bytes(text); len(text) > 0 && !bytes.Equal(again, data) {
-		return asString(data)
+		return string(data)
 	}
-	return asString(text)
+	return string(text)
 }
-
-func asString(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 // Source is the text of one document, with its markers and comments.
 type Source struct {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -77,7 +78,7 @@ func AskForName(filename string, files []*File) (faults fault.List) {
 	if names == nil {
 		faults.Error(fault.In(filename), rules.FluxKustomization, "there is no Flux Kustomization in it", "name a file with a Kustomization of "+kube.FluxKustomizationGroup)
 	} else {
-		faults.Error(fault.In(filename), rules.FluxKustomization, "its Kustomizations are "+strings.Join(names, ", "), "choose one of them with --kustomization-name")
+		faults.Error(fault.In(filename), rules.FluxKustomization, "its Kustomizations are "+strings.Join(names, ", "), "choose one of them with %s", advice.Option("kustomization-name", ""))
 	}
 	return faults
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
@@ -77,7 +78,7 @@ func (p *pass) buildUnit(u *Unit) {
 		u.Skipped = true
 		u.Faults.Warn(k.Place(k.spec("sourceRef", "name")), rules.Skipped,
 			fmt.Sprintf("%s is skipped, since its source is %s", u.Folder, k.source()),
-			fmt.Sprintf("to build it, pass --source %s=DIR", k.source().name))
+			"to build it, %s", advice.Pass("source", k.source().name+"=DIR"))
 		return
 	}
 	u.Built, u.Faults = p.build(repository, kustomize.Request{

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
@@ -92,7 +93,9 @@ func resolve(k *Kustomization, find func(reference) (definition, bool), user tra
 	return v
 }
 
-const outsideFix = "pass its value (--var, --secret-vars-file), or leave it to Flux with --undefined keep"
+const outsideFix = "pass its value (%s, %s), or leave it to Flux with %s"
+
+var outsideTerms = []advice.Term{advice.Option("var", ""), advice.Option("secret-vars-file", ""), advice.Option("undefined", "keep")}
 
 // explain names the missing object in each error about an undefined variable,
 // and refuses a default that such an object would override.
@@ -109,8 +112,9 @@ func (v Variables) explain(result *transform.Result, userGaveValues bool) {
 	}
 
 	for i, d := range result.Diagnostics {
-		if name := placeholder.UndefinedName(d.Message); d.Rule == rules.Undefined && v.MayBeSet(name) {
-			result.Diagnostics[i].Message, result.Diagnostics[i].Fix = d.Message+": "+culprit(name), outsideFix
+		if d.Rule == rules.Undefined && v.MayBeSet(d.Variable) {
+			result.Diagnostics[i].Message += ": " + culprit(d.Variable)
+			result.Diagnostics[i].Fix, result.Diagnostics[i].Advice = advice.Fix(outsideFix, outsideTerms...)
 		}
 	}
 	faults, reported := fault.List(result.Diagnostics), map[string]bool{}
@@ -119,7 +123,8 @@ func (v Variables) explain(result *transform.Result, userGaveValues bool) {
 			_, defined := v.Values[name]
 			if !defined && !reported[name] && (v.IsSetElsewhere(name) || len(v.required) > 0 && !userGaveValues) {
 				reported[name] = true
-				faults.Error(change.Place, rules.NotInGit, fmt.Sprintf("variable %s would get a default: %s", name, culprit(name)), outsideFix)
+				faults.Error(change.Place, rules.NotInGit, fmt.Sprintf("variable %s would get a default: %s", name, culprit(name)), outsideFix, outsideTerms...)
+				faults.Last().Variable = name
 			}
 		}
 	}

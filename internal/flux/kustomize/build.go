@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/secret"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -58,7 +59,7 @@ func (r *Repository) Build(request Request) (*Built, fault.List) {
 		return nil, v.faults
 	}
 	if info, err := os.Stat(request.Dir); err == nil && !info.IsDir() {
-		v.faults.Error(place(), rules.BuildPath, r.Name(request.Dir)+" is a file, and a build takes a folder", "name its folder, or use `flux-transform render`")
+		v.faults.Error(place(), rules.BuildPath, r.Name(request.Dir)+" is a file, and a build takes a folder", "name its folder, or use %s", advice.Command("render", ""))
 		return nil, v.faults
 	}
 	request.Dir = r.resolve(request.Dir)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
@@ -61,7 +62,7 @@ func (v *view) checkReference(reference layout.Reference, folder string, place f
 	if reference.Role == layout.Patch || isEnvFile {
 		if s, err := v.repository.read(path, &v.faults); err == nil && kube.IsEncryptedText(s.text) {
 			v.faults.Error(place(), rules.Kustomize, "the file is encrypted with SOPS, and cannot pass through a build",
-				"use `flux-transform render`, which leaves the build and the decryption to Flux")
+				"use %s, which leaves the build and the decryption to Flux", advice.Command("render", ""))
 		}
 	}
 }
@@ -72,7 +73,7 @@ func (v *view) checkPath(path string, place func() transform.Place) bool {
 	info, err := os.Stat(path)
 	switch {
 	case !r.holds(path):
-		v.faults.Error(place(), rules.BuildPath, fmt.Sprintf("%s lies outside the root, %s", name, r.Name(r.root)), "pass --root with a folder that holds both")
+		v.faults.Error(place(), rules.BuildPath, fmt.Sprintf("%s lies outside the root, %s", name, r.Name(r.root)), "%s", advice.Pass("root", "with a folder that holds both"))
 	case r.options.Output != "" && tree.Within(r.options.Output, r.resolve(path)):
 		v.faults.Error(place(), rules.BuildPath, name+" is an input, and lies in the output folder", "choose another output folder")
 	case err != nil:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
@@ -37,7 +38,7 @@ func isRemote(reference layout.Reference, folder string) bool {
 
 func (v *view) refuseRemote(place transform.Place) {
 	if !v.repository.options.AllowRemote {
-		v.faults.Error(place, rules.RemoteBase, "this could be fetched from the network", "keep a copy in the repository, or pass --allow-remote-bases")
+		v.faults.Error(place, rules.RemoteBase, "this could be fetched from the network", "keep a copy in the repository, or %s", advice.Pass("allow-remote-bases", ""))
 	}
 }
 

@@ -42,7 +42,7 @@ type key struct {
 func (o origin) key() key { return key{o.source, o.node.Position()} }
 
 func newSource(name string, data []byte, limits yamledit.Limits) *source {
-	return &source{name: name, data: data, text: yamledit.View(data), limits: limits}
+	return &source{name: name, data: data, text: yamledit.Decode(data), limits: limits}
 }
 
 func (s *source) place(at yamledit.Position) transform.Place {

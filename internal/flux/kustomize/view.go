@@ -85,8 +85,8 @@ func (v *view) prepare(s *source) string {
 	text := v.respell(s)
 	v.aliased = v.aliased.Plus(s.aliased)
 	if name, limit := limitPassed(v.aliased, s.limits); name != "" && !v.faults.Failed() {
-		message, fix := rules.PastLimit(errAliases.Error(), name, limit)
-		v.faults.Error(s.place(yamledit.Position{Line: 1, Column: 1}), rules.Limit, message, fix)
+		message, fix, term := rules.PastLimit(errAliases.Error(), name, limit)
+		v.faults.Error(s.place(yamledit.Position{Line: 1, Column: 1}), rules.Limit, message, fix, term)
 	}
 	return text
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
@@ -89,7 +90,8 @@ func (r *reader) read(limits transform.Limits) {
 	switch text := strings.TrimPrefix(yamledit.Decode(data), "\ufeff"); {
 	case kube.IsEncryptedText(text):
 		r.faults.Error(fault.In(r.Path), rules.VarsFile, "the file is encrypted with SOPS",
-			"pass it decrypted: --secret-vars-file <(sops decrypt FILE); or leave its variables to Flux with --undefined keep")
+			"pass it decrypted: %s; or leave its variables to Flux with %s",
+			advice.Option("secret-vars-file", "<(sops decrypt FILE)"), advice.Option("undefined", "keep"))
 	case isDotenv(text):
 		r.readDotenv(text)
 	default:

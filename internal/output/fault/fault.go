@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -16,14 +17,31 @@ import (
 // List collects diagnostics.
 type List []transform.Diagnostic
 
-// Error adds a diagnostic that fails the run.
-func (l *List) Error(place transform.Place, rule, message, fix string) {
-	*l = append(*l, transform.Diagnostic{Place: place, Severity: transform.SeverityError, Rule: rule, Message: message, Fix: fix})
+// Error adds a diagnostic that fails the run. With terms, fix is a format for them.
+func (l *List) Error(place transform.Place, rule, message, fix string, terms ...advice.Term) {
+	d := transform.Diagnostic{Place: place, Severity: transform.SeverityError, Rule: rule, Message: message}
+	d.Fix, d.Advice = advice.Fix(fix, terms...)
+	*l = append(*l, d)
 }
 
-// Warn adds a diagnostic that does not fail the run.
-func (l *List) Warn(place transform.Place, rule, message, fix string) {
-	*l = append(*l, transform.Diagnostic{Place: place, Severity: transform.SeverityWarning, Rule: rule, Message: message, Fix: fix})
+// Warn is Error for a diagnostic that does not fail the run.
+func (l *List) Warn(place transform.Place, rule, message, fix string, terms ...advice.Term) {
+	l.Error(place, rule, message, fix, terms...)
+	l.Last().Severity = transform.SeverityWarning
+}
+
+// Last returns the diagnostic that was added last, for its other fields to be set.
+func (l List) Last() *transform.Diagnostic { return &l[len(l)-1] }
+
+// In returns a new list whose fixes name options and commands as one front end does.
+func (l List) In(wording advice.Wording) List {
+	worded := slices.Clone(l)
+	for i, d := range worded {
+		if d.Advice != nil {
+			worded[i].Fix = d.Advice.In(wording)
+		}
+	}
+	return worded
 }
 
 // Unreadable adds an error for a file that the system would not give.

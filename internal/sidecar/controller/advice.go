@@ -1,30 +1,41 @@
 package controller
 
 import (
-	"regexp"
-	"strings"
+	"cmp"
+
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 )
 
-var (
-	varFlag = regexp.MustCompile(`--var \w+=…`)
-	// specTerms turns advice for the command line into advice for a SourceTransform.
-	specTerms = strings.NewReplacer(
-		"`flux-transform build --recursive`", "a SourceTransform with spec.build for each path",
-		"`flux-transform build`", "spec.build",
-		"`flux-transform render`", "a SourceTransform without spec.build",
-		"pass --allow-remote-bases", "leave out spec.build, so that Flux fetches it",
-		"pass --root with a folder that holds both", "move it into the source",
-		"pass --undefined keep", "set spec.undefined to keep",
-		"pass --allow-empty", "set spec.allowEmpty",
-		"pass --exclude", "set spec.exclude",
-		"pass --skip-image", "set spec.images.skipImage",
-		"pass --keep-host", "set spec.images.keepHost",
-		"--skip-image", "spec.images.skipImage",
-		"--image-path", "spec.images.imagePath",
-		"--limit", "the controller's --limit",
-	)
-)
+// specFields has the options whose field in a SourceTransform is not spec.NAME in camel case.
+var specFields = map[string]string{
+	"var": "spec.substitute", "limit": "the controller's --limit", "mirror": "spec.images.mirror",
+	"skip-image": "spec.images.skipImage", "image-path": "spec.images.imagePath", "keep-host": "spec.images.keepHost",
+	"allow-empty": "spec.allowEmpty",
+}
 
-func inSpecTerms(fix string) string {
-	return specTerms.Replace(varFlag.ReplaceAllString(fix, "spec.substitute"))
+// inSpecTerms names options and commands for the author of a SourceTransform.
+func inSpecTerms(term advice.Term) string {
+	field := cmp.Or(specFields[term.Name], "spec."+term.Name)
+	switch {
+	case term == advice.Command("render", ""):
+		return "a SourceTransform without spec.build"
+	case term == advice.Command("build", "recursive"):
+		return "a SourceTransform with spec.build for each path"
+	case term == advice.Command("build", "allow-remote-bases"):
+		return "a source that holds it"
+	case term.Kind == advice.IsCommand:
+		return "spec.build"
+	case term.Name == "allow-remote-bases":
+		return "leave out spec.build, so that Flux fetches it"
+	case term.Name == "root":
+		return "move it into the source"
+	case term.Name == "limit":
+		return field + " " + term.Value
+	case term.Kind == advice.IsOption:
+		return field
+	case term.Value == "":
+		return "set " + field
+	default:
+		return "set " + field + " to " + term.Value
+	}
 }

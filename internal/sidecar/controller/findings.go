@@ -44,7 +44,7 @@ func forStatus(diagnostics []transform.Diagnostic) (listed []v1alpha1.Diagnostic
 	for _, d := range diagnostics[:min(len(diagnostics), maxDiagnostics)] {
 		listed = append(listed, v1alpha1.Diagnostic{
 			Severity: string(d.Severity), Rule: d.Rule, File: bounded(d.File), Line: d.Line, Column: d.Column,
-			Object: bounded(d.Object), Field: bounded(d.Field), Message: bounded(d.Message), Fix: bounded(inSpecTerms(d.Fix)),
+			Object: bounded(d.Object), Field: bounded(d.Field), Message: bounded(d.Message), Fix: bounded(d.Fix),
 		})
 	}
 	return listed
@@ -61,7 +61,7 @@ func summary(diagnostics []transform.Diagnostic) string {
 	}
 	text := bounded(d.Error())
 	if d.Fix != "" {
-		text += "; fix: " + bounded(inSpecTerms(d.Fix))
+		text += "; fix: " + bounded(d.Fix)
 	}
 	if len(diagnostics) > 1 {
 		text += fmt.Sprintf(" (and %d more)", len(diagnostics)-1)

@@ -131,6 +131,7 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 		return nil, retried.fail(v1alpha1.SourceUnavailableReason, "cannot get the artifact of %s: %s", sourceOf(a.object), bounded(err.Error()))
 	}
 
+	outcome.Diagnostics = outcome.Diagnostics.In(inSpecTerms)
 	r := &rendering{source: from, schemas: view.Versions(), session: outcome.Live, findings: findingsOf(outcome.Diagnostics)}
 	if err := failureOf(outcome, view); err != nil {
 		a.report(from, r.findings)

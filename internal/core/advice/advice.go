@@ -1,0 +1,87 @@
+// Package advice holds the fix of a diagnostic with its options and commands as
+// data, so that each front end can name them as its own users know them.
+package advice
+
+import "fmt"
+
+// Kind is a sort of term.
+type Kind uint8
+
+// The kinds of term.
+const (
+	// IsText is the same to all users.
+	IsText Kind = iota
+	// IsOption names an option, perhaps with a value.
+	IsOption
+	// IsOrder tells the user to set an option.
+	IsOrder
+	// IsCommand names a command, perhaps with an option.
+	IsCommand
+)
+
+// Term is a part of a fix.
+type Term struct {
+	Kind Kind
+	// Name is the text, the name of the option as a flag, or the command.
+	Name string
+	// Value is the option's value, or the command's option.
+	Value string
+}
+
+// Text returns a term for text from the input, which must not be part of a format.
+func Text(text string) Term { return Term{Kind: IsText, Name: text} }
+
+// Option returns a term that names an option. The value may be empty.
+func Option(name, value string) Term { return Term{IsOption, name, value} }
+
+// Pass returns a term that tells the user to set an option. The value may be empty.
+func Pass(name, value string) Term { return Term{IsOrder, name, value} }
+
+// Command returns a term that names a command. The option may be empty.
+func Command(name, option string) Term { return Term{IsCommand, name, option} }
+
+// Advice is a fix that names options or commands.
+type Advice struct {
+	format string
+	terms  []Term
+}
+
+// Fix returns a fix in the wording of the command line, and as data. It takes a
+// format with %s for each term. Without terms, that is plain text and there is no Advice.
+func Fix(format string, terms ...Term) (string, *Advice) {
+	if len(terms) == 0 {
+		return format, nil
+	}
+	a := &Advice{format, terms}
+	return a.In(Flags), a
+}
+
+// Wording names the options and the commands for the users of one front end.
+type Wording func(Term) string
+
+// In returns the fix in a wording.
+func (a *Advice) In(wording Wording) string {
+	words := make([]any, len(a.terms))
+	for i, term := range a.terms {
+		if words[i] = term.Name; term.Kind != IsText {
+			words[i] = wording(term)
+		}
+	}
+	return fmt.Sprintf(a.format, words...)
+}
+
+// Flags is the wording of the command line.
+func Flags(term Term) string {
+	switch {
+	case term.Kind == IsCommand && term.Value == "":
+		return "`flux-transform " + term.Name + "`"
+	case term.Kind == IsCommand:
+		return "`flux-transform " + term.Name + " --" + term.Value + "`"
+	case term.Kind == IsOrder:
+		return "pass " + Flags(Option(term.Name, term.Value))
+	case term.Value == "":
+		return "--" + term.Name
+	default:
+		return "--" + term.Name + " " + term.Value
+	}
+}
