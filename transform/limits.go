@@ -2,6 +2,7 @@ package transform
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -25,6 +26,10 @@ type Limits struct {
 	Files int `json:"files,omitempty"`
 	// TreeBytes bounds all files together. The default is 512 MiB.
 	TreeBytes int `json:"treeBytes,omitempty"`
+	// BuildSeconds bounds the time of one build. The default is 120. The library itself builds nothing.
+	BuildSeconds int `json:"buildSeconds,omitempty"`
+	// BuildMemory bounds the memory of one build, in bytes. The default is 2 GiB.
+	BuildMemory int `json:"buildMemory,omitempty"`
 }
 
 // WithDefaults returns l with each zero replaced by its default.
@@ -39,6 +44,8 @@ func (l Limits) WithDefaults() Limits {
 		OutputBytes:      cmp.Or(l.OutputBytes, 64<<20),
 		Files:            cmp.Or(l.Files, 100_000),
 		TreeBytes:        cmp.Or(l.TreeBytes, 512<<20),
+		BuildSeconds:     cmp.Or(l.BuildSeconds, 120),
+		BuildMemory:      cmp.Or(l.BuildMemory, min(2<<30, math.MaxInt)),
 	}
 }
 
@@ -47,7 +54,7 @@ func (l Limits) document() yamledit.Limits {
 }
 
 func (l Limits) smallest() int {
-	return min(l.FileBytes, l.DocumentBytes, l.Nodes, l.Depth, l.PlaceholderDepth, l.OutputBytes, l.Files, l.TreeBytes)
+	return min(l.FileBytes, l.DocumentBytes, l.Nodes, l.Depth, l.PlaceholderDepth, l.OutputBytes, l.Files, l.TreeBytes, l.BuildSeconds, l.BuildMemory)
 }
 
 // Check returns the limits that one more file breaks: it has size bytes, and

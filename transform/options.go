@@ -2,6 +2,7 @@ package transform
 
 import (
 	"github.com/flux-transform/flux-transform/internal/core/live"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/transform/images"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -16,6 +17,11 @@ type Options struct {
 	// Live brings values from other objects. It is for the front ends of this
 	// module, and no part of the stable API; without it, annotations that ask for such values are left.
 	Live *live.Session `json:"-"`
+	// Substituted, like Live, is for this module alone. It is called, concurrently, with each object
+	// that has its values, and may add to it. It returns whether the object's images are to be left.
+	Substituted func(object *yamledit.Node) (leavesImages bool) `json:"-"`
+	// ListImages fills Result.Images even if no mirror is set.
+	ListImages bool `json:"-"`
 	// OmitChanges leaves Result.Changes empty. That saves memory where placeholders are dense.
 	OmitChanges bool `json:"-"`
 

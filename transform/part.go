@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"context"
 	"iter"
 	"slices"
 	"strings"
@@ -85,9 +86,12 @@ func (p *part) documents() iter.Seq[yamledit.Source] {
 	return p.text.Documents()
 }
 
-// transform stops early once values have added more than room.
-func (p *part) transform(r *run, room int) {
+// transform stops early once values have added more than room, or ctx is done.
+func (p *part) transform(ctx context.Context, r *run, room int) {
 	for source := range p.documents() {
+		if ctx.Err() != nil {
+			return
+		}
 		s := scope{run: r, file: p.file, source: source}
 		s.transform()
 		if p.add(s.yield); s.grown > 0 {

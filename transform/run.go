@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"context"
 	"runtime"
 	"slices"
 	"sync"
@@ -25,7 +26,7 @@ type run struct {
 	pending fateLog
 }
 
-func (r *run) execute(inputs []File) *Result {
+func (r *run) execute(ctx context.Context, inputs []File) *Result {
 	if faults := r.checkSizes(inputs); faults != nil {
 		return &Result{Diagnostics: faults}
 	}
@@ -41,11 +42,11 @@ func (r *run) execute(inputs []File) *Result {
 			}
 		}
 	}
-	if faults := r.transformAll(early); faults != nil {
+	if faults := r.transformAll(ctx, early); faults != nil {
 		return &Result{Diagnostics: faults}
 	}
 	r.fates, r.pending.fates = r.pending.fates, nil
-	if faults := r.transformAll(late); faults != nil {
+	if faults := r.transformAll(ctx, late); faults != nil {
 		return &Result{Diagnostics: faults}
 	}
 	return r.collect(files)
@@ -53,7 +54,7 @@ func (r *run) execute(inputs []File) *Result {
 
 // transformAll returns faults only if it gives up, since documents that each
 // keep to their limit can exhaust memory together.
-func (r *run) transformAll(parts []*part) []Diagnostic {
+func (r *run) transformAll(ctx context.Context, parts []*part) []Diagnostic {
 	limit := max(r.options.Limits.FileBytes, r.options.Limits.OutputBytes, Limits{}.WithDefaults().FileBytes)
 	var workers sync.WaitGroup
 	var taken, grown atomic.Int64
@@ -64,7 +65,7 @@ func (r *run) transformAll(parts []*part) []Diagnostic {
 				if i >= len(parts) {
 					return
 				}
-				parts[i].transform(r, limit)
+				parts[i].transform(ctx, r, limit)
 				grown.Add(int64(parts[i].grown))
 			}
 		})

@@ -104,7 +104,9 @@ func (s *scope) manifests(root *yamledit.Node) {
 		if s.hold(object, object == root); s.isLeftOut {
 			return
 		}
-		s.mirrorImages(use, object, false)
+		if leavesImages := s.options.Substituted != nil && s.options.Substituted(object); !leavesImages {
+			s.mirrorImages(use, object, false)
+		}
 		if mayBeSubstituted && s.options.Seal {
 			s.seal(object, "metadata", holdsPlaceholder(object))
 		}

@@ -2,6 +2,7 @@ package transform
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -101,12 +102,24 @@ func (t *Transformer) Stream(name string, data []byte) *Result {
 // Files transforms files that belong together: a CRD in one types the objects
 // in another, and kustomization files say what the others are for.
 func (t *Transformer) Files(files []File) *Result {
-	return (&run{Transformer: t, scansImages: t.mirrors()}).execute(files)
+	result, _ := t.FilesContext(context.Background(), files) // Only its context gives it an error.
+	return result
 }
 
-// ListImages is Files, but fills Result.Images even if no mirror is set.
+// FilesContext is Files, but stops between two documents once ctx is done, and returns the cause.
+func (t *Transformer) FilesContext(ctx context.Context, files []File) (*Result, error) {
+	result := (&run{Transformer: t, scansImages: t.mirrors() || t.options.ListImages}).execute(ctx, files)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return result, nil
+}
+
+// ListImages is Files, as if Options.ListImages were set.
 func (t *Transformer) ListImages(files []File) *Result {
-	return (&run{Transformer: t, scansImages: true}).execute(files)
+	listing := *t
+	listing.options.ListImages = true
+	return listing.Files(files)
 }
 
 func (t *Transformer) substitutes() bool { return t.options.Always || len(t.names) > 0 }

@@ -65,4 +65,12 @@ type Limits struct {
 	// +kubebuilder:validation:Minimum=1
 	// +optional
 	TreeBytes int `json:"treeBytes,omitempty"`
+	// BuildSeconds bounds the time of one build.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	BuildSeconds int `json:"buildSeconds,omitempty"`
+	// BuildMemory bounds the memory of one build, in bytes.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	BuildMemory int `json:"buildMemory,omitempty"`
 }

@@ -64,3 +64,25 @@ func (n *Node) JSON() json.RawMessage {
 	}
 	return json.RawMessage(Quote(n.Value))
 }
+
+// Snapshot returns a copy of n's present value, which like that of FromValue has no source text.
+func (n *Node) Snapshot() *Node {
+	d := &Document{limits: NoLimits()}
+	d.Root = d.snapshot(n)
+	return d.Root
+}
+
+func (d *Document) snapshot(n *Node) *Node {
+	copied := &Node{document: d, Kind: n.Kind, Value: n.Value}
+	if n.Kind == Scalar && (!n.isTyped() || Read(n.Value).Type == String) {
+		copied.Style = Quoted
+	}
+	for _, item := range n.Items() {
+		copied.adopt(d.snapshot(item))
+	}
+	for key, value := range n.Entries() {
+		copied.adopt(d.snapshot(key))
+		copied.adopt(d.snapshot(value))
+	}
+	return copied
+}
