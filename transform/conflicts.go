@@ -2,6 +2,7 @@ package transform
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,11 +15,11 @@ import (
 // definition is an object that gives variables values, or may.
 type definition struct {
 	place Place
-	// key is Kind/name.
-	key    string
+	// ref has no namespace, which a kustomization may yet set.
+	ref    kube.Ref
 	values map[string]string
-	// from is set for a Flux Kustomization: the keys of its substituteFrom.
-	from   []string
+	// from is set for a Flux Kustomization: its substituteFrom.
+	from   []kube.VariableSource
 	isFlux bool
 }
 
@@ -32,7 +33,7 @@ func (s *scope) noteDefinitions(object *yamledit.Node) {
 	if !s.checksConflicts || s.file.Handling == Force || !t.IsFluxKustomization() && !t.IsCore("ConfigMap") && !t.IsCore("Secret") {
 		return
 	}
-	d := definition{place: s.place(object), key: t.Kind + "/" + object.Get("metadata", "name").Text(), values: map[string]string{}}
+	d := definition{place: s.place(object), ref: kube.Ref{Kind: t.Kind, Name: object.Get("metadata", "name").Text()}, values: map[string]string{}}
 	for entry := range kube.Data(object) {
 		d.values[entry.Key.Value] = entry.Value
 	}
@@ -41,9 +42,7 @@ func (s *scope) noteDefinitions(object *yamledit.Node) {
 		for name, value := range postBuild.Get("substitute").Entries() {
 			d.values[name.Value] = value.Text()
 		}
-		for _, source := range postBuild.Get("substituteFrom").Items() {
-			d.from = append(d.from, source.Get("kind").Text()+"/"+source.Get("name").Text())
-		}
+		d.from = kube.VariableSources(postBuild, "")
 	}
 	s.definitions = append(s.definitions, d)
 }
@@ -54,14 +53,16 @@ type conflictCheck map[string]Place
 
 func (r *run) newConflictCheck(files []*file) conflictCheck {
 	var kustomizations []definition
-	sources := map[string][]definition{}
+	sources := map[kube.Ref]map[string]string{}
 	for _, f := range files {
 		for _, p := range f.parts {
 			for _, d := range p.definitions {
 				if d.isFlux {
 					kustomizations = append(kustomizations, d)
 				} else {
-					sources[d.key] = append(sources[d.key], d)
+					// Of several objects with one name, the first that sets a variable counts.
+					maps.Copy(d.values, sources[d.ref])
+					sources[d.ref] = d.values
 				}
 			}
 		}
@@ -69,18 +70,11 @@ func (r *run) newConflictCheck(files []*file) conflictCheck {
 
 	conflicts := conflictCheck{}
 	for _, k := range kustomizations {
-		// Inline values win, then the last source.
-		ranked, decided := []definition{k}, map[string]bool{}
-		for _, key := range slices.Backward(k.from) {
-			ranked = append(ranked, sources[key]...)
-		}
-		for _, d := range ranked {
-			for name, value := range d.values {
-				ours, defined := r.options.Variables[name]
-				if _, known := conflicts[name]; !known && !decided[name] && (!defined || ours.Value != withoutFinalLineFeed(value)) {
-					conflicts[name] = k.place
-				}
-				decided[name] = true
+		read := func(source kube.VariableSource) map[string]string { return sources[source.Ref] }
+		for name, value := range kube.MergeVariables(k.from, read, k.values) {
+			ours, defined := r.options.Variables[name]
+			if _, known := conflicts[name]; !known && (!defined || ours.Value != withoutFinalLineFeed(value)) {
+				conflicts[name] = k.place
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package transform
 
 import (
 	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -42,7 +43,7 @@ func (s *scope) hold(object *yamledit.Node, isDocument bool) {
 		return
 	}
 	s.isLeftOut = s.isHeld && isDocument
-	s.options.Live.Hold(live.Hold{Object: live.RefTo(object), IsLeftOut: s.isLeftOut}, s.needs)
+	s.options.Live.Hold(live.Hold{Object: kube.RefTo(object), IsLeftOut: s.isLeftOut}, s.needs)
 	s.needs, s.isHeld = nil, false
 }
 

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/input/config"
@@ -33,7 +34,7 @@ func RunArtifact(settings config.Settings, artifact Artifact) *Outcome {
 }
 
 // Objects lists the objects in the output of RunArtifact, as far as its files spell them out.
-func (o *Outcome) Objects() []live.Ref { return o.manifests().Refs() }
+func (o *Outcome) Objects() []kube.Ref { return o.manifests().Refs() }
 
 // ObjectCount counts the objects that the output holds or generates.
 func (o *Outcome) ObjectCount() (count int) {

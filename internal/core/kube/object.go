@@ -69,13 +69,11 @@ func Objects(root *yamledit.Node) []*yamledit.Node {
 // Name returns "Kind/name" or "Kind/namespace/name" as the source spells it,
 // or "" if the node has no kind.
 func Name(object *yamledit.Node) string {
-	name := object.Get("kind").Original()
-	for _, field := range []string{"namespace", "name"} {
-		if part := object.Get("metadata", field).Original(); part != "" && name != "" {
-			name += "/" + part
-		}
+	kind, metadata := object.Get("kind").Original(), object.Get("metadata")
+	if kind == "" {
+		return ""
 	}
-	return name
+	return Ref{Kind: kind, Namespace: metadata.Get("namespace").Original(), Name: metadata.Get("name").Original()}.String()
 }
 
 // IsEncrypted reports whether SOPS encrypted the document. Any change to it

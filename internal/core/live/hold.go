@@ -1,17 +1,18 @@
 package live
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 )
 
 // Hold is an object, or another part of the input, that lacks a value.
 type Hold struct {
 	// Object may have placeholders in its name. It is zero for a file that holds no object.
-	Object Ref
+	Object kube.Ref
 	// IsLeftOut is set if the output is whole but for the object. A patch or an item of a list cannot be left out.
 	IsLeftOut bool
 }
@@ -22,22 +23,18 @@ func (s *Session) Hold(h Hold, needs []Source) {
 	defer s.mutex.Unlock()
 	s.held = append(s.held, h)
 	if s.needs == nil {
-		s.needs = map[Ref][]Source{}
+		s.needs = map[kube.Ref][]Source{}
 	}
 	s.needs[h.Object] = append(s.needs[h.Object], needs...)
 }
 
 // Held returns what the last pass that ended could not finish.
 func (s *Session) Held() []Hold {
-	return slices.SortedFunc(slices.Values(s.earlier), func(a, b Hold) int { return compareRefs(a.Object, b.Object) })
+	return slices.SortedFunc(slices.Values(s.earlier), func(a, b Hold) int { return a.Object.Compare(b.Object) })
 }
 
-func compareRefs(a, b Ref) int {
-	return cmp.Or(strings.Compare(a.String(), b.String()), strings.Compare(a.APIVersion, b.APIVersion))
-}
-
-func byName(refs []Ref) map[string][]Ref {
-	named := map[string][]Ref{}
+func byName(refs []kube.Ref) map[string][]kube.Ref {
+	named := map[string][]kube.Ref{}
 	for _, ref := range refs {
 		named[ref.Name] = append(named[ref.Name], ref)
 	}
@@ -45,7 +42,7 @@ func byName(refs []Ref) map[string][]Ref {
 }
 
 // Cycle is objects that each take a value from the next, and the last from the first.
-type Cycle []Ref
+type Cycle []kube.Ref
 
 func (c Cycle) String() string {
 	var names []string
@@ -57,10 +54,10 @@ func (c Cycle) String() string {
 
 // FindCycle returns a cycle among all that any pass has held, or nil.
 func (s *Session) FindCycle() Cycle {
-	objects := slices.SortedFunc(maps.Keys(s.needs), compareRefs)
-	done, named := map[Ref]bool{}, byName(objects)
-	var visit func(trail []Ref, object Ref) Cycle
-	visit = func(trail []Ref, object Ref) Cycle {
+	objects := slices.SortedFunc(maps.Keys(s.needs), kube.Ref.Compare)
+	done, named := map[kube.Ref]bool{}, byName(objects)
+	var visit func(trail []kube.Ref, object kube.Ref) Cycle
+	visit = func(trail []kube.Ref, object kube.Ref) Cycle {
 		if i := slices.Index(trail, object); i >= 0 {
 			return trail[i:]
 		}
@@ -84,8 +81,8 @@ func (s *Session) FindCycle() Cycle {
 }
 
 // neededBy sorts its result, since documents note their needs in any order.
-func (s *Session) neededBy(object Ref, named map[string][]Ref) []Ref {
-	var needed []Ref
+func (s *Session) neededBy(object kube.Ref, named map[string][]kube.Ref) []kube.Ref {
+	var needed []kube.Ref
 	for _, source := range s.needs[object] {
 		for _, other := range named[source.SourceRef.Name] {
 			if source.names(other) {
@@ -93,6 +90,6 @@ func (s *Session) neededBy(object Ref, named map[string][]Ref) []Ref {
 			}
 		}
 	}
-	slices.SortFunc(needed, compareRefs)
+	slices.SortFunc(needed, kube.Ref.Compare)
 	return needed
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -19,13 +18,10 @@ type Object struct {
 }
 
 // NewObject reads an object from its JSON. All that is taken from a Secret is secret.
-func NewObject(ref Ref, data []byte) (*Object, error) {
+func NewObject(ref kube.Ref, data []byte) (*Object, error) {
 	content, err := decode(data)
 	return &Object{content: content, isSecret: ref.IsSecret()}, err
 }
-
-// IsSecret reports whether r names a Secret. Discovery also knows kinds in lower case.
-func (r Ref) IsSecret() bool { return strings.EqualFold(r.Kind, "Secret") && r.APIGroup() == "" }
 
 func decode(data []byte) (content jsonValue, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
@@ -38,12 +34,12 @@ func decode(data []byte) (content jsonValue, err error) {
 
 // Manifests are objects in YAML. The zero value has none.
 type Manifests struct {
-	refs   []Ref
+	refs   []kube.Ref
 	byName map[string][]manifest
 }
 
 type manifest struct {
-	ref      Ref
+	ref      kube.Ref
 	node     *yamledit.Node
 	isSecret bool
 }
@@ -54,14 +50,14 @@ func (m *Manifests) Add(root *yamledit.Node, isSecret bool) {
 		m.byName = map[string][]manifest{}
 	}
 	for _, object := range kube.Objects(root) {
-		if ref := RefTo(object); kube.TypeOf(object).Complete() {
+		if ref := kube.RefTo(object); kube.TypeOf(object).Complete() {
 			m.refs, m.byName[ref.Name] = append(m.refs, ref), append(m.byName[ref.Name], manifest{ref, object, isSecret})
 		}
 	}
 }
 
 // Refs lists the objects.
-func (m *Manifests) Refs() []Ref { return m.refs }
+func (m *Manifests) Refs() []kube.Ref { return m.refs }
 
 // candidates prefers the objects whose namespace is the very one that the source names.
 func (m *Manifests) candidates(source Source) []manifest {

@@ -14,7 +14,7 @@ import (
 // Cluster is a running API server.
 type Cluster interface {
 	// Get returns an object. If it does not exist yet, the error is a Missing.
-	Get(Ref) (*Object, error)
+	Get(kube.Ref) (*Object, error)
 	// Schemas returns the cluster's schemas of a type, or nil. It is called concurrently.
 	Schemas(kube.Type) *schema.Catalog
 }
@@ -36,8 +36,8 @@ type Session struct {
 	output        *Manifests
 	earlier, held []Hold
 	// waiting has the objects of earlier, by name.
-	waiting map[string][]Ref
-	needs   map[Ref][]Source
+	waiting map[string][]kube.Ref
+	needs   map[kube.Ref][]Source
 }
 
 type answer struct {
@@ -113,7 +113,7 @@ func (s *Session) Next(output func() *Manifests, hasFailed bool) bool {
 	if len(s.answers) == 0 {
 		return false
 	}
-	var held []Ref
+	var held []kube.Ref
 	for _, h := range s.earlier {
 		held = append(held, h.Object)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
@@ -13,7 +14,7 @@ import (
 // Source is part of a field of an object.
 type Source struct {
 	// SourceRef is the object.
-	SourceRef Ref `json:"sourceRef"`
+	SourceRef kube.Ref `json:"sourceRef"`
 	// SourcePath is a JSONPath to one field. It may end in a slice of a string, such as [0:-6].
 	SourcePath string `json:"sourcePath"`
 	// Pattern is a regular expression (RE2) that the field must match.
@@ -34,7 +35,7 @@ func (s Source) Near(namespace string) Source {
 
 // names reports whether an object of the output is the source's. One without
 // a namespace is not known to get the one that the author asks for.
-func (s Source) names(object Ref) bool {
+func (s Source) names(object kube.Ref) bool {
 	return s.SourceRef.MayBe(object) && (s.IsNearby || s.SourceRef.Namespace == "" || object.Namespace != "")
 }
 

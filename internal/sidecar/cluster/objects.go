@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/transport"
 
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 )
 
@@ -32,7 +33,7 @@ type reading struct {
 }
 
 // Get reads an object as the view's service account, and watches it from then on.
-func (v *View) Get(ref live.Ref) (*live.Object, error) {
+func (v *View) Get(ref kube.Ref) (*live.Object, error) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	r, ok := v.objects[ref]
@@ -45,7 +46,7 @@ func (v *View) Get(ref live.Ref) (*live.Object, error) {
 	return r.object, r.err
 }
 
-func (v *View) get(ref live.Ref) (*live.Object, error) {
+func (v *View) get(ref kube.Ref) (*live.Object, error) {
 	switch {
 	case v.access.ServiceAccount == "":
 		return nil, fmt.Errorf("%w: set spec.serviceAccountName to an account that may read the object", ErrDenied)

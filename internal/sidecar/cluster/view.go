@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
@@ -35,7 +34,7 @@ type View struct {
 	mutex    sync.Mutex
 	versions Versions
 	catalogs map[kube.Type]*schema.Catalog
-	objects  map[live.Ref]reading
+	objects  map[kube.Ref]reading
 	watched  map[watchKey]bool
 	poll     time.Duration
 	err      error
@@ -48,7 +47,7 @@ type Versions map[string]string
 func (c *Cluster) View(ctx context.Context, reader types.NamespacedName, access Access) *View {
 	v := &View{
 		cluster: c, ctx: ctx, reader: reader, access: access, groups: map[string]bool{},
-		versions: Versions{}, catalogs: map[kube.Type]*schema.Catalog{}, objects: map[live.Ref]reading{}, watched: map[watchKey]bool{},
+		versions: Versions{}, catalogs: map[kube.Type]*schema.Catalog{}, objects: map[kube.Ref]reading{}, watched: map[watchKey]bool{},
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

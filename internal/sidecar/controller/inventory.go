@@ -12,7 +12,6 @@ import (
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/live"
 )
 
 // An inventory is a stored format: its version, then in base64 a short hash of
@@ -23,19 +22,19 @@ const (
 )
 
 // withoutHash keeps a generated object one object as its content changes.
-func withoutHash(ref live.Ref) live.Ref {
+func withoutHash(ref kube.Ref) kube.Ref {
 	if ref.Kind == kindConfigMap || ref.Kind == kindSecret {
 		ref.Name = kube.WithoutHash(ref.Name)
 	}
 	return ref
 }
 
-func hashOf(ref live.Ref) string {
+func hashOf(ref kube.Ref) string {
 	sum := sha256.Sum256([]byte(ref.APIGroup() + "/" + withoutHash(ref).String()))
 	return string(sum[:hashSize])
 }
 
-func inventoryOf(objects []live.Ref) string {
+func inventoryOf(objects []kube.Ref) string {
 	hashes := make([]string, len(objects))
 	for i, ref := range objects {
 		hashes[i] = hashOf(ref)
@@ -45,7 +44,7 @@ func inventoryOf(objects []live.Ref) string {
 }
 
 // mayHold is also true if the inventory or the object's name cannot be read.
-func mayHold(inventory string, ref live.Ref) bool {
+func mayHold(inventory string, ref kube.Ref) bool {
 	encoded, ok := strings.CutPrefix(inventory, inventoryVersion)
 	hashes, err := base64.RawStdEncoding.DecodeString(encoded)
 	if !ok || err != nil || strings.Contains(ref.String(), "${") {
@@ -80,12 +79,12 @@ func (a *attempt) checkNothingIsDropped(ctx context.Context, r *rendering) error
 }
 
 // appliedObjects lists what the Kustomizations that use this SourceTransform, or may be about to, have applied.
-func (a *attempt) appliedObjects(ctx context.Context) ([]live.Ref, error) {
+func (a *attempt) appliedObjects(ctx context.Context) ([]kube.Ref, error) {
 	var list kustomizev1.KustomizationList
 	if err := a.client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
-	var applied []live.Ref
+	var applied []kube.Ref
 	for i := range list.Items {
 		k := &list.Items[i]
 		if k.Status.Inventory == nil || k.Namespace != a.object.Namespace && sourceOfKustomization(k) != outputOf(a.object) {
@@ -96,7 +95,7 @@ func (a *attempt) appliedObjects(ctx context.Context) ([]live.Ref, error) {
 			if parts := strings.Split(entry.ID, "_"); len(parts) >= 4 {
 				last := len(parts) - 1
 				name := strings.ReplaceAll(strings.Join(parts[1:last-1], "_"), "__", ":")
-				applied = append(applied, withoutHash(live.Ref{Namespace: parts[0], Name: name, Group: parts[last-1], Kind: parts[last]}))
+				applied = append(applied, withoutHash(kube.Ref{Namespace: parts[0], Name: name, Group: parts[last-1], Kind: parts[last]}))
 			}
 		}
 	}

@@ -3,18 +3,18 @@ package controller
 import (
 	"testing"
 
-	"github.com/flux-transform/flux-transform/internal/core/live"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 )
 
 func TestInventory(t *testing.T) {
-	record := live.Ref{APIVersion: "dns.example.com/v1", Kind: "Record", Namespace: "shop", Name: "cache"}
-	generated := live.Ref{APIVersion: "v1", Kind: "ConfigMap", Name: "settings-5g7h9k2m4b"}
+	record := kube.Ref{APIVersion: "dns.example.com/v1", Kind: "Record", Namespace: "shop", Name: "cache"}
+	generated := kube.Ref{APIVersion: "v1", Kind: "ConfigMap", Name: "settings-5g7h9k2m4b"}
 	// Clusters hold this text, so every later release must read it.
 	const stored = "v1:IbzH/18oSaY"
-	if got := inventoryOf([]live.Ref{generated, record, record}); got != stored {
+	if got := inventoryOf([]kube.Ref{generated, record, record}); got != stored {
 		t.Errorf("the inventory is %s", got)
 	}
-	for ref, want := range map[live.Ref]bool{
+	for ref, want := range map[kube.Ref]bool{
 		record: true,
 		{APIVersion: "dns.example.com/v2", Kind: "Record", Namespace: "shop", Name: "cache"}:  true,
 		{APIVersion: "v1", Kind: "ConfigMap", Name: "settings-b4m2k9h7g5"}:                    true,

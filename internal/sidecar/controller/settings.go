@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/input/config"
@@ -29,7 +30,7 @@ func settingsOf(object *v1alpha1.SourceTransform, variables map[string]transform
 	}
 	for _, from := range spec.ValuesFrom {
 		v := live.Variable{Name: from.Name, Default: from.Default, Source: live.Source{
-			SourceRef: live.Ref(from.SourceRef), SourcePath: from.SourcePath, Pattern: from.Pattern, Value: from.Value,
+			SourceRef: kube.Ref(from.SourceRef), SourcePath: from.SourcePath, Pattern: from.Pattern, Value: from.Value,
 		}.Near(object.Namespace)}
 		if err := v.Check(); err != nil {
 			return settings, stalled.fail(v1alpha1.InvalidSpecReason, "spec.valuesFrom %s: %v", v.Name, err)

@@ -38,7 +38,7 @@ func run(output string) error {
 		return err
 	}
 	reflector := jsonschema.Reflector{ExpandedStruct: true, Mapper: special}
-	for _, folder := range []string{"internal/input/config", "internal/core/live", "transform"} {
+	for _, folder := range []string{"internal/input/config", "internal/core/live", "internal/core/kube", "transform"} {
 		if err := reflector.AddGoComments(module, folder); err != nil {
 			return err
 		}

@@ -1,10 +1,9 @@
-package live
+package kube
 
 import (
 	"cmp"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
@@ -24,12 +23,12 @@ type Ref struct {
 
 // RefTo returns the reference to an object.
 func RefTo(object *yamledit.Node) Ref {
-	t, metadata := kube.TypeOf(object), object.Get("metadata")
+	t, metadata := TypeOf(object), object.Get("metadata")
 	return Ref{APIVersion: t.APIVersion, Kind: t.Kind, Name: metadata.Get("name").Text(), Namespace: metadata.Get("namespace").Text()}
 }
 
 // APIGroup returns the group, however it is given.
-func (r Ref) APIGroup() string { return cmp.Or(r.Group, kube.Type{APIVersion: r.APIVersion}.Group()) }
+func (r Ref) APIGroup() string { return cmp.Or(r.Group, Type{APIVersion: r.APIVersion}.Group()) }
 
 // Versions returns the version, or none if any will do.
 func (r Ref) Versions() []string {
@@ -41,10 +40,13 @@ func (r Ref) Versions() []string {
 
 // String returns Kind/name or Kind/namespace/name.
 func (r Ref) String() string {
-	if r.Namespace == "" {
-		return r.Kind + "/" + r.Name
+	name := r.Kind
+	for _, part := range []string{r.Namespace, r.Name} {
+		if part != "" {
+			name += "/" + part
+		}
 	}
-	return r.Kind + "/" + r.Namespace + "/" + r.Name
+	return name
 }
 
 // MayBe reports whether two references can be to one object. One without a
@@ -52,4 +54,23 @@ func (r Ref) String() string {
 func (r Ref) MayBe(other Ref) bool {
 	return r.Kind == other.Kind && r.Name == other.Name && r.APIGroup() == other.APIGroup() &&
 		(r.Namespace == other.Namespace || r.Namespace == "" || other.Namespace == "")
+}
+
+// IsSecret reports whether r names a Secret. Discovery also knows kinds in lower case.
+func (r Ref) IsSecret() bool { return strings.EqualFold(r.Kind, "Secret") && r.APIGroup() == "" }
+
+// Key returns r as a key of a map: with its group, and without a version.
+func (r Ref) Key() Ref {
+	return Ref{Group: r.APIGroup(), Kind: r.Kind, Name: r.Name, Namespace: r.Namespace}
+}
+
+// In returns r with a default for its namespace.
+func (r Ref) In(namespace string) Ref {
+	r.Namespace = cmp.Or(r.Namespace, namespace)
+	return r
+}
+
+// Compare orders references by their names.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(strings.Compare(r.String(), other.String()), strings.Compare(r.APIVersion, other.APIVersion), strings.Compare(r.Group, other.Group))
 }
