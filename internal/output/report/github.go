@@ -2,9 +2,7 @@ package report
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 )
 
@@ -34,9 +32,7 @@ func WriteGitHub(report Report, streams Streams) error {
 		fmt.Fprintf(&text, "::%s %stitle=%s::%s\n", d.Severity, properties, d.Rule, escapeMessage.Replace(message))
 	}
 
-	_, dataErr := io.WriteString(streams.Data, Inert(dataText(report)))
-	_, err := io.WriteString(streams.Messages, text.String())
-	return errors.Join(dataErr, err)
+	return streams.write(Inert(dataText(report)), text.String(), report.Coverage)
 }
 
 // Inert returns whole lines in a form that GitHub's runner prints, and never takes for commands.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -10,11 +11,22 @@ func writeJSON(report Report, streams Streams) error {
 	if report.Diagnostics == nil {
 		report.Diagnostics = []transform.Diagnostic{}
 	}
-	encoder := json.NewEncoder(streams.Data)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
+	data, err := JSON(struct {
 		Version int `json:"version"`
 		Report
 	}{1, report})
+	if err != nil {
+		return err
+	}
+	return streams.write(data, "", report.Coverage)
+}
+
+// JSON returns a value as the indented JSON of our reports.
+func JSON(value any) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return text.String(), err
 }

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -18,6 +19,8 @@ type Report struct {
 	Changes     []transform.Change     `json:"changes,omitempty"`
 	Images      []transform.Image      `json:"images,omitempty"`
 	Files       []File                 `json:"files,omitempty"`
+	// Coverage is set for a recursive run. In every format, its line ends Streams.Messages.
+	Coverage *Coverage `json:"coverage,omitempty"`
 }
 
 // File is a file of an output folder that was changed, or that would be.
@@ -52,6 +55,16 @@ func Lookup(name string) (Format, error) {
 		return format, nil
 	}
 	return nil, fmt.Errorf("%q is not a format; the formats are %s", name, strings.Join(Names(), ", "))
+}
+
+// write sends the two parts of a report, and ends the messages with the coverage.
+func (s Streams) write(data, messages string, coverage *Coverage) error {
+	if coverage != nil {
+		messages += coverage.String() + "\n"
+	}
+	_, dataErr := io.WriteString(s.Data, data)
+	_, err := io.WriteString(s.Messages, messages)
+	return errors.Join(dataErr, err)
 }
 
 // Printable keeps text from the input on one line, and from steering a terminal.

@@ -2,9 +2,7 @@ package report
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
@@ -48,9 +46,7 @@ func WriteText(report Report, streams Streams) error {
 			fmt.Fprintf(&text, "  fix: %s\n", Printable(d.Fix))
 		}
 	}
-	_, dataErr := io.WriteString(streams.Data, dataText(report))
-	_, err := io.WriteString(streams.Messages, text.String())
-	return errors.Join(dataErr, err)
+	return streams.write(dataText(report), text.String(), report.Coverage)
 }
 
 // excerpt cuts a long line down to the part around a column.
