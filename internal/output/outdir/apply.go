@@ -1,69 +1,105 @@
 package outdir
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
+	"strings"
 )
 
-// Apply carries the plan out. If it fails, the folder is as it was.
+// Apply is ApplyContext without cancellation.
+func (p *Plan) Apply() error { return p.ApplyContext(context.Background()) }
+
+// ApplyContext brings the folder up to date. If it fails or is cancelled, the
+// folder is as it was. Another run may have written since the plan was made, so
+// it compares again under the lock, and Steps are then what it did.
 //
-// It builds the new folder beside the old and swaps the two, so that even a
+// It writes the new folder beside the old and swaps the two, so that even a
 // kill leaves one or the other. A folder that cannot be swapped (a mount
 // point, a Git work tree, the working directory) has its files moved in one by
-// one, after all have been written. Only SIGKILL stops that halfway, and leaves
-// each file old or new.
-func (p *Plan) Apply() error {
+// one, after all have been written. Cancelling does not stop that; a kill
+// leaves each file old or new.
+func (p *Plan) ApplyContext(ctx context.Context) error {
 	if p.dir == "" {
 		return errors.New("the folder is not on disk")
 	}
-	for _, name := range p.leftovers {
-		if err := os.RemoveAll(p.path(name)); err != nil {
-			return err
-		}
+	parent := filepath.Dir(p.dir)
+	if err := os.MkdirAll(parent, 0o777); err != nil {
+		return err
 	}
-	removeLeftovers(filepath.Dir(p.dir))
+	lock, err := acquire(ctx, p.dir)
+	if err != nil {
+		return err
+	}
+	defer lock.release()
+	if err := p.compareWithDisk(); err != nil {
+		return err
+	}
+	if lock.ownsParent {
+		removeStages(parent)
+	}
+	removeStages(p.dir)
+	return p.hideNames(p.applySteps(ctx))
+}
+
+func (p *Plan) applySteps(ctx context.Context) error {
 	if len(p.Steps) == 0 {
 		return nil
 	}
-	if len(p.existing) == 0 {
-		return p.create()
+	parent := filepath.Dir(p.dir)
+	if !p.exists(".") {
+		return p.stage(ctx, parent, p.create)
 	}
-	if !p.hasGit && !p.holdsWorkingDirectory() && p.stage(filepath.Dir(p.dir), p.swap) == nil {
-		return nil
+	readOnly := p.readOnlyFolders()
+	if err := p.checkWritable(readOnly); err != nil {
+		return err
 	}
-	return p.stage(p.dir, p.moveIn)
+	// After a swap the old folder is removed, which a read-only folder in it would prevent.
+	if !p.hasGit && len(readOnly) == 0 && !p.holdsWorkingDirectory() {
+		err := p.stage(ctx, parent, p.swap)
+		if err == nil {
+			return nil
+		}
+	}
+	return p.stage(ctx, p.dir, p.moveIn)
+}
+
+// removeStages removes what killed runs left in a folder. That harms nothing, so neither does a failure.
+func removeStages(folder string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if entry.IsDir() && strings.HasPrefix(entry.Name(), stagePrefix) {
+			_ = os.RemoveAll(filepath.Join(folder, entry.Name()))
+		}
+	}
 }
 
 func (p *Plan) holdsWorkingDirectory() bool {
-	dir, dirErr := os.Stat(p.dir)
 	working, err := os.Getwd()
-	for ; err == nil && dirErr == nil && working != filepath.Dir(working); working = filepath.Dir(working) {
-		if info, err := os.Stat(working); err == nil && os.SameFile(info, dir) {
+	for ; err == nil && working != filepath.Dir(working); working = filepath.Dir(working) {
+		if isSameFolder(working, p.dir) {
 			return true
 		}
 	}
 	return false
 }
 
-// stage writes the new and changed files into a fresh folder in parent, and calls finish to put them in place.
-func (p *Plan) stage(parent string, finish func(stage string) error) error {
+// stage writes the new and changed files into a fresh folder in parent, and
+// calls finish to put them in place and remove that folder.
+func (p *Plan) stage(ctx context.Context, parent string, finish func(stage string) error) error {
 	stage := filepath.Join(parent, stagePrefix+rand.Text())
 	if err := os.Mkdir(stage, 0o777); err != nil {
 		return err
 	}
-	release, _ := claim(stage)
-	defer release()
 	for _, step := range p.Steps {
-		if step.Action == Remove {
-			continue
+		err := ctx.Err()
+		if err == nil && step.Action != Remove {
+			err = write(filepath.Join(stage, filepath.FromSlash(step.Name)), step.File)
 		}
-		if err := write(filepath.Join(stage, filepath.FromSlash(step.Name)), step.File); err != nil {
+		if err != nil {
 			return errors.Join(err, os.RemoveAll(stage))
 		}
 	}
@@ -87,60 +123,6 @@ func write(target string, file File) error {
 	return errors.Join(err, out.Close())
 }
 
-func (p *Plan) create() error {
-	parent := filepath.Dir(p.dir)
-	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return err
-	}
-	return p.stage(parent, func(stage string) error {
-		if err := os.Rename(stage, p.dir); err != nil {
-			return errors.Join(err, os.RemoveAll(stage))
-		}
-		return nil
-	})
-}
-
-func (p *Plan) swap(stage string) error {
-	// After the exchange this is the old folder. Failing to remove it harms nothing.
-	defer func() { _ = os.RemoveAll(stage) }()
-	if err := p.linkUntouched(stage); err != nil {
-		return err
-	}
-	return exchange(stage, p.dir)
-}
-
-// linkUntouched puts into stage all that the plan leaves alone.
-func (p *Plan) linkUntouched(stage string) error {
-	touched, emptied := map[string]bool{}, map[string]bool{}
-	for _, step := range p.Steps {
-		touched[step.Name] = true
-		for folder := path.Dir(step.Name); step.Action == Remove && folder != "."; folder = path.Dir(folder) {
-			emptied[folder] = true
-		}
-	}
-	names := slices.Sorted(maps.Keys(p.existing))
-	for _, name := range names {
-		target := filepath.Join(stage, filepath.FromSlash(name))
-		var err error
-		switch {
-		case touched[name], emptied[name]:
-		case p.existing[name].IsDir():
-			err = os.MkdirAll(target, 0o777)
-		default:
-			if err = os.MkdirAll(filepath.Dir(target), 0o777); err == nil {
-				err = os.Link(p.path(name), target)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, name := range slices.Backward(names) {
-		if mode := p.existing[name]; mode.IsDir() && !touched[name] {
-			if err := os.Chmod(filepath.Join(stage, filepath.FromSlash(name)), mode); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	return nil
+func (p *Plan) create(stage string) error {
+	return errors.Join(os.Rename(stage, p.dir), os.RemoveAll(stage))
 }

@@ -12,7 +12,7 @@ import (
 // Diff returns the step as a unified diff. It names, and does not show, a file
 // that is removed, is not text or holds a secret value.
 func (s Step) Diff() string {
-	name := s.Name
+	name := s.ShownName()
 	isText := func(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
 	switch {
 	case s.Action == Remove:

@@ -2,4 +2,5 @@
 //
 // It removes only files that an earlier run wrote, which it knows from a list
 // that it keeps in the folder. It never follows a symbolic link inside it.
+// Runs on the same folder take turns.
 package outdir

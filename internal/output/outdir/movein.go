@@ -9,68 +9,86 @@ import (
 	"strconv"
 )
 
-// moveIn renames files into the folder, and renames them back if one fails.
-func (p *Plan) moveIn(stage string) (err error) {
-	defer holdSignals()()
-	type rename struct{ from, to string }
-	var done []rename
-	move := func(from, to string) error {
-		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
-			return err
+// moveIn renames the staged files into the folder. If one fails, it puts the old ones back.
+func (p *Plan) moveIn(stage string) error {
+	var steps, writes []Step
+	for _, step := range p.Steps {
+		if step.Action == Remove {
+			steps = append(steps, step)
+		} else {
+			writes = append(writes, step)
 		}
-		err := os.Rename(from, to)
-		if err == nil {
-			done = append(done, rename{from, to})
-		}
-		return err
 	}
-
+	var done renames
 	// Stale files go first, since a new folder may take the name of one.
-	steps := slices.Clone(p.Steps)
-	slices.SortStableFunc(steps, func(a, b Step) int { return order(a) - order(b) })
-	for i, step := range steps {
-		target, backup := p.path(step.Name), filepath.Join(stage, stagePrefix+strconv.Itoa(i))
-		// With a link as its backup, a file is replaced in one step and is never missing.
-		if step.Action == Update && os.Link(target, backup) == nil {
-			done = append(done, rename{target, backup})
-			if err = os.Rename(filepath.Join(stage, filepath.FromSlash(step.Name)), target); err == nil {
-				continue
-			}
-		} else if _, statErr := os.Lstat(target); statErr == nil {
-			err = move(target, backup)
-		}
+	for i, step := range append(steps, writes...) {
+		target := p.path(step.Name)
+		err := done.backUp(target, filepath.Join(stage, stagePrefix+strconv.Itoa(i)), step.Action)
 		if err == nil && step.Action != Remove {
-			err = move(filepath.Join(stage, filepath.FromSlash(step.Name)), target)
+			err = done.move(filepath.Join(stage, filepath.FromSlash(step.Name)), target)
 		}
 		if err != nil {
-			for _, r := range slices.Backward(done) {
-				if undoErr := os.Rename(r.to, r.from); undoErr != nil {
-					return errors.Join(err, undoErr) // The stage holds old files, so it stays.
-				}
-			}
-			break
+			return errors.Join(err, done.undo(stage))
 		}
 	}
+	for _, step := range steps {
+		p.removeEmptied(path.Dir(step.Name))
+	}
+	return os.RemoveAll(stage)
+}
+
+// renames records what was moved, so that it can be moved back.
+type renames []rename
+
+type rename struct{ from, to string }
+
+func (r *renames) move(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	err := os.Rename(from, to)
 	if err == nil {
-		p.removeEmptied()
+		*r = append(*r, rename{from, to})
 	}
-	return errors.Join(err, os.RemoveAll(stage))
+	return err
 }
 
-func order(step Step) int {
-	if step.Action == Remove {
-		return 0
+// backUp keeps what is at target, if anything. A file that is updated gets a
+// hard link where possible, so that it is never missing from the folder.
+func (r *renames) backUp(target, backup string, action Action) error {
+	if action == Update {
+		err := os.Link(target, backup)
+		if err == nil {
+			*r = append(*r, rename{target, backup})
+			return nil
+		}
 	}
-	return 1
+	_, err := os.Lstat(target)
+	if err == nil {
+		return r.move(target, backup)
+	}
+	return nil
 }
 
-func (p *Plan) removeEmptied() {
-	for _, step := range p.Steps {
-		for folder := path.Dir(step.Name); step.Action == Remove && folder != "."; folder = path.Dir(folder) {
-			// The name may be that of a new file by now. Removing a folder fails unless it is empty.
-			if info, err := os.Lstat(p.path(folder)); err != nil || !info.IsDir() || os.Remove(p.path(folder)) != nil {
-				break
-			}
+// undo moves everything back and removes the stage. If it fails, the stage stays, since it holds old files.
+func (r renames) undo(stage string) error {
+	for _, done := range slices.Backward(r) {
+		if err := os.Rename(done.to, done.from); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(stage)
+}
+
+// removeEmptied removes a folder and its parents, as far as they are empty.
+func (p *Plan) removeEmptied(folder string) {
+	for ; folder != "."; folder = path.Dir(folder) {
+		info, err := os.Lstat(p.path(folder))
+		if err != nil || !info.IsDir() { // A new file may have taken the name.
+			return
+		}
+		if err := os.Remove(p.path(folder)); err != nil {
+			return
 		}
 	}
 }

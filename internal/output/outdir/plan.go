@@ -1,16 +1,13 @@
 package outdir
 
 import (
-	"bytes"
+	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 )
 
 // File is one file of the output.
@@ -21,6 +18,8 @@ type File struct {
 	Executable bool
 	// Secret keeps the content out of diffs.
 	Secret bool
+	// NamedAfterObject is set if Name is made from Data, and so may hold its secret.
+	NamedAfterObject bool
 }
 
 // Action is what happens to a file.
@@ -39,6 +38,8 @@ type Step struct {
 	File
 	// Old is the content in the folder.
 	Old []byte
+	// ReplacesForeign is set if the step destroys a file or link that no earlier run wrote.
+	ReplacesForeign bool
 }
 
 // Plan is what it takes to bring a folder up to date.
@@ -50,73 +51,69 @@ type Plan struct {
 
 	// dir is empty for a folder that is not on disk.
 	dir  string
+	keep []string
 	read func(name string) ([]byte, error)
-	// existing has every file and folder that is there now, but for .git and what it holds.
+	// existing has every file and folder that is there now, except .git and stages.
 	existing map[string]fs.FileMode
 	hasGit   bool
-	// leftovers are the stages of runs that were killed.
-	leftovers []string
 }
 
-// Compare reads dir, which need not exist, and writes nothing. What an earlier
-// run wrote into one of the folders in keep is not stale.
+// Compare is CompareContext without cancellation.
 func Compare(dir string, files []File, keep []string) (*Plan, error) {
-	p := &Plan{Files: files, dir: dir, existing: map[string]fs.FileMode{}}
-	p.read = func(name string) ([]byte, error) { return os.ReadFile(p.path(name)) }
-	info, err := os.Stat(dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
+	return CompareContext(context.Background(), dir, files, keep)
+}
+
+// CompareContext reads dir, which need not exist, once no other run is writing
+// it. What an earlier run wrote into one of the folders in keep is not stale.
+func CompareContext(ctx context.Context, dir string, files []File, keep []string) (*Plan, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
 		return nil, err
-	case !info.IsDir():
-		return nil, errors.New("it is a file, and the output is a folder")
-	default:
-		if err := p.survey(os.DirFS(dir)); err != nil {
-			return nil, err
-		}
 	}
-	return p.addSteps(keep)
+	lock, err := acquire(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.release()
+	p := &Plan{Files: files, dir: dir, keep: keep}
+	if err := p.compareWithDisk(); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // CompareFS is Compare for a folder that is not on disk, such as one on a
 // branch. The caller carries the steps out: Apply cannot.
 func CompareFS(folder fs.FS, files []File, keep []string) (*Plan, error) {
-	p := &Plan{Files: files, existing: map[string]fs.FileMode{}}
+	p := &Plan{Files: files, keep: keep, existing: map[string]fs.FileMode{}}
 	p.read = func(name string) ([]byte, error) { return fs.ReadFile(folder, name) }
 	if err := p.survey(folder); err != nil {
-		return nil, err
+		return nil, p.hideNames(err)
 	}
-	return p.addSteps(keep)
+	if err := p.addSteps(); err != nil {
+		return nil, p.hideNames(err)
+	}
+	return p, nil
 }
 
-func (p *Plan) addSteps(keep []string) (*Plan, error) {
-	files := p.Files
-	old, err := p.readList()
-	if err != nil {
-		return nil, err
+// compareWithDisk works the steps out anew.
+func (p *Plan) compareWithDisk() error {
+	p.Steps, p.existing, p.hasGit = nil, map[string]fs.FileMode{}, false
+	p.read = func(name string) ([]byte, error) { return os.ReadFile(p.path(name)) }
+	info, err := os.Stat(p.dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = nil
+	case err != nil:
+	case !info.IsDir():
+		err = errors.New("it is a file, and the output is a folder")
+	default:
+		err = p.survey(os.DirFS(p.dir))
 	}
-	wanted := listOf(slices.Concat(files, p.kept(old, keep)))
-	stale := p.removeStale(old, wanted)
-	if old.Version == 0 || !slices.Equal(old.Files, wanted.Files) || !slices.Equal(old.Secret, wanted.Secret) {
-		data, err := wanted.encode()
-		if err != nil {
-			return nil, err
-		}
-		files = append(slices.Clip(files), File{Name: ListName, Data: data})
+	if err == nil {
+		err = p.addSteps()
 	}
-	seen := map[string]bool{}
-	for _, file := range files {
-		if seen[file.Name] || !filepath.IsLocal(file.Name) {
-			return nil, fmt.Errorf("%s cannot be written: two files have that name, or it leads out of the folder", file.Name)
-		}
-		seen[file.Name] = true
-		file.Secret = file.Secret || has(old.Secret, file.Name)
-		if err := errors.Join(p.checkRoom(file.Name, stale), p.compare(file)); err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(p.Steps, func(a, b Step) int { return strings.Compare(a.Name, b.Name) })
-	return p, nil
+	return p.hideNames(err)
 }
 
 // StepsIn returns the steps with a slash-separated path before their names.
@@ -131,51 +128,4 @@ func (p *Plan) StepsIn(dir string) []Step {
 // Owns reports whether a name is that of a file of the output, or of their list.
 func (p *Plan) Owns(name string) bool {
 	return name == ListName || slices.ContainsFunc(p.Files, func(file File) bool { return file.Name == name })
-}
-
-func (p *Plan) readList() (list, error) {
-	if !p.isFile(ListName) {
-		return list{}, nil
-	}
-	data, err := p.read(ListName)
-	if err != nil {
-		return list{}, err
-	}
-	return decodeList(data)
-}
-
-func (p *Plan) kept(old list, folders []string) []File {
-	var files []File
-	for _, name := range old.Files {
-		if p.isFile(name) && slices.Contains(folders, path.Dir(name)) {
-			files = append(files, File{Name: name, Secret: has(old.Secret, name)})
-		}
-	}
-	return files
-}
-
-// removeStale trusts only names that the survey met, since anyone may edit the list.
-func (p *Plan) removeStale(old, wanted list) map[string]bool {
-	stale := map[string]bool{}
-	for _, name := range old.Files {
-		if p.isFile(name) && !has(wanted.Files, name) && name != ListName && !stale[name] {
-			stale[name] = true
-			data, _ := p.read(name) // A file that cannot be read can still be removed.
-			p.Steps = append(p.Steps, Step{Action: Remove, File: File{Name: name, Secret: has(old.Secret, name)}, Old: data})
-		}
-	}
-	return stale
-}
-
-func (p *Plan) compare(file File) error {
-	if !p.isFile(file.Name) {
-		p.Steps = append(p.Steps, Step{Action: Add, File: file})
-		return nil
-	}
-	old, err := p.read(file.Name)
-	sameMode := runtime.GOOS == "windows" || file.Executable == (p.existing[file.Name]&0o100 != 0)
-	if err == nil && (!bytes.Equal(old, file.Data) || !sameMode) {
-		p.Steps = append(p.Steps, Step{Action: Update, File: file, Old: old})
-	}
-	return err
 }

@@ -1,6 +1,7 @@
 package outdir
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -17,17 +18,18 @@ func (p *Plan) exists(name string) bool {
 	return ok
 }
 
+// survey records what the folder holds.
 func (p *Plan) survey(folder fs.FS) error {
 	return fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		if strings.HasPrefix(name, stagePrefix) && entry.IsDir() {
-			p.leftovers = append(p.leftovers, name)
 			return fs.SkipDir
 		}
 		if entry.Name() == ".git" {
-			if p.hasGit = true; entry.IsDir() {
+			p.hasGit = true
+			if entry.IsDir() {
 				return fs.SkipDir
 			}
 			return nil
@@ -53,6 +55,31 @@ func (p *Plan) checkRoom(name string, stale map[string]bool) error {
 	for other, mode := range p.existing {
 		if strings.HasPrefix(other, name+"/") && !mode.IsDir() && !stale[other] {
 			return fmt.Errorf("%s must become a file, and holds %s, which flux-transform did not write; move it away", name, other)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) readOnlyFolders() map[string]bool {
+	readOnly := map[string]bool{}
+	for name, mode := range p.existing {
+		if mode.IsDir() && isReadOnly(p.path(name), mode) {
+			readOnly[name] = true
+		}
+	}
+	return readOnly
+}
+
+// checkWritable fails if a step lies in a read-only folder, at any depth.
+func (p *Plan) checkWritable(readOnly map[string]bool) error {
+	if readOnly["."] {
+		return errors.New("the folder is read-only")
+	}
+	for _, step := range p.Steps {
+		for folder := path.Dir(step.Name); folder != "."; folder = path.Dir(folder) {
+			if readOnly[folder] {
+				return fmt.Errorf("its folder %s is read-only", folder)
+			}
 		}
 	}
 	return nil

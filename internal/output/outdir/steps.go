@@ -1,0 +1,97 @@
+package outdir
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// addSteps compares the output and its list with what the survey found.
+func (p *Plan) addSteps() error {
+	files := p.Files
+	old, err := p.readList()
+	if err != nil {
+		return err
+	}
+	wanted := listOf(slices.Concat(files, p.kept(old)))
+	stale := p.removeStale(old, wanted)
+	if old.Version == 0 || !slices.Equal(old.Files, wanted.Files) || !slices.Equal(old.Secret, wanted.Secret) {
+		data, err := wanted.encode()
+		if err != nil {
+			return err
+		}
+		files = append(slices.Clip(files), File{Name: ListName, Data: data})
+	}
+	seen := map[string]bool{}
+	for _, file := range files {
+		if seen[file.Name] || !filepath.IsLocal(file.Name) {
+			return fmt.Errorf("%s cannot be written: two files have that name, or it leads out of the folder", file.Name)
+		}
+		seen[file.Name] = true
+		file.Secret = file.Secret || has(old.Secret, file.Name)
+		if err := errors.Join(p.checkRoom(file.Name, stale), p.compare(file, old)); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(p.Steps, func(a, b Step) int { return strings.Compare(a.Name, b.Name) })
+	return nil
+}
+
+func (p *Plan) readList() (list, error) {
+	if !p.isFile(ListName) {
+		return list{}, nil
+	}
+	data, err := p.read(ListName)
+	if err != nil {
+		return list{}, err
+	}
+	return decodeList(data)
+}
+
+// kept returns the listed files that stay although the output lacks them.
+func (p *Plan) kept(old list) []File {
+	var files []File
+	for _, name := range old.Files {
+		if p.isFile(name) && slices.Contains(p.keep, path.Dir(name)) {
+			files = append(files, File{Name: name, Secret: has(old.Secret, name)})
+		}
+	}
+	return files
+}
+
+// removeStale adds a step for each listed file that is no longer wanted. Anyone
+// may edit the list, so a name counts only if the survey found it in the folder.
+func (p *Plan) removeStale(old, wanted list) map[string]bool {
+	stale := map[string]bool{}
+	for _, name := range old.Files {
+		if p.isFile(name) && !has(wanted.Files, name) && name != ListName && !stale[name] {
+			stale[name] = true
+			data, _ := p.read(name) // A file that cannot be read can still be removed.
+			// The list does not say how a file got its name.
+			file := File{Name: name, Secret: has(old.Secret, name), NamedAfterObject: true}
+			p.Steps = append(p.Steps, Step{Action: Remove, File: file, Old: data})
+		}
+	}
+	return stale
+}
+
+func (p *Plan) compare(file File, old list) error {
+	isListed := file.Name == ListName || has(old.Files, file.Name)
+	if !p.isFile(file.Name) {
+		isTaken := p.exists(file.Name) && !p.existing[file.Name].IsDir()
+		p.Steps = append(p.Steps, Step{Action: Add, File: file, ReplacesForeign: isTaken})
+		return nil
+	}
+	data, err := p.read(file.Name)
+	sameData := bytes.Equal(data, file.Data)
+	sameMode := runtime.GOOS == "windows" || file.Executable == (p.existing[file.Name]&0o100 != 0)
+	if err == nil && (!sameData || !sameMode) {
+		p.Steps = append(p.Steps, Step{Action: Update, File: file, Old: data, ReplacesForeign: !isListed && !sameData})
+	}
+	return err
+}
