@@ -7,8 +7,8 @@ import (
 )
 
 var (
-	escapeMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+	escapeMessage  = strings.NewReplacer("%", "%25", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 )
 
 // WriteGitHub writes workflow commands, which GitHub shows on the source lines.
@@ -17,19 +17,12 @@ func WriteGitHub(report Report, streams Streams) error {
 	for _, d := range report.Diagnostics {
 		properties := ""
 		if d.File != "" {
-			properties = "file=" + escapeProperty.Replace(d.File) + ","
+			properties = "file=" + escapeProperty.Replace(Printable(d.File)) + ","
 		}
 		if d.Line > 0 {
 			properties += fmt.Sprintf("line=%d,col=%d,", d.Line, d.Column)
 		}
-		message := d.Message
-		if about := subject(d.Place); about != "" {
-			message += "\nin: " + about
-		}
-		if d.Fix != "" {
-			message += "\nfix: " + d.Fix
-		}
-		fmt.Fprintf(&text, "::%s %stitle=%s::%s\n", d.Severity, properties, d.Rule, escapeMessage.Replace(message))
+		fmt.Fprintf(&text, "::%s %stitle=%s::%s\n", d.Severity, properties, d.Rule, escapeMessage.Replace(fullMessage(d)))
 	}
 
 	return streams.write(Inert(dataText(report)), text.String(), report.Coverage)
@@ -40,6 +33,6 @@ func Inert(lines string) string {
 	if lines == "" {
 		return ""
 	}
-	// Text cannot hold its own hash, so it cannot turn commands back on.
+	// The token that turns commands back on is the hash of the text, which the text cannot contain.
 	return fmt.Sprintf("::stop-commands::%[1]x\n%[2]s::%[1]x::\n", sha256.Sum256([]byte(lines)), lines)
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/transform"
@@ -28,5 +29,14 @@ func JSON(value any) (string, error) {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
-	return text.String(), err
+	// The encoder lets some characters through that steer a terminal. They occur only in strings.
+	var escaped strings.Builder
+	for _, c := range text.String() {
+		if c != '\n' && isUnsafe(c) {
+			fmt.Fprintf(&escaped, `\u%04x`, c)
+		} else {
+			escaped.WriteRune(c)
+		}
+	}
+	return escaped.String(), err
 }

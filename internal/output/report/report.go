@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -44,7 +43,7 @@ type Streams struct {
 // Format writes a report in one way.
 type Format func(Report, Streams) error
 
-var formats = map[string]Format{"text": WriteText, "json": writeJSON, "github": WriteGitHub}
+var formats = map[string]Format{"text": WriteText, "json": writeJSON, "github": WriteGitHub, "sarif": writeSARIF}
 
 // Names returns the names of the formats, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(formats)) }
@@ -67,18 +66,16 @@ func (s Streams) write(data, messages string, coverage *Coverage) error {
 	return errors.Join(dataErr, err)
 }
 
-// Printable keeps text from the input on one line, and from steering a terminal.
-func Printable(text string) string {
-	return strings.Map(func(c rune) rune {
-		switch {
-		case c == '\t':
-			return ' '
-		case unicode.IsControl(c), unicode.Is(unicode.Bidi_Control, c):
-			return unicode.ReplacementChar
-		default:
-			return c
-		}
-	}, text)
+// fullMessage returns a diagnostic's message with its object, field and fix, each on a line.
+func fullMessage(d transform.Diagnostic) string {
+	message := d.Message
+	if about := subject(d.Place); about != "" {
+		message += "\nin: " + about
+	}
+	if d.Fix != "" {
+		message += "\nfix: " + d.Fix
+	}
+	return replaceUnsafe(message, "\t\n")
 }
 
 // subject returns the object and the field of a place, as far as it has them.

@@ -40,12 +40,49 @@ func TestText(t *testing.T) {
 }
 
 func TestGitHub(t *testing.T) {
-	want := "::error file=a%2Cb%3A.yaml,line=12,col=302,title=rule::100%25%0A::error::\x1b[2J%0Ain: X/y z%0Afix: mend it\n"
+	want := "::error file=a%2Cb%3A.yaml,line=12,col=302,title=rule::100%25%0A::error::\ufffd[2J%0Ain: X/y z%0Afix: mend it\n"
 	if got := write(t, "github", hostile, false); got != want {
 		t.Errorf("got %q", got)
 	}
 	lines := strings.Split(write(t, "github", report.Report{Files: []report.File{{Diff: " ::error::x\n"}}}, false), "\n")
 	if token, ok := strings.CutPrefix(lines[0], "::stop-commands::"); !ok || lines[2] != "::"+token+"::" {
 		t.Errorf("the diff is not fenced: %q", lines)
+	}
+}
+
+func TestNoFormatPassesAControlCharacter(t *testing.T) {
+	const unsafe = "\x00\a\b\x1b\r\x7f\u0085\u009b\u202e\u2066\u2028"
+	place := transform.Place{File: unsafe, Line: 1, Column: 1, Object: unsafe, Field: unsafe}
+	d := transform.Diagnostic{Place: place, Severity: transform.SeverityError, Rule: "rule", Message: unsafe, Fix: unsafe, Source: unsafe}
+	found := report.Report{
+		Diagnostics: []transform.Diagnostic{d, d},
+		Changes:     []transform.Change{{Place: place, Before: unsafe, After: unsafe}},
+		Files:       []report.File{{Name: unsafe, Diff: unsafe + "\n"}},
+	}
+	for _, name := range report.Names() {
+		if got := write(t, name, found, false); strings.ContainsAny(got, unsafe) {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestTextGroupsRepeats(t *testing.T) {
+	at := func(file, fix string) transform.Diagnostic {
+		place := transform.Place{File: file, Line: 1, Column: 2, Object: "X/y", Field: "z"}
+		return transform.Diagnostic{Place: place, Severity: transform.SeverityError, Rule: "rule", Message: "bad", Fix: fix, Source: file}
+	}
+	want := `a:1:2: bad [rule]
+  1 | a
+    |  ^
+  in: X/y z
+  fix: mend it
+  also: c:1:2 X/y z
+b:1:2: bad [rule]
+  1 | b
+    |  ^
+  in: X/y z
+`
+	if got := write(t, "text", report.Report{Diagnostics: []transform.Diagnostic{at("a", "mend it"), at("b", ""), at("c", "mend it")}}, false); got != want {
+		t.Errorf("got:\n%s", got)
 	}
 }

@@ -28,7 +28,8 @@ func WriteText(report Report, streams Streams) error {
 	}
 
 	var text strings.Builder
-	for _, d := range report.Diagnostics {
+	for _, group := range grouped(report.Diagnostics) {
+		d := group[0]
 		colour, label := red, ""
 		if d.Severity == transform.SeverityWarning {
 			colour, label = yellow, "warning: "
@@ -45,8 +46,27 @@ func WriteText(report Report, streams Streams) error {
 		if d.Fix != "" {
 			fmt.Fprintf(&text, "  fix: %s\n", Printable(d.Fix))
 		}
+		for _, other := range group[1:] {
+			fmt.Fprintf(&text, "  also: %s\n", Printable(strings.TrimSpace(other.Position()+" "+subject(other.Place))))
+		}
 	}
 	return streams.write(dataText(report), text.String(), report.Coverage)
+}
+
+// grouped gathers the diagnostics that differ only in their place, in the order of the first of each group.
+func grouped(diagnostics []transform.Diagnostic) [][]transform.Diagnostic {
+	var groups [][]transform.Diagnostic
+	indexes := map[transform.Diagnostic]int{}
+	for _, d := range diagnostics {
+		key := transform.Diagnostic{Severity: d.Severity, Rule: d.Rule, Message: d.Message, Fix: d.Fix}
+		index, isRepeat := indexes[key]
+		if !isRepeat || d.Place == (transform.Place{}) {
+			index, groups = len(groups), append(groups, nil)
+			indexes[key] = index
+		}
+		groups[index] = append(groups[index], d)
+	}
+	return groups
 }
 
 // excerpt cuts a long line down to the part around a column.
@@ -85,12 +105,12 @@ func dataText(report Report) string {
 		}
 	}
 	for _, file := range report.Files {
-		// Tabs and carriage returns stay: they may be what differs.
-		text.WriteString(strings.ReplaceAll(file.Diff, "\x1b", "\ufffd"))
+		text.WriteString(PrintableLines(file.Diff))
 	}
 	return text.String()
 }
 
+// shown returns a value cut to the width of a line. A secret one arrives empty.
 func shown(value string, secret bool) string {
 	if value == "" && secret {
 		return "(secret)"
