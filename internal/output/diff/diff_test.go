@@ -37,8 +37,8 @@ func folder(stream string) diff.Owner {
 	return diff.Owner{Ref: kube.Ref{Name: "root"}, Prune: true, Objects: stream}
 }
 
-func kustomization(name, stream string) diff.Owner {
-	return diff.Owner{Ref: kube.Ref{APIVersion: fluxAPI, Kind: "Kustomization", Name: name}, Prune: true, Objects: stream}
+func kustomization(stream string) diff.Owner {
+	return diff.Owner{Ref: kube.Ref{APIVersion: fluxAPI, Kind: "Kustomization", Name: "a"}, Prune: true, Objects: stream}
 }
 
 func release(stream string) diff.Owner {
@@ -62,7 +62,7 @@ func check(t *testing.T, got, want string) {
 func TestWhatBecomesOfAnObject(t *testing.T) {
 	noPrune := func(o *diff.Owner) { o.Prune = false }
 	unseen := func(o *diff.Owner) { o.Unseen = "no source" }
-	root, pod, empty := folder(objects("Kustomization/a")), kustomization("a", objects("Pod/p")), kustomization("a", "")
+	root, pod, empty := folder(objects("Kustomization/a")), kustomization(objects("Pod/p")), kustomization("")
 	const rootPrunes = "pruned    Kustomization/a  in root\n"
 	marked := manifest("Pod/a", "labels: {kustomize.toolkit.fluxcd.io/prune: Disabled}", "") +
 		manifest("Pod/b", "annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}", "") +
@@ -76,7 +76,7 @@ func TestWhatBecomesOfAnObject(t *testing.T) {
 	}{
 		"the new spec decides": {side(pod), side(with(empty, noPrune)), "orphaned  Pod/p  in Kustomization/a (prune is off)"},
 		"prune is turned on":   {side(with(pod, noPrune)), side(empty), "pruned    Pod/p  in Kustomization/a"},
-		"markers of Flux": {side(kustomization("a", marked)), side(empty), `
+		"markers of Flux": {side(kustomization(marked)), side(empty), `
 pruned    Pod/d  in Kustomization/a
 orphaned  Pod/a  in Kustomization/a (kustomize.toolkit.fluxcd.io/prune: disabled)
 orphaned  Pod/b  in Kustomization/a (kustomize.toolkit.fluxcd.io/reconcile: disabled)
@@ -87,7 +87,7 @@ pruned    Pod/b  in HelmRelease/r
 pruned    Pod/c  in HelmRelease/r
 orphaned  CustomResourceDefinition/widgets  in HelmRelease/r (Helm keeps the CRDs of a chart's crds folder)
 orphaned  Pod/d  in HelmRelease/r (helm.sh/resource-policy: keep)`},
-		"a cascade": {side(root, kustomization("a", objects("HelmRelease/r")), release(objects("Pod/p", "PersistentVolumeClaim/v"))), side(folder("")), `
+		"a cascade": {side(root, kustomization(objects("HelmRelease/r")), release(objects("Pod/p", "PersistentVolumeClaim/v"))), side(folder("")), `
 pruned    PersistentVolumeClaim/v  in HelmRelease/r (goes with its owner)
 pruned    Kustomization/a  in root
 pruned    HelmRelease/r  in Kustomization/a (goes with its owner)
@@ -101,17 +101,17 @@ orphaned  Pod/p  in Kustomization/a (its owner is not pruned)`},
 			rootPrunes + "pruned    Pod/p  in Kustomization/a (goes with its owner)"},
 		"suspended": {side(root, with(pod, func(o *diff.Owner) { o.Suspend = true })), side(folder("")),
 			rootPrunes + "orphaned  Pod/p  in Kustomization/a (its owner is suspended)"},
-		"a root that applies itself": {side(kustomization("a", objects("Kustomization/a"))), side(),
+		"a root that applies itself": {side(kustomization(objects("Kustomization/a"))), side(),
 			"pruned    Kustomization/a  in Kustomization/a (goes with its owner)"},
 		"a Namespace and a CRD take objects along": {
-			side(folder(objects("Namespace/ns", "Pod/ns/p")+crd), kustomization("a", objects("Widget/w"))),
+			side(folder(objects("Namespace/ns", "Pod/ns/p")+crd), kustomization(objects("Widget/w"))),
 			side(folder(objects("Pod/ns/p")), with(empty, noPrune)), `
 pruned    Namespace/ns  in root
 pruned    CustomResourceDefinition/widgets  in root
 pruned    Pod/ns/p  in root (goes with its Namespace, although the head still has it)
 pruned    Widget/w  in Kustomization/a (goes with its CustomResourceDefinition)`},
 		"an owner in its own Namespace": {
-			side(with(kustomization("a", objects("Namespace/ns")), func(o *diff.Owner) { o.Ref.Namespace = "ns" }), folder(objects("Kustomization/ns/a"))),
+			side(with(kustomization(objects("Namespace/ns")), func(o *diff.Owner) { o.Ref.Namespace = "ns" }), folder(objects("Kustomization/ns/a"))),
 			side(with(folder(""), noPrune)), `
 orphaned  Namespace/ns  in Kustomization/ns/a (its owner is not pruned)
 orphaned  Kustomization/ns/a  in root (prune is off)`},
@@ -128,7 +128,7 @@ added     Pod/p  in Kustomization/a, cluster edge`},
 		"unseen in the head": {side(root, pod), side(with(folder(""), unseen)), ""},
 		"unseen in the base": {side(with(folder(""), unseen)), side(root, pod), ""},
 		"not listed":         {side(root, pod), side(root), ""},
-		"not YAML":           {side(pod), side(kustomization("a", "a: [")), ""},
+		"not YAML":           {side(pod), side(kustomization("a: [")), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := diff.Compare(c.base, c.head)

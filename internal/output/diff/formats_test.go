@@ -10,7 +10,7 @@ import (
 )
 
 func TestAnEmptyDiffShowsWhatWasNotSeen(t *testing.T) {
-	base := side(with(kustomization("a", ""), func(o *diff.Owner) { o.Unseen = "no source" }))
+	base := side(with(kustomization(""), func(o *diff.Owner) { o.Unseen = "no source" }))
 	head := base
 	base.Notes, head.Coverage = []string{"the base has a fault"}, &report.Coverage{NotFollowed: 1}
 	result := diff.Compare(base, head)
@@ -34,7 +34,7 @@ func TestMarkdownKeepsTheDangerousPartWithinItsLimit(t *testing.T) {
 		before.WriteString(manifest(fmt.Sprint("Pod/p", i), "", "a: 1") + objects(fmt.Sprint("Job/j", i)))
 		after.WriteString(manifest(fmt.Sprint("Pod/p", i), "", "a: "+strings.Repeat("é", i)))
 	}
-	head := side(folder(after.String()), with(kustomization("a", ""), func(o *diff.Owner) { o.Unseen = "no source" }))
+	head := side(folder(after.String()), with(kustomization(""), func(o *diff.Owner) { o.Unseen = "no source" }))
 	head.Coverage = &report.Coverage{NotFollowed: 1}
 	result := diff.Compare(side(folder(before.String()+objects("Namespace/ns"))), head)
 	for _, limit := range []int{1500, 1501, 5000, 30_000, diff.CommentLimit} {

@@ -76,7 +76,7 @@ func TestTextGroupsRepeats(t *testing.T) {
     |  ^
   in: X/y z
   fix: mend it
-  also: c:1:2 X/y z
+c:1:2: the same in X/y z
 b:1:2: bad [rule]
   1 | b
     |  ^

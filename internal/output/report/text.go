@@ -47,7 +47,11 @@ func WriteText(report Report, streams Streams) error {
 			fmt.Fprintf(&text, "  fix: %s\n", Printable(d.Fix))
 		}
 		for _, other := range group[1:] {
-			fmt.Fprintf(&text, "  also: %s\n", Printable(strings.TrimSpace(other.Position()+" "+subject(other.Place))))
+			line := paint(bold, Printable(cmp.Or(other.Position(), "flux-transform"))+":") + " the same"
+			if about := subject(other.Place); about != "" {
+				line += " in " + Printable(about)
+			}
+			text.WriteString(line + "\n")
 		}
 	}
 	return streams.write(dataText(report), text.String(), report.Coverage)

@@ -29,7 +29,7 @@ func TestNoFileIsNamedAfterASecret(t *testing.T) {
 		t.Errorf("got %q", names)
 	}
 	// A name that is made from a secret cannot be recognised, so messages show none.
-	if want := append(names[:3], "configmap_(secret).yaml"); !slices.Equal(shown, want) {
+	if want := slices.Concat(names[:3], []string{"configmap_(secret).yaml"}); !slices.Equal(shown, want) {
 		t.Errorf("shown as %q", shown)
 	}
 }
