@@ -7,11 +7,16 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
 
 	"github.com/sethvargo/go-githubactions"
 
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/secret"
+	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
@@ -23,16 +28,17 @@ type run struct {
 	inputs
 	runner   *githubactions.Action
 	workflow workflow
+	workers  *worker.Pool
 	// credentials must reach neither the output nor a message.
 	credentials secret.Values
 
-	jobs     []config.Settings
-	outcomes job.Outcomes
+	jobs    []config.Settings
+	results job.Results
 	// faults are those that belong to no job.
 	faults fault.List
 
 	// differing are the jobs whose differences were published, written or, in a check, found.
-	differing              job.Outcomes
+	differing              job.Results
 	commit, pullRequestURL string
 	// verdict is one sentence on what happened.
 	verdict string
@@ -40,11 +46,15 @@ type run struct {
 
 // Main runs the Action in this process, and returns its exit code.
 func Main(version string) int {
-	job.SilenceKustomize()
-	r := &run{runner: githubactions.New()}
+	job.ServeWorker()
+	// The runner sends these when a workflow is cancelled.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	r := &run{runner: githubactions.New(), workers: worker.NewPool(runtime.GOMAXPROCS(0))}
+	defer r.workers.Close()
 	r.runner.Infof("flux-transform %s", cmp.Or(version, "(built from source)"))
 	if r.prepare() {
-		if err := r.carryOut(context.Background()); err != nil && !errors.Is(err, errRender) {
+		if err := r.carryOut(ctx); err != nil && !errors.Is(err, errRender) {
 			r.faults.Error(transform.Place{}, rules.Publish, err.Error(), r.fixFor(err))
 		}
 	}
@@ -54,7 +64,7 @@ func Main(version string) int {
 	return 0
 }
 
-func (r *run) failed() bool { return r.faults.Failed() || r.outcomes.Failed() }
+func (r *run) failed() bool { return r.faults.Failed() || r.results.Failed() }
 
 // prepare reports whether the inputs and the config file make sense.
 func (r *run) prepare() bool {
@@ -85,28 +95,29 @@ func (r *run) carryOut(ctx context.Context) error {
 		return err
 	}
 	if r.check {
-		r.compare(previous)
+		r.compare(ctx, previous)
 	} else {
-		r.write(previous)
+		r.write(ctx, previous)
 	}
 	return nil
 }
 
 // compare checks the given content of the output folders, or else the checkout's.
-func (r *run) compare(previous []fs.FS) {
-	if r.render(previous); previous == nil {
-		r.acceptUnsealed()
+func (r *run) compare(ctx context.Context, previous []fs.FS) {
+	r.render(ctx, previous)
+	if previous == nil {
+		r.acceptUnsealed(ctx)
 	}
-	r.outcomes.RequireUpToDate("render it with flux-transform and commit it, or run the Action without check")
-	r.differing, r.verdict = r.outcomes, "The output is up to date."
+	r.results.RequireUpToDate("render it with flux-transform and commit it, or run the Action without check")
+	r.differing, r.verdict = r.results, "The output is up to date."
 }
 
 // write renders into the workspace, for later steps. The differences are those from previous, if it is set.
-func (r *run) write(previous []fs.FS) {
-	r.render(nil)
-	r.differing, r.verdict = r.outcomes.Write(), "The output is in the workspace. Nothing was committed."
+func (r *run) write(ctx context.Context, previous []fs.FS) {
+	r.render(ctx, nil)
+	r.differing, r.verdict = r.results.Write(ctx), "The output is in the workspace. Nothing was committed."
 	if previous != nil && !r.failed() {
-		r.render(previous)
-		r.differing = r.outcomes
+		r.render(ctx, previous)
+		r.differing = r.results
 	}
 }

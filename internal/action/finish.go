@@ -17,7 +17,7 @@ const maxAnnotations = 10
 
 // finish writes the log, the annotations, the outputs and the summary.
 func (r *run) finish() error {
-	found := r.outcomes.Report(r.explain)
+	found := r.results.Report(r.explain)
 	found.Diagnostics = slices.Concat(r.faults, found.Diagnostics).In(inInputTerms)
 	found.Files = r.differing.Files(r.check)
 	if r.failed() {

@@ -2,6 +2,7 @@ package action
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -38,28 +39,26 @@ func (in inputs) selectJobs(file *config.File) ([]config.Settings, error) {
 }
 
 // render works the jobs out against the given content of their output folders, or without any against the disk.
-func (r *run) render(previous []fs.FS) {
-	r.outcomes = make(job.Outcomes, len(r.jobs))
+func (r *run) render(ctx context.Context, previous []fs.FS) {
+	r.results = make(job.Results, len(r.jobs))
 	for i, settings := range r.jobs {
-		host := r.host()
+		request := job.Request{Host: r.host(), Settings: settings, Seals: true}
 		if previous != nil {
-			host.Previous = previous[i]
+			request.Previous = previous[i]
 		}
-		r.outcomes[i] = job.Run(settings, host)
+		r.results[i] = job.Run(ctx, request)
 	}
-	r.outcomes.RefuseSecrets(r.credentials)
+	r.results.RefuseSecrets(r.credentials)
 }
 
 // acceptUnsealed passes a folder that the CLI or the hook rendered: they do not seal unless asked.
-func (r *run) acceptUnsealed() {
-	host := r.host()
-	host.Seals = false
-	for i, sealed := range r.outcomes {
+func (r *run) acceptUnsealed(ctx context.Context) {
+	for i, sealed := range r.results {
 		if sealed.Settings.SealIsSet || sealed.Plan == nil || len(sealed.Plan.Steps) == 0 {
 			continue
 		}
-		if plain := job.Run(sealed.Settings, host); plain.Plan != nil && len(plain.Plan.Steps) < len(sealed.Plan.Steps) {
-			r.outcomes[i] = plain
+		if plain := job.Run(ctx, job.Request{Host: r.host(), Settings: sealed.Settings}); plain.Plan != nil && len(plain.Plan.Steps) < len(sealed.Plan.Steps) {
+			r.results[i] = plain
 		}
 	}
 }
@@ -69,5 +68,5 @@ func (r *run) host() job.Host {
 	environ := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "INPUT_") || strings.HasPrefix(entry, jobTokenName+"=")
 	})
-	return job.Host{Stdin: strings.NewReader(""), Environ: environ, Seals: true}
+	return job.Host{Stdin: strings.NewReader(""), Environ: environ, Workers: r.workers}
 }

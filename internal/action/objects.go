@@ -21,9 +21,9 @@ type objectChange struct {
 }
 
 // objectChanges lists removals first, since Flux prunes them.
-func objectChanges(outcomes job.Outcomes) []objectChange {
+func objectChanges(results job.Results) []objectChange {
 	before, after := objects{}, objects{}
-	for _, step := range outcomes.Steps() {
+	for _, step := range results.Steps() {
 		if !step.Secret && layout.HasManifestExtension(step.Name) {
 			before.add(path.Dir(step.Name), step.Old)
 			after.add(path.Dir(step.Name), step.Data)

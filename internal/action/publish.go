@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	// errRender stops a run whose outcomes say what is wrong.
+	// errRender stops a run whose results say what is wrong.
 	errRender = errors.New("the input has faults")
 	errFork   = errors.New("this pull request comes from a fork, so its token is read-only and nothing can be pushed")
 )
@@ -33,7 +33,7 @@ func (r *run) publish(ctx context.Context) error {
 	}
 	request := publish.Request{
 		Branch: cmp.Or(r.branch, c.Branch), SourceBranch: c.Branch, Folders: c.folders, Message: r.message, Author: r.author,
-		Render: func(previous []fs.FS) ([]outdir.Step, error) { return r.steps(previous, c.folders) },
+		Render: func(previous []fs.FS) ([]outdir.Step, error) { return r.steps(ctx, previous, c.folders) },
 	}
 	if request.Branch == "" {
 		return errors.New("no branch of this repository is checked out, so set the input branch")
@@ -73,12 +73,13 @@ func (r *run) checkRelinks(folders []string) {
 }
 
 // steps renders, and returns what must change in the repository.
-func (r *run) steps(previous []fs.FS, folders []string) ([]outdir.Step, error) {
-	if r.render(previous); r.outcomes.Failed() {
+func (r *run) steps(ctx context.Context, previous []fs.FS, folders []string) ([]outdir.Step, error) {
+	r.render(ctx, previous)
+	if r.results.Failed() {
 		return nil, errRender
 	}
 	var steps []outdir.Step
-	for i, o := range r.outcomes {
+	for i, o := range r.results {
 		steps = append(steps, o.Plan.StepsIn(folders[i])...)
 	}
 	return steps, nil
@@ -92,7 +93,7 @@ func (r *run) record(result publish.Result, branch string) {
 	case result.Commit == "":
 		r.verdict = fmt.Sprintf("The output on %s is up to date.", branch)
 	default:
-		r.differing, r.commit, r.verdict = r.outcomes, result.Commit, fmt.Sprintf("Committed %s to %s.", result.Commit, branch)
+		r.differing, r.commit, r.verdict = r.results, result.Commit, fmt.Sprintf("Committed %s to %s.", result.Commit, branch)
 	}
 	if err := result.Unrecorded; err != nil {
 		r.faults.Warn(transform.Place{}, rules.Publish, "nothing needed a push, but this source commit could not be recorded: "+err.Error(), r.fixFor(err))

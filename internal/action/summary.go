@@ -19,7 +19,7 @@ const (
 )
 
 // summary returns the step's summary in Markdown. All foreign text is in code blocks, where it means nothing.
-func summary(verdict, diagnostics string, differing job.Outcomes) string {
+func summary(verdict, diagnostics string, differing job.Results) string {
 	text := "### flux-transform\n\n" + codeBlock("text", report.Printable(verdict)+"\n"+diagnostics, maxDiagnostics)
 	var diff strings.Builder
 	for _, step := range differing.Steps() {

@@ -20,12 +20,12 @@ its own variables, into NAMESPACE/NAME folders.`,
   flux-transform build --kustomization-file clusters/prod/apps.yaml
   flux-transform build --recursive clusters/prod -o rendered --undefined keep --relink GitRepository/rendered`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, paths []string) error {
+		RunE: func(command *cobra.Command, paths []string) error {
 			jobs, err := call.jobsFor(config.Build, paths)
 			if err != nil {
 				return err
 			}
-			return call.run(jobs)
+			return call.run(command.Context(), jobs)
 		},
 	}
 	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.BuildOptions, config.RelinkOptions,

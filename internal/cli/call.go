@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -71,49 +75,56 @@ func (c *call) withFlags(jobs []config.Settings) ([]config.Settings, error) {
 }
 
 // run works out every job before it writes any, so that one fault stops all.
-func (c *call) run(jobs []config.Settings) error {
+func (c *call) run(ctx context.Context, jobs []config.Settings) error {
 	jobs, err := c.withFlags(jobs)
 	if err != nil {
 		return err
 	}
-	var outcomes job.Outcomes
+	var results job.Results
 	var streams []string
 	data, host := c.app.Stdout, c.app.host()
-	host.OmitsChanges = !c.explain && !c.preCommit
 	for _, settings := range jobs {
-		o := job.Run(settings, host)
-		if outcomes = append(outcomes, o); settings.Output == "" {
+		settings.OmitChanges = !c.explain && !c.preCommit
+		o := job.Run(ctx, job.Request{Host: host, Settings: settings})
+		results = append(results, o)
+		if settings.Output == "" {
 			streams, data = append(streams, o.Stream), c.app.Stderr
 		}
 	}
 	c.app.progress.clear()
 
-	files := c.carryOut(outcomes)
-	if !outcomes.Failed() {
+	files, err := c.carryOut(ctx, results)
+	if err != nil {
+		return err
+	}
+	if !results.Failed() {
 		if _, err := io.WriteString(c.app.Stdout, yamledit.Join(streams)); err != nil {
 			return outputError{err}
 		}
 	}
-	found := outcomes.Report(c.explain)
+	found := results.Report(c.explain)
 	found.Files = files
 	return c.report(found, data)
 }
 
 // carryOut writes or checks the output folders, and returns the files that differed.
-func (c *call) carryOut(outcomes job.Outcomes) []report.File {
+func (c *call) carryOut(ctx context.Context, results job.Results) ([]report.File, error) {
+	// Until now, a signal could end the process at once. From here on there is something to clean up.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	if c.preCommit {
-		outcomes.RefuseSecrets(secret.Values{})
+		results.RefuseSecrets(secret.Values{})
 	}
-	shown := outcomes
+	shown := results
 	if c.check {
-		outcomes.RequireUpToDate("run the same command without --check")
+		results.RequireUpToDate("run the same command without --check")
 	} else {
-		shown = outcomes.Write()
+		shown = results.Write(ctx)
 	}
-	if c.preCommit && !outcomes.Failed() {
-		c.requireStaged(outcomes)
+	if c.preCommit && !results.Failed() {
+		c.requireStaged(ctx, results)
 	}
-	return shown.Files(c.check)
+	return shown.Files(c.check), ctx.Err()
 }
 
 // report writes a report, and returns errFaults if it has an error.

@@ -3,10 +3,12 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -15,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/output/report"
 )
@@ -24,6 +27,8 @@ const (
 	exitDone   = 0
 	exitFaults = 1
 	exitUsage  = 2
+	// exitInterrupted is what a shell reports after Ctrl-C.
+	exitInterrupted = 130
 )
 
 // errFaults ends a command whose report has said what is wrong.
@@ -41,10 +46,13 @@ type App struct {
 	Version string
 
 	progress progress
+	workers  *worker.Pool
 }
 
 // Run runs the command and returns its exit code.
-func (a *App) Run(args []string) int {
+func (a *App) Run(ctx context.Context, args []string) int {
+	a.workers = worker.NewPool(runtime.GOMAXPROCS(0))
+	defer a.workers.Close()
 	root := a.rootCommand()
 	root.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.imagesCommand(), a.migrateCommand(), a.krmCommand())
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would read os.Args.
@@ -52,11 +60,13 @@ func (a *App) Run(args []string) int {
 	root.SetOut(a.Stdout)
 	root.SetErr(a.Stderr)
 
-	command, err := root.ExecuteC()
+	command, err := root.ExecuteContextC(ctx)
 	_, isOutput := errors.AsType[outputError](err)
 	switch {
 	case err == nil:
 		return exitDone
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
 	case errors.Is(err, errFaults):
 		return exitFaults
 	case isOutput:
@@ -83,12 +93,12 @@ Without a command, it runs the targets of .flux-transform.yaml.`,
 		Version:       a.version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
 			jobs, err := call.allTargets()
 			if err != nil {
 				return err
 			}
-			return call.run(jobs)
+			return call.run(command.Context(), jobs)
 		},
 	}
 	command.SetUsageFunc(usage)
@@ -104,7 +114,7 @@ func (a *App) version() string {
 }
 
 func (a *App) host() job.Host {
-	host := job.Host{Stdin: a.Stdin, Environ: a.Environ}
+	host := job.Host{Stdin: a.Stdin, Environ: a.Environ, Workers: a.workers}
 	if isTerminal(a.Stderr) && !slices.Contains(a.Environ, "TERM=dumb") {
 		a.progress.terminal, a.progress.start = a.Stderr, time.Now()
 		host.Progress = a.progress.update

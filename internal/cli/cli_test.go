@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,17 +12,19 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/flux-transform/flux-transform/internal/cli"
+	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
+	job.ServeWorker()
 	testscript.Main(m, map[string]func(){"flux-transform": func() { os.Exit(cli.Main("")) }})
 }
 
 // run runs the command in this process.
 func run(stdin string, args ...string) (stdout, stderr string, code int) {
 	var out, messages strings.Builder
-	code = (&cli.App{Stdin: strings.NewReader(stdin), Stdout: &out, Stderr: &messages}).Run(args)
+	code = (&cli.App{Stdin: strings.NewReader(stdin), Stdout: &out, Stderr: &messages}).Run(context.Background(), args)
 	return out.String(), messages.String(), code
 }
 

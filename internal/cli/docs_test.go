@@ -64,7 +64,7 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 func TestEveryOptionIsInTheDocs(t *testing.T) {
 	docs := readDocs(t)
 	for _, option := range config.Options() {
-		if option.Name != "output" && !strings.Contains(docs, "`--"+option.Name) && !strings.Contains(docs, " --"+option.Name) {
+		if !regexp.MustCompile("[` ]--" + option.Name + "[` =\n]").MatchString(docs) {
 			t.Errorf("--%s is not in the docs", option.Name)
 		}
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ It reads the same input as render, and writes no manifests.`,
 		Example: `  flux-transform images apps
   flux-transform images apps --registry registry.example.com --format json
   flux-transform images apps --registry registry.example.com --pairs | xargs -n2 crane copy`,
-		RunE: func(_ *cobra.Command, paths []string) error {
+		RunE: func(command *cobra.Command, paths []string) error {
 			jobs, err := call.jobsFor(config.Render, paths)
 			if err == nil {
 				jobs, err = call.withFlags(jobs)
@@ -32,7 +33,7 @@ It reads the same input as render, and writes no manifests.`,
 			if err != nil {
 				return err
 			}
-			return call.listImages(jobs, pairs)
+			return call.listImages(command.Context(), jobs, pairs)
 		},
 	}
 	call.addFlags(command, config.VariableOptions, config.ImageOptions, config.InputOptions, config.LimitOptions)
@@ -40,13 +41,13 @@ It reads the same input as render, and writes no manifests.`,
 	return command
 }
 
-func (c *call) listImages(jobs []config.Settings, pairs bool) error {
+func (c *call) listImages(ctx context.Context, jobs []config.Settings, pairs bool) error {
 	var found report.Report
 	for _, settings := range jobs {
 		if pairs && !settings.Images.HasMirror() {
 			return errors.New("--pairs needs a destination: pass --registry or --mirror")
 		}
-		o := job.ListImages(settings, c.app.host())
+		o := job.ListImages(ctx, job.Request{Host: c.app.host(), Settings: settings})
 		found.Diagnostics, found.Images = append(found.Diagnostics, o.Diagnostics...), append(found.Images, o.Images...)
 	}
 	c.app.progress.clear()

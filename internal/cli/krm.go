@@ -21,8 +21,8 @@ Settings come from the spec of its functionConfig, under the names of
 .flux-transform.yaml, and from flags. Diagnostics are added to its results.`,
 		Example: `  kpt fn eval --exec 'flux-transform krm' -- chat_id=123456789 registry=registry.example.com`,
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			o, err := job.Function(call.assignments, a.host())
+		RunE: func(command *cobra.Command, _ []string) error {
+			o, err := job.Function(command.Context(), a.host(), call.assignments)
 			if err != nil {
 				return err
 			}

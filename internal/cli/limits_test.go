@@ -3,10 +3,18 @@
 package cli_test
 
 import (
+	"context"
+	"fmt"
+	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/flux-transform/flux-transform/internal/cli"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 )
 
@@ -47,7 +55,6 @@ func TestAliasesOfABuildCountTogether(t *testing.T) {
 	for _, c := range []struct{ archive, limit string }{
 		{"-- a.yaml --\n" + repeated(head+"a: &a []\n"+multiplied(3), 5), "nodes"},
 		{repeated("-- %[1]d.yaml --\n"+strings.Replace(head, "%d", "%[1]d", 1)+"a: &a []\n"+multiplied(3), 5), "nodes"},
-		{"-- a.yaml --\n" + repeated(head+"a: &a "+strings.Repeat("x", 300)+"\n"+multiplied(2), 5), "documentBytes"},
 	} {
 		dir := testkit.WriteTree(t, c.archive)
 		limits := []string{dir, "--limit", "nodes=3000", "--limit", "documentBytes=100000"}
@@ -74,5 +81,46 @@ func TestMillionsOfDocumentsFitInOneGibibyte(t *testing.T) {
 	process.Stdin = strings.NewReader(input)
 	if output, err := process.CombinedOutput(); err != nil || string(output) != input {
 		t.Errorf("%v: %.500s", err, output)
+	}
+}
+
+// bombs are small inputs that multiply inside kustomize, where no limit on a document sees them.
+func bombs() map[string]string {
+	const thing = "apiVersion: example.com/v1\nkind: Thing\nmetadata: {name: t}\nspec: {k: xxxxxxxxxxxxxxxx}\n"
+	aliases := thing + "a: &a x\n" + multiplied(9)
+	withThing := func(fields string) string {
+		return "-- t.yaml --\n" + thing + "-- kustomization.yaml --\nresources: [t.yaml]\n" + fields + "\n"
+	}
+	doubled := "-- kustomization.yaml --\nresources: [l30]\n-- l0/kustomization.yaml --\nresources: []\n"
+	for i := range 30 {
+		doubled += fmt.Sprintf("-- l%d/kustomization.yaml --\nresources: [../l%[2]d, ../l%[2]d]\n", i+1, i)
+	}
+	return map[string]string{
+		"aliases in a transformer": withThing("transformers: [" + strconv.Quote("apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: p}\npatch: "+strconv.Quote(aliases)) + "]"),
+		"escaped aliases":          withThing("patches: [{patch: " + strings.ReplaceAll(strconv.Quote(aliases), "&", `\u0026`) + "}]"),
+		"aliases in a generator":   "-- t.yaml --\n" + aliases + "-- kustomization.yaml --\nresources: [t.yaml]\nconfigMapGenerator: [{name: g, files: [t.yaml]}]\n",
+		"copies in a JSON patch":   withThing("patches:\n- target: {kind: Thing}\n  patch: |\n" + repeated("    - {op: copy, from: /spec, path: /spec/c%d}\n", 26)),
+		"bases that double":        doubled,
+	}
+}
+
+func TestABuildThatMultipliesEndsAtALimit(t *testing.T) {
+	for name, archive := range bombs() {
+		dir := testkit.WriteTree(t, archive)
+		stdout, stderr, code := run("", "build", dir, "--limit", "buildMemory=128Mi", "--limit", "buildSeconds=3")
+		if code != 1 || stdout != "" || !strings.Contains(stderr, "[limit]") || !strings.Contains(stderr, dir) {
+			t.Errorf("%s: exit %d: %.500s", name, code, stderr)
+		}
+	}
+}
+
+func TestARunCanBeCancelled(t *testing.T) {
+	dir := testkit.WriteTree(t, bombs()["bases that double"])
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	var stderr strings.Builder
+	code := (&cli.App{Stdout: io.Discard, Stderr: &stderr}).Run(ctx, []string{"build", dir, "-o", filepath.Join(dir, "out")})
+	if _, err := os.Stat(filepath.Join(dir, "out")); code == 0 || err == nil || strings.Contains(stderr.String(), "[limit]") {
+		t.Errorf("exit %d: %s", code, &stderr)
 	}
 }

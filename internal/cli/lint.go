@@ -22,14 +22,14 @@ Without DIR, it checks the targets of .flux-transform.yaml.`,
 		Example: `  flux-transform lint --recursive clusters/prod
   flux-transform lint apps/prod --vars-file prod.env`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(_ *cobra.Command, paths []string) error {
+		RunE: func(command *cobra.Command, paths []string) error {
 			jobs, err := call.lintJobs(paths)
 			if err != nil {
 				return err
 			}
 			var found report.Report
 			for _, settings := range jobs {
-				found.Diagnostics = append(found.Diagnostics, job.Lint(settings, a.host()).Diagnostics...)
+				found.Diagnostics = append(found.Diagnostics, job.Lint(command.Context(), job.Request{Host: a.host(), Settings: settings}).Diagnostics...)
 			}
 			return call.report(found, a.Stdout)
 		},

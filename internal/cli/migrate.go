@@ -26,7 +26,7 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 		Example: `  flux-transform migrate clusters/prod/apps.yaml --vars-file clusters/prod/settings.yaml
   flux-transform migrate clusters/prod/apps.yaml --secret-vars-file <(kubectl -n flux-system get secret vars -o yaml)`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, files []string) error {
+		RunE: func(command *cobra.Command, files []string) error {
 			settings, err := config.Settings{KustomizationFile: files[0]}.With(call.assignments)
 			if err != nil {
 				return err
@@ -37,7 +37,7 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 			if _, err := report.Lookup(call.format); err != nil {
 				return err
 			}
-			outcome := job.Migrate(settings, acceptsChanges, a.host())
+			outcome := job.Migrate(command.Context(), job.Request{Host: a.host(), Settings: settings}, acceptsChanges)
 			if !outcome.Diagnostics.Failed() {
 				if _, err := io.WriteString(a.Stdout, outcome.Stream); err != nil {
 					return outputError{err}

@@ -16,23 +16,23 @@ import (
 
 // requireStaged stops a commit that would lack part of the output. pre-commit
 // notices only changes to files that Git already tracks.
-func (c *call) requireStaged(outcomes job.Outcomes) {
+func (c *call) requireStaged(ctx context.Context, results job.Results) {
 	// Git names the index to the hooks of a commit.
 	isCommit := slices.ContainsFunc(c.app.Environ, func(entry string) bool { return strings.HasPrefix(entry, "GIT_INDEX_FILE=") })
-	for _, o := range outcomes {
+	for _, o := range results {
 		switch dir := filepath.ToSlash(o.Settings.Output); {
 		case len(o.Plan.Steps) > 0:
 			o.Diagnostics.Error(fault.In(dir), rules.NotStaged, fmt.Sprintf("the folder was rendered anew; files that changed: %d", len(o.Plan.Steps)),
 				"review them, run `git add "+dir+"`, and commit again")
 		case isCommit:
-			c.refuseUntracked(o)
+			c.refuseUntracked(ctx, o)
 		}
 	}
 }
 
-func (c *call) refuseUntracked(o *job.Outcome) {
+func (c *call) refuseUntracked(ctx context.Context, o *job.Result) {
 	untracked, err := git.Runner{Environ: c.app.Environ}.WithEnv("GIT_LITERAL_PATHSPECS=1").
-		List(context.Background(), "ls-files", "-z", "--others", "--", o.Settings.Output)
+		List(ctx, "ls-files", "-z", "--others", "--", o.Settings.Output)
 	if err != nil {
 		o.Diagnostics.Error(fault.In(o.Settings.Output), rules.NotStaged, err.Error(), "")
 	}

@@ -20,12 +20,12 @@ inputs, and copies everything else.`,
   flux-transform render apps -o rendered --vars-file prod.env --registry registry.example.com
   flux-transform render apps -o rendered --vars-file prod.env --check
   kustomize build . | flux-transform render --env-prefix APP_ --repair-types`,
-		RunE: func(_ *cobra.Command, paths []string) error {
+		RunE: func(command *cobra.Command, paths []string) error {
 			jobs, err := call.jobsFor(config.Render, paths)
 			if err != nil {
 				return err
 			}
-			return call.run(jobs)
+			return call.run(command.Context(), jobs)
 		},
 	}
 	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.InputOptions, config.LimitOptions, config.OutputOptions)

@@ -1,56 +1,89 @@
 package job
 
 import (
-	"path/filepath"
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Artifact is the input of a job that runs in a cluster.
+// Artifact is the input of a SourceTransform.
 type Artifact struct {
 	// Root is the folder that holds the source's files. Diagnostics name files from there.
 	Root string
 	// Build, if set, has the path and the build fields of a Flux Kustomization's spec.
-	Build   *yamledit.Node
+	Build *yamledit.Node
+	// Cluster gives live values and schemas. Without it, they come from the output and from Settings.Objects.
 	Cluster live.Cluster
+
+	// files, if set, has the source's files, and Root only names them.
+	files *source.Source
 }
 
-// RunArtifact works a job out for a caller that stores Outcome.Files itself.
-// It takes only the options from the settings, and their schema paths from the root.
-func RunArtifact(settings config.Settings, artifact Artifact) *Outcome {
-	settings.Root, settings.Mode, settings.Path = artifact.Root, config.Render, []string{artifact.Root}
-	if artifact.Build != nil {
-		settings.Mode, settings.Path = config.Build, nil
+// open returns nil after adding a fault.
+func (a *Artifact) open(faults *fault.List) *source.Source {
+	if a.files != nil {
+		return a.files
 	}
-	settings.Schema = slices.Clone(settings.Schema)
-	for i, path := range settings.Schema {
-		settings.Schema[i] = filepath.Join(artifact.Root, filepath.Clean("/"+path))
+	files, err := source.Open(a.Root, source.Packing{IsDone: true})
+	if err != nil {
+		faults.Unreadable(".", err)
+		return nil
 	}
-	return (&Outcome{Settings: settings, artifact: &artifact}).run(Host{Seals: true})
+	return files
 }
 
-// Objects lists the objects in the output of RunArtifact, as far as its files spell them out.
-func (o *Outcome) Objects() []kube.Ref { return o.manifests().Refs() }
+// read returns the files at or below a name.
+func (a *Artifact) read(name string, settings config.Settings, faults *fault.List) (entries []tree.Entry) {
+	from, base, bytes := a.open(faults), tree.Resolve(a.Root), 0
+	if from == nil {
+		return nil
+	}
+	for file, err := range from.Files(name) {
+		if submodule, ok := errors.AsType[*source.SubmoduleError](err); ok {
+			tree.NotCheckedOut(faults, transform.Place{}, tree.Shorten(base, submodule.Path))
+			continue
+		}
+		if slices.ContainsFunc(strings.Split(file.Name, "/"), outdir.IsOwnName) {
+			continue
+		}
+		bytes += file.Size
+		if tooLarge := settings.Limits.Check(file.Name, file.Size, len(entries)+1, bytes); tooLarge != nil {
+			*faults = append(*faults, tooLarge...)
+			return nil
+		}
+		if err == nil {
+			file.Data, err = file.Read()
+		}
+		if err != nil {
+			faults.Unreadable(file.Name, err)
+			continue
+		}
+		handling := tree.Handling(settings.Include, settings.Exclude, file.Name, file.Name)
+		if file.Name == name {
+			handling = transform.Force
+		}
+		entries = append(entries, tree.Entry{File: file.File, Path: file.Name, Handling: handling})
+	}
+	return entries
+}
+
+// Objects lists the objects in the output, as far as its files spell them out.
+func (r *Result) Objects() []kube.Ref { return manifestsOf(r.outputs).Refs() }
 
 // ObjectCount counts the objects that the output holds or generates.
-func (o *Outcome) ObjectCount() (count int) {
-	for _, output := range o.outputs {
+func (r *Result) ObjectCount() (count int) {
+	for _, output := range r.outputs {
 		count += output.Objects
 	}
 	return count
 }
-
-// base returns the folder that diagnostics name files from, or "" for the working directory.
-func (o *Outcome) base() string {
-	if o.artifact == nil {
-		return ""
-	}
-	return o.artifact.Root
-}
-
-// isStream reports whether the manifests go into Stream, and not into files.
-func (o *Outcome) isStream() bool { return o.Settings.Output == "" && o.artifact == nil }

@@ -1,85 +1,99 @@
 package job
 
 import (
-	"maps"
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
-	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/output/split"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// builder builds the units of a job, and transforms them with the options.
-type builder func(transform.Options) []*cluster.Unit
-
-// kustomizationFile returns the Flux Kustomization that the settings name, if any. It returns false after adding a fault.
-func (o *Outcome) kustomizationFile() (*cluster.File, bool) {
-	switch settings := o.Settings; {
-	case o.artifact != nil:
-		return cluster.FileOf("spec.build", o.artifact.Build), true
-	case settings.KustomizationFile != "":
-		file, faults := cluster.ReadFile(settings.KustomizationFile, settings.KustomizationName, settings.Limits)
-		o.Diagnostics = append(o.Diagnostics, faults...)
-		return file, file != nil
-	default:
-		return nil, true
-	}
+// build runs kustomize, and transforms what it makes.
+type build struct {
+	Request
+	walker *cluster.Walker
+	// units are those of the last transform.
+	units []*cluster.Unit
 }
 
-// builder opens what the settings name. It returns nil after adding a fault.
-func (o *Outcome) builder(host Host) builder {
-	settings := o.Settings
-	file, ok := o.kustomizationFile()
-	if !ok {
-		return nil
-	}
-	root, dir := locateBuild(settings, file)
-	repository := o.open(root)
-	sources := map[string]*kustomize.Repository{}
-	for _, name := range slices.Sorted(maps.Keys(settings.Source)) {
-		sources[name] = o.open(settings.Source[name])
-	}
-	if repository == nil || slices.Contains(slices.Collect(maps.Values(sources)), nil) {
-		return nil
-	}
-
-	return func(options transform.Options) []*cluster.Unit {
-		shared := cluster.Settings{Options: options, ListsImages: o.listsImages, SealsByDefault: o.sealsByDefault(host)}
-		if settings.Mode != config.Recursive {
-			return []*cluster.Unit{cluster.BuildOne(repository, dir, file, shared)}
+func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
+	found := b.walker.Walk(ctx, options)
+	b.units, into.outputs = found.Units, nil
+	for _, u := range found.Units {
+		into.Diagnostics = append(into.Diagnostics, u.Faults...)
+		if u.Result != nil {
+			into.add(u.Result)
 		}
-		walker := cluster.Walker{Settings: shared, Repository: repository, Sources: sources, Progress: host.Progress}
-		if settings.Relink != "" {
-			walker.Relink, _ = cluster.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
-		}
-		return walker.Walk(dir, file)
+		into.outputs = append(into.outputs, u.Output)
 	}
+	summarize(b.Settings, found, into)
 }
 
-func (o *Outcome) build(host Host) {
-	options, buildUnits := o.options(host), o.builder(host)
-	if buildUnits == nil {
-		return
+// summarize adds what concerns a walk as a whole.
+func summarize(_ config.Settings, found *cluster.Cluster, into *Result) {
+	into.Diagnostics = append(into.Diagnostics, found.Faults...).WithoutRepeats()
+}
+
+// layOut gives each unit a folder with a kustomization.yaml of its own.
+func (b *build) layOut(result *Result) (files []outdir.File, keep []string) {
+	old, built := b.Previous, map[string]bool{}
+	if old == nil {
+		old = os.DirFS(b.Settings.Output)
 	}
-	var units []*cluster.Unit
-	o.settle(options, func(options transform.Options) (outputs []transform.Output) {
-		units = buildUnits(options)
-		for _, u := range units {
-			o.Diagnostics = append(o.Diagnostics, u.Faults...)
-			if u.Result != nil {
-				o.add(u.Result)
-			}
-			outputs = append(outputs, u.Output)
+	for _, u := range b.units {
+		switch {
+		case !u.IsKustomization():
+		case u.Skipped:
+			keep = keepFolder(old, u.Folder, keep)
+		default:
+			built[u.Folder] = true
+			checkNotEmpty(b.Settings, u.Folder, u.Output.Objects, &result.Diagnostics)
+			files = append(files, b.filesOf(u)...)
 		}
-		return outputs
-	})
-	o.Diagnostics = o.Diagnostics.WithoutRepeats()
+	}
+	// A folder that is built now has only the files that it is built with.
+	return files, slices.DeleteFunc(keep, func(folder string) bool { return built[folder] })
+}
+
+func (b *build) filesOf(u *cluster.Unit) (files []outdir.File) {
 	switch {
-	case o.Diagnostics.Failed():
-	case o.isStream():
-		o.Stream = stream(o.outputs)
-	default:
-		o.planUnits(units)
+	case b.Settings.Split:
+		files = split.Files([]transform.Output{u.Output}, u.Secrets)
+	case u.Output.Objects > 0:
+		files = []outdir.File{{Name: "manifests.yaml", Data: u.Output.Data}}
 	}
+	var list strings.Builder
+	for _, file := range files {
+		list.WriteString("\n- " + file.Name)
+	}
+	text := "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:" + cmp.Or(list.String(), " []") + "\n"
+	files = append(files, outdir.File{Name: "kustomization.yaml", Data: []byte(text)})
+	for i := range files {
+		files[i].Name, files[i].Secret = path.Join(u.Folder, files[i].Name), u.Output.Secret
+	}
+	return files
+}
+
+// keepFolder adds a skipped Kustomization's folder, and those of the Kustomizations in its old output.
+func keepFolder(old fs.FS, folder string, keep []string) []string {
+	if slices.Contains(keep, folder) {
+		return keep
+	}
+	keep = append(keep, folder)
+	names, _ := fs.Glob(old, folder+"/*.yaml") // A name that makes a bad pattern has never had a folder.
+	for _, name := range names {
+		data, _ := fs.ReadFile(old, name) // What cannot be read has no children to keep.
+		for _, child := range cluster.Children(string(data)) {
+			keep = keepFolder(old, child, keep)
+		}
+	}
+	return keep
 }

@@ -1,6 +1,8 @@
 package job
 
 import (
+	"context"
+
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/input/config"
@@ -11,39 +13,41 @@ import (
 )
 
 // Function runs as a KRM function on standard input. The flags win over its
-// functionConfig. Its Stream is the list with results, also if the run failed.
-func Function(flags []config.Assignment, host Host) (*Outcome, error) {
+// functionConfig. Its Stream is the list with results, also if the run failed. An error is a wrong call.
+func Function(ctx context.Context, host Host, flags []config.Assignment) (*Result, error) {
 	settings, err := config.Settings{}.With(flags)
 	if err != nil {
 		return nil, err
 	}
-	o := &Outcome{Settings: settings}
-	data, ok := tree.ReadAll(tree.StdinName, host.Stdin, settings.Limits, &o.Diagnostics)
+	result := &Result{}
+	data, ok := tree.ReadAll(tree.StdinName, host.Stdin, settings.Limits, &result.Diagnostics)
 	if !ok {
-		return o, nil
+		return result, nil
 	}
 	text := yamledit.Decode(data)
-	list, err := krm.Parse(text, tree.DocumentLimits(o.Settings.Limits))
+	list, err := krm.Parse(text, tree.DocumentLimits(settings.Limits))
 	if err != nil {
-		o.Diagnostics.Error(fault.In(tree.StdinName), rules.KRM, "cannot read the input: "+err.Error(), "")
+		result.Diagnostics.Error(fault.In(tree.StdinName), rules.KRM, "cannot read the input: "+err.Error(), "")
 	}
 	if list == nil {
-		return o, nil
+		return result, nil
 	}
-
-	if settings, o.Diagnostics = config.FromFunctionConfig(tree.StdinName, list.Config()); o.Diagnostics == nil {
-		if o.Settings, err = settings.With(flags); err != nil {
+	settings, result.Diagnostics = config.FromFunctionConfig(tree.StdinName, list.Config())
+	if result.Diagnostics == nil {
+		if settings, err = settings.With(flags); err != nil {
 			return nil, err
 		}
-		if transformer := o.transformer(o.options(host), host); transformer != nil && list.HasItems() {
-			result := transformer.Stream(tree.StdinName, []byte(text))
-			if o.add(result); !o.Diagnostics.Failed() {
-				text = string(result.Files[0].Data)
+		options := loadOptions(Request{Host: host, Settings: settings}, &result.Diagnostics)
+		if list.HasItems() {
+			transformed := fault.Transform(ctx, []transform.File{{Name: tree.StdinName, Data: []byte(text), Handling: transform.Force}}, options)
+			result.add(transformed)
+			if !result.Diagnostics.Failed() {
+				text = string(transformed.Files[0].Data)
 			}
 		}
 	}
-	if o.Stream, err = list.WithResults(text, o.Diagnostics); err != nil {
-		o.Diagnostics.Error(transform.Place{}, rules.KRM, "cannot add the results: "+err.Error(), "")
+	if result.Stream, err = list.WithResults(text, result.Diagnostics); err != nil {
+		result.Diagnostics.Error(transform.Place{}, rules.KRM, "cannot add the results: "+err.Error(), "")
 	}
-	return o, nil
+	return result, nil
 }

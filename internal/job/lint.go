@@ -1,46 +1,45 @@
 package job
 
 import (
+	"context"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/flux/lint"
-	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
 // Lint reports what stock Flux would get wrong in a job's input. It has no output.
-func Lint(settings config.Settings, host Host) *Outcome {
-	settings.Relink, settings.ValuesFrom = "", nil
-	o := &Outcome{Settings: settings}
-	given := o.options(host)
+func Lint(ctx context.Context, request Request) *Result {
+	request.Settings.Relink, request.Settings.ValuesFrom = "", nil
+	result := &Result{Settings: request.Settings}
+	given := loadOptions(request, &result.Diagnostics)
 	options := transform.Options{Variables: given.Variables, Schemas: given.Schemas, Always: given.Always, Limits: given.Limits, Undefined: given.Undefined}
 	if options.Undefined != transform.UndefinedEmpty {
 		options.Undefined = transform.UndefinedKeep // What is not in Git is no fault.
 	}
-
-	buildUnits := o.builder(host)
-	if buildUnits == nil {
-		return o
+	walker := newWalker(request, &result.Diagnostics)
+	if walker == nil {
+		return result
 	}
-	units := buildUnits(options)
-	for _, u := range units {
+	found := walker.Walk(ctx, options)
+	for _, u := range found.Units {
 		for _, d := range u.Faults {
 			if d.Rule == rules.NotInGit {
 				d.Severity = transform.SeverityWarning
 			}
-			o.Diagnostics = append(o.Diagnostics, d)
+			result.Diagnostics = append(result.Diagnostics, d)
 		}
-		o.Diagnostics = append(o.Diagnostics, lint.Unit(u)...)
+		result.Diagnostics = append(result.Diagnostics, lint.Unit(ctx, u)...)
 	}
-	if !o.Diagnostics.Failed() && !slices.ContainsFunc(units, func(u *cluster.Unit) bool { return u.Variables.Substitutes }) {
+	summarize(request.Settings, found, result)
+	if !result.Diagnostics.Failed() && !slices.ContainsFunc(found.Units, func(u *cluster.Unit) bool { return u.Variables.Substitutes }) {
 		fix := "pass --recursive and the folder that Flux starts from, or --kustomization-file, or variables"
-		if settings.Mode == config.Recursive {
+		if walker.Recursive {
 			fix = ""
 		}
-		o.Diagnostics.Warn(transform.Place{}, rules.NothingToLint, "there are no variables, so Flux substitutes nothing here", fix)
+		result.Diagnostics.Warn(transform.Place{}, rules.NothingToLint, "there are no variables, so Flux substitutes nothing here", fix)
 	}
-	o.Diagnostics = o.Diagnostics.WithoutRepeats()
-	return o
+	return result
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,99 +19,104 @@ import (
 
 // Migrate gives each Kustomization with a postBuild in the settings' file, or
 // the one that they name, a SourceTransform. Its Stream replaces the whole file.
-func Migrate(settings config.Settings, acceptsChanges bool, host Host) *Outcome {
-	o, name := &Outcome{Settings: settings}, settings.KustomizationFile
-	options := o.options(host)
-	data, ok := tree.ReadFile(name, settings.Limits, &o.Diagnostics)
+func Migrate(ctx context.Context, request Request, acceptsChanges bool) *Result {
+	settings, result := request.Settings, &Result{Settings: request.Settings}
+	faults := &result.Diagnostics
+	options := loadOptions(request, faults)
+	data, ok := tree.ReadFile(settings.KustomizationFile, settings.Limits, faults)
 	if !ok {
-		return o
+		return result
 	}
 	text := yamledit.Decode(data)
-	files := o.chooseForMigration(text)
-
+	chosen := chooseForMigration(settings, text, faults)
 	var changes fault.List
-	for _, file := range files {
-		changes = append(changes, o.compareWithFlux(file, options)...)
+	for _, manifest := range chosen {
+		changes = append(changes, compareWithFlux(ctx, request, manifest, options, faults)...)
 	}
 	for _, d := range changes.WithoutRepeats() {
 		if acceptsChanges {
 			d.Severity = transform.SeverityWarning
 		}
-		o.Diagnostics = append(o.Diagnostics, d)
+		*faults = append(*faults, d)
 	}
 	if changes.Failed() && !acceptsChanges {
-		o.Diagnostics.Error(fault.In(name), rules.Migrate, "the move could change objects in the cluster, as listed",
+		faults.Error(fault.In(settings.KustomizationFile), rules.Migrate, "the move could change objects in the cluster, as listed",
 			"mend those places, or pass --accept-changes if the new results are what you mean")
 	}
-	if !o.Diagnostics.Failed() {
-		o.rewrite(text, files)
+	if !faults.Failed() {
+		result.Stream = rewrite(settings, text, chosen, faults)
 	}
-	return o
+	return result
 }
 
-func (o *Outcome) chooseForMigration(text string) []*cluster.File {
-	name := o.Settings.KustomizationName
-	all, faults := cluster.ParseFile(o.Settings.KustomizationFile, text)
-	if o.Diagnostics = append(o.Diagnostics, faults...); o.Diagnostics.Failed() {
+func chooseForMigration(settings config.Settings, text string, faults *fault.List) []*cluster.Manifest {
+	all, unread := cluster.ParseManifests(settings.KustomizationFile, text)
+	*faults = append(*faults, unread...)
+	if faults.Failed() {
 		return nil
 	}
-	chosen := slices.DeleteFunc(slices.Clone(all), func(file *cluster.File) bool {
-		if name != "" {
-			return file.Name() != name
+	chosen := slices.DeleteFunc(slices.Clone(all), func(manifest *cluster.Manifest) bool {
+		if settings.KustomizationName != "" {
+			return manifest.Name() != settings.KustomizationName
 		}
-		return len(all) > 1 && file.Kustomization.Object.Get("spec", "postBuild").IsNull()
+		return len(all) > 1 && manifest.Kustomization.Spec("postBuild").IsNull()
 	})
 	if len(chosen) == 0 {
-		o.Diagnostics = append(o.Diagnostics, cluster.AskForName(o.Settings.KustomizationFile, all)...)
+		*faults = append(*faults, cluster.AskForName(settings.KustomizationFile, all)...)
 	}
 	return chosen
 }
 
 // compareWithFlux returns the changes that a user may accept, and adds the faults that nobody can.
-func (o *Outcome) compareWithFlux(file *cluster.File, options transform.Options) fault.List {
-	faults := migrate.Check(file.Kustomization)
-	if o.Diagnostics = append(o.Diagnostics, faults...); faults.Failed() {
+func compareWithFlux(ctx context.Context, request Request, manifest *cluster.Manifest, options transform.Options, faults *fault.List) fault.List {
+	k := manifest.Kustomization
+	obstacles := migrate.Check(k)
+	*faults = append(*faults, obstacles...)
+	if obstacles.Failed() {
 		return nil
 	}
-	root, dir := locateBuild(o.Settings, file)
-	repository := o.open(root)
-	if repository == nil {
+	walker := walkerFrom(request, manifest, faults)
+	if walker == nil {
 		return nil
 	}
-
 	// The user's values only stand in for those of the cluster.
-	postBuild := file.Kustomization.Object.Get("spec", "postBuild")
-	options.Always = options.Always && postBuild.Get("substituteFrom").Items() != nil
+	options.Always = options.Always && k.Spec("postBuild", "substituteFrom").Items() != nil
 	options.Variables = maps.Clone(options.Variables)
 	maps.DeleteFunc(options.Variables, func(name string, _ transform.Variable) bool {
-		return !options.Always || postBuild.Get("substitute", name) != nil
+		return !options.Always || k.Spec("postBuild", "substitute", name) != nil
 	})
-	u := cluster.BuildOne(repository, dir, file, cluster.Settings{Options: options})
-	if o.Diagnostics = append(o.Diagnostics, u.Faults...); u.Built == nil {
+	found := walker.Walk(ctx, options)
+	*faults = append(*faults, found.Faults...)
+	if found.Units == nil {
+		return nil
+	}
+	u := found.Units[0]
+	*faults = append(*faults, u.Faults...)
+	if u.Built == nil {
 		return nil
 	}
 	if len(u.Built.Objects) == 0 {
-		o.Diagnostics.Warn(file.Kustomization.Place(), rules.Migrate, "its build has no object, and a SourceTransform does not publish that",
+		faults.Warn(k.Place(), rules.Migrate, "its build has no object, and a SourceTransform does not publish that",
 			"set spec.allowEmpty in the SourceTransform; or pass --root with a checkout of its source")
 	}
-	return migrate.Changes(file.Kustomization, u, options.Always)
+	return migrate.Changes(ctx, k, u, options.Always)
 }
 
-func (o *Outcome) rewrite(text string, files []*cluster.File) {
+func rewrite(settings config.Settings, text string, chosen []*cluster.Manifest, faults *fault.List) string {
 	var stream strings.Builder
-	for _, source := range yamledit.Split(text) {
-		isChosen := slices.ContainsFunc(files, func(file *cluster.File) bool {
-			at := file.Kustomization.Object.Offset() - source.Offset
-			return at >= 0 && at < len(source.Text)
+	for _, document := range yamledit.Split(text) {
+		isChosen := slices.ContainsFunc(chosen, func(manifest *cluster.Manifest) bool {
+			at := manifest.Kustomization.Node.Offset() - document.Offset
+			return at >= 0 && at < len(document.Text)
 		})
 		var err error
 		if isChosen {
-			source.Text, err = migrate.Rewrite(source, o.Settings.Undefined)
+			document.Text, err = migrate.Rewrite(document, settings.Undefined)
 		}
 		if err != nil {
-			o.Diagnostics.Error(fault.In(o.Settings.KustomizationFile), rules.Migrate, fmt.Sprintf("cannot rewrite the document at line %d: %v", source.Line, err), "")
+			faults.Error(fault.In(settings.KustomizationFile), rules.Migrate, fmt.Sprintf("cannot rewrite the document at line %d: %v", document.Line, err), "")
 		}
-		stream.WriteString(source.Text)
+		stream.WriteString(document.Text)
 	}
-	o.Stream = stream.String()
+	return stream.String()
 }

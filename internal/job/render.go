@@ -1,103 +1,84 @@
 package job
 
 import (
-	"slices"
+	"context"
 
 	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/input/vars"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
 	"github.com/flux-transform/flux-transform/internal/output/split"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-func (o *Outcome) render(host Host) {
-	settings, options := o.Settings, o.options(host)
-	options.OmitChanges = host.OmitsChanges
-	entries, faults := tree.Read(settings.Path, tree.Options{
-		Include: settings.Include, Exclude: settings.Exclude, Omit: o.omitted(), Limits: settings.Limits, Stdin: host.Stdin, Base: o.base(),
-	})
-	o.Diagnostics = append(o.Diagnostics, faults...)
-
-	inputs := make([]transform.File, len(entries))
-	for i, entry := range entries {
-		inputs[i] = entry.File
-	}
-	o.settle(options, func(options transform.Options) []transform.Output {
-		transformer := o.transformer(options, host)
-		if transformer == nil {
-			return nil
-		}
-		apply := transformer.Files
-		if o.listsImages {
-			apply = transformer.ListImages
-		}
-		result := apply(inputs)
-		o.add(result)
-		return result.Files
-	})
-	switch {
-	case o.Diagnostics.Failed():
-	case o.isStream():
-		o.Stream = stream(o.outputs)
-	case settings.Split:
-		o.planSplit(o.outputs)
-	default:
-		o.planTree(entries, o.outputs)
-	}
+// render transforms files as they are laid out.
+type render struct {
+	Request
+	entries []tree.Entry
 }
 
-func stream(outputs []transform.Output) string {
-	var streams []string
-	for _, output := range outputs {
-		if output.Managed {
-			streams = append(streams, yamledit.Decode(output.Data))
-		}
+func newRender(request Request, faults *fault.List) *render {
+	settings := request.Settings
+	if request.Artifact != nil {
+		return &render{request, request.Artifact.read(".", settings, faults)}
 	}
-	return yamledit.Join(streams)
+	entries, unread := tree.Read(settings.Path, tree.Options{
+		Include: settings.Include, Exclude: settings.Exclude, Omit: request.omitted(), Limits: settings.Limits, Stdin: request.Stdin,
+	})
+	*faults = append(*faults, unread...)
+	return &render{request, entries}
 }
 
-func (o *Outcome) planTree(entries []tree.Entry, outputs []transform.Output) {
+func (r *render) transform(ctx context.Context, options transform.Options, into *Result) {
+	inputs := make([]transform.File, len(r.entries))
+	for i, entry := range r.entries {
+		inputs[i] = transform.File{Name: entry.Path, Data: entry.Data, Handling: entry.Handling}
+	}
+	result := fault.Transform(ctx, inputs, vars.WithSeal(options, r.sealsByDefault()))
+	into.add(result)
+	into.outputs = result.Files
+}
+
+func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
+	if r.Settings.Split {
+		return r.split(result), nil
+	}
 	secretFiles := map[string]bool{}
-	for _, layer := range o.Settings.Layers {
+	for _, layer := range r.Settings.Layers {
 		for _, file := range layer.Files {
 			secretFiles[tree.Resolve(file.Path)] = file.Secret
 		}
 	}
-
-	var files []outdir.File
-	objects := 0
-	for i, output := range outputs {
+	for i, output := range result.outputs {
 		isSecretFile := len(secretFiles) > 0 && secretFiles[tree.Resolve(output.Name)]
 		if isSecretFile && output.Objects == 0 {
-			o.Diagnostics.Warn(fault.In(output.Name), rules.Output, "the file of secret variables lies in the input, and is not copied",
+			result.Diagnostics.Warn(fault.In(output.Name), rules.Output, "the file of secret variables lies in the input, and is not copied",
 				"keep it outside the input")
 			continue
 		}
-		objects += output.Objects
-		files = append(files, outdir.File{
-			Name: entries[i].Output, Data: output.Data, Executable: entries[i].Executable, Secret: output.Secret || isSecretFile,
-		})
+		file := r.entries[i].File
+		file.Data, file.Secret = output.Data, file.Secret || output.Secret || isSecretFile
+		files = append(files, file)
 	}
-	if o.checkNotEmpty(o.Settings.Output, objects) {
-		o.plan(files, nil)
-	}
+	checkNotEmpty(r.Settings, "", result.ObjectCount(), &result.Diagnostics)
+	return files, nil
 }
 
-// planSplit keeps only manifests: a kustomization file would name files that are gone.
-func (o *Outcome) planSplit(outputs []transform.Output) {
-	outputs = slices.DeleteFunc(outputs, func(output transform.Output) bool {
+// split keeps only manifests: a kustomization file would name files that are gone.
+func (r *render) split(result *Result) []outdir.File {
+	var manifests []transform.Output
+	for _, output := range result.outputs {
 		if output.Managed && layout.IsKustomizationFile(output.Name) {
-			o.Diagnostics.Warn(fault.In(output.Name), rules.Output, "--split leaves kustomization files out, with their patches and generators",
+			result.Diagnostics.Warn(fault.In(output.Name), rules.Output, "--split leaves kustomization files out, with their patches and generators",
 				"use %s to apply them", advice.Command("build", "split"))
-			return true
+		} else if output.Objects > 0 {
+			manifests = append(manifests, output)
 		}
-		return output.Objects == 0
-	})
-	if files := split.Files(outputs); o.checkNotEmpty(o.Settings.Output, len(files)) {
-		o.plan(files, nil)
 	}
+	files := split.Files(manifests, result.secrets)
+	checkNotEmpty(r.Settings, "", len(files), &result.Diagnostics)
+	return files
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,29 +12,33 @@ import (
 	"github.com/flux-transform/flux-transform/internal/output/report"
 )
 
-// Outcomes are the jobs of one call. One fault stops them all.
-type Outcomes []*Outcome
+// Results are the jobs of one call. One fault stops them all.
+type Results []*Result
 
 // Failed reports whether any job has an error.
-func (all Outcomes) Failed() bool {
-	return slices.ContainsFunc(all, func(o *Outcome) bool { return o.Diagnostics.Failed() })
+func (all Results) Failed() bool {
+	return slices.ContainsFunc(all, func(o *Result) bool { return o.Diagnostics.Failed() })
 }
 
 // Write brings the output folders up to date, unless a job has failed. It returns the jobs that it wrote.
-func (all Outcomes) Write() (written Outcomes) {
+func (all Results) Write(ctx context.Context) (written Results) {
 	for _, o := range all {
 		if all.Failed() {
 			break
 		}
-		if o.Write(); !o.Diagnostics.Failed() {
-			written = append(written, o)
+		if o.Plan != nil {
+			if err := o.Plan.Apply(ctx); err != nil {
+				o.Diagnostics.Error(fault.In(o.Settings.Output), rules.Output, "cannot write the output: "+err.Error(), "check the permissions and the free space")
+				break
+			}
 		}
+		written = append(written, o)
 	}
 	return written
 }
 
 // RequireUpToDate fails each job whose output folder differs.
-func (all Outcomes) RequireUpToDate(fix string) {
+func (all Results) RequireUpToDate(fix string) {
 	for _, o := range all {
 		if o.Plan != nil && len(o.Plan.Steps) > 0 {
 			o.Diagnostics.Error(fault.In(o.Settings.Output), rules.OutOfDate,
@@ -43,7 +48,7 @@ func (all Outcomes) RequireUpToDate(fix string) {
 }
 
 // Report returns the diagnostics, and to explain also the changes and the images.
-func (all Outcomes) Report(explain bool) report.Report {
+func (all Results) Report(explain bool) report.Report {
 	var found report.Report
 	for _, o := range all {
 		found.Diagnostics = append(found.Diagnostics, o.Diagnostics...)
@@ -55,7 +60,7 @@ func (all Outcomes) Report(explain bool) report.Report {
 }
 
 // Steps returns the differences from the output folders, with the folder in each name.
-func (all Outcomes) Steps() []outdir.Step {
+func (all Results) Steps() []outdir.Step {
 	var steps []outdir.Step
 	for _, o := range all {
 		if o.Plan != nil {
@@ -66,10 +71,10 @@ func (all Outcomes) Steps() []outdir.Step {
 }
 
 // Files returns the steps as a report has them.
-func (all Outcomes) Files(withDiffs bool) []report.File {
+func (all Results) Files(withDiffs bool) []report.File {
 	var files []report.File
 	for _, step := range all.Steps() {
-		file := report.File{Name: step.Name, Action: string(step.Action)}
+		file := report.File{Name: step.ShownName(), Action: string(step.Action)}
 		if withDiffs {
 			file.Diff = step.Diff()
 		}

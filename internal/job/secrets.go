@@ -15,7 +15,7 @@ const secretFix = "leave secret variables to Flux: give them no value here, and 
 
 // RefuseSecrets is for output that goes into Git. It fails each job that would
 // write a secret variable's value, or one of the others, and drops its plan.
-func (all Outcomes) RefuseSecrets(others secret.Values) {
+func (all Results) RefuseSecrets(others secret.Values) {
 	for _, o := range all {
 		if o.Plan == nil {
 			continue
@@ -33,7 +33,7 @@ func (all Outcomes) RefuseSecrets(others secret.Values) {
 }
 
 // secretFaults points at the placeholders, or without any at the files.
-func secretFaults(o *Outcome, files []outdir.File) fault.List {
+func secretFaults(o *Result, files []outdir.File) fault.List {
 	var faults fault.List
 	for _, change := range o.Changes {
 		if change.Secret && len(change.Variables) > 0 {
@@ -44,11 +44,8 @@ func secretFaults(o *Outcome, files []outdir.File) fault.List {
 		return faults.WithoutRepeats()
 	}
 	for _, file := range files {
-		name := filepath.Join(o.Settings.Output, file.Name)
-		if o.Settings.Split { // Such a file is named after its object, perhaps with the secret.
-			name = filepath.Dir(name)
-		}
-		faults.Error(fault.In(name), rules.SecretInOutput, "a secret value would be committed here", secretFix)
+		file.Secret = true
+		faults.Error(fault.In(filepath.Join(o.Settings.Output, file.ShownName())), rules.SecretInOutput, "a secret value would be committed here", secretFix)
 	}
 	return faults.WithoutRepeats()
 }

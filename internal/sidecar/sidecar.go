@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
 	"github.com/flux-transform/flux-transform/internal/sidecar/controller"
@@ -32,6 +33,7 @@ const name = "flux-transform"
 
 // Main runs until a signal stops it, and returns the exit code.
 func Main(version string) int {
+	job.ServeWorker()
 	version = cmp.Or(version, "(devel)")
 	o, err := parse(os.Args[1:])
 	switch {
@@ -45,7 +47,6 @@ func Main(version string) int {
 		return 0
 	}
 	logger.SetLogger(logger.NewLogger(o.logger))
-	job.SilenceKustomize()
 	log.Log.Info("starting", "version", version, "address", o.controller.Address)
 	if err := run(signals.SetupSignalHandler(), o); err != nil {
 		log.Log.Error(err, "stopped")
@@ -59,14 +60,13 @@ func run(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	// Only kustomize uses this transport. The build refuses each URL that it
-	// can see in a file; this stops one that a tenant has kustomize put together.
-	http.DefaultTransport = refusal{}
 
 	r := &controller.Reconciler{
 		Options: o.controller, Store: &artifact.Store{Dir: o.storagePath, Retention: o.retention},
 		Metrics: runtimecontroller.NewMetrics(mgr, metrics.MustMakeRecorder(), v1alpha1.Finalizer),
 	}
+	r.Workers = worker.NewPool(o.controller.Concurrent)
+	defer r.Workers.Close()
 	if r.Sources, err = artifact.NewCache(filepath.Join(o.storagePath, "flux-transform-sources"), o.controller.Limits); err != nil {
 		return err
 	}
@@ -87,10 +87,4 @@ func run(ctx context.Context, o *options) error {
 		return err
 	}
 	return mgr.Start(ctx)
-}
-
-type refusal struct{}
-
-func (refusal) RoundTrip(*http.Request) (*http.Response, error) {
-	return nil, errors.New("a build in the cluster fetches nothing from the network")
 }

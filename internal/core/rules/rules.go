@@ -40,6 +40,8 @@ const (
 	KRM         = "krm"
 	Unreadable  = "unreadable"
 	Link        = "symbolic-link"
+	Submodule   = "submodule"
+	Interrupted = "interrupted"
 	Output      = "output"
 	EmptyOutput = "empty-output"
 	OutOfDate   = "out-of-date"
@@ -53,6 +55,8 @@ const (
 	FluxKustomization = "flux-kustomization"
 	NotInGit          = "value-not-in-git"
 	Skipped           = "skipped"
+	NotInArtifact     = "not-in-artifact"
+	Source            = "source"
 )
 
 // Rules of lint and migrate.

@@ -26,12 +26,12 @@ func (v *Values) Add(value string) {
 	}
 	for line := range strings.Lines(value) {
 		if line = strings.TrimSpace(line); len(line) >= minLength {
-			v.lines = append(v.lines, line)
+			v.lines = append(v.lines, slices.Compact([]string{line, strings.ToLower(line)})...)
 		}
 	}
 }
 
-// In reports whether text holds one of the values.
+// In reports whether text holds one of the values, as it is or in lower case, which is how it gets into a name.
 func (v Values) In(text string) bool {
 	return slices.ContainsFunc(v.lines, func(line string) bool { return strings.Contains(text, line) })
 }
@@ -73,3 +73,9 @@ func (v Values) Lines(documents iter.Seq[yamledit.Source]) iter.Seq[string] {
 		}
 	}
 }
+
+// Clone returns a set that can be added to without changing v.
+func (v Values) Clone() Values { return Values{slices.Clip(v.lines)} }
+
+// AddAll adds the values of another set.
+func (v *Values) AddAll(other Values) { v.lines = append(v.lines, other.lines...) }

@@ -1,4 +1,9 @@
-// Package cluster builds Flux Kustomizations as a cluster would: each from
-// its own path, with its own variables, and with the changes that the
-// Kustomization which applies it has made to it.
+// Package cluster works out what a cluster would hold once Flux has settled.
+//
+// Each object that makes others is a task in a work queue. A task reads what it
+// needs from the objects found so far, and gives its own. If it lacks something
+// that may yet come, it waits until nothing else can run. It runs again only if
+// something that it has read changes, so the cost of a walk is linear.
+//
+// To follow one more kind, write a maker and list it in kinds.go.
 package cluster

@@ -2,60 +2,122 @@ package cluster
 
 import (
 	"cmp"
-	"path"
+	"context"
 	"regexp"
+	"slices"
+	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
-	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 )
 
-// defaultNamespace is where bootstrap puts Flux, and is assumed for an object that names none.
-const defaultNamespace = "flux-system"
+// kustomizationMaker does what kustomize-controller does. It also builds the starting folder, which has no object.
+type kustomizationMaker struct{}
 
-// Kustomization is a Flux Kustomization, as the cluster would hold it.
-type Kustomization struct {
-	kustomize.Flux
-	// inline is its postBuild.substitute.
-	inline definition
+func (kustomizationMaker) make(ctx context.Context, v *view) {
+	request, ok := v.buildRequest(ctx)
+	if !ok {
+		return
+	}
+	built, faults := v.walk.build(ctx, request)
+	v.Built, v.Faults = built, append(v.Faults, faults...)
+	if v.Built == nil {
+		return
+	}
+	for _, object := range v.Built.Objects {
+		if k, ok := v.keyOf(object); ok {
+			v.promises = append(v.promises, k)
+		}
+	}
+	v.resolveVariables()
+	v.chooseOptions()
+	if !v.waits() {
+		v.transform(ctx)
+	}
 }
 
-// reference names an object.
-type reference struct{ kind, namespace, name string }
+// buildRequest returns false if there is to be no build, for now or for good.
+func (v *view) buildRequest(ctx context.Context) (request kustomize.Request, ok bool) {
+	w := v.walk
+	request = kustomize.Request{Dir: w.Dir, Substitutes: !w.Recursive && (w.options.Always || v.Object != nil)}
+	if v.Object == nil || !w.Recursive {
+		request.Source = w.Source
+		if w.Source == nil {
+			request.Source = v.open(w.Root, source.Packing{})
+		}
+		if v.Object != nil {
+			request.Flux = &kustomize.Flux{Object: v.Object.Node, Locate: v.Object.locate}
+		}
+		return request, request.Source != nil
+	}
 
-func (r reference) String() string { return r.kind + " " + r.namespace + "/" + r.name }
-
-func referenceTo(object *yamledit.Node) reference {
-	metadata := object.Get("metadata")
-	return reference{object.Get("kind").Text(), cmp.Or(metadata.Get("namespace").Text(), defaultNamespace), metadata.Get("name").Text()}
+	folder, isValid := folderOf(v.Object.Ref())
+	needed := [][]string{{"path"}, {"sourceRef"}, {"kubeConfig"}, {"postBuild", "substituteFrom"}}
+	for _, field := range kustomize.Fields() {
+		needed = append(needed, []string{field})
+	}
+	v.Folder = folder
+	k := v.settled(needed...)
+	if k == nil {
+		return request, false
+	}
+	if !isValid {
+		v.Faults.Error(k.Place(k.Node.Get("metadata", "name")), rules.FluxKustomization,
+			"the name or the namespace is not valid in Kubernetes", "use lower-case letters, digits, - and .")
+		return request, false
+	}
+	v.Object, v.Cluster = k, targetOf(k)
+	request.Source = v.source(ctx, k.Spec("sourceRef"))
+	if request.Source == nil {
+		v.giveNotice()
+		return request, false
+	}
+	for field, value := range k.Spec().Entries() {
+		v.isSecret = v.isSecret || field.Value != "postBuild" && (k.holdsSecret(value) || v.Secrets.In(value.String()))
+	}
+	request.Dir, request.Flux = source.Clean(k.Spec("path").Text()), &kustomize.Flux{Object: k.Node, Locate: k.locate}
+	request.Substitutes, request.Secrets = !k.Spec("postBuild").IsNull(), v.Secrets.Clone()
+	return request, true
 }
 
-// refers reads a reference in k's spec, whose namespace defaults to k's own.
-func (k *Kustomization) refers(n *yamledit.Node) reference {
-	return reference{cmp.Or(n.Get("kind").Text(), "Kustomization"), cmp.Or(n.Get("namespace").Text(), k.id().namespace), n.Get("name").Text()}
+var unfitForFolder = regexp.MustCompile(`[^a-z0-9.-]`)
+
+// targetOf names the cluster that an object applies to, by the object that holds its kubeconfig.
+func targetOf(o *Object) string {
+	name := cmp.Or(o.Spec("kubeConfig", "secretRef", "name").Text(), o.Spec("kubeConfig", "configMapRef", "name").Text())
+	if name == "" {
+		return o.key.cluster
+	}
+	parts := []string{o.key.cluster, o.key.Namespace, name, o.Spec("kubeConfig", "secretRef", "key").Text()}
+	for i := 1; i < len(parts); i++ {
+		parts[i] = unfitForFolder.ReplaceAllString(parts[i], "-")
+	}
+	return strings.Trim(strings.Join(parts, "_"), "_")
 }
 
-func (k *Kustomization) id() reference { return referenceTo(k.Object) }
-
-func (k *Kustomization) source() reference { return k.refers(k.spec("sourceRef")) }
-
-func (k *Kustomization) spec(keys ...string) *yamledit.Node { return k.Object.Get("spec").Get(keys...) }
-
-func (k *Kustomization) path() string { return path.Clean("/" + k.spec("path").Text()) }
-
-// Place returns where the first of the nodes that exists was written, or else k.
-func (k *Kustomization) Place(nodes ...*yamledit.Node) transform.Place {
-	n := cmp.Or(append(nodes, k.Object)...)
-	place := k.Locate(n)
-	place.Object, place.Field = kube.Name(k.Object), n.Path(k.Object)
-	return place
+// buildKey is all that decides a build.
+type buildKey struct {
+	source      *source.Source
+	dir, object string
+	substitutes bool
 }
 
-var objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`)
+type build struct {
+	built  *kustomize.Built
+	faults fault.List
+}
 
-// folder returns "namespace/name", or false if either could not be a name in Kubernetes, or on a disk.
-func (k *Kustomization) folder() (string, bool) {
-	id := k.id()
-	return id.namespace + "/" + id.name, objectName.MatchString(id.namespace) && objectName.MatchString(id.name)
+// build spares a task that runs again the second build.
+func (w *Walker) build(ctx context.Context, request kustomize.Request) (*kustomize.Built, fault.List) {
+	key := buildKey{source: request.Source, dir: request.Dir, substitutes: request.Substitutes}
+	if request.Flux != nil {
+		key.object = string(request.Flux.Object.JSON())
+	}
+	b := w.builds.get(key, func() (b build) {
+		b.built, b.faults = w.Builder.Build(ctx, request)
+		return b
+	})
+	return b.built, slices.Clone(b.faults)
 }

@@ -13,7 +13,7 @@ import (
 
 // Relink names the source that will carry the output.
 type Relink struct {
-	source reference
+	source kube.Ref
 	// prefix is the output folder's path in that source.
 	prefix string
 }
@@ -21,52 +21,44 @@ type Relink struct {
 var sourceKinds = []string{"GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"}
 
 // ParseRelink reads KIND/NAME or KIND/NAMESPACE/NAME.
-func ParseRelink(source, prefix string) (*Relink, error) {
-	parts := strings.Split(source, "/")
+func ParseRelink(name, prefix string) (*Relink, error) {
+	parts := strings.Split(name, "/")
 	kind := slices.IndexFunc(sourceKinds, func(kind string) bool { return strings.EqualFold(kind, parts[0]) })
 	if kind < 0 || len(parts) < 2 || len(parts) > 3 || slices.ContainsFunc(parts[1:], func(part string) bool { return !objectName.MatchString(part) }) {
-		return nil, fmt.Errorf("%q is not KIND/NAME or KIND/NAMESPACE/NAME, with one of the kinds %s", source, strings.Join(sourceKinds, ", "))
+		return nil, fmt.Errorf("%q is not KIND/NAME or KIND/NAMESPACE/NAME, with one of the kinds %s", name, strings.Join(sourceKinds, ", "))
 	}
-	r := &Relink{source: reference{kind: sourceKinds[kind], name: parts[len(parts)-1]}, prefix: prefix}
+	r := &Relink{source: kube.Ref{Group: sourceGroup, Kind: sourceKinds[kind], Name: parts[len(parts)-1]}, prefix: prefix}
 	if len(parts) == 3 {
-		r.source.namespace = parts[1]
+		r.source.Namespace = parts[1]
 	}
 	return r, nil
 }
 
-// apply rewrites, in the output of every unit, the Kustomizations that were built. r may be nil.
-func (r *Relink) apply(units []*Unit, byID map[reference]*Unit) {
-	if r == nil {
+// names reports whether a source may be the one that carries the output. r may be nil.
+func (r *Relink) names(ref kube.Ref) bool { return r != nil && r.source.MayBe(ref) }
+
+// relink rewrites, in the output of every unit, the Kustomizations that were built.
+func (w *walk) relink(tasks []*task) {
+	if w.Relink == nil {
 		return
 	}
-	for _, u := range units {
-		var text strings.Builder
-		for _, source := range yamledit.Split(string(u.Output.Data)) {
-			text.WriteString(r.document(source, byID))
-		}
-		u.Output.Data = []byte(text.String())
+	for _, t := range tasks {
+		t.unit.edit(func(ref kube.Ref) func(*yamledit.Node) {
+			target := w.tasks[key{t.unit.Cluster, ref}]
+			if target == nil || target.unit.Built == nil {
+				return nil
+			}
+			return func(object *yamledit.Node) { w.Relink.point(object.Get("spec"), target.unit) }
+		})
 	}
 }
 
-func (r *Relink) document(source yamledit.Source, byID map[reference]*Unit) string {
-	if !strings.Contains(source.Text, kube.FluxKustomizationGroup) {
-		return source.Text
-	}
-	document, err := yamledit.Parse(source, yamledit.NoLimits())
-	if err != nil || !kube.TypeOf(document.Root).IsFluxKustomization() {
-		return source.Text
-	}
-	target, spec := byID[referenceTo(document.Root)], document.Root.Get("spec")
-	if target == nil || target.Built == nil {
-		return source.Text
-	}
-
+func (r *Relink) point(spec *yamledit.Node, target *Unit) {
 	keepsPostBuild := target.leavesWork() || spec.Get("decryption") != nil && target.Variables.Substitutes
-	Repoint(spec, r.source.kind, r.source.name, "."+path.Join("/", r.prefix, target.Folder), keepsPostBuild)
-	if r.source.namespace != "" {
-		spec.Add([]string{"sourceRef", "namespace"}, r.source.namespace)
+	Repoint(spec, r.source.Kind, r.source.Name, "."+path.Join("/", r.prefix, target.Folder), keepsPostBuild)
+	if r.source.Namespace != "" {
+		spec.Add([]string{"sourceRef", "namespace"}, r.source.Namespace)
 	}
-	return "---\n" + yamledit.Formatter{}.Format(document.Root)
 }
 
 // Repoint makes a Kustomization's spec apply a folder that holds its finished build.
@@ -93,9 +85,7 @@ func Repoint(spec *yamledit.Node, kind, name, folder string, keepsPostBuild bool
 func Children(stream string) []string {
 	var folders []string
 	for _, root := range yamledit.Roots(stream, yamledit.DefaultLimits()) {
-		k := Kustomization{}
-		k.Object = root
-		if folder, ok := k.folder(); ok && kube.TypeOf(root).IsFluxKustomization() {
+		if folder, ok := folderOf(refTo(root)); ok && kube.TypeOf(root).IsFluxKustomization() {
 			folders = append(folders, folder)
 		}
 	}

@@ -1,63 +1,168 @@
 package cluster
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/transform"
 )
 
-// repositoryOf returns where a Kustomization's source is at hand, or nil.
-func (w *Walker) repositoryOf(k *Kustomization) *kustomize.Repository {
-	from := k.source()
-	for _, name := range [][]string{{from.kind, from.namespace, from.name}, {from.namespace, from.name}, {from.kind, from.name}, {from.name}} {
-		if repository := w.Sources[strings.Join(name, "/")]; repository != nil {
-			return repository
-		}
-	}
-	if from == w.home {
-		return w.Repository
-	}
-	return nil
+// source returns the files of the source that a reference in v's object names.
+// It returns nil if the task is to wait, or after saying why they are not at hand.
+func (v *view) source(ctx context.Context, reference *yamledit.Node) *source.Source {
+	return v.sourceNamed(ctx, v.Object.refers(reference, gitKind), cmp.Or(reference.Get("name"), reference), nil)
 }
 
-// findHome decides which source is this repository; Git does not say. It goes
-// by the Kustomizations of the entry folder, and returns the one that applies
-// that folder itself, if there is one.
-func (w *Walker) findHome(dir string, entry *kustomize.Built, found []*Kustomization) (self *Kustomization) {
-	isDefined := func(from reference) bool {
-		for _, object := range entry.Objects {
-			if referenceTo(object) == from {
-				return true
+// sourceNamed takes the field to report at, and the sources that include this one.
+func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node, outer []kube.Ref) *source.Source {
+	w, k := v.walk, v.here(ref)
+	pattern := w.patternFor(ref)
+	if kindOf(ref) == artifactKind && pattern == "" {
+		if o := v.need(k); o != nil && o.files != nil {
+			v.isSecret = v.isSecret || o.isSecret != nil
+			v.Secrets.AddAll(o.owner.unit.Secrets)
+			return o.files
+		}
+	}
+	o, dir := v.get(k), w.Root
+	switch {
+	case pattern != "":
+		v.patterns, dir = append(v.patterns, pattern), w.Sources[pattern]
+	case w.isHome(k, o):
+	case v.waits():
+		return nil
+	default:
+		v.skip(at, "its source is "+phrase(ref), "to build it, %s", advice.Pass("source", ref.Name+"=DIR"))
+		return nil
+	}
+	// The spec of the source that is to carry the output says nothing about the input.
+	if o == nil || o.files != nil || w.Relink.names(ref) {
+		return v.open(dir, source.Packing{})
+	}
+	o, unknown := o.settled([]string{"ignore"}, []string{"sparseCheckout"}, []string{"include"})
+	if unknown != nil {
+		v.skip(at, "the spec of "+phrase(ref)+" depends on a variable that is not in Git", "pass the variable's value")
+		return nil
+	}
+	files := v.open(dir, v.packingOf(o, dir))
+	if files == nil || o.Spec("include").Items() == nil {
+		return files
+	}
+	return v.withIncludes(ctx, files, o, at, outer)
+}
+
+func (v *view) packingOf(o *Object, dir string) source.Packing {
+	packing := source.Packing{Ignore: o.Spec("ignore").Text()}
+	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil && kindOf(o.Ref()) == gitKind {
+		packing.OmitsSubmodules = o.Spec("recurseSubmodules").Text() != "true"
+	}
+	for _, item := range o.Spec("sparseCheckout").Items() {
+		packing.SparseCheckout = append(packing.SparseCheckout, item.Text())
+		if _, err := os.Stat(filepath.Join(dir, source.Clean(item.Text()))); err != nil {
+			v.Faults.Error(o.Place(item), rules.Source, item.Text()+" does not exist, so the source has no artifact", "correct the path")
+		}
+	}
+	return packing
+}
+
+// withIncludes adds the files of other GitRepositories, which the including one's patterns apply to as well.
+func (v *view) withIncludes(ctx context.Context, own *source.Source, o *Object, at *yamledit.Node, outer []kube.Ref) *source.Source {
+	outer = append(slices.Clip(outer), o.Ref())
+	entries, identity := o.Spec("include").Items(), fmt.Sprintf("%p %s", own, o.state)
+	included := make([]*source.Source, len(entries))
+	for i, entry := range entries {
+		ref := named(gitKind, o.key.Namespace, entry.Get("repository", "name").Text())
+		if slices.Contains(outer, ref) {
+			v.Faults.Error(o.Place(entry), rules.Source, phrase(ref)+" includes itself, directly or by way of others", "remove one of the entries")
+			return nil
+		}
+		included[i] = v.sourceNamed(ctx, ref, at, outer)
+		if included[i] == nil {
+			return nil
+		}
+		identity += fmt.Sprintf(" %p", included[i])
+	}
+	c := v.walk.checkouts.get(identity, func() (c checkout) {
+		c.files = own.Extended()
+		for i, entry := range entries {
+			to := cmp.Or(entry.Get("toPath").Text(), entry.Get("repository", "name").Text())
+			if err := c.files.Include(included[i], source.Clean(entry.Get("fromPath").Text()), source.Clean(to)); err != nil {
+				c.faults.Error(o.Place(entry), rules.Source, "the source has no artifact, since this entry fails: "+err.Error(), "correct fromPath or toPath")
+				c.files = nil
+				break
 			}
 		}
-		return false
-	}
-	isSelf := func(k *Kustomization) bool { return tree.Resolve(w.Repository.Path(k.path())) == tree.Resolve(dir) }
-	signs := []func(*Kustomization) bool{
-		func(k *Kustomization) bool { return isSelf(k) && k.path() != "/" },
-		func(k *Kustomization) bool { return k.source().name == defaultNamespace },
-		func(k *Kustomization) bool {
-			_, err := os.Stat(w.Repository.Path(k.path()))
-			return err == nil && k.path() != "/"
-		},
-		func(k *Kustomization) bool { return !isDefined(k.source()) },
-	}
-	// A source that the user has placed elsewhere is not this repository.
-	found = slices.DeleteFunc(slices.Clone(found), func(k *Kustomization) bool {
-		repository := w.repositoryOf(k)
-		return repository != nil && repository.Path("") != w.Repository.Path("")
+		return c
 	})
-	for _, sign := range signs {
-		if i := slices.IndexFunc(found, sign); i >= 0 {
-			w.home = found[i].source()
-			break
+	v.Faults = append(v.Faults, c.faults...)
+	return c.files
+}
+
+// checkout is a source, or why there is none.
+type checkout struct {
+	files  *source.Source
+	faults fault.List
+}
+
+// open returns nil after adding a fault.
+func (v *view) open(dir string, packing source.Packing) *source.Source {
+	c := v.walk.checkouts.get(fmt.Sprintf("%q %#v", dir, packing), func() (c checkout) {
+		files, err := source.Open(dir, packing)
+		if err != nil {
+			c.faults.Unreadable(tree.Shorten(v.walk.Builder.Base, dir), err)
+			return c
+		}
+		return checkout{files: files}
+	})
+	v.Faults = append(v.Faults, c.faults...)
+	return c.files
+}
+
+// patternFor returns the key of Sources for a source, or "". A name wins over a glob, and a longer glob over a shorter.
+func (w *Walker) patternFor(ref kube.Ref) (best string) {
+	names := []string{ref.String(), ref.Namespace + "/" + ref.Name, ref.Kind + "/" + ref.Name, ref.Name}
+	for _, name := range names {
+		if w.Sources[name] != "" {
+			return name
 		}
 	}
-	if i := slices.IndexFunc(found, func(k *Kustomization) bool { return isSelf(k) && w.repositoryOf(k) != nil }); i >= 0 {
-		return found[i]
+	for pattern := range w.Sources {
+		matches := slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+		if matches && cmp.Or(len(pattern)-len(best), strings.Compare(best, pattern)) > 0 {
+			best = pattern
+		}
 	}
-	return nil
+	return best
+}
+
+// checkPatterns warns of each entry of Sources that nothing has used.
+func (w *walk) checkPatterns(tasks []*task, faults *fault.List) {
+	unused := maps.Clone(w.Sources)
+	for _, t := range tasks {
+		for _, pattern := range t.last.patterns {
+			delete(unused, pattern)
+		}
+	}
+	for _, pattern := range slices.Sorted(maps.Keys(unused)) {
+		if _, err := os.ReadDir(unused[pattern]); err != nil {
+			faults.Unreadable(unused[pattern], err)
+		}
+		faults.Warn(transform.Place{}, rules.Source, "no source that is used here is named "+pattern,
+			"correct or remove %s", advice.Option("source", pattern+"="+unused[pattern]))
+	}
 }

@@ -1,122 +1,88 @@
 package cluster
 
 import (
-	"maps"
+	"cmp"
+	"regexp"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/live"
+	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/secret"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Unit is one build, with its transform.
+// Unit is what came of one object that makes others, or of the folder that a walk starts from.
 type Unit struct {
-	// Folder is "namespace/name", or empty for a folder that no Kustomization names.
+	// Object is nil for the folder.
+	Object *Object
+	// Folder is "namespace/name" for a Kustomization.
 	Folder string
-	// Skipped is set for a Kustomization whose source is not at hand.
+	// Cluster names the cluster that it applies objects to. It is empty for the one that Flux runs in.
+	Cluster string
+	// Skipped is set if it is not followed, as when its source is not at hand.
 	Skipped bool
 	// Faults are those of finding and building it. Result has those of the transform.
 	Faults fault.List
-
-	// Built is nil if the build failed or was skipped; then so is Result.
+	// Built is nil if there is no build; then so is Result.
 	Built     *kustomize.Built
 	Variables Variables
 	// Options are those that it was transformed with.
 	Options transform.Options
 	Result  *transform.Result
-	// Output is empty if there is an error.
+	// Names has the name of each object of Built after substitution. It is zero for one that is held back.
+	Names []kube.Ref
+	// Output is empty if there is an error. It also counts as secret if a secret came by way of a parent.
 	Output transform.Output
+	// Secrets has the secret values that may have gone into it.
+	Secrets secret.Values
 
-	kustomization *Kustomization
-	parent        *Unit
+	// gives are its objects that matter to other units.
+	gives []*Object
 }
 
-// Settings are the user's, for all units.
-type Settings struct {
-	// Options.Variables stand in for what is not in Git. Options.Always says that the user gave some.
-	Options transform.Options
-	// ListsImages has images found even if no mirror is set.
-	ListsImages bool
-	// SealsByDefault seals each unit that is substituted and leaves nothing to Flux.
-	SealsByDefault bool
-}
-
-// BuildOne builds a folder, as file's Kustomization would if there is one.
-// The user's variables win over the Kustomization's.
-func BuildOne(repository *kustomize.Repository, dir string, file *File, settings Settings) *Unit {
-	u, user := &Unit{}, settings.Options
-	request := kustomize.Request{Dir: dir, Substitutes: user.Always || file != nil}
-	if file != nil {
-		u.kustomization, request.Flux = file.Kustomization, &file.Kustomization.Flux
-	}
-	if u.Built, u.Faults = repository.Build(request); u.Built == nil {
-		return u
-	}
-
-	u.Variables = Variables{Values: map[string]transform.Variable{}}
-	if file != nil {
-		definitions := maps.Clone(file.definitions)
-		for _, object := range u.objects(u.Built.Text(), user.Always || !file.Kustomization.spec("postBuild").IsNull()) {
-			if d, ok := object.definition(); ok {
-				definitions[referenceTo(object.object)] = d
-			}
-		}
-		find := func(from reference) (definition, bool) {
-			d, ok := definitions[from]
-			return d, ok
-		}
-		u.Variables = resolve(file.Kustomization, find, user, &u.Faults)
-	}
-	for name, variable := range user.Variables {
-		variable.Secret = variable.Secret || u.Variables.Values[name].Secret
-		u.Variables.Values[name] = variable
-	}
-	u.Variables.Substitutes = u.Variables.Substitutes || user.Always
-	u.Options = u.withVariables(user)
-	u.Options.Seal = user.Seal || settings.SealsByDefault && u.Variables.Substitutes && !u.leavesWork()
-	u.setResult(u.apply(u.Built.Text(), settings, u.Options), settings)
-	return u
-}
-
-// withVariables returns options with u's variables.
-func (u *Unit) withVariables(options transform.Options) transform.Options {
-	options.Variables, options.Always = u.Variables.Values, u.Variables.Substitutes
-	return options
-}
-
-func (u *Unit) setResult(result *transform.Result, settings Settings) {
-	u.Result = result
-	u.Variables.explain(u.Result, settings.Options.Always)
-	if u.Result.Err() == nil {
-		u.Output = u.Result.Files[0]
-	}
-}
-
-func (s Settings) scansImages(options transform.Options) bool {
-	return options.Images.HasMirror() || s.ListsImages
-}
-
-// apply transforms a text of u's build.
-func (u *Unit) apply(text string, settings Settings, options transform.Options) *transform.Result {
-	if !options.Always && !options.RepairTypes && !options.Seal && !settings.scansImages(options) && !strings.Contains(text, live.Annotation) {
-		// Most Kustomizations have no variables, and reading their text again would find nothing.
-		return &transform.Result{Files: []transform.Output{{Data: []byte(text), Managed: true, Objects: len(u.Built.Objects)}}}
-	}
-	transformer, err := transform.New(options)
-	if err != nil {
-		var faults fault.List
-		faults.Error(transform.Place{}, rules.Config, err.Error(), "")
-		return &transform.Result{Diagnostics: faults}
-	}
-	if settings.ListsImages {
-		return u.Built.Transform(text, transformer.ListImages)
-	}
-	return u.Built.Transform(text, transformer.Files)
+// IsKustomization reports whether the unit has manifests of its own: it is a Kustomization or the starting folder.
+func (u *Unit) IsKustomization() bool {
+	return u.Object == nil || kindOf(u.Object.Ref()) == kustomizationKind
 }
 
 // leavesWork reports whether Flux must still substitute in u's output.
 func (u *Unit) leavesWork() bool {
 	return u.Variables.Substitutes && u.Options.Undefined == transform.UndefinedKeep
+}
+
+// skip notes that the unit is not followed.
+func (u *Unit) skip(at *yamledit.Node, why, fix string, terms ...advice.Term) {
+	u.Skipped = true
+	u.Faults.Warn(u.Object.Place(at), rules.Skipped, cmp.Or(u.Folder, phrase(u.Object.Ref()))+" is skipped, since "+why, fix, terms...)
+}
+
+var objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
+
+// folderOf returns "namespace/name", or false if either could not be a name in Kubernetes, or on a disk.
+func folderOf(ref kube.Ref) (string, bool) {
+	return ref.Namespace + "/" + ref.Name, objectName.MatchString(ref.Namespace) && objectName.MatchString(ref.Name)
+}
+
+// edit changes those objects of the output for whose names editorFor returns a function.
+func (u *Unit) edit(editorFor func(kube.Ref) func(*yamledit.Node)) {
+	if len(u.Output.Data) == 0 {
+		return
+	}
+	var text strings.Builder
+	for i, document := range yamledit.Split(string(u.Output.Data)) {
+		if change := editorFor(u.Names[i].Key().In(defaultNamespace)); change != nil {
+			for _, object := range yamledit.Roots(document.Text, yamledit.NoLimits()) {
+				if !kube.IsEncrypted(object) {
+					change(object)
+					document.Text = "---\n" + yamledit.Formatter{}.Format(object)
+				}
+			}
+		}
+		text.WriteString(document.Text)
+	}
+	u.Output.Data = []byte(text.String())
 }

@@ -1,15 +1,14 @@
 package cluster
 
 import (
-	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -20,9 +19,11 @@ type Variables struct {
 	Substitutes bool
 
 	// unknown has the names that Git has no value for, each with the object that sets it.
-	unknown map[string]reference
+	unknown map[string]kube.Ref
 	// missing lists the sources that are not in Git at all, and required those that Flux insists on.
-	missing, required []reference
+	missing, required []kube.Ref
+	// secretSources are the objects that gave a secret value.
+	secretSources []key
 }
 
 // MayBeSet reports whether the cluster may give a value to a name that has none here.
@@ -40,93 +41,112 @@ func (v Variables) IsPartial() bool { return len(v.unknown)+len(v.missing) > 0 }
 // Required names the sources that Flux insists on, and that are not in Git.
 func (v Variables) Required() (names []string) {
 	for _, from := range v.required {
-		names = append(names, from.String())
+		names = append(names, phrase(from))
 	}
 	return names
 }
 
-// resolve follows Flux: a later source wins, and inline values win over all.
-// The user's variables stand in for what is not in Git.
-func resolve(k *Kustomization, find func(reference) (definition, bool), user transform.Options, faults *fault.List) Variables {
-	v := Variables{Values: map[string]transform.Variable{}, unknown: map[string]reference{}}
-	postBuild := k.spec("postBuild")
-	if postBuild.IsNull() {
-		return v
-	}
-	take := func(from reference, d definition) {
-		for _, name := range slices.Sorted(maps.Keys(d)) {
-			value := d[name]
-			standIn, given := user.Variables[name]
-			delete(v.unknown, name)
-			switch {
-			case value.fault != "":
-				faults.Error(value.place(), rules.FluxKustomization, value.fault, placeholder.NameAdvice)
-			case !value.isUnknown:
-				v.Values[name] = value.Variable
-			case given:
-				v.Values[name] = transform.Variable{Value: standIn.Value, Secret: standIn.Secret || value.Secret}
-			default:
-				delete(v.Values, name)
-				v.unknown[name] = from
-			}
-		}
-	}
+var (
+	variableName = regexp.MustCompile(`[_a-zA-Z]\w*`)
+	plainUse     = regexp.MustCompile(`\$\{\w+\}`)
+)
 
-	for _, item := range postBuild.Get("substituteFrom").Items() {
-		from := reference{item.Get("kind").Text(), k.id().namespace, item.Get("name").Text()}
-		if d, ok := find(from); ok {
-			take(from, d)
-			continue
-		}
-		v.missing = append(v.missing, from)
-		if item.Get("optional").Text() != "true" {
-			v.required = append(v.required, from)
-		}
-		for name, standIn := range user.Variables {
-			v.Values[name] = standIn
-			delete(v.unknown, name)
-		}
-	}
-	take(k.id(), k.inline)
-	v.Substitutes = len(v.Values)+len(v.unknown)+len(v.required) > 0 || postBuild.Get("substituteStrategy").Text() == "Always" ||
-		len(v.missing) > 0 && user.Always
-	return v
+// namesSecret reports whether a text may use a secret variable.
+func (v Variables) namesSecret(text string) bool {
+	return strings.Contains(text, "${") && slices.ContainsFunc(variableName.FindAllString(text, -1), func(name string) bool { return v.Values[name].Secret })
 }
 
-const outsideFix = "pass its value (%s, %s), or leave it to Flux with %s"
+// guess fills in the plain placeholders of a text, for a look-up that must come before the transform.
+func (v Variables) guess(text string) string {
+	return plainUse.ReplaceAllStringFunc(text, func(use string) string { return v.Values[use[2:len(use)-1]].Value })
+}
 
-var outsideTerms = []advice.Term{advice.Option("var", ""), advice.Option("secret-vars-file", ""), advice.Option("undefined", "keep")}
+// value is a variable as one object gives it.
+type value struct {
+	transform.Variable
+	from *Object
+	// isUnknown is set if Git has the name and not the value.
+	isUnknown bool
+}
 
-// explain names the missing object in each error about an undefined variable,
-// and refuses a default that such an object would override.
-func (v Variables) explain(result *transform.Result, userGaveValues bool) {
-	culprit := func(name string) string {
-		if from, ok := v.unknown[name]; ok {
-			return fmt.Sprintf("%s sets it, and Git does not have the value", from)
-		}
-		names := make([]string, len(v.missing))
-		for i, from := range v.missing {
-			names[i] = from.String()
-		}
-		return fmt.Sprintf("it may come from %s, which is not in Git", strings.Join(names, " or "))
+// resolveVariables reads a Kustomization's postBuild.
+func (v *view) resolveVariables() {
+	v.Variables = Variables{Values: map[string]transform.Variable{}}
+	if v.Object != nil && !v.Object.Spec("postBuild").IsNull() {
+		v.readVariables(v.Object.Spec("postBuild"))
 	}
-
-	for i, d := range result.Diagnostics {
-		if d.Rule == rules.Undefined && v.MayBeSet(d.Variable) {
-			result.Diagnostics[i].Message += ": " + culprit(d.Variable)
-			result.Diagnostics[i].Fix, result.Diagnostics[i].Advice = advice.Fix(outsideFix, outsideTerms...)
+	if user := v.walk.options; !v.walk.Recursive {
+		for name, variable := range user.Variables {
+			variable.Secret = variable.Secret || v.Variables.Values[name].Secret
+			v.Variables.Values[name] = variable
 		}
+		v.Variables.Substitutes = v.Variables.Substitutes || user.Always
 	}
-	faults, reported := fault.List(result.Diagnostics), map[string]bool{}
-	for _, change := range result.Changes {
-		for _, name := range change.Variables {
-			_, defined := v.Values[name]
-			if !defined && !reported[name] && (v.IsSetElsewhere(name) || len(v.required) > 0 && !userGaveValues) {
-				reported[name] = true
-				faults.Error(change.Place, rules.NotInGit, fmt.Sprintf("variable %s would get a default: %s", name, culprit(name)), outsideFix, outsideTerms...)
-				faults.Last().Variable = name
+}
+
+// readVariables takes the map that has substitute and substituteFrom. The user's variables stand in for what is not in Git.
+func (v *view) readVariables(holder *yamledit.Node) {
+	user, found := v.walk.options, Variables{Values: map[string]transform.Variable{}, unknown: map[string]kube.Ref{}}
+	read := func(from kube.VariableSource) map[string]value {
+		values := map[string]value{}
+		if o := v.variableSource(v.here(from.Ref)); o != nil {
+			for entry := range kube.Data(o.Node) {
+				given := v.valueOf(o, entry.Key, entry.Value)
+				isEncrypted := kube.IsEncrypted(o.Node) && strings.HasPrefix(entry.Key.Beside().Text(), "ENC[")
+				given.isUnknown = given.isUnknown || isEncrypted || !entry.Valid || kube.IsEncryptedText(entry.Value)
+				values[entry.Key.Value] = given
+				if given.Secret && !given.isUnknown && !slices.Contains(found.secretSources, o.key) {
+					found.secretSources = append(found.secretSources, o.key)
+				}
 			}
+			return values
+		}
+		found.missing = append(found.missing, from.Ref)
+		if !from.Optional {
+			found.required = append(found.required, from.Ref)
+		}
+		for name, standIn := range user.Variables {
+			values[name] = value{Variable: standIn}
+		}
+		return values
+	}
+	inline := map[string]value{}
+	for name, text := range holder.Get("substitute").Entries() {
+		inline[name.Value] = v.valueOf(v.Object, name, text.Text())
+	}
+	for name, given := range kube.MergeVariables(kube.VariableSources(holder, v.Object.key.Namespace), read, inline) {
+		switch standIn, hasStandIn := user.Variables[name]; {
+		case !placeholder.ValidName(name):
+		case !given.isUnknown:
+			found.Values[name] = given.Variable
+		case hasStandIn:
+			found.Values[name] = transform.Variable{Value: standIn.Value, Secret: standIn.Secret || given.Secret}
+		default:
+			found.unknown[name] = given.from.Ref()
 		}
 	}
-	result.Diagnostics = faults
+	found.Substitutes = len(found.Values)+len(found.unknown)+len(found.required) > 0 || holder.Get("substituteStrategy").Text() == "Always" ||
+		len(found.missing) > 0 && user.Always
+	v.Variables = found
+}
+
+func (v *view) valueOf(o *Object, name *yamledit.Node, text string) value {
+	if !placeholder.ValidName(name.Value) {
+		v.Faults.Error(o.locate(name), rules.FluxKustomization, yamledit.Quote(name.Value)+" is not a variable name, so Flux refuses to substitute", placeholder.NameAdvice)
+	}
+	settled, known := o.settle(text)
+	return value{transform.Variable{Value: settled, Secret: o.Ref().IsSecret() || o.holdsSecret(name.Beside())}, o, !known}
+}
+
+// variableSource looks in the unit's own build first, since its output is not known yet.
+func (v *view) variableSource(k key) *Object {
+	for i := 0; v.Built != nil && k.cluster == v.Cluster && i < len(v.Built.Objects); i++ {
+		object := v.Built.Objects[i]
+		if refTo(object) == k.Ref && (!v.walk.Recursive || !holdsPlaceholder(object)) {
+			o := v.builtObject(object, object, true)
+			o.key = k
+			return o
+		}
+	}
+	return v.need(k)
 }

@@ -1,114 +1,150 @@
 package cluster
 
 import (
-	"maps"
+	"context"
+	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
-	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
-// maxPasses bounds the chain of Kustomizations that each define the variables of an earlier one.
-const maxPasses = 16
-
-// Walker builds every Kustomization that can be reached from a folder.
+// Walker has the user's settings for walks. Walks with one Walker share its builds, and must not overlap.
 type Walker struct {
-	Settings
-	Repository *kustomize.Repository
-	// Sources are other sources, by NAME, KIND/NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME.
-	Sources map[string]*kustomize.Repository
+	Builder *kustomize.Builder
+	// Root is the checkout of this repository, and Dir the name in it of the folder to start from.
+	Root, Dir string
+	// Source, if set, has the files in place of Root, for a walk that is not recursive.
+	Source *source.Source
+	// First, if set, is the Kustomization that builds that folder.
+	First *Manifest
+	// Recursive follows what the first build makes. Without it, the user's variables win over the Kustomization's.
+	Recursive bool
+	// Sources has the folders of other sources, by patterns for their names.
+	Sources map[string]string
 	// Relink, if set, points the Kustomizations in the output at the output.
 	Relink *Relink
-	// Progress, if set, is told of each build.
+	// SealsByDefault seals each unit that is substituted and leaves nothing to Flux.
+	SealsByDefault bool
+	// Progress, if set, is told of each task. Calls do not overlap.
 	Progress func(done, known int, name string)
 
-	// home is the source that stands for Repository.
-	home reference
-	// builds are kept from pass to pass, by all that decides them.
-	builds map[string]cachedBuild
-	// crds holds the CRDs of all builds so far.
-	crds     schema.Catalog
-	crdNames map[string]bool
+	checkouts memo[string, checkout]
+	builds    memo[buildKey, build]
 }
 
-type cachedBuild struct {
-	built  *kustomize.Built
-	faults fault.List
+// Cluster is the result of a walk.
+type Cluster struct {
+	// Units come parents first.
+	Units []*Unit
+	// Home is the source that was taken for this repository, if any.
+	Home kube.Ref
+	// Faults are those that belong to no unit.
+	Faults fault.List
 }
 
-// Walk starts from dir, or from file's Kustomization if there is one. The units come parents first.
-//
-// A Kustomization may use a ConfigMap or a CRD that a later one applies. So
-// the walk is repeated, with what the last one found, until that is stable.
-func (w *Walker) Walk(dir string, file *File) []*Unit {
-	w.builds, w.crdNames = map[string]cachedBuild{}, map[string]bool{}
-	known := map[reference]definition{}
-	if file != nil {
-		known = file.definitions
+// walk is one run of the work queue.
+type walk struct {
+	*Walker
+	// options.Variables stand in for what is not in Git. options.Always says that the user gave some.
+	options transform.Options
+	home    home
+	root    *task
+	tasks   map[key]*task
+	// objects has, for each name, what the tasks give under it; readers has who has asked for it.
+	objects map[key][]*Object
+	readers map[key][]*view
+	// ready may run. waiting lacks something that another task may yet give.
+	ready, waiting []*task
+	// self is set once an operator makes a Kustomization that applies the starting folder. The walk starts again from that.
+	self *Object
+}
+
+// Walk builds and transforms all that can be reached from the start.
+func (w *Walker) Walk(ctx context.Context, options transform.Options) *Cluster {
+	run := &walk{Walker: w, options: options}
+	run.from(ctx, run.start(ctx))
+	if run.self != nil {
+		run.from(ctx, run.self)
 	}
-	for count := 1; ; count++ {
-		p := &pass{
-			Walker: w, byID: map[reference]*Unit{}, owners: map[reference]*Unit{},
-			earlier: known, found: map[reference]definition{}, used: map[reference]definition{},
+	return run.conclude(ctx)
+}
+
+// from takes the Kustomization to start with, or nil for the folder alone.
+func (w *walk) from(ctx context.Context, first *Object) {
+	w.tasks, w.objects, w.readers, w.self = map[key]*task{}, map[key][]*Object{}, map[key][]*view{}, nil
+	w.root, w.ready, w.waiting = &task{object: first}, nil, nil
+	if first != nil {
+		w.tasks[first.key] = w.root
+	}
+	if w.First != nil {
+		for _, o := range w.First.others {
+			w.objects[o.key] = append(w.objects[o.key], o)
 		}
-		if file != nil {
-			maps.Copy(p.found, file.definitions)
+	}
+	w.enqueue(w.root)
+	for ctx.Err() == nil && w.self == nil {
+		views := w.nextRound()
+		if len(views) == 0 {
+			return
 		}
-		p.run(dir, file)
-		if known = p.found; p.isStable() {
-			p.checkDependencies()
-			p.markSecretSources()
-			w.Relink.apply(p.units, p.byID)
-			return p.units
+		w.runAll(ctx, views)
+		// All reads are noted first, so that a task is woken by what another gave in the same round.
+		for _, v := range views {
+			w.noteReads(v)
 		}
-		if count == maxPasses {
-			p.units[0].Faults.Error(fault.In(w.Repository.Name(dir)), rules.FluxKustomization,
-				"the variables do not settle: a ConfigMap or Secret is made from its own values", "break the cycle of substituteFrom")
-			return p.units
+		for _, v := range views {
+			w.commit(v)
 		}
 	}
 }
 
-func (w *Walker) build(repository *kustomize.Repository, request kustomize.Request) (*kustomize.Built, fault.List) {
-	key := request.Dir
-	if request.Flux != nil {
-		key += "\n" + request.Flux.Object.String()
-	}
-	cached, ok := w.builds[key]
-	if !ok {
-		cached.built, cached.faults = repository.Build(request)
-		w.builds[key] = cached
-	}
-	return cached.built, append(fault.List(nil), cached.faults...)
-}
-
-// learnCRDs reports whether a build has a CRD that is new.
-func (w *Walker) learnCRDs(built *kustomize.Built) (isNew bool) {
-	for _, object := range built.Objects {
-		if name := object.Get("metadata", "name").Text(); kube.TypeOf(object).IsCRD() && !w.crdNames[name] {
-			w.crdNames[name] = true
-			// A CRD that cannot be read types nothing, and the API server will say why.
-			isNew = w.crds.AddCRDs([]byte(yamledit.Formatter{}.Format(object))) == nil || isNew
+// runAll runs tasks side by side. The objects do not change meanwhile, so no result depends on the timing.
+func (w *walk) runAll(ctx context.Context, views []*view) {
+	var mutex sync.Mutex
+	done := len(w.tasks) - len(views) - len(w.ready) - len(w.waiting)
+	work := func() {
+		for ctx.Err() == nil {
+			mutex.Lock()
+			if len(views) == 0 {
+				mutex.Unlock()
+				return
+			}
+			v := views[0]
+			views, done = views[1:], done+1
+			if w.Progress != nil && v.Object != nil {
+				w.Progress(max(0, done-1), len(w.tasks), phrase(v.Object.Ref()))
+			}
+			mutex.Unlock()
+			v.task.maker().make(ctx, v)
 		}
 	}
-	return isNew
+	var others sync.WaitGroup
+	// While a worker builds, this process can transform.
+	for range min(len(views)-1, w.Builder.Workers.Size()) {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
 }
 
-// optionsFor returns the user's options as they hold for one unit.
-func (w *Walker) optionsFor(u *Unit) transform.Options {
-	options := w.Options
-	options.Schemas = &schema.Catalog{}
-	options.Schemas.Include(&w.crds)
-	options.Schemas.Include(w.Options.Schemas)
-	if options.Undefined == transform.UndefinedKeep && !u.Variables.IsPartial() {
-		options.Undefined = transform.UndefinedError
+// memo makes the value for each key once. It is safe for concurrent use.
+type memo[Key comparable, Value any] struct {
+	mutex  sync.Mutex
+	values map[Key]func() Value
+}
+
+func (m *memo[Key, Value]) get(key Key, create func() Value) Value {
+	m.mutex.Lock()
+	if m.values == nil {
+		m.values = map[Key]func() Value{}
 	}
-	// Flux substitutes after it decrypts, so such a Kustomization keeps its postBuild.
-	staysWithFlux := w.Relink != nil && u.kustomization != nil && u.kustomization.spec("decryption") != nil
-	options.Seal = u.Variables.Substitutes && options.Undefined != transform.UndefinedKeep && (options.Seal || w.SealsByDefault || staysWithFlux)
-	return options
+	if m.values[key] == nil {
+		m.values[key] = sync.OnceValue(create)
+	}
+	value := m.values[key]
+	m.mutex.Unlock()
+	return value()
 }

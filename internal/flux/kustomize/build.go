@@ -2,27 +2,41 @@ package kustomize
 
 import (
 	"cmp"
-	"fmt"
-	"os"
+	"context"
 	"sync"
-
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/resmap"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/secret"
+	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
+// Builder runs builds, which never write to a source or leave it. It is safe for concurrent use.
+type Builder struct {
+	Workers *worker.Pool
+	Limits  transform.Limits
+	// AllowRemote lets kustomize fetch what a kustomization names by URL.
+	AllowRemote bool
+	// Omit lists absolute paths that a folder without a kustomization does not take in.
+	Omit []string
+	// Output is the absolute path of the folder that the result will replace, so no build may read from it.
+	Output string
+	// Base is the absolute path of the folder that files are named from.
+	Base string
+	// ReplacesArtifact is set if Flux will apply the result in place of the source. Then
+	// a folder without a kustomization also takes in links, which Flux would not pack.
+	ReplacesArtifact bool
+}
+
 // Request is one build.
 type Request struct {
-	// Dir is the folder to build.
+	Source *source.Source
+	// Dir is the name of the folder to build.
 	Dir string
 	// Flux, if set, adds the build fields of a Flux Kustomization.
 	Flux *Flux
@@ -47,96 +61,67 @@ func (f *Flux) spec() *yamledit.Node {
 }
 
 // Build runs kustomize. It returns nil if there is an error among the faults.
-func (r *Repository) Build(request Request) (*Built, fault.List) {
-	v := r.newView(nil)
+func (b *Builder) Build(ctx context.Context, request Request) (*Built, fault.List) {
+	files := newDisk(b, request.Source)
+	v, dir := files.newView(request, nil), files.path(request.Dir)
 	place := sync.OnceValue(func() transform.Place {
 		if path := request.Flux.spec().Get("path"); path != nil {
 			return request.Flux.Locate(path)
 		}
-		return fault.In(r.Name(request.Dir))
+		return fault.In(files.name(dir))
 	})
-	if !v.checkPath(request.Dir, place) {
+	top, ok := v.checkPath(dir, place)
+	if ok && !top.IsDir {
+		v.faults.Error(place(), rules.BuildPath, files.name(dir)+" is a file, and a build takes a folder", "name its folder, or use %s", advice.Command("render", ""))
+	}
+	if v.faults.Failed() {
 		return nil, v.faults
 	}
-	if info, err := os.Stat(request.Dir); err == nil && !info.IsDir() {
-		v.faults.Error(place(), rules.BuildPath, r.Name(request.Dir)+" is a file, and a build takes a folder", "name its folder, or use %s", advice.Command("render", ""))
-		return nil, v.faults
-	}
-	request.Dir = r.resolve(request.Dir)
-
-	patches := r.patchesOf(request.Flux)
-	objects, err := v.run(request, patches)
+	dir, patches := files.path(top.Name), b.patchesOf(request.Flux)
+	objects, err := v.run(ctx, dir, patches)
 	if err != nil {
-		v.explain(err, request, place())
+		if !v.faults.Killed(place(), "the build of "+files.name(dir), err, b.Limits) {
+			v.explain(ctx, err, place())
+		}
 		return nil, v.faults
 	}
-	built := &Built{Objects: objects, sources: v.sources, fallback: place, origins: map[*yamledit.Node]origin{}, rivals: map[string]*rivals{}}
+	built := &Built{Objects: objects, inputs: v.inputs, fallback: place, origins: map[*yamledit.Node]origin{}, rivals: map[string]*rivals{}}
 	if request.Substitutes {
 		built.trace(func(m *marks) []*yamledit.Node {
-			marked, _ := r.newView(m).run(request, patches) // Without marks, the likeliest source is taken.
+			marked, err := files.newView(request, m).run(ctx, dir, patches) // If marks break the build, the likeliest source is taken.
+			v.faults.Killed(place(), "the build of "+files.name(dir), err, b.Limits)
 			return marked
 		}, &v.faults)
 	}
 	return built, v.faults
 }
 
-// patchesOf returns a source for each entry of spec.patches.
-func (r *Repository) patchesOf(flux *Flux) []*source {
-	var patches []*source
+// patchesOf returns an input for each entry of spec.patches.
+func (b *Builder) patchesOf(flux *Flux) []*input {
+	var patches []*input
 	for _, patch := range flux.spec().Get("patches").Items() {
 		text := cmp.Or(patch.Get("patch"), patch)
-		s := newSource("", []byte(text.Text()), tree.DocumentLimits(r.options.Limits))
+		s := newInput("", []byte(text.Text()), tree.DocumentLimits(b.Limits))
 		s.start = sync.OnceValue(func() transform.Place { return flux.Locate(text) })
 		patches = append(patches, s)
 	}
 	return patches
 }
 
-func (v *view) run(request Request, patches []*source) ([]*yamledit.Node, error) {
-	if err := v.generate(request, patches); err != nil {
+func (v *view) run(ctx context.Context, dir string, patches []*input) ([]*yamledit.Node, error) {
+	if err := v.generate(dir, patches); err != nil {
 		return nil, err
 	}
-	resources, err := v.kustomize(request.Dir)
+	encoded, err := v.kustomize(ctx, dir)
 	if err == nil && v.faults.Failed() {
 		err = errReported
+	}
+	objects := make([]*yamledit.Node, len(encoded))
+	for i := 0; i < len(objects) && err == nil; i++ {
+		objects[i], err = yamledit.FromJSON(encoded[i])
 	}
 	if err != nil {
 		return nil, err
 	}
-	objects := make([]*yamledit.Node, resources.Size())
-	for i, resource := range resources.Resources() {
-		if objects[i], err = asFluxReads(resource); err != nil {
-			return nil, fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)
-		}
-	}
 	return objects, nil
-}
-
-// kustomize keeps its OpenAPI schema in a global.
-var kustomizeLock sync.Mutex
-
-// kustomize spares a build the reload of the schema that Flux makes for each.
-// It takes longer than a build, and is needed only around a custom schema.
-func (v *view) kustomize(dir string) (resmap.ResMap, error) {
-	kustomizeLock.Lock()
-	defer kustomizeLock.Unlock()
-	resources, err := v.kustomizeOnce(dir)
-	if !v.hasOpenAPI {
-		return resources, err
-	}
-	defer openapi.ResetOpenAPI()
-	openapi.ResetOpenAPI()
-	openapi.Schema() // Once the built-in schema is loaded, a custom one adds to it.
-	return v.kustomizeOnce(dir)
-}
-
-// kustomizeOnce has the options of Flux's Build.
-func (v *view) kustomizeOnce(dir string) (resources resmap.ResMap, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("kustomize crashed: %v", cause)
-		}
-	}()
-	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
-	return krusty.MakeKustomizer(options).Run(v, dir)
 }

@@ -1,27 +1,33 @@
 package kustomize
 
 import (
+	"context"
 	"strings"
+	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Built is what kustomize made.
+// Built is what kustomize made. It is safe for concurrent use.
 type Built struct {
 	// Objects are as Flux has them before it substitutes. They must not be changed.
 	Objects []*yamledit.Node
 
-	sources  []*source
+	inputs   []*input
 	origins  map[*yamledit.Node]origin
 	rivals   map[string]*rivals
 	fallback func() transform.Place
-	// text is filled on first use.
-	text string
+	// mutex guards what is filled on first use: text, rivals, and the trees of the inputs.
+	mutex sync.Mutex
+	text  string
 }
 
 // Text returns the objects as YAML, each placeholder quoted and tagged as its author wrote it.
 func (b *Built) Text() string {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
 	if b.text == "" {
 		b.text = b.TextWithout(nil)
 	}
@@ -45,10 +51,19 @@ func (b *Built) TextWithout(blank map[*yamledit.Node]bool) string {
 }
 
 // Transform transforms a text of b. The places in its result are those of the source files.
-func (b *Built) Transform(text string, apply func([]transform.File) *transform.Result) *transform.Result {
-	result := apply([]transform.File{{Name: "built.yaml", Data: []byte(text), Handling: transform.Force}})
+func (b *Built) Transform(ctx context.Context, text string, options transform.Options) *transform.Result {
+	result := fault.Transform(ctx, AsFiles(text), options)
+	b.Relocate(text, result)
+	return result
+}
+
+// Relocate turns the places of a result, which are in a text of b, into those of the source files.
+func (b *Built) Relocate(text string, result *transform.Result) {
 	finder := b.NewFinder(text)
 	relocate := func(place *transform.Place) {
+		if place.File == "" {
+			return
+		}
 		var found transform.Place
 		if n, offset := finder.Find(*place); n != nil {
 			found = b.Locate(n, offset)
@@ -65,9 +80,14 @@ func (b *Built) Transform(text string, apply func([]transform.File) *transform.R
 	}
 	for i := range result.Diagnostics {
 		d := &result.Diagnostics[i]
-		if relocate(&d.Place); d.Source != "" {
+		relocate(&d.Place)
+		if d.Source != "" {
 			d.Source = b.SourceLine(d.Place)
 		}
 	}
-	return result
+}
+
+// AsFiles returns a text of a build as the input of a transform.
+func AsFiles(text string) []transform.File {
+	return []transform.File{{Name: "built.yaml", Data: []byte(text), Handling: transform.Force}}
 }

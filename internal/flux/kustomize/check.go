@@ -1,22 +1,27 @@
 package kustomize
 
 import (
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
 // checkKustomization looks at a kustomization before kustomize does, whose errors have no position.
-func (v *view) checkKustomization(s *source, folder string) {
+func (v *view) checkKustomization(s *input, folder string) {
 	v.kustomization = s
+	if v.checked[s] && !v.plugins[folder] {
+		return
+	}
+	v.checked[s] = true
 	known := schema.Lookup(kube.KustomizeGroup+"/v1beta1", "Kustomization")
 	for _, root := range s.documents() {
 		v.hasOpenAPI = v.hasOpenAPI || layout.Field(root, "openapi") != nil
@@ -42,12 +47,11 @@ func pathOf(reference layout.Reference, folder string) string {
 
 // checkReference makes sure that a local path is there for Flux, and notes what it is for.
 func (v *view) checkReference(reference layout.Reference, folder string, place func() transform.Place) {
-	if isRemote(reference, folder) {
+	if v.isRemote(reference, folder) {
 		return
 	}
 	path := pathOf(reference, folder)
-	// A path in a fetched base lies outside the root by right; the file system guards those.
-	if tree.Within(v.repository.root, folder) && !v.checkPath(path, place) {
+	if _, ok := v.checkPath(path, place); !ok {
 		return
 	}
 
@@ -55,33 +59,42 @@ func (v *view) checkReference(reference layout.Reference, folder string, place f
 	if !v.roles[path].IsGeneratorInput() {
 		v.roles[path] = reference.Role
 	}
+	v.isParsed[path] = v.isParsed[path] || !reference.Role.IsGeneratorInput()
 	if reference.IsPlugin || v.plugins[folder] {
-		v.plugins[path], v.plugins[v.repository.resolve(path)] = true, true
+		v.plugins[path], v.plugins[v.resolve(path)] = true, true
 	}
 	isEnvFile := reference.Node.Key().Text() == "env" || reference.Node.Parent().Key().Text() == "envs"
 	if reference.Role == layout.Patch || isEnvFile {
-		if s, err := v.repository.read(path, &v.faults); err == nil && kube.IsEncryptedText(s.text) {
+		if s, err := v.input(path, &v.faults); err == nil && kube.IsEncryptedText(s.text) {
 			v.faults.Error(place(), rules.Kustomize, "the file is encrypted with SOPS, and cannot pass through a build",
 				"use %s, which leaves the build and the decryption to Flux", advice.Command("render", ""))
 		}
 	}
 }
 
-// checkPath reports whether a path is there for Flux, and adds a fault if not.
-func (v *view) checkPath(path string, place func() transform.Place) bool {
-	r, name := v.repository, v.repository.Name(path)
-	info, err := os.Stat(path)
+// checkPath reports whether a path can be read, and adds a fault if it is not there for Flux.
+func (v *view) checkPath(path string, place func() transform.Place) (source.File, bool) {
+	file, err := v.stat(path)
+	submodule, isUnchecked := errors.AsType[*source.SubmoduleError](err)
 	switch {
-	case !r.holds(path):
-		v.faults.Error(place(), rules.BuildPath, fmt.Sprintf("%s lies outside the root, %s", name, r.Name(r.root)), "%s", advice.Pass("root", "with a folder that holds both"))
-	case r.options.Output != "" && tree.Within(r.options.Output, r.resolve(path)):
-		v.faults.Error(place(), rules.BuildPath, name+" is an input, and lies in the output folder", "choose another output folder")
+	case errors.Is(err, source.ErrOutside) && v.request.Source.Dir() == "":
+		v.faults.Error(place(), rules.BuildPath, "the path leads out of the artifact", "copy what it names into the artifact")
+	case errors.Is(err, source.ErrOutside):
+		v.faults.Error(place(), rules.BuildPath, fmt.Sprintf("%s lies outside the root, %s", v.name(path), v.name(v.path("."))),
+			"%s", advice.Pass("root", "with a folder that holds both"))
+	case v.Output != "" && file.Data == nil && tree.Within(v.Output, v.resolve(path)):
+		v.faults.Error(place(), rules.BuildPath, v.name(path)+" is an input, and lies in the output folder", "choose another output folder")
+	case isUnchecked:
+		tree.NotCheckedOut(&v.faults, place(), tree.Shorten(v.Base, submodule.Path))
+	case file.Left.IsChosen() && err == nil, file.Left == source.InSubmodule && err != nil:
+		v.faults.Error(place(), rules.BuildPath, fmt.Sprintf("%s %s, so Flux does not get it", v.name(path), file.Left), file.Left.Fix())
 	case err != nil:
-		v.faults.Error(place(), rules.BuildPath, name+" does not exist", "correct the path")
-	case r.isIgnored(path, info.IsDir()):
-		v.faults.Error(place(), rules.BuildPath, name+" is listed in .sourceignore, so Flux does not get it", "remove it from there or from here")
+		v.faults.Error(place(), rules.BuildPath, v.name(path)+" does not exist", "correct the path")
 	default:
-		return true
+		if file.Left != "" {
+			v.faults.Warn(place(), rules.NotInArtifact, fmt.Sprintf("%s %s, so stock Flux does not get it; this build has it", v.name(path), file.Left), file.Left.Fix())
+		}
+		return file, true
 	}
-	return false
+	return file, false
 }

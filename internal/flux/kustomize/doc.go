@@ -5,4 +5,6 @@
 // source is found by the scalar's text. Where sources spell that text differently,
 // a second build, with a mark inside each, tells which one won. The first
 // build alone decides all content, since marks change hashes.
+//
+// kustomize itself runs in a worker process, and asks this one for every file.
 package kustomize

@@ -7,35 +7,22 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
-// errAliases ends the reading of a source whose aliases are past the limits together.
-var errAliases = errors.New("the aliases of this build stand for too much together")
-
-// limitPassed returns the limit that aliases of a size are past, or an empty name.
-func limitPassed(aliased yamledit.Size, limits yamledit.Limits) (name string, limit int) {
-	switch {
-	case aliased.Nodes > limits.Nodes:
-		return "nodes", limits.Nodes
-	case aliased.Bytes > limits.Bytes:
-		return "documentBytes", limits.Bytes
-	default:
-		return "", 0
-	}
-}
+var errCopies = errors.New("the aliases of this build stand for too much together")
 
 // editor is one pass over the scalars of a source.
 type editor struct {
-	visit   func(*yamledit.Node)
-	limits  yamledit.Limits
-	aliased yamledit.Size
+	visit  func(*yamledit.Node)
+	limits yamledit.Limits
+	// copied counts the nodes that aliases add.
+	copied *int
 }
 
 // edit parses the source, lets visit change each scalar, and returns the new
 // text. In a kustomization file it visits the scalars of inline patches too.
-func (s *source) edit(visit func(*yamledit.Node)) (string, error) {
-	e := &editor{visit: visit, limits: s.limits}
+func (s *input) edit(copied *int, visit func(*yamledit.Node)) (string, error) {
+	e := &editor{visit: visit, limits: s.limits, copied: copied}
 	parse := func(part yamledit.Source) (*yamledit.Document, error) { return yamledit.Parse(part, s.limits) }
-	edits, err := e.stream(s.text, parse, layout.IsKustomizationFile(s.name))
-	s.aliased = e.aliased
+	edits, err := e.stream(s.text, parse, s.isKustomization)
 	return yamledit.Apply(s.text, edits), err
 }
 
@@ -48,9 +35,9 @@ func (e *editor) stream(text string, parse parser, hasPatches bool) ([]yamledit.
 		if err != nil {
 			return nil, err
 		}
-		e.aliased = e.aliased.Plus(document.Aliased)
-		if name, _ := limitPassed(e.aliased, e.limits); name != "" {
-			return nil, errAliases
+		*e.copied += document.Aliased.Nodes
+		if *e.copied > e.limits.Nodes {
+			return nil, errCopies
 		}
 		hosts := map[*yamledit.Node]bool{}
 		for _, patch := range layout.Patches(document.Root) {

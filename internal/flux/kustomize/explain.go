@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"path/filepath"
@@ -17,9 +18,9 @@ import (
 )
 
 // unparsable reports a source that is not YAML, or is past a limit, in the words of the transform.
-func (v *view) unparsable(s *source, err error) {
+func (v *view) unparsable(s *input, err error) {
 	before := len(v.faults)
-	if transformer, newErr := transform.New(transform.Options{Limits: v.repository.options.Limits}); newErr == nil {
+	if transformer, newErr := transform.New(transform.Options{Limits: v.Limits}); newErr == nil {
 		for _, d := range transformer.Stream(layoutName(s), []byte(s.text)).Diagnostics {
 			d.Place = s.place(yamledit.Position{Line: d.Line, Column: d.Column})
 			v.faults = append(v.faults, d)
@@ -31,15 +32,18 @@ func (v *view) unparsable(s *source, err error) {
 }
 
 // layoutName is a name by which the transform reads a source as YAML, and as a kustomization if it is one.
-func layoutName(s *source) string {
-	if layout.IsKustomizationFile(s.name) {
+func layoutName(s *input) string {
+	if s.isKustomization {
 		return layout.KustomizationNames()[0]
 	}
 	return "source.yaml"
 }
 
 // explain turns an error of kustomize, which has no position, into faults that have one.
-func (v *view) explain(err error, request Request, fallback transform.Place) {
+func (v *view) explain(ctx context.Context, err error, fallback transform.Place) {
+	if ctx.Err() != nil {
+		v.faults.Interrupted(ctx)
+	}
 	if !v.faults.Failed() {
 		v.checkSources()
 	}
@@ -57,19 +61,20 @@ func (v *view) explain(err error, request Request, fallback transform.Place) {
 		place = v.kustomization.place(yamledit.Position{Line: 1, Column: 1})
 	}
 	if culprit, ok := v.mentioned(message); ok {
-		place = culprit.source.placeOf(culprit.node)
+		place = culprit.input.placeOf(culprit.node)
 	}
-	v.faults.Error(place, rules.Kustomize, "kustomize: "+request.Secrets.Redact(message), "")
+	v.faults.Error(place, rules.Kustomize, "kustomize: "+v.secrets().Redact(message), "")
 }
 
 // checkSources finds the broken files among those that were read or named.
 func (v *view) checkSources() {
 	for _, path := range slices.Sorted(maps.Keys(v.roles)) {
-		s, err := v.repository.read(path, &v.faults)
+		s, err := v.input(path, &v.faults)
 		if role := v.roles[path]; err != nil || role.IsGeneratorInput() {
 			continue
 		}
-		if v.note(s); v.roles[path] != layout.Resource {
+		v.prepare(s)
+		if v.roles[path] != layout.Resource || v.copied > s.limits.Nodes {
 			continue
 		}
 		for _, root := range s.documents() {
@@ -81,11 +86,11 @@ func (v *view) checkSources() {
 			}
 		}
 	}
-	for _, s := range v.sources {
-		if v.isGeneratorInput(s) {
+	for _, s := range v.inputs {
+		if !s.isYAML || v.copied > s.limits.Nodes {
 			continue
 		}
-		if _, err := s.edit(func(*yamledit.Node) {}); err != nil {
+		if _, err := s.edit(new(0), func(*yamledit.Node) {}); err != nil {
 			v.unparsable(s, err)
 		}
 	}
@@ -93,7 +98,7 @@ func (v *view) checkSources() {
 
 // checkKeys reports each key that is not a string, which JSON cannot have, and whether there is one.
 func (v *view) checkKeys() bool {
-	for _, s := range slices.DeleteFunc(slices.Clone(v.sources), v.isGeneratorInput) {
+	for _, s := range v.inputs {
 		for _, root := range s.documents() {
 			for n := range root.Scalars() {
 				read := yamledit.Read(n.Value)
@@ -107,21 +112,12 @@ func (v *view) checkKeys() bool {
 	return v.faults.Failed()
 }
 
-func (v *view) isGeneratorInput(s *source) bool {
-	for path, role := range v.roles {
-		if role.IsGeneratorInput() && v.repository.sources[path] == s {
-			return true
-		}
-	}
-	return false
-}
-
 var (
 	// kustomize names each level of bases that it went through, and what else it tried on each.
 	wrapping     = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path '[^']*': |accumulating (?:resources|components): )(?:accumulateDirectory: "?)?`)
 	otherAttempt = regexp.MustCompile(`accumulation err='(accumulating resources from '[^']*': file does not exist': )?|': must build at directory.*`)
 	// It also quotes whole objects, patches and literals, which may be secret.
-	dump = regexp.MustCompile(`(?s)with config: \x60.*\x60|literal sources \[.*\]|invalid literal source [^,]*|\[patch: ".*"\]|\[\{.*\}\]|map\[.*\]|node contents:.*|\n.*`)
+	dump = regexp.MustCompile(`(?s)with config: \x60.*\x60|literal sources \[.*\]|invalid literal source [^,]*|\[patch: ".*"\]|\[\{.*\}\]|map\[.*\]|\x60[^\x60]*\x60|node contents:.*|\n.*`)
 )
 
 func (v *view) shorten(message string) string {
@@ -132,8 +128,8 @@ func (v *view) shorten(message string) string {
 		}
 		return "…"
 	})
-	root := v.repository.root
-	return strings.ReplaceAll(message, root+string(filepath.Separator), strings.TrimPrefix(v.repository.Name(root)+"/", "./"))
+	root := v.path(".")
+	return strings.ReplaceAll(message, root+string(filepath.Separator), strings.TrimPrefix(v.name(root)+"/", "./"))
 }
 
 // namingKeys hold what kustomize's messages quote.
@@ -142,7 +138,7 @@ var namingKeys = []string{"name", "path", "from", "fieldPath", "fieldPaths", "re
 // mentioned returns the longest name or path of the sources that a message
 // quotes. Of equals it takes the last, since overlays are read after their bases.
 func (v *view) mentioned(message string) (best origin, found bool) {
-	for _, s := range v.sources {
+	for _, s := range v.inputs {
 		for value, origins := range s.index() {
 			if len(value) < 2 || !strings.Contains(message, value) {
 				continue
@@ -163,5 +159,5 @@ func better(a, b origin) bool {
 	if len(a.node.Value) != len(b.node.Value) {
 		return len(a.node.Value) > len(b.node.Value)
 	}
-	return a.source != b.source || a.node.Position().Line > b.node.Position().Line
+	return a.input != b.input || a.node.Position().Line > b.node.Position().Line
 }

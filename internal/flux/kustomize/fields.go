@@ -1,7 +1,8 @@
 package kustomize
 
 import (
-	"os"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -27,8 +29,9 @@ func Fields() []string {
 }
 
 // addFields puts the build fields of a Flux Kustomization into the top kustomization.
-func (v *view) addFields(top *types.Kustomization, request Request, patches []*source) {
-	spec, read := request.Flux.spec(), fieldReader{request.Flux, &v.faults}
+func (v *view) addFields(top *types.Kustomization, dir string, patches []*input) {
+	flux := v.request.Flux
+	spec, read := flux.spec(), fieldReader{flux, &v.faults}
 	read.replace(&top.Namespace, spec.Get("targetNamespace"))
 	read.replace(&top.NamePrefix, spec.Get("namePrefix"))
 	read.replace(&top.NameSuffix, spec.Get("nameSuffix"))
@@ -44,7 +47,7 @@ func (v *view) addFields(top *types.Kustomization, request Request, patches []*s
 
 	mayLack := spec.Get("ignoreMissingComponents").Text() == "true"
 	for _, item := range read.list(spec.Get("components")) {
-		if path := read.text(item); v.takesComponent(path, request.Dir, mayLack, func() transform.Place { return request.Flux.Locate(item) }) {
+		if path := read.text(item); v.takesComponent(path, dir, mayLack, func() transform.Place { return flux.Locate(item) }) {
 			top.Components = append(top.Components, path)
 		}
 	}
@@ -96,11 +99,11 @@ func (v *view) takesComponent(path, dir string, mayLack bool, place func() trans
 		v.faults.Error(place(), rules.BuildPath, "Flux takes a component only by a relative path", "keep it in the repository, and give its path from spec.path")
 		return false
 	}
-	if _, err := os.Stat(filepath.Join(dir, path)); err != nil && mayLack {
+	if file, err := v.stat(filepath.Join(dir, path)); mayLack && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, source.ErrOutside) || file.Left.IsChosen()) {
 		return false
 	}
 	reference := layout.Reference{Path: path, Role: layout.Resource}
-	if isRemote(reference, dir) { // Flux's rule lets some spellings through.
+	if v.isRemote(reference, dir) { // Flux's rule lets some spellings through.
 		v.refuseRemote(place())
 	}
 	v.checkReference(reference, dir, place)

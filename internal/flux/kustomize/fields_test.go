@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -81,15 +82,13 @@ func fluxSpecs() *rapid.Generator[string] {
 }
 
 func ourTop(t *rapid.T, dir, object string) (text string, faults fault.List) {
-	repository, err := Open(dir, Options{})
+	from, err := source.Open(dir, source.Packing{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := Request{Dir: repository.root, Flux: &Flux{
-		Object: yamledit.Roots(object, yamledit.NoLimits())[0], Locate: func(*yamledit.Node) transform.Place { return transform.Place{} },
-	}}
-	v := repository.newView(nil)
-	if err := v.generate(request, repository.patchesOf(request.Flux)); err != nil && !v.faults.Failed() {
+	flux := &Flux{Object: yamledit.Roots(object, yamledit.NoLimits())[0], Locate: func(*yamledit.Node) transform.Place { return transform.Place{} }}
+	v := newDisk(&Builder{}, from).newView(Request{Source: from, Flux: flux}, nil)
+	if err := v.generate(v.path("."), v.patchesOf(flux)); err != nil && !v.faults.Failed() {
 		t.Fatal(err)
 	}
 	return v.topText, v.faults

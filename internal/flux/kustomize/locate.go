@@ -16,6 +16,8 @@ const WholeNode = -1
 // Locate returns where a node of a built object was written. An offset other
 // than WholeNode is a byte of a scalar's value.
 func (b *Built) Locate(n *yamledit.Node, offset int) transform.Place {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
 	o, ok := b.origins[n]
 	if !ok && n.Kind == yamledit.Scalar {
 		if best := b.likeliest(n); len(best) > 0 {
@@ -24,14 +26,14 @@ func (b *Built) Locate(n *yamledit.Node, offset int) transform.Place {
 	}
 	switch {
 	case ok && offset != WholeNode:
-		return o.source.place(o.node.PositionAt(offset))
+		return o.input.place(o.node.PositionAt(offset))
 	case ok:
-		return o.source.place(o.node.Position())
+		return o.input.place(o.node.Position())
 	}
 	// A generator's entry, or a string that kustomize has put together.
 	if start := strings.Index(n.Value[max(0, offset):], "${"); start >= 0 {
 		token, _ := placeholder.At(n.Value, max(0, offset)+start, len(n.Value)) // It cannot be deeper than it is long.
-		if place, ok := b.Search(n.Key().Text()+"=", token.Text); ok {
+		if place, ok := b.search(n.Key().Text()+"=", token.Text); ok {
 			return place
 		}
 	}
@@ -39,11 +41,21 @@ func (b *Built) Locate(n *yamledit.Node, offset int) transform.Place {
 }
 
 // IsWritten reports whether a source has the scalar as it is, so that kustomize has not made it.
-func (b *Built) IsWritten(n *yamledit.Node) bool { return len(b.candidates(n.Value)) > 0 }
+func (b *Built) IsWritten(n *yamledit.Node) bool {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return len(b.candidates(n.Value)) > 0
+}
 
 // Search returns where text stands in a source, on a line with hint if there is one.
-func (b *Built) Search(hint, text string) (place transform.Place, found bool) {
-	for _, s := range slices.Backward(b.sources) {
+func (b *Built) Search(hint, text string) (transform.Place, bool) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.search(hint, text)
+}
+
+func (b *Built) search(hint, text string) (place transform.Place, found bool) {
+	for _, s := range slices.Backward(b.inputs) {
 		at := yamledit.Position{Line: 1, Column: 1}
 		for line := range strings.Lines(s.text) {
 			if before, _, ok := strings.Cut(line, text); ok && !strings.HasPrefix(strings.TrimSpace(line), "#") {
@@ -64,9 +76,9 @@ func (b *Built) Search(hint, text string) (place transform.Place, found bool) {
 func (b *Built) locateObject(object *yamledit.Node) transform.Place {
 	place, longest, builtName := transform.Place{}, 0, object.Get("metadata", "name").Text()
 	for _, o := range b.candidates(object.Get("kind").Text()) {
-		source := o.node.Parent()
-		if name := source.Get("metadata", "name").Text(); len(name) > longest && strings.Contains(builtName, name) {
-			place, longest = o.source.place(source.Position()), len(name)
+		written := o.node.Parent()
+		if name := written.Get("metadata", "name").Text(); len(name) > longest && strings.Contains(builtName, name) {
+			place, longest = o.input.place(written.Position()), len(name)
 		}
 	}
 	if longest == 0 {
@@ -77,7 +89,9 @@ func (b *Built) locateObject(object *yamledit.Node) transform.Place {
 
 // SourceLine returns the line of a source at a place, unless it may hold a Secret's literal.
 func (b *Built) SourceLine(place transform.Place) string {
-	for _, s := range b.sources {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	for _, s := range b.inputs {
 		if s.name != place.File {
 			continue
 		}

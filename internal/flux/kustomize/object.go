@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -12,28 +11,19 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
-// asFluxReads returns a built object. Flux writes it as YAML and reads that
+// asFluxReads returns a built object in JSON. Flux writes it as YAML and reads that
 // again, which decides some values: a number that was merged into quotes
 // becomes a string. That detour is a fifth of a build, so an object that it
 // cannot change is spared it.
-func asFluxReads(object *resource.Resource) (*yamledit.Node, error) {
+func asFluxReads(object *resource.Resource) ([]byte, error) {
+	if !survivesRewriting(object.YNode()) {
+		return object.MarshalJSON()
+	}
 	var value map[string]any
-	if survivesRewriting(object.YNode()) {
-		if err := object.YNode().Decode(&value); err != nil {
-			return nil, err
-		}
-		return yamledit.FromValue(value)
-	}
-	encoded, err := object.MarshalJSON()
-	if err != nil {
+	if err := object.YNode().Decode(&value); err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil {
-		return nil, err
-	}
-	return yamledit.FromValue(value)
+	return json.Marshal(value)
 }
 
 // survivesRewriting is true only of the ordinary cases.

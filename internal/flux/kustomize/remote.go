@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"cmp"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,26 +27,27 @@ func isInline(reference layout.Reference) bool {
 	return reference.IsPlugin && strings.ContainsAny(reference.Path, "\n{")
 }
 
-func isRemote(reference layout.Reference, folder string) bool {
+func (v *view) isRemote(reference layout.Reference, folder string) bool {
 	if !layout.IsRemote(reference.Path) || strings.Contains(reference.Path, "://") {
 		return strings.Contains(reference.Path, "://")
 	}
-	info, err := os.Stat(pathOf(reference, folder))
-	return err != nil || info.IsDir()
+	file, err := v.stat(pathOf(reference, folder))
+	return err != nil || file.IsDir
 }
 
 func (v *view) refuseRemote(place transform.Place) {
-	if !v.repository.options.AllowRemote {
+	if !v.AllowRemote {
 		v.faults.Error(place, rules.RemoteBase, "this could be fetched from the network", "keep a copy in the repository, or %s", advice.Pass("allow-remote-bases", ""))
 	}
 }
 
 // checkRemote takes a kustomization file, or one that goes into the configuration of plugins.
-func (v *view) checkRemote(s *source, folder string, isPlugin bool) {
-	if s.documents(); s.parseErr != nil {
+func (v *view) checkRemote(s *input, folder string, isPlugin bool) {
+	roots := s.documents()
+	if s.parseErr != nil {
 		v.unparsable(s, s.parseErr)
 	}
-	for _, root := range s.documents() {
+	for _, root := range roots {
 		if isPlugin {
 			v.checkPlugin(root, s.placeOf)
 		}
@@ -57,7 +57,7 @@ func (v *view) checkRemote(s *source, folder string, isPlugin bool) {
 				for _, inner := range yamledit.Roots(reference.Path, s.limits) {
 					v.checkPlugin(inner, func(*yamledit.Node) transform.Place { return s.placeOf(reference.Node) })
 				}
-			case isRemote(reference, folder), reference.Node.Tag() == "!!binary":
+			case v.isRemote(reference, folder), reference.Node.Tag() == "!!binary":
 				v.refuseRemote(s.placeOf(reference.Node))
 			}
 		}

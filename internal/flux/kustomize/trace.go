@@ -56,8 +56,8 @@ func (b *Built) guess(n *yamledit.Node, faults *fault.List) {
 	b.origins[n] = chosen
 	// A name is a string however it is spelled.
 	if i := slices.IndexFunc(best, chosen.isSpelledOtherwise); i >= 0 && n.Key().Text() != "name" && n.Key().Text() != "namespace" {
-		faults.Warn(chosen.source.place(chosen.node.Position()), rules.Kustomize,
-			"the quotes of this placeholder are used, though the value may come from "+best[i].source.place(best[i].node.Position()).Position(),
+		faults.Warn(chosen.input.place(chosen.node.Position()), rules.Kustomize,
+			"the quotes of this placeholder are used, though the value may come from "+best[i].input.place(best[i].node.Position()).Position(),
 			"spell both alike")
 	}
 }
@@ -68,7 +68,7 @@ func (o origin) isSpelledOtherwise(other origin) bool {
 
 func (b *Built) candidates(value string) []origin {
 	var all []origin
-	for _, s := range b.sources {
+	for _, s := range b.inputs {
 		all = append(all, s.find(value)...)
 	}
 	return all

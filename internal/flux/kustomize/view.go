@@ -3,24 +3,19 @@ package kustomize
 import (
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/kyaml/filesys"
-
 	"github.com/flux-transform/flux-transform/internal/core/layout"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 )
 
 var errReported = errors.New("the fault has been reported")
 
-// view is the file system of one run of kustomize, which gets the content of
-// every file through ReadFile.
+// view is what one run of kustomize sees of the files, and what is learnt by serving them.
 type view struct {
-	filesys.FileSystem
-	repository *Repository
+	*disk
+	request Request
 	// marks is set in the second build.
 	marks *marks
 
@@ -29,41 +24,49 @@ type view struct {
 	// roles and plugins say how the kustomizations that were read refer to each path.
 	roles   map[string]layout.Role
 	plugins map[string]bool
-	// sources are in the order in which they were read.
-	sources []*source
+	// isParsed has the paths that are named other than as a generator's input.
+	isParsed map[string]bool
+	// inputs are in the order in which they were first read, and served has what kustomize got for each.
+	inputs []*input
+	served map[*input]string
 	// kustomization is the one that was read last.
-	kustomization *source
+	kustomization *input
+	checked       map[*input]bool
 	hasOpenAPI    bool
-	// aliased is what the aliases in all that was read stand for.
-	aliased yamledit.Size
-	faults  fault.List
+	// copied counts the nodes that aliases add to the trees of the inputs, which a Built keeps.
+	copied int
+	faults fault.List
 }
 
-func (r *Repository) newView(m *marks) *view {
-	return &view{FileSystem: r.disk, repository: r, marks: m, roles: map[string]layout.Role{}, plugins: map[string]bool{}}
+func (d *disk) newView(request Request, m *marks) *view {
+	return &view{
+		disk: d, request: request, marks: m,
+		roles: map[string]layout.Role{}, plugins: map[string]bool{}, isParsed: map[string]bool{},
+		served: map[*input]string{}, checked: map[*input]bool{},
+	}
 }
 
-// ReadFile checks a file before kustomize acts on it, and makes it fit for kustomize.
-func (v *view) ReadFile(path string) ([]byte, error) {
-	if path = filepath.Clean(path); path == v.top {
+// readFile checks a file before kustomize acts on it, and makes it fit for kustomize.
+func (v *view) readFile(path string) ([]byte, error) {
+	if path == v.top {
 		return []byte(v.topText), nil
 	}
-	s, err := v.repository.read(path, &v.faults)
+	s, err := v.input(path, &v.faults)
 	if err != nil {
 		return nil, err
 	}
-	var content []byte
 	role := v.roles[path]
-	if role.IsGeneratorInput() {
-		v.note(s)
-		content = slices.Clone(s.data)
-	} else {
+	content := s.data
+	v.note(s)
+	if !role.IsGeneratorInput() {
 		content = []byte(yamledit.Portable(v.prepare(s)))
+	} else if v.isParsed[path] || s.isKustomization {
+		v.prepare(s)
 	}
-	if layout.IsKustomizationFile(path) || v.plugins[path] {
+	if !v.faults.Failed() && (s.isKustomization || v.plugins[path]) {
 		v.checkRemote(s, filepath.Dir(path), v.plugins[path] || v.plugins[filepath.Dir(path)])
 	}
-	if layout.IsKustomizationFile(path) && role == layout.Other {
+	if !v.faults.Failed() && s.isKustomization && role == layout.Other {
 		v.checkKustomization(s, filepath.Dir(path))
 	}
 	if v.faults.Failed() {
@@ -72,34 +75,20 @@ func (v *view) ReadFile(path string) ([]byte, error) {
 	return content, nil
 }
 
-func (v *view) note(s *source) {
-	if !slices.Contains(v.sources, s) {
-		v.sources = append(v.sources, s)
+func (v *view) note(s *input) {
+	if _, known := v.served[s]; !known {
+		v.inputs, v.served[s] = append(v.inputs, s), ""
 	}
 }
 
-// prepare returns a source's text for kustomize. That holds all documents at
-// once, with their aliases expanded, so the limits of one hold for the aliases of all.
-func (v *view) prepare(s *source) string {
+// prepare returns an input's text with the placeholders respelled that kustomize would choke on, and in the second build marked.
+func (v *view) prepare(s *input) string {
 	v.note(s)
-	text := v.respell(s)
-	v.aliased = v.aliased.Plus(s.aliased)
-	if name, limit := limitPassed(v.aliased, s.limits); name != "" && !v.faults.Failed() {
-		message, fix, term := rules.PastLimit(errAliases.Error(), name, limit)
-		v.faults.Error(s.place(yamledit.Position{Line: 1, Column: 1}), rules.Limit, message, fix, term)
+	if v.served[s] != "" {
+		return v.served[s]
 	}
-	return text
-}
-
-// respell changes the placeholders that kustomize would choke on, and marks them in the second build.
-func (v *view) respell(s *source) string {
-	if v.marks == nil && s.prepared != nil {
-		return *s.prepared
-	}
-	if !strings.Contains(s.text, "${") && !mayPassLimits(s.text, s.limits) {
-		return s.text
-	}
-	text, err := s.edit(func(n *yamledit.Node) {
+	s.isYAML = true
+	text, err := s.edit(&v.copied, func(n *yamledit.Node) {
 		if !strings.Contains(n.Value, "${") {
 			return
 		}
@@ -109,16 +98,15 @@ func (v *view) respell(s *source) string {
 		}
 	})
 	switch {
-	case errors.Is(err, errAliases): // prepare reports it.
-	case err != nil:
+	case errors.Is(err, errCopies):
+		v.faults.PastLimit(s.place(yamledit.Position{Line: 1, Column: 1}), err.Error(), "nodes", s.limits.Nodes)
+	case err != nil && (strings.Contains(s.text, "${") || isPastLimit(err)): // Other text is for kustomize to judge.
 		v.unparsable(s, err)
-	case v.marks == nil:
-		s.prepared = &text
 	}
+	v.served[s] = text
 	return text
 }
 
-// mayPassLimits does not parse: without aliases, a node takes a byte.
-func mayPassLimits(text string, limits yamledit.Limits) bool {
-	return len(text) > min(limits.Bytes, limits.Nodes) || strings.Contains(text, "&") && strings.Contains(text, "*")
+func isPastLimit(err error) bool {
+	return errors.Is(err, yamledit.ErrTooLarge) || errors.Is(err, yamledit.ErrTooManyNodes) || errors.Is(err, yamledit.ErrTooDeep)
 }

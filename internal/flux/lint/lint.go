@@ -4,6 +4,7 @@ package lint
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
@@ -11,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -23,7 +25,7 @@ type linter struct {
 }
 
 // Unit returns the findings of one build.
-func Unit(unit *cluster.Unit) fault.List {
+func Unit(ctx context.Context, unit *cluster.Unit) fault.List {
 	if unit.Built == nil {
 		return nil
 	}
@@ -47,7 +49,7 @@ func Unit(unit *cluster.Unit) fault.List {
 			}
 		}
 	}
-	l.compareAll(scalars)
+	l.compareAll(ctx, scalars)
 	slices.SortStableFunc(l.findings, func(a, b transform.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
@@ -55,16 +57,16 @@ func Unit(unit *cluster.Unit) fault.List {
 }
 
 // Differences is Unit without the faults that Flux and the transform share.
-func Differences(unit *cluster.Unit) fault.List {
-	return slices.DeleteFunc(Unit(unit), func(d transform.Diagnostic) bool { return d.Rule == rules.Hidden })
+func Differences(ctx context.Context, unit *cluster.Unit) fault.List {
+	return slices.DeleteFunc(Unit(ctx, unit), func(d transform.Diagnostic) bool { return d.Rule == rules.Hidden })
 }
 
-func (l *linter) compareAll(scalars []*yamledit.Node) {
+func (l *linter) compareAll(ctx context.Context, scalars []*yamledit.Node) {
 	if len(scalars) == 0 {
 		return
 	}
 	meant := map[*yamledit.Node]*yamledit.Node{}
-	for i, object := range l.meant() {
+	for i, object := range l.meant(ctx) {
 		meant[l.Built.Objects[i]] = object
 	}
 	for _, n := range scalars {
@@ -76,33 +78,29 @@ func (l *linter) compareAll(scalars []*yamledit.Node) {
 
 // meant transforms the build. Where that fails Flux does no better, so each
 // error is a finding, and the rest is transformed without its scalar.
-func (l *linter) meant() []*yamledit.Node {
+func (l *linter) meant(ctx context.Context) []*yamledit.Node {
 	options := transform.Options{Variables: l.Options.Variables, Schemas: l.Options.Schemas, Limits: l.Options.Limits, Always: true}
 	if l.Options.Undefined == transform.UndefinedEmpty {
 		options.Undefined = transform.UndefinedEmpty
 	}
-	transformer, err := transform.New(options)
-	for err == nil {
+	for {
 		text, before := l.Built.TextWithout(l.settled), len(l.settled)
-		finder := l.Built.NewFinder(text)
-		result := l.Built.Transform(text, func(files []transform.File) *transform.Result {
-			result := transformer.Files(files)
-			for _, d := range result.Diagnostics {
-				if n, _ := finder.Find(d.Place); n != nil && d.Severity == transform.SeverityError {
-					l.settled[n] = true
-				}
-			}
-			return result
-		})
+		result := fault.Transform(ctx, kustomize.AsFiles(text), options)
 		if result.Err() == nil {
 			return yamledit.Roots(string(result.Files[0].Data), yamledit.NoLimits())
 		}
+		finder := l.Built.NewFinder(text)
+		for _, d := range fault.List(result.Diagnostics).Errors() {
+			if n, _ := finder.Find(d.Place); n != nil {
+				l.settled[n] = true
+			}
+		}
+		l.Built.Relocate(text, result)
 		l.findings = append(l.findings, fault.List(result.Diagnostics).Errors()...)
 		if len(l.settled) == before {
-			break
+			return nil
 		}
 	}
-	return nil
 }
 
 // counterpart returns what n became. Substitution changes no collection that was there before it.

@@ -1,6 +1,8 @@
 package migrate
 
 import (
+	"context"
+
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
@@ -14,11 +16,11 @@ import (
 )
 
 // Check finds what a SourceTransform cannot take over, and what it needs of its controller.
-func Check(k *cluster.Kustomization) (faults fault.List) {
-	spec, metadata := k.Object.Get("spec"), k.Object.Get("metadata")
+func Check(k *cluster.Object) (faults fault.List) {
+	spec, metadata := k.Node.Get("spec"), k.Node.Get("metadata")
 	sourceRef := spec.Get("sourceRef")
 	switch {
-	case k.Object.Parent() != nil:
+	case k.Node.Parent() != nil:
 		faults.Error(k.Place(), rules.Migrate, "the Kustomization is an item of a list", "give it a document of its own")
 	case sourceRef.Get("kind").Text() == "" || sourceRef.Get("name").Text() == "" || metadata.Get("name").Text() == "":
 		faults.Error(k.Place(sourceRef), rules.Migrate, "the Kustomization lacks its name, or the kind or name of its source", "pass it as the cluster has it")
@@ -41,9 +43,9 @@ func Check(k *cluster.Kustomization) (faults fault.List) {
 
 // Changes lists where the SourceTransform's objects would differ from stock
 // Flux's, or where that cannot be told. u is the Kustomization's build.
-func Changes(k *cluster.Kustomization, u *cluster.Unit, userGaveValues bool) fault.List {
+func Changes(ctx context.Context, k *cluster.Object, u *cluster.Unit, userGaveValues bool) fault.List {
 	const passValues = "pass the cluster's values: --vars-file, or --secret-vars-file <(kubectl get secret NAME -o yaml)"
-	changes, postBuild := lint.Differences(u), k.Object.Get("spec", "postBuild")
+	changes, postBuild := lint.Differences(ctx, u), k.Node.Get("spec", "postBuild")
 	for _, source := range u.Variables.Required() {
 		if !userGaveValues {
 			changes.Error(k.Place(postBuild.Get("substituteFrom")), rules.Migrate, "the results cannot be compared without the values of "+source, passValues)

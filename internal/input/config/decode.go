@@ -21,11 +21,16 @@ import (
 // It decodes over what is there: maps merge, and everything else is replaced.
 type decoder struct {
 	file string
+	// locate, if set, gives places in place of file.
+	locate func(*yamledit.Node) transform.Place
 	// warnings are kept apart, since any fault stops the reading.
 	faults, warnings fault.List
 }
 
 func (d *decoder) place(n *yamledit.Node) transform.Place {
+	if d.locate != nil {
+		return d.locate(n)
+	}
 	if n == nil {
 		return fault.In(d.file)
 	}
@@ -41,6 +46,7 @@ func (d *decoder) fail(n *yamledit.Node, message, fix string) {
 func (d *decoder) decode(n *yamledit.Node, into reflect.Value) {
 	read := yamledit.Read(n.Text())
 	switch kind := into.Kind(); {
+	case into.Type() == reflect.TypeFor[unread]():
 	case kind == reflect.String && n.Is(yamledit.Scalar):
 		into.SetString(n.Value)
 	case n.IsNull():
@@ -113,19 +119,6 @@ func (d *decoder) decodeStruct(n *yamledit.Node, into reflect.Value) {
 			d.fail(key, key.Value+" is set twice", "remove one")
 		}
 	}
-}
-
-// fieldsOf returns a struct's fields by their JSON names, with those of the structs that it embeds.
-func fieldsOf(value reflect.Value) map[string]reflect.Value {
-	fields := map[string]reflect.Value{}
-	for field, inner := range value.Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Anonymous {
-			maps.Copy(fields, fieldsOf(inner))
-		} else if name != "-" {
-			fields[name] = inner
-		}
-	}
-	return fields
 }
 
 func unknownKeyFix(key string, fields map[string]reflect.Value) string {

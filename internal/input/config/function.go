@@ -20,7 +20,7 @@ func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.Lis
 		Schema Strings `json:"schema"`
 	}
 	d.decode(object.Get("spec"), reflect.ValueOf(&spec).Elem())
-	settings := Settings{Options: spec.Options, Schema: spec.Schema, Warnings: d.warnings}
+	settings := Settings{Content: Content{Options: spec.Options, Schema: spec.Schema}, Warnings: d.warnings}
 	settings.Layers = append(settings.Layers, spec.layer("."))
 	if d.faults == nil {
 		d.check(object.Get("spec"), settings)

@@ -2,7 +2,7 @@ package config
 
 import (
 	"fmt"
-	"sync"
+	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/input/vars"
 	"github.com/flux-transform/flux-transform/transform"
@@ -33,70 +33,66 @@ type Option struct {
 	// Choices lists the values, if there are only a few.
 	Choices []string
 
+	// set is nil for an option that sets the field of its name.
 	set func(*Settings, string) error
 }
 
 // Options returns every option. Those that fill a list or a map may be repeated.
-func Options() []Option {
-	return []Option{
-		{VariableOptions, "var", "NAME=VALUE", "set a variable", nil, setVariable},
-		{VariableOptions, "vars-file", "FILE", "read variables from dotenv, a flat YAML or JSON map, or ConfigMaps and Secrets", nil, addVarsFile(false)},
-		{VariableOptions, "secret-vars-file", "FILE", "as --vars-file, and keep the values out of all messages", nil, addVarsFile(true)},
-		{VariableOptions, "env", "", "take variables from the environment", nil, setEnv},
-		{VariableOptions, "env-prefix", "PREFIX", "take the environment variables whose names start with PREFIX, under their full names", nil, addEnvPrefix},
-		{VariableOptions, "always", "", "substitute even if no variables are given, so that defaults apply", nil, toggle(func(s *Settings) *bool { return &s.Always })},
-		{
-			VariableOptions, "undefined", "MODE", "what an undefined variable gives: error (default), empty, or keep for Flux",
-			[]string{"error", "empty", "keep"},
-			text(func(s *Settings) *transform.Undefined { return &s.Undefined }),
-		},
-		{VariableOptions, "schema", "PATH", "type custom resources by a CRD file, or a folder of CRDs or JSON schemas", nil, list(func(s *Settings) *Strings { return &s.Schema })},
-		{VariableOptions, "objects", "FILE", "take live values from the output of kubectl get -o yaml", nil, list(func(s *Settings) *Strings { return &s.Objects })},
+func Options() []Option { return slices.Clone(options) }
 
-		{RepairOptions, "seal", "", "opt objects that still hold ${ or $$ out of Flux's substitution", nil, setSeal},
-		{RepairOptions, "repair-types", "", "quote literal numbers and booleans in string fields", nil, toggle(func(s *Settings) *bool { return &s.RepairTypes })},
+var options = []Option{
+	{VariableOptions, "var", "NAME=VALUE", "set a variable", nil, setVariable},
+	{VariableOptions, "vars-file", "FILE", "read variables from dotenv, a flat YAML or JSON map, or ConfigMaps and Secrets", nil, addVarsFile(false)},
+	{VariableOptions, "secret-vars-file", "FILE", "as --vars-file, and keep the values out of all messages", nil, addVarsFile(true)},
+	{VariableOptions, "env", "", "take variables from the environment", nil, setEnv},
+	{VariableOptions, "env-prefix", "PREFIX", "take the environment variables whose names start with PREFIX, under their full names", nil, addEnvPrefix},
+	{VariableOptions, "always", "", "substitute even if no variables are given, so that defaults apply", nil, nil},
+	{
+		VariableOptions, "undefined", "MODE", "what an undefined variable gives: error (default), empty, or keep for Flux",
+		[]string{"error", "empty", "keep"},
+		nil,
+	},
+	{VariableOptions, "schema", "PATH", "type custom resources by a CRD file, or a folder of CRDs or JSON schemas", nil, nil},
+	{VariableOptions, "objects", "FILE", "take live values from the output of kubectl get -o yaml", nil, nil},
 
-		{ImageOptions, "registry", "PREFIX", "pull every image from PREFIX, a host with an optional path", nil, text(func(s *Settings) *string { return &s.Images.Registry })},
-		{ImageOptions, "mirror", "ORIGIN=PREFIX", "pull the images of one origin from PREFIX", nil, pairs("ORIGIN=PREFIX", func(s *Settings) *map[string]string { return &s.Images.Mirror })},
-		{ImageOptions, "library", "", "add library/ to one-part Docker Hub names", nil, toggle(func(s *Settings) *bool { return &s.Images.Library })},
-		{ImageOptions, "keep-host", "", "keep the origin's host as a path element", nil, toggle(func(s *Settings) *bool { return &s.Images.KeepHost })},
-		{ImageOptions, "skip-image", "GLOB", "leave matching images", nil, list(func(s *Settings) *[]string { return &s.Images.SkipImage })},
-		{ImageOptions, "image-path", "KIND:PATH", "name one more field that holds an image", nil, list(func(s *Settings) *[]string { return &s.Images.ImagePath })},
-		{ImageOptions, "oci-sources", "", "also mirror the oci:// URLs of Flux's sources", nil, toggle(func(s *Settings) *bool { return &s.Images.OCISources })},
-		{ImageOptions, "strict-images", "", "fail if an image may have been missed", nil, toggle(func(s *Settings) *bool { return &s.Images.StrictImages })},
+	{RepairOptions, "seal", "", "opt objects that still hold ${ or $$ out of Flux's substitution", nil, setSeal},
+	{RepairOptions, "repair-types", "", "quote literal numbers and booleans in string fields", nil, nil},
 
-		{InputOptions, "include", "PATTERN", "transform only matching files of a folder, and copy the rest", nil, list(func(s *Settings) *Strings { return &s.Include })},
-		{InputOptions, "exclude", "PATTERN", "copy matching files of a folder as they are", nil, list(func(s *Settings) *Strings { return &s.Exclude })},
+	{ImageOptions, "registry", "PREFIX", "pull every image from PREFIX, a host with an optional path", nil, nil},
+	{ImageOptions, "mirror", "ORIGIN=PREFIX", "pull the images of one origin from PREFIX", nil, nil},
+	{ImageOptions, "library", "", "add library/ to one-part Docker Hub names", nil, nil},
+	{ImageOptions, "keep-host", "", "keep the origin's host as a path element", nil, nil},
+	{ImageOptions, "skip-image", "GLOB", "leave matching images", nil, nil},
+	{ImageOptions, "image-path", "KIND:PATH", "name one more field that holds an image", nil, nil},
+	{ImageOptions, "oci-sources", "", "also mirror the oci:// URLs of Flux's sources", nil, nil},
+	{ImageOptions, "strict-images", "", "fail if an image may have been missed", nil, nil},
 
-		{BuildOptions, "recursive", "", "follow Flux Kustomizations, and build each with its own variables", nil, setRecursive},
-		{BuildOptions, "root", "DIR", "the top of the repository (default: the Git root, else the working directory)", nil, text(func(s *Settings) *string { return &s.Root })},
-		{BuildOptions, "kustomization-file", "FILE", "take the path, build fields and postBuild from a Flux Kustomization", nil, text(func(s *Settings) *string { return &s.KustomizationFile })},
-		{BuildOptions, "kustomization-name", "NAME", "choose among several Kustomizations in that file", nil, text(func(s *Settings) *string { return &s.KustomizationName })},
-		{BuildOptions, "source", "NAME=DIR", "find another Flux source in a folder", nil, pairs("NAME=DIR", func(s *Settings) *map[string]string { return &s.Source })},
-		{BuildOptions, "allow-remote-bases", "", "let kustomize fetch what a kustomization names by URL", nil, toggle(func(s *Settings) *bool { return &s.AllowRemoteBases })},
-		{RelinkOptions, "relink", "KIND/NAME", "point each Kustomization at its built folder in this source", nil, text(func(s *Settings) *string { return &s.Relink })},
-		{RelinkOptions, "relink-path", "PATH", "the path of the output folder within that source (default: its top)", nil, text(func(s *Settings) *string { return &s.RelinkPath })},
+	{InputOptions, "include", "PATTERN", "transform only matching files of a folder, and copy the rest", nil, nil},
+	{InputOptions, "exclude", "PATTERN", "copy matching files of a folder as they are", nil, nil},
 
-		{LimitOptions, "limit", "NAME=N", "change a limit, such as fileBytes=256Mi", nil, setLimit},
+	{BuildOptions, "recursive", "", "follow Flux Kustomizations, and build each with its own variables", nil, setRecursive},
+	{BuildOptions, "root", "DIR", "the top of the repository (default: the Git root, else the working directory)", nil, nil},
+	{BuildOptions, "kustomization-file", "FILE", "take the path, build fields and postBuild from a Flux Kustomization", nil, nil},
+	{BuildOptions, "kustomization-name", "NAME", "choose among several Kustomizations in that file", nil, nil},
+	{BuildOptions, "source", "NAME=DIR", "find another Flux source in a folder", nil, nil},
+	{BuildOptions, "allow-remote-bases", "", "let kustomize fetch what a kustomization names by URL", nil, nil},
+	{RelinkOptions, "relink", "KIND/NAME", "point each Kustomization at its built folder in this source", nil, nil},
+	{RelinkOptions, "relink-path", "PATH", "the path of the output folder within that source (default: its top)", nil, nil},
 
-		{OutputOptions, "output", "DIR", "write to a folder, all or nothing, instead of standard output", nil, text(func(s *Settings) *string { return &s.Output })},
-		{OutputOptions, "split", "", "write one file for each object", nil, toggle(func(s *Settings) *bool { return &s.Split })},
-		{OutputOptions, "allow-empty", "", "accept an output folder without any object", nil, toggle(func(s *Settings) *bool { return &s.AllowEmpty })},
-	}
+	{LimitOptions, "limit", "NAME=N", "change a limit, such as fileBytes=256Mi", nil, setLimit},
+
+	{OutputOptions, "output", "DIR", "write to a folder, all or nothing, instead of standard output", nil, nil},
+	{OutputOptions, "split", "", "write one file for each object", nil, nil},
+	{OutputOptions, "allow-empty", "", "accept an output folder without any object", nil, nil},
 }
-
-var optionsByName = sync.OnceValue(func() map[string]Option {
-	byName := map[string]Option{}
-	for _, option := range Options() {
-		byName[option.Name] = option
-	}
-	return byName
-})
 
 // OptionNamed returns the option that has a name as a flag.
 func OptionNamed(name string) (Option, bool) {
-	option, ok := optionsByName()[name]
-	return option, ok
+	i := slices.IndexFunc(options, func(option Option) bool { return option.Name == name })
+	if i < 0 {
+		return Option{}, false
+	}
+	return options[i], true
 }
 
 // Assignment is an option with a value that a user gave it.
@@ -110,7 +106,11 @@ func (s Settings) With(assignments []Assignment) (Settings, error) {
 	s = s.clone()
 	s.Layers = append(s.Layers, vars.Layer{Inline: map[string]string{}})
 	for _, a := range assignments {
-		if err := a.Option.set(&s, a.Value); err != nil {
+		set := a.Option.set
+		if set == nil {
+			set = a.Option.setField
+		}
+		if err := set(&s, a.Value); err != nil {
 			return s, fmt.Errorf("--%s: %w", a.Option.Name, err)
 		}
 	}

@@ -16,31 +16,73 @@ import (
 // errNoValue catches --registry "$UNSET", which would otherwise quietly do nothing.
 var errNoValue = errors.New("the value is empty")
 
-func text[T ~string](field func(*Settings) *T) func(*Settings, string) error {
-	return func(s *Settings, value string) error {
-		if *field(s) = T(value); value == "" {
-			return errNoValue
+// setField sets the field that has an option's name in the config file: keep-host is keepHost. A list or a map is added to.
+func (o Option) setField(s *Settings, text string) error {
+	var field reflect.Value
+	eachField(reflect.ValueOf(s).Elem(), func(candidate reflect.StructField, value reflect.Value) {
+		if strings.EqualFold(candidate.Name, strings.ReplaceAll(o.Name, "-", "")) {
+			field = value
 		}
-		return nil
+	})
+	key, value, _ := strings.Cut(text, "=")
+	switch kind := field.Kind(); {
+	case kind == reflect.Bool:
+		isOn, err := parseSwitch(text)
+		field.SetBool(isOn)
+		return err
+	case kind == reflect.Map && (key == "" || value == ""):
+		return errors.New("write it as " + o.Argument)
+	case kind == reflect.Map:
+		if field.IsNil() {
+			field.Set(reflect.MakeMap(field.Type()))
+		}
+		field.SetMapIndex(reflect.ValueOf(key), reflect.ValueOf(value))
+	case text == "":
+		return errNoValue
+	case kind == reflect.Slice:
+		field.Set(reflect.Append(field, reflect.ValueOf(text)))
+	default:
+		field.SetString(text)
 	}
+	return nil
 }
 
-func list[T ~[]string](field func(*Settings) *T) func(*Settings, string) error {
-	return func(s *Settings, value string) error {
-		if *field(s) = append(*field(s), value); value == "" {
-			return errNoValue
-		}
-		return nil
+func parseSwitch(text string) (bool, error) {
+	isOn, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, fmt.Errorf("%q is not true or false", text)
 	}
+	return isOn, nil
 }
 
-func toggle(field func(*Settings) *bool) func(*Settings, string) error {
-	return func(s *Settings, value string) (err error) {
-		if *field(s), err = strconv.ParseBool(value); err != nil {
-			return fmt.Errorf("%q is not true or false", value)
-		}
-		return nil
+func setEnv(s *Settings, text string) error {
+	isOn, err := parseSwitch(text)
+	if isOn {
+		s.ownLayer().EnvPrefixes = []string{""}
 	}
+	return err
+}
+
+func addEnvPrefix(s *Settings, prefix string) error {
+	if prefix == "" {
+		return errNoValue
+	}
+	s.ownLayer().EnvPrefixes = append(s.ownLayer().EnvPrefixes, prefix)
+	return nil
+}
+
+func setSeal(s *Settings, text string) (err error) {
+	s.SealIsSet = true
+	s.Seal, err = parseSwitch(text)
+	return err
+}
+
+func setRecursive(s *Settings, text string) error {
+	isOn, err := parseSwitch(text)
+	if isOn {
+		s.Mode = Recursive
+	}
+	return err
 }
 
 func setVariable(s *Settings, assignment string) error {
@@ -57,47 +99,6 @@ func addVarsFile(secret bool) func(*Settings, string) error {
 		s.ownLayer().Files = append(s.ownLayer().Files, vars.File{Path: path, Secret: secret})
 		return nil
 	}
-}
-
-func setEnv(s *Settings, value string) error {
-	var on bool
-	err := toggle(func(*Settings) *bool { return &on })(s, value)
-	if on {
-		s.ownLayer().EnvPrefixes = []string{""}
-	}
-	return err
-}
-
-func addEnvPrefix(s *Settings, prefix string) error {
-	return list(func(s *Settings) *[]string { return &s.ownLayer().EnvPrefixes })(s, prefix)
-}
-
-func pairs(form string, field func(*Settings) *map[string]string) func(*Settings, string) error {
-	return func(s *Settings, assignment string) error {
-		key, value, _ := strings.Cut(assignment, "=")
-		if key == "" || value == "" {
-			return errors.New("write it as " + form)
-		}
-		if *field(s) == nil {
-			*field(s) = map[string]string{}
-		}
-		(*field(s))[key] = value
-		return nil
-	}
-}
-
-func setSeal(s *Settings, value string) error {
-	s.SealIsSet = true
-	return toggle(func(s *Settings) *bool { return &s.Seal })(s, value)
-}
-
-func setRecursive(s *Settings, value string) error {
-	var on bool
-	err := toggle(func(*Settings) *bool { return &on })(s, value)
-	if on {
-		s.Mode = Recursive
-	}
-	return err
 }
 
 func setLimit(s *Settings, assignment string) error {

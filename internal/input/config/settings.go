@@ -3,7 +3,6 @@
 package config
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -37,40 +36,30 @@ type Settings struct {
 	// Mode is what to do with Path. The default is render.
 	Mode Mode `json:"mode,omitempty"`
 	// Path lists the input files and folders.
-	Path Strings `json:"path,omitempty"`
+	Path Strings `json:"path,omitempty" holds:"paths"`
 	// Output is the folder to write. Without it, manifests go to standard output.
-	Output string `json:"output,omitempty"`
-	// Include limits the transform to matching files. Others are copied.
-	Include Strings `json:"include,omitempty"`
-	// Exclude lists patterns of files that are copied as they are.
-	Exclude Strings `json:"exclude,omitempty"`
+	Output string `json:"output,omitempty" holds:"paths"`
 	// Split writes one file for each object.
 	Split bool `json:"split,omitempty"`
-	// AllowEmpty accepts an output folder without any object.
-	AllowEmpty bool `json:"allowEmpty,omitempty"`
-	// Schema lists CRD files and folders of CRDs or JSON schemas.
-	Schema Strings `json:"schema,omitempty"`
-	// ValuesFrom lists variables that take their values from the fields of objects.
-	ValuesFrom []live.Variable `json:"valuesFrom,omitempty"`
 	// Objects lists files of objects to take such values from, as kubectl get -o yaml prints them.
-	Objects Strings `json:"objects,omitempty"`
+	Objects Strings `json:"objects,omitempty" holds:"paths"`
 
 	// Root is the top of the repository, which a build never leaves. The default is the Git root.
-	Root string `json:"root,omitempty"`
+	Root string `json:"root,omitempty" holds:"paths"`
 	// KustomizationFile holds a Flux Kustomization that gives a build its path, build fields and postBuild.
-	KustomizationFile string `json:"kustomizationFile,omitempty"`
+	KustomizationFile string `json:"kustomizationFile,omitempty" holds:"paths"`
 	// KustomizationName chooses among several Kustomizations in that file.
 	KustomizationName string `json:"kustomizationName,omitempty"`
 	// AllowRemoteBases lets kustomize fetch what a kustomization names by URL.
 	AllowRemoteBases bool `json:"allowRemoteBases,omitempty"`
 	// Source maps the names of other Flux sources to folders that hold them.
-	Source map[string]string `json:"source,omitempty"`
+	Source map[string]string `json:"source,omitempty" holds:"paths"`
 	// Relink is the source that will carry the output, as KIND/NAME or KIND/NAMESPACE/NAME.
 	Relink string `json:"relink,omitempty"`
 	// RelinkPath is the path of the output folder within that source. The default is its top.
 	RelinkPath string `json:"relinkPath,omitempty"`
 
-	transform.Options
+	Content
 
 	// Name is the name of the target, if the job is one.
 	Name string `json:"-"`
@@ -82,6 +71,21 @@ type Settings struct {
 	Omit []string `json:"-"`
 	// Warnings are about the file that the settings came from.
 	Warnings fault.List `json:"-"`
+}
+
+// Content has the settings that a SourceTransform has too, under the same names.
+type Content struct {
+	// Include limits the transform to matching files. Others are copied.
+	Include Strings `json:"include,omitempty"`
+	// Exclude lists patterns of files that are copied as they are.
+	Exclude Strings `json:"exclude,omitempty"`
+	// AllowEmpty accepts an output folder without any object.
+	AllowEmpty bool `json:"allowEmpty,omitempty"`
+	// Schema lists CRD files and folders of CRDs or JSON schemas.
+	Schema Strings `json:"schema,omitempty" holds:"paths"`
+	// ValuesFrom lists variables that take their values from the fields of objects.
+	ValuesFrom []live.Variable `json:"valuesFrom,omitempty"`
+	transform.Options
 }
 
 func (s Settings) hasInput() bool { return len(s.Path) > 0 || s.KustomizationFile != "" }
@@ -112,33 +116,6 @@ func (v Variables) layer(folder string) vars.Layer {
 		layer.Files = append(layer.Files, vars.File{Path: resolve(folder, path), Secret: i >= len(v.VarsFile)})
 	}
 	return layer
-}
-
-// clone returns settings that can be changed without changing s.
-func (s Settings) clone() Settings {
-	s.Images.Mirror, s.Source = maps.Clone(s.Images.Mirror), maps.Clone(s.Source)
-	s.Include, s.Exclude, s.Schema = slices.Clip(s.Include), slices.Clip(s.Exclude), slices.Clip(s.Schema)
-	s.Images.SkipImage, s.Images.ImagePath = slices.Clip(s.Images.SkipImage), slices.Clip(s.Images.ImagePath)
-	s.Layers, s.Objects = slices.Clip(s.Layers), slices.Clip(s.Objects)
-	return s
-}
-
-// from returns s with its paths taken from the config file's folder.
-func (s Settings) from(folder string) Settings {
-	s = s.clone()
-	for _, path := range []*string{&s.Output, &s.Root, &s.KustomizationFile} {
-		*path = resolve(folder, *path)
-	}
-	for name, path := range s.Source {
-		s.Source[name] = resolve(folder, path)
-	}
-	for _, list := range []*Strings{&s.Path, &s.Schema, &s.Objects} {
-		*list = slices.Clone(*list)
-		for i, path := range *list {
-			(*list)[i] = resolve(folder, path)
-		}
-	}
-	return s
 }
 
 func resolve(folder, path string) string {

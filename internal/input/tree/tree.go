@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -21,10 +21,11 @@ const (
 
 // Entry is one file that was read.
 type Entry struct {
-	transform.File
-	// Output is its slash-separated path in an output folder.
-	Output     string
-	Executable bool
+	// Its Name is its path in an output folder.
+	outdir.File
+	// Path is where it was read, with slashes.
+	Path     string
+	Handling transform.Handling
 }
 
 // Options say what to read.
@@ -35,8 +36,6 @@ type Options struct {
 	Omit   []string
 	Limits transform.Limits
 	Stdin  io.Reader
-	// Base, if set, is the folder that entries and faults are named from. It must hold every input.
-	Base string
 }
 
 type reader struct {
@@ -61,7 +60,7 @@ func Read(paths []string, options Options) ([]Entry, fault.List) {
 	}
 	for _, path := range paths {
 		if path == Stdin {
-			r.add(Entry{File: transform.File{Name: StdinName, Handling: transform.Force}, Output: stdinOutput}, options.Stdin)
+			r.add(Entry{outdir.File{Name: stdinOutput}, StdinName, transform.Force}, options.Stdin)
 			continue
 		}
 		switch info, err := os.Stat(path); {
@@ -71,14 +70,6 @@ func Read(paths []string, options Options) ([]Entry, fault.List) {
 			newWalk(r, filepath.Clean(path)).run()
 		default:
 			r.addFile(filepath.Clean(path), info, transform.Force)
-		}
-	}
-	if prefix := filepath.ToSlash(options.Base) + "/"; options.Base != "" {
-		for i := range r.entries {
-			r.entries[i].Name = strings.TrimPrefix(r.entries[i].Name, prefix)
-		}
-		for i := range r.faults {
-			r.faults[i].File = strings.TrimPrefix(r.faults[i].File, prefix)
 		}
 	}
 	return r.entries, r.faults
@@ -100,16 +91,13 @@ func (r *reader) addFile(path string, info fs.FileInfo, handling transform.Handl
 		return
 	}
 	defer file.Close()
-	r.add(Entry{
-		File:   transform.File{Name: filepath.ToSlash(path), Handling: handling},
-		Output: filepath.ToSlash(output), Executable: info.Mode()&0o100 != 0,
-	}, file)
+	r.add(Entry{outdir.File{Name: filepath.ToSlash(output), Executable: info.Mode()&0o100 != 0}, filepath.ToSlash(path), handling}, file)
 }
 
 func (r *reader) add(entry Entry, content io.Reader) {
 	// Inputs may overlap.
-	identity := entry.Output
-	if entry.Name == StdinName {
+	identity := entry.Name
+	if entry.Path == StdinName {
 		identity = Stdin + "/"
 	}
 	if r.seen[identity] || r.isFull {
@@ -118,11 +106,11 @@ func (r *reader) add(entry Entry, content io.Reader) {
 	r.seen[identity] = true
 
 	var ok bool
-	if entry.Data, ok = ReadAll(entry.Name, content, r.Limits, &r.faults); !ok {
+	if entry.Data, ok = ReadAll(entry.Path, content, r.Limits, &r.faults); !ok {
 		return
 	}
 	r.bytes += len(entry.Data)
-	if faults := r.Limits.Check(entry.Name, 0, len(r.entries)+1, r.bytes); faults != nil {
+	if faults := r.Limits.Check(entry.Path, 0, len(r.entries)+1, r.bytes); faults != nil {
 		r.faults, r.isFull = append(r.faults, faults...), true
 		return
 	}

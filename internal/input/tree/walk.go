@@ -10,7 +10,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
-	"github.com/flux-transform/flux-transform/transform"
 )
 
 // walk reads one folder that the user named.
@@ -25,27 +24,31 @@ type walk struct {
 func newWalk(r *reader, top string) *walk { return &walk{reader: r, top: top, root: Resolve(top)} }
 
 func (w *walk) run() {
-	ignore, err := IgnoreAbove(w.root)
+	outer, err := above(w.root)
 	if err != nil {
 		w.faults.Unreadable(w.top, err)
 		return
 	}
-	w.folder(w.top, w.root, w.root, ignore)
+	w.folder(w.top, w.root, w.root, outer)
 }
 
 // folder reads path, which lies at logical inside the root and is really at resolved.
-func (w *walk) folder(path, logical, resolved string, ignore Ignore) {
+func (w *walk) folder(path, logical, resolved string, outer Folder) {
 	// Links can multiply folders as aliases multiply nodes.
-	if w.folders++; w.folders > w.Limits.Files && !w.isFull {
+	w.folders++
+	if w.folders > w.Limits.Files && !w.isFull {
 		w.faults, w.isFull = append(w.faults, w.Limits.Check(filepath.ToSlash(path), 0, w.folders, 0)...), true
 	}
 	children, err := os.ReadDir(path)
 	if err == nil {
-		ignore, err = ignore.Enter(logical)
+		outer, err = outer.Enter(logical)
 	}
 	if err != nil {
 		w.faults.Unreadable(path, err)
 		return
+	}
+	if len(children) == 0 && outer.Submodule(logical) == logical {
+		NotCheckedOut(&w.faults, fault.In(path), filepath.ToSlash(path))
 	}
 	w.open = append(w.open, resolved)
 	defer func() { w.open = w.open[:len(w.open)-1] }()
@@ -53,7 +56,7 @@ func (w *walk) folder(path, logical, resolved string, ignore Ignore) {
 	for _, child := range children {
 		name := child.Name()
 		childPath, childLogical, target := filepath.Join(path, name), filepath.Join(logical, name), filepath.Join(resolved, name)
-		if w.isFull || name == ".git" || outdir.IsOwnName(name) || ignore.Matches(childLogical, child.IsDir()) {
+		if w.isFull || name == ".git" || outdir.IsOwnName(name) || outer.Ignore.Matches(childLogical, child.IsDir()) {
 			continue
 		}
 		info, err := os.Stat(childPath)
@@ -67,9 +70,10 @@ func (w *walk) folder(path, logical, resolved string, ignore Ignore) {
 		case err != nil:
 			w.faults.Unreadable(childPath, err)
 		case info.IsDir():
-			w.folder(childPath, childLogical, target, ignore)
+			w.folder(childPath, childLogical, target, outer)
 		case info.Mode().IsRegular():
-			w.addFile(childPath, info, w.handling(childPath))
+			within, _ := filepath.Rel(w.top, childPath) // It was joined from top.
+			w.addFile(childPath, info, Handling(w.Include, w.Exclude, within, childPath))
 		default:
 			w.faults.Warn(fault.In(childPath), rules.Unreadable, "this is not a regular file, and is skipped", "")
 		}
@@ -89,16 +93,4 @@ func (w *walk) mayFollow(path, target string, statErr error) bool {
 		return true
 	}
 	return false
-}
-
-// handling tries the patterns on the path within the input, and on the path as the user would type it.
-func (w *walk) handling(path string) transform.Handling {
-	relative, _ := filepath.Rel(w.top, path) // path was joined from top.
-	matches := func(patterns []string) bool {
-		return matchesAny(patterns, relative) || matchesAny(anchored(patterns), path)
-	}
-	if len(w.Include) > 0 && !matches(w.Include) || matches(w.Exclude) {
-		return transform.Copy
-	}
-	return transform.Detect
 }

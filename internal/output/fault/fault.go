@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -87,4 +88,25 @@ func In(name string) transform.Place { return transform.Place{File: filepath.ToS
 // At returns a place in a file.
 func At(name string, position yamledit.Position) transform.Place {
 	return transform.Place{File: filepath.ToSlash(name), Line: position.Line, Column: position.Column}
+}
+
+// Interrupted adds the error for work that ctx has ended.
+func (l *List) Interrupted(ctx context.Context) {
+	l.Error(transform.Place{}, rules.Interrupted, "the run was stopped: "+context.Cause(ctx).Error(), "")
+}
+
+// Transform runs the library. Options that it refuses, and the end of ctx, become diagnostics too.
+func Transform(ctx context.Context, files []transform.File, options transform.Options) *transform.Result {
+	var faults List
+	transformer, err := transform.New(options)
+	if err != nil {
+		faults.Error(transform.Place{}, rules.Config, err.Error(), "")
+		return &transform.Result{Diagnostics: faults}
+	}
+	result, err := transformer.FilesContext(ctx, files)
+	if err != nil {
+		faults.Interrupted(ctx)
+		return &transform.Result{Diagnostics: faults}
+	}
+	return result
 }

@@ -10,10 +10,7 @@ import (
 	"strings"
 )
 
-// Apply is ApplyContext without cancellation.
-func (p *Plan) Apply() error { return p.ApplyContext(context.Background()) }
-
-// ApplyContext brings the folder up to date. If it fails or is cancelled, the
+// Apply brings the folder up to date. If it fails or is cancelled, the
 // folder is as it was. Another run may have written since the plan was made, so
 // it compares again under the lock, and Steps are then what it did.
 //
@@ -22,7 +19,7 @@ func (p *Plan) Apply() error { return p.ApplyContext(context.Background()) }
 // point, a Git work tree, the working directory) has its files moved in one by
 // one, after all have been written. Cancelling does not stop that; a kill
 // leaves each file old or new.
-func (p *Plan) ApplyContext(ctx context.Context) error {
+func (p *Plan) Apply(ctx context.Context) error {
 	if p.dir == "" {
 		return errors.New("the folder is not on disk")
 	}

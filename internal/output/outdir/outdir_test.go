@@ -1,6 +1,7 @@
 package outdir_test
 
 import (
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,11 +17,11 @@ func apply(dir string, contents map[string]string) error {
 	for name, data := range contents {
 		files = append(files, outdir.File{Name: name, Data: []byte(data)})
 	}
-	plan, err := outdir.Compare(dir, files, nil)
+	plan, err := outdir.Compare(context.Background(), dir, files, nil)
 	if err != nil {
 		return err
 	}
-	return plan.Apply()
+	return plan.Apply(context.Background())
 }
 
 // eachWay runs a test on a folder that is swapped, and on one whose .git makes files move in.

@@ -58,14 +58,9 @@ type Plan struct {
 	hasGit   bool
 }
 
-// Compare is CompareContext without cancellation.
-func Compare(dir string, files []File, keep []string) (*Plan, error) {
-	return CompareContext(context.Background(), dir, files, keep)
-}
-
-// CompareContext reads dir, which need not exist, once no other run is writing
+// Compare reads dir, which need not exist, once no other run is writing
 // it. What an earlier run wrote into one of the folders in keep is not stale.
-func CompareContext(ctx context.Context, dir string, files []File, keep []string) (*Plan, error) {
+func Compare(ctx context.Context, dir string, files []File, keep []string) (*Plan, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ import (
 
 func mustPlan(t *testing.T, dir string, files ...outdir.File) *outdir.Plan {
 	t.Helper()
-	plan, err := outdir.CompareContext(t.Context(), dir, files, nil)
+	plan, err := outdir.Compare(t.Context(), dir, files, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +79,7 @@ func TestApplyComparesAgain(t *testing.T) {
 	eachWay(t, func(t *testing.T, dir string) {
 		t.Helper()
 		plan := mustPlan(t, dir, outdir.File{Name: "same"})
-		err := errors.Join(apply(dir, map[string]string{"other": "x"}), plan.ApplyContext(t.Context()))
+		err := errors.Join(apply(dir, map[string]string{"other": "x"}), plan.Apply(t.Context()))
 		got := testkit.ReadTree(t, dir)
 		if _, hasSame := got["same"]; err != nil || !hasSame || got["other"] != "" {
 			t.Errorf("got %v and %q", err, got)
@@ -114,7 +114,7 @@ func TestCancellingAtAnyPointLeavesTheFolder(t *testing.T) {
 		t.Helper()
 		before := testkit.ReadTree(t, dir)
 		for checks := 0; ; checks++ {
-			err := mustPlan(t, dir, outdir.File{Name: "x"}, outdir.File{Name: "y/z"}).ApplyContext(cancelledAfter(t, checks))
+			err := mustPlan(t, dir, outdir.File{Name: "x"}, outdir.File{Name: "y/z"}).Apply(cancelledAfter(t, checks))
 			checkNoStage(t, dir)
 			if err == nil && checks > 5 {
 				return
@@ -134,11 +134,11 @@ func TestOnlyAbandonedStagesAreRemoved(t *testing.T) {
 	if err := otherRun.Lock(); err != nil {
 		t.Fatal(err)
 	}
-	err := plan.ApplyContext(cancelledAfter(t, 5))
+	err := plan.Apply(cancelledAfter(t, 5))
 	if got := testkit.ReadTree(t, parent); !errors.Is(err, context.Canceled) || !maps.Equal(got, map[string]string{".flux-transform.stage-x/a": ""}) {
 		t.Errorf("while another run has the lock: got %v and %q", err, got)
 	}
-	if err := errors.Join(otherRun.Unlock(), plan.ApplyContext(t.Context())); err != nil {
+	if err := errors.Join(otherRun.Unlock(), plan.Apply(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 	checkNoStage(t, dir)
@@ -189,7 +189,7 @@ func TestNamesThatMayHoldASecretAreNotShown(t *testing.T) {
 	if want := []string{"out/a/pod_(secret).yaml", "out/job_(secret).yaml", "out/job_plain.yaml", "out/my_file.yaml"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	_, err := outdir.Compare(dir, []outdir.File{{Name: "job_hunter3.yaml", Secret: true, NamedAfterObject: true}}, nil)
+	_, err := outdir.Compare(t.Context(), dir, []outdir.File{{Name: "job_hunter3.yaml", Secret: true, NamedAfterObject: true}}, nil)
 	if err == nil || strings.Contains(err.Error(), "hunter") {
 		t.Errorf("got %v", err)
 	}

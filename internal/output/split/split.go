@@ -20,16 +20,13 @@ const maxStem = 120
 
 var unfitForName = regexp.MustCompile(`[^a-z0-9.-]`)
 
-// Files is FilesHiding with no secret values to look for.
-func Files(streams []transform.Output) []outdir.File { return FilesHiding(streams, secret.Values{}) }
-
-// FilesHiding cuts streams into files named kind_namespace_name.yaml. A name
+// Files cuts streams into files named kind_namespace_name.yaml. A name
 // that had to be changed, or that two objects share, gets a hash of the object's
 // identity, so it does not depend on the order of the input.
 //
 // An object with a secret in its identity is named by its kind and its position
 // among such objects, as in configmap+1.yaml: a hash would let a guess be checked.
-func FilesHiding(streams []transform.Output, secrets secret.Values) []outdir.File {
+func Files(streams []transform.Output, secrets secret.Values) []outdir.File {
 	type object struct {
 		outdir.File
 		identity string

@@ -12,7 +12,7 @@ import (
 func TestNoFileIsNamedAfterASecret(t *testing.T) {
 	var secrets secret.Values
 	secrets.Add("Zq9pass")
-	files := split.FilesHiding([]transform.Output{{Secret: true, Data: []byte(`
+	files := split.Files([]transform.Output{{Secret: true, Data: []byte(`
 {kind: ConfigMap, metadata: {name: db-Zq9pass}}
 ---
 {kind: ConfigMap, metadata: {name: a, namespace: Zq9pass}}

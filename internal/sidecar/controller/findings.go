@@ -76,7 +76,7 @@ func (a *attempt) report(from *meta.Artifact, f findings) {
 	status.LastAttemptedRevision, status.Diagnostics, status.Waiting = from.Revision, f.diagnostics, f.waiting
 }
 
-func countsOf(outcome *job.Outcome) v1alpha1.Counts {
+func countsOf(outcome *job.Result) v1alpha1.Counts {
 	counts := v1alpha1.Counts{Objects: outcome.ObjectCount(), Changes: len(outcome.Changes), Warnings: len(outcome.Diagnostics)}
 	for _, image := range outcome.Images {
 		if image.Left == "" {

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
 	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
 	"github.com/flux-transform/flux-transform/transform"
@@ -49,6 +50,7 @@ type Reconciler struct {
 	Options
 	Store   *artifact.Store
 	Sources *artifact.Cache
+	Workers *worker.Pool
 	Events  events.Recorder
 	Metrics runtimecontroller.Metrics
 

@@ -115,17 +115,15 @@ func (a *attempt) causeToRender(last *rendering, inputs [sha256.Size]byte, view 
 }
 
 func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[string]transform.Variable, view *cluster.View) (*rendering, error) {
-	settings, err := settingsOf(a.object, variables, a.Limits)
+	request, err := requestOf(a.object, variables, a.Limits)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := fieldsOf(a.object.Spec.Build)
-	if err != nil {
-		return nil, err
-	}
-	var outcome *job.Outcome
+	request.Workers, request.Artifact.Cluster = a.Workers, view
+	var outcome *job.Result
 	err = a.Sources.Use(ctx, sourceOf(a.object).String(), from, func(dir string) {
-		outcome = job.RunArtifact(settings, job.Artifact{Root: dir, Build: fields, Cluster: view})
+		request.Artifact.Root = dir
+		outcome = job.Run(ctx, request)
 	})
 	if err != nil {
 		return nil, retried.fail(v1alpha1.SourceUnavailableReason, "cannot get the artifact of %s: %s", sourceOf(a.object), bounded(err.Error()))
@@ -145,7 +143,7 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	return r, nil
 }
 
-func failureOf(outcome *job.Outcome, view *cluster.View) error {
+func failureOf(outcome *job.Result, view *cluster.View) error {
 	faults := outcome.Diagnostics.Errors()
 	isFault := func(d transform.Diagnostic) bool { return d.Rule != rules.Waiting }
 	switch err := view.Err(); {

@@ -29,7 +29,7 @@ substitute: {a: "1.10"}
 valuesFrom:
   - {name: b, sourceRef: {apiVersion: v1, group: g, kind: K, name: x, namespace: z}, sourcePath: $.a, pattern: (a), value: $1, default: ""}
 images: {registry: example.com, mirror: {ghcr.io: example.com/g}, library: true, keepHost: true, skipImage: [a], imagePath: ["K:a"], ociSources: true, strictImages: true}
-limits: {fileBytes: 1, documentBytes: 2, nodes: 3, depth: 4, placeholderDepth: 5, outputBytes: 6, files: 7, treeBytes: 8}
+limits: {fileBytes: 1, documentBytes: 2, nodes: 3, depth: 4, placeholderDepth: 5, outputBytes: 6, files: 7, treeBytes: 8, buildSeconds: 9, buildMemory: 10}
 `
 
 func TestASpecMeansWhatTheConfigFileDoes(t *testing.T) {
@@ -38,8 +38,10 @@ func TestASpecMeansWhatTheConfigFileDoes(t *testing.T) {
 	if err := yaml.UnmarshalStrict([]byte(everyOption), &spec); err != nil || faults != nil {
 		t.Fatal(err, faults)
 	}
-	got, err := settingsOf(&v1alpha1.SourceTransform{Spec: spec}, nil, transform.Limits{})
-	if got.Omit = file.Shared.Omit; err != nil || !reflect.DeepEqual(got, file.Shared) {
+	request, err := requestOf(&v1alpha1.SourceTransform{Spec: spec}, nil, transform.Limits{})
+	got := request.Settings
+	got.Omit = file.Shared.Omit
+	if err != nil || !reflect.DeepEqual(got, file.Shared) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, file.Shared)
 	}
 	for field, value := range reflect.ValueOf(got.Options).Fields() {
@@ -52,7 +54,7 @@ func TestASpecMeansWhatTheConfigFileDoes(t *testing.T) {
 func TestEveryFieldIsInTheDocs(t *testing.T) {
 	pages := testkit.ReadTree(t, "../../../docs")
 	for _, name := range []string{"spec.go", "variables.go", "status.go"} {
-		source, err := os.ReadFile("../../api/v1alpha1/" + name)
+		source, err := os.ReadFile("../../../api/v1alpha1/" + name)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,0 +1,128 @@
+package cluster
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+)
+
+// home says which source is this repository. Git does not.
+type home struct {
+	ref kube.Ref
+	// origin is the URL and the ref in its spec, if the starting folder has that.
+	origin string
+}
+
+// use is a source that an object reads, with the path in it, if any.
+type use struct {
+	source kube.Ref
+	path   string
+}
+
+// start decides which source is this repository, and returns the Kustomization to start with, or nil for the folder alone.
+func (w *walk) start(ctx context.Context) *Object {
+	if w.First != nil {
+		k := w.First.Kustomization
+		w.home.ref = k.refers(k.Spec("sourceRef"), gitKind)
+		return k
+	}
+	if !w.Recursive {
+		return nil
+	}
+	v := w.newView(&task{}, true)
+	request, ok := v.buildRequest(ctx)
+	if ok {
+		v.Built, _ = w.build(ctx, request) // The folder's own task reports the faults.
+	}
+	if v.Built == nil {
+		return nil
+	}
+	var objects []*Object
+	for _, object := range v.Built.Objects {
+		o := v.builtObject(object, object, false)
+		o.key.Ref = refTo(object)
+		objects = append(objects, o)
+	}
+	w.findHome(objects, request.Source)
+	if i := slices.IndexFunc(objects, w.appliesStart); i >= 0 {
+		return objects[i]
+	}
+	return nil
+}
+
+// findHome goes by the objects of the starting folder.
+func (w *walk) findHome(objects []*Object, checkout *source.Source) {
+	var uses []use
+	defined := map[kube.Ref]*Object{}
+	for _, o := range objects {
+		defined[o.Ref()] = o
+		if kindOf(o.Ref()) == kustomizationKind {
+			uses = append(uses, use{o.refers(o.Spec("sourceRef"), gitKind), source.Clean(o.Spec("path").Text())})
+		}
+	}
+	uses = slices.DeleteFunc(uses, func(u use) bool {
+		pattern := w.patternFor(u.source)
+		return kindOf(u.source) == artifactKind || pattern != "" && tree.Resolve(w.Sources[pattern]) != checkout.Dir()
+	})
+	signs := []func(use) bool{
+		func(u use) bool { return u.path != "." && w.isStart(u.path) },
+		func(u use) bool { return u.source.Name == defaultNamespace },
+		func(u use) bool {
+			_, err := checkout.Stat(u.path)
+			return err == nil && u.path != "."
+		},
+		func(u use) bool { return defined[u.source] == nil },
+	}
+	for _, sign := range signs {
+		if i := slices.IndexFunc(uses, sign); i >= 0 {
+			w.home = home{uses[i].source, originOf(defined[uses[i].source])}
+			return
+		}
+	}
+	w.home.ref = named(gitKind, defaultNamespace, defaultNamespace)
+}
+
+// originOf returns what a source object, which may be nil, fetches.
+func originOf(o *Object) string {
+	if o == nil || o.Spec("url").Text() == "" {
+		return ""
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(o.Spec("url").Text(), "/"), ".git") + " " + o.Spec("ref").String()
+}
+
+// isHome takes the key of a source and its object, which may be nil.
+func (w *walk) isHome(k key, o *Object) bool {
+	origin := originOf(o)
+	switch {
+	case kindOf(k.Ref) == artifactKind:
+		return false
+	case k == key{Ref: w.home.ref}:
+		return true
+	case origin != "" && w.home.origin != "":
+		return origin == w.home.origin
+	default: // Another cluster that does not say where its source of that name is.
+		return k.Ref == w.home.ref
+	}
+}
+
+func (w *walk) isStart(name string) bool {
+	return tree.Resolve(filepath.Join(w.Root, filepath.FromSlash(name))) == tree.Resolve(filepath.Join(w.Root, filepath.FromSlash(w.Dir)))
+}
+
+// appliesStart reports whether an object is a Kustomization that applies the starting folder to this cluster.
+func (w *walk) appliesStart(o *Object) bool {
+	if kindOf(o.Ref()) != kustomizationKind || targetOf(o) != "" {
+		return false
+	}
+	from := o.refers(o.Spec("sourceRef"), gitKind)
+	isHere := w.isHome(key{Ref: from}, nil)
+	if pattern := w.patternFor(from); pattern != "" {
+		isHere = tree.Resolve(w.Sources[pattern]) == tree.Resolve(w.Root)
+	}
+	return isHere && w.isStart(source.Clean(o.Spec("path").Text()))
+}

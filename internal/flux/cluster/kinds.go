@@ -1,0 +1,40 @@
+package cluster
+
+import (
+	"context"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+)
+
+// maker does what a controller does with one kind of object.
+type maker interface {
+	// make fills in the unit of v's object. It runs beside others, and learns of them only through v.
+	// It should return early if v.waits.
+	make(ctx context.Context, v *view)
+}
+
+// The kinds that the walk knows, each as a reference without a name.
+var (
+	kustomizationKind = kube.Ref{Group: kube.FluxKustomizationGroup, Kind: "Kustomization"}
+	gitKind           = kube.Ref{Group: sourceGroup, Kind: "GitRepository"}
+	artifactKind      = kube.Ref{Group: sourceGroup, Kind: "ExternalArtifact"}
+)
+
+const sourceGroup = "source.toolkit.fluxcd.io"
+
+var makers = map[kube.Ref]maker{
+	kustomizationKind: kustomizationMaker{},
+}
+
+func kindOf(ref kube.Ref) kube.Ref { return kube.Ref{Group: ref.APIGroup(), Kind: ref.Kind} }
+
+func named(kind kube.Ref, namespace, name string) kube.Ref {
+	kind.Namespace, kind.Name = namespace, name
+	return kind
+}
+
+// matters reports whether any task may read an object. Others are not kept.
+func matters(ref kube.Ref) bool {
+	group := ref.APIGroup()
+	return makers[kindOf(ref)] != nil || group == sourceGroup || group == "" && (ref.Kind == "ConfigMap" || ref.Kind == "Secret")
+}

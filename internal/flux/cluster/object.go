@@ -1,0 +1,128 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/placeholder"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// defaultNamespace is where bootstrap puts Flux, and is assumed for an object that names none.
+const defaultNamespace = "flux-system"
+
+// key names an object among those of all clusters.
+type key struct {
+	// cluster is empty for the one that Flux runs in.
+	cluster string
+	kube.Ref
+}
+
+// Object is an object as the cluster would hold it. It does not change once its task has ended.
+type Object struct {
+	Node *yamledit.Node
+	key  key
+	// locate returns where a node was written; for a block scalar, where its text starts.
+	locate func(*yamledit.Node) transform.Place
+	// isSecret, if set, reports whether a secret value went into a scalar.
+	isSecret func(*yamledit.Node) bool
+	// isPending is set if Flux has yet to substitute in it, and to undo its escapes.
+	isPending bool
+	// state differs between two objects if a task could tell them apart.
+	state string
+	owner *task
+
+	// schemas is set for a CRD, and files for an artifact.
+	schemas func() *schema.Catalog
+	files   *source.Source
+}
+
+func refTo(object *yamledit.Node) kube.Ref { return kube.RefTo(object).Key().In(defaultNamespace) }
+
+// phrase names an object in a sentence.
+func phrase(ref kube.Ref) string { return ref.Kind + " " + ref.Namespace + "/" + ref.Name }
+
+// Ref returns the object's name, with its namespace.
+func (o *Object) Ref() kube.Ref { return o.key.Ref }
+
+// Spec returns a field of the object's spec, or nil.
+func (o *Object) Spec(keys ...string) *yamledit.Node { return o.Node.Get("spec").Get(keys...) }
+
+// Place returns where the first of the nodes that exists was written, or else the object.
+func (o *Object) Place(nodes ...*yamledit.Node) transform.Place {
+	n := cmp.Or(append(nodes, o.Node)...)
+	place := o.locate(n)
+	place.Object, place.Field = kube.Name(o.Node), n.Path(o.Node)
+	return place
+}
+
+// refers reads a reference in the object's spec, whose namespace defaults to the object's own.
+func (o *Object) refers(n *yamledit.Node, kind kube.Ref) kube.Ref {
+	kind.Kind = cmp.Or(n.Get("kind").Text(), kind.Kind)
+	return named(kind, cmp.Or(n.Get("namespace").Text(), o.key.Namespace), n.Get("name").Text())
+}
+
+func (o *Object) holdsSecret(n *yamledit.Node) bool {
+	return o.isSecret != nil && slices.ContainsFunc(slices.Collect(n.Scalars()), o.isSecret)
+}
+
+// settle returns a text as it will be in the cluster, or false if that depends on a variable that is not in Git.
+func (o *Object) settle(text string) (string, bool) {
+	if !o.isPending {
+		return text, true
+	}
+	tokens, err := placeholder.Scan(text, len(text))
+	if err != nil || slices.ContainsFunc(tokens, func(t placeholder.Token) bool { return t.Kind != placeholder.Escape }) {
+		return "", false
+	}
+	return strings.ReplaceAll(text, "$$", "$"), true
+}
+
+// settled returns the object with its name and some fields of its spec as they
+// will be in the cluster, and the first node of those that is not known, or nil.
+func (o *Object) settled(fields ...[]string) (*Object, *yamledit.Node) {
+	if !o.isPending {
+		return o, nil
+	}
+	copied := *o
+	copied.Node = yamledit.Roots(yamledit.Formatter{}.Format(o.Node), yamledit.NoLimits())[0]
+	needed := []*yamledit.Node{copied.Node.Get("metadata", "name"), copied.Node.Get("metadata", "namespace")}
+	for _, keys := range fields {
+		needed = append(needed, copied.Spec(keys...))
+	}
+	for _, field := range needed {
+		for n := range field.Scalars() {
+			text, known := o.settle(n.Value)
+			if !known {
+				return &copied, n
+			}
+			if text != n.Value {
+				n.SetString(text)
+			}
+		}
+	}
+	return &copied, nil
+}
+
+// twin returns the node that stands in another object where n stands in its own, or else the nearest one above it.
+func twin(n, other *yamledit.Node) (found *yamledit.Node, isExact bool) {
+	if n.Parent() == nil {
+		return other, true
+	}
+	parent, isExact := twin(n.Parent(), other)
+	switch {
+	case !isExact:
+	case len(parent.Content) == len(n.Parent().Content):
+		return parent.Content[n.Index()], true
+	case n.IsKey() && parent.Get(n.Value) != nil:
+		return parent.Get(n.Value).Key(), true
+	case n.Key() != nil && parent.Get(n.Key().Value) != nil:
+		return parent.Get(n.Key().Value), true
+	}
+	return parent, false
+}

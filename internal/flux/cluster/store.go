@@ -1,0 +1,151 @@
+package cluster
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+)
+
+// These stop objects that make renamed copies of themselves.
+const (
+	maxTasks   = 10_000
+	maxRepeats = 32
+)
+
+// find returns the object of a name, or nil. Of several, the one that was applied last counts.
+func (w *walk) find(k key) *Object {
+	all := w.objects[k]
+	switch {
+	case len(all) == 0:
+		return nil
+	case makers[kindOf(k.Ref)] != nil: // If they differ, that is an error.
+		return all[0]
+	default:
+		return all[len(all)-1]
+	}
+}
+
+// replace puts the objects of a task's new unit, which may be nil, in place of those of its last.
+func (w *walk) replace(t *task, unit *Unit) {
+	var old, given []*Object
+	if t.unit != nil {
+		old = t.unit.gives
+	}
+	t.unit = unit
+	if unit != nil {
+		unit.gives = slices.DeleteFunc(unit.gives, func(o *Object) bool { return !w.admits(t, o) })
+		given = unit.gives
+	}
+	before, after := map[key]*Object{}, map[key]*Object{}
+	for _, o := range slices.Concat(old, given) {
+		before[o.key] = w.find(o.key)
+	}
+	for _, o := range given {
+		after[o.key] = o
+	}
+	for _, o := range slices.Concat(given, old) {
+		was, isOpen := before[o.key]
+		if isOpen {
+			delete(before, o.key)
+			w.set(o.key, t, after[o.key])
+			w.refresh(o.key, was)
+		}
+	}
+}
+
+// set changes what a task gives under a name, and keeps the task's rank among those that give one.
+func (w *walk) set(k key, t *task, o *Object) {
+	switch i := slices.IndexFunc(w.objects[k], func(other *Object) bool { return other.owner == t }); {
+	case o == nil:
+		w.objects[k] = slices.Delete(w.objects[k], i, i+1)
+	case i < 0:
+		w.objects[k] = append(w.objects[k], o)
+	default:
+		w.objects[k][i] = o
+	}
+}
+
+// refresh acts on a change of the object that counts for a name.
+func (w *walk) refresh(k key, was *Object) {
+	o, t := w.find(k), w.tasks[k]
+	if o == nil || was == nil || o.state != was.state {
+		w.wake(k)
+	}
+	switch {
+	case makers[kindOf(k.Ref)] == nil:
+	case o == nil && t != nil:
+		t.isGone = true
+		delete(w.tasks, k)
+		w.replace(t, nil)
+	case o == nil:
+	case t == nil:
+		w.tasks[k] = &task{object: o, given: o, parent: o.owner}
+		w.enqueue(w.tasks[k])
+	case o.state != t.given.state:
+		t.object, t.given, t.parent = o, o, o.owner
+		w.enqueue(t)
+	default:
+		t.parent = o.owner
+	}
+}
+
+// admits reports whether an object that a task gives is news to the walk, and adds a fault for one that would never let it end.
+func (w *walk) admits(t *task, o *Object) bool {
+	if makers[kindOf(o.Ref())] == nil {
+		return true
+	}
+	if !w.Recursive {
+		return false
+	}
+	if w.root.object == nil && !t.unit.IsKustomization() && w.appliesStart(o) {
+		w.self = o
+		return false
+	}
+	var chain []string
+	kustomizations, repeats := 0, 0
+	for ancestor := t; ancestor != nil && ancestor.object != nil; ancestor = ancestor.parent {
+		isSame, isKustomization := ancestor.object.key == o.key, kindOf(ancestor.object.Ref()) == kustomizationKind
+		if isSame && kustomizations == 0 { // It manages itself, as the one that bootstrap makes does.
+			w.takeOwn(ancestor, t, o)
+			return false
+		}
+		if isKustomization {
+			kustomizations++
+		}
+		if isSame || isCopy(ancestor.object, o) {
+			repeats++
+		}
+		if isSame || repeats == maxRepeats {
+			for link := t; link != nil && link.object != nil; link = link.parent {
+				chain = slices.Insert(chain, 0, link.object.key.Namespace+"/"+link.object.key.Name)
+			}
+			t.unit.Faults.Error(o.Place(), rules.FluxKustomization,
+				"the Kustomizations apply each other in a cycle: "+strings.Join(append(chain, o.key.Namespace+"/"+o.key.Name), " → "),
+				"give one of them a path that does not hold the other")
+			return false
+		}
+	}
+	if w.tasks[o.key] == nil && len(w.tasks) >= maxTasks {
+		t.unit.Faults.Error(o.Place(), rules.FluxKustomization, fmt.Sprintf("there are more than %d Kustomizations", maxTasks), "start from a deeper folder")
+		return false
+	}
+	return true
+}
+
+// isCopy reports whether two objects may be one under two names.
+func isCopy(a, b *Object) bool {
+	return a.key.Kind == b.key.Kind && a.Spec("path").Text() == b.Spec("path").Text() && a.Spec("sourceRef", "name").Text() == b.Spec("sourceRef", "name").Text()
+}
+
+// takeOwn has a task run again as the object that it has applied itself, as Flux would.
+func (w *walk) takeOwn(self, giver *task, o *Object) {
+	hasFailed := giver.unit.Result != nil && giver.unit.Result.Err() != nil
+	isUnknown := o.isPending && !self.object.isPending && strings.Contains(string(o.Spec().JSON()), "$")
+	if !hasFailed && (isUnknown || !bytes.Equal(o.Spec().JSON(), self.object.Spec().JSON())) {
+		self.object = o
+		w.enqueue(self)
+	}
+}

@@ -1,0 +1,207 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/placeholder"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/input/vars"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// chooseOptions sets the user's options as they hold for v's unit.
+func (v *view) chooseOptions() {
+	w, options := v.walk, v.walk.options
+	options.Variables, options.Always = v.Variables.Values, v.Variables.Substitutes
+	options.OmitChanges = false // They show where a default stands in for a value that is not in Git.
+	byDefault := w.SealsByDefault
+	if w.Recursive {
+		if options.Undefined == transform.UndefinedKeep && !v.Variables.IsPartial() {
+			options.Undefined = transform.UndefinedError
+		}
+		// Flux substitutes after it decrypts, so such a Kustomization keeps its postBuild.
+		staysWithFlux := w.Relink != nil && v.Object != nil && v.Object.Spec("decryption") != nil
+		options.Seal, byDefault = false, byDefault || options.Seal || staysWithFlux
+		options.Schemas = v.schemas(options)
+	}
+	v.Options = vars.WithSeal(options, byDefault)
+	vars.AddSecrets(&v.Secrets, options.Variables)
+}
+
+// crdKey names a CRD by the kind that it defines.
+func crdKey(cluster, group, kind string) key {
+	return key{cluster, kube.Ref{Group: group, Kind: kube.CRDKind, Name: kind}}
+}
+
+// keyOf returns the name under which other tasks ask for a built object, or false if none does.
+func (v *view) keyOf(object *yamledit.Node) (key, bool) {
+	if kube.TypeOf(object).IsCRD() {
+		return crdKey(v.Cluster, object.Get("spec", "group").Text(), object.Get("spec", "names", "kind").Text()), true
+	}
+	ref := refTo(object)
+	return key{v.Cluster, ref}, matters(ref)
+}
+
+// schemas returns the user's schemas over the CRDs that other units apply for the kinds of this one.
+func (v *view) schemas(options transform.Options) *schema.Catalog {
+	catalog, asked := &schema.Catalog{}, map[key]bool{}
+	for _, k := range v.promises {
+		asked[k] = true // The transform finds a build's own CRDs.
+	}
+	for _, object := range v.Built.Objects {
+		t := kube.TypeOf(object)
+		t.APIVersion, t.Kind = v.Variables.guess(t.APIVersion), v.Variables.guess(t.Kind)
+		k := crdKey(v.Cluster, t.Group(), t.Kind)
+		if asked[k] || !strings.Contains(k.Group, ".") || !options.RepairTypes && (!options.Always || !holdsPlaceholder(object)) {
+			continue
+		}
+		asked[k] = true
+		if crd := v.need(k); crd != nil {
+			catalog.Include(crd.schemas())
+		}
+	}
+	catalog.Include(options.Schemas)
+	return catalog
+}
+
+func holdsPlaceholder(n *yamledit.Node) bool {
+	for scalar := range n.Scalars() {
+		if placeholder.Present(scalar.Value) {
+			return true
+		}
+	}
+	return false
+}
+
+// transform fills in the output, and gives the objects as they are after substitution
+// and before mirroring: other units take variables and patches from them, and mirror their own images.
+func (v *view) transform(ctx context.Context) {
+	var objects []*yamledit.Node
+	v.Result, objects = v.apply(ctx, v.Options)
+	v.Variables.Explain(v.Result, v.walk.options.Always)
+	isPending := v.leavesWork()
+	if v.Result.Err() == nil {
+		v.Output = v.Result.Files[0]
+		v.Output.Secret = v.Output.Secret || v.isSecret
+	} else if v.walk.Recursive {
+		// What can be known all the same is passed on, so that one run reports all faults.
+		lenient := v.Options
+		lenient.Undefined, lenient.Seal, lenient.Images, lenient.ListImages = transform.UndefinedKeep, false, images.Options{}, false
+		_, objects = v.apply(ctx, lenient)
+		isPending = v.Variables.Substitutes
+	}
+	for i, object := range objects {
+		if object != nil && v.walk.Recursive {
+			v.giveBuilt(object, v.Built.Objects[i], isPending)
+		}
+	}
+}
+
+// apply also returns, at the index of each built object that matters to others, what it has become.
+func (v *view) apply(ctx context.Context, options transform.Options) (*transform.Result, []*yamledit.Node) {
+	text := v.Built.Text()
+	documents, objects := yamledit.Split(text), make([]*yamledit.Node, len(v.Built.Objects))
+	v.Names = make([]kube.Ref, len(objects))
+	for i, object := range v.Built.Objects {
+		// The transform passes over these, or has nothing to change in them.
+		if t := kube.TypeOf(object); kube.IsEncrypted(object) || t.IsKustomizeFile() || t.IsCRD() {
+			objects[i], v.Names[i] = object, kube.RefTo(object)
+		}
+	}
+	var mutex sync.Mutex
+	options.Substituted = func(object *yamledit.Node) (leavesImages bool) {
+		i := sort.Search(len(documents), func(i int) bool { return documents[i].Offset > object.Offset() }) - 1
+		mutex.Lock()
+		defer mutex.Unlock()
+		v.addCommonMetadata(object)
+		v.Names[i] = kube.RefTo(object)
+		if matters(v.Names[i]) {
+			objects[i] = object.Snapshot()
+		}
+		return (options.Images.HasMirror() || options.ListImages) && v.mirrorsItself(object)
+	}
+	return v.Built.Transform(ctx, text, options), objects
+}
+
+// addCommonMetadata comes after substitution, as in Flux.
+func (v *view) addCommonMetadata(object *yamledit.Node) {
+	if v.Object == nil || !v.walk.Recursive {
+		return
+	}
+	for _, field := range []string{"labels", "annotations"} {
+		for name, value := range v.Object.Spec("commonMetadata", field).Entries() {
+			// An entry that a second pass by Flux would read is left for Flux to add.
+			if !placeholder.Present(name.Value + value.Text()) {
+				object.Add([]string{"metadata", field, name.Value}, value.Text())
+			}
+		}
+	}
+}
+
+// notice is the key under which a task says that it is not followed.
+func notice(k key) key {
+	k.Kind += " is skipped"
+	return k
+}
+
+// giveNotice has the parent mirror the images in an object that is not followed.
+func (v *view) giveNotice() {
+	if v.Skipped {
+		v.give(&Object{key: notice(v.Object.key), state: "skipped"})
+	}
+}
+
+// mirrorsItself reports whether the images that an object names are mirrored in the output of its own unit.
+func (v *view) mirrorsItself(object *yamledit.Node) bool {
+	k, spec := key{v.Cluster, refTo(object)}, object.Get("spec")
+	if !v.walk.Recursive || kindOf(k.Ref) != kustomizationKind {
+		return false
+	}
+	mayNameImages := slices.ContainsFunc(append(kustomize.Fields(), "postBuild"), func(field string) bool { return spec.Get(field) != nil && spec.Get(field).Kind != yamledit.Scalar })
+	return mayNameImages && v.get(notice(k)) == nil
+}
+
+// giveBuilt takes an object and what it was before substitution.
+func (v *view) giveBuilt(object, before *yamledit.Node, isPending bool) {
+	k, ok := v.keyOf(object)
+	if !ok {
+		return
+	}
+	o := v.builtObject(object, before, isPending)
+	o.key = k
+	if kube.TypeOf(object).IsCRD() {
+		o.state, o.schemas = fmt.Sprintf("%p", before), sync.OnceValue(func() *schema.Catalog {
+			var catalog schema.Catalog
+			_ = catalog.AddCRDs([]byte(yamledit.Formatter{}.Format(object))) // A CRD that cannot be read types nothing, and the API server will say why.
+			return &catalog
+		})
+	}
+	v.give(o)
+}
+
+func (v *view) builtObject(object, before *yamledit.Node, isPending bool) *Object {
+	built, variables := v.Built, v.Variables
+	o := &Object{Node: object, isPending: isPending && kube.OptOutOf(before.Get("metadata"))&kube.NoSubstitution == 0}
+	o.locate = func(n *yamledit.Node) transform.Place {
+		written, _ := twin(n, before)
+		if strings.Contains(written.Value, "\n") {
+			return built.Locate(written, 0)
+		}
+		return built.Locate(written, kustomize.WholeNode)
+	}
+	inherited, hasInherited := v.Secrets, v.isSecret
+	o.isSecret = func(n *yamledit.Node) bool {
+		written, _ := twin(n, before)
+		return written.Value != n.Value && variables.namesSecret(written.Value) || hasInherited && inherited.In(n.Value)
+	}
+	return o
+}

@@ -1,0 +1,112 @@
+package kustomize
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+func (v *view) kustomizationIn(dir string) string {
+	for _, name := range layout.KustomizationNames() {
+		path := filepath.Join(dir, name)
+		if file, err := v.stat(path); err == nil && !file.IsDir && !file.Left.IsChosen() {
+			return path
+		}
+	}
+	return ""
+}
+
+// scan lists what Flux takes from a folder without a kustomization: its YAML
+// files at any depth, and whole each folder that has a kustomization.
+func (v *view) scan(dir string) (resources []string) {
+	packed, unpacked := v.manifestsIn(dir)
+	// Where our output stands in for the artifact, or links are all there is, leaving them out would only prune.
+	if v.ReplacesArtifact || len(packed) == 0 {
+		packed, unpacked = append(packed, unpacked...), nil
+		slices.SortFunc(packed, func(a, b string) int { return slices.Compare(steps(a), steps(b)) })
+	}
+	for _, path := range unpacked {
+		file, _ := v.stat(path) // manifestsIn has seen it.
+		v.faults.Warn(fault.In(v.name(path)), rules.NotInArtifact, fmt.Sprintf("this %s, so it is left out, here and by Flux", file.Left), file.Left.Fix())
+	}
+	for _, path := range packed {
+		v.checkReference(layout.Reference{Path: path, Role: layout.Resource}, dir, func() transform.Place { return fault.In(v.name(path)) })
+		resources = append(resources, "./"+tree.Shorten(dir, path))
+	}
+	return resources
+}
+
+// manifestsIn returns apart those that the checkout has and the artifact lacks, though the user has not ruled them out.
+func (v *view) manifestsIn(dir string) (packed, unpacked []string) {
+	names, err := v.request.Source.List(tree.Shorten(v.path("."), dir))
+	if err != nil {
+		v.faults.Unreadable(v.name(dir), err)
+	}
+	for _, name := range names {
+		path := v.path(name)
+		file, err := v.stat(path)
+		_, isUnchecked := errors.AsType[*source.SubmoduleError](err)
+		isFolder := file.IsDir && file.Left != source.Link
+		switch {
+		case file.Left.IsChosen(), file.Left == source.OfGit, file.Left == source.ByDefault:
+		case slices.Contains(v.Omit, file.Path), outdir.IsOwnName(filepath.Base(path)):
+		case isFolder && !isUnchecked && v.kustomizationIn(path) == "":
+			more, moreUnpacked := v.manifestsIn(path)
+			packed, unpacked = append(packed, more...), append(unpacked, moreUnpacked...)
+		case file.IsDir && !isFolder:
+			v.faults.Warn(fault.In(v.name(path)), rules.NotInArtifact, "this is a symbolic link to a folder, so it is left out, here and by Flux", file.Left.Fix())
+		case !isFolder && !v.isManifest(path, name):
+		case file.Left != "":
+			unpacked = append(unpacked, path)
+		default:
+			packed = append(packed, path)
+		}
+	}
+	return packed, unpacked
+}
+
+// isManifest warns of a file that looks like one and is not taken.
+func (v *view) isManifest(path, name string) bool {
+	switch {
+	case !isYAMLName(name) && isYAMLName(strings.ToLower(name)):
+		v.faults.Warn(fault.In(v.name(path)), rules.NotTransformed, "the file is left out, here and by Flux, since its extension is not in lower case",
+			"rename it, or list it in a kustomization.yaml")
+	case isYAMLName(name) && source.IsUsuallyLeft(name) && !v.holdsObjects(path):
+		v.faults.Warn(fault.In(v.name(path)), rules.NotInArtifact,
+			"this is no manifest, and stock Flux fails on it: a pattern of your own has turned its default exclusions off", "list it in .sourceignore or spec.ignore")
+	default:
+		return isYAMLName(name)
+	}
+	return false
+}
+
+func (v *view) holdsObjects(path string) bool {
+	s, err := v.input(path, &v.faults)
+	if err != nil {
+		return false
+	}
+	for root, err := range yamledit.ParseAll(s.text, s.limits) {
+		if err != nil || !kube.TypeOf(root).Complete() {
+			return false
+		}
+	}
+	return true
+}
+
+func isYAMLName(name string) bool {
+	return filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml"
+}
+
+func steps(path string) []string { return strings.Split(path, string(filepath.Separator)) }

@@ -1,0 +1,163 @@
+package source
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/fluxcd/pkg/sourceignore"
+
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
+)
+
+// Packing is the part of a source's spec that decides which files of a checkout its artifact has.
+type Packing struct {
+	Ignore         string
+	SparseCheckout []string
+	// OmitsSubmodules is set for a GitRepository that is known to have no recurseSubmodules.
+	OmitsSubmodules bool
+	// IsDone is set for the unpacked files of an artifact, to which no rule applies any more.
+	IsDone bool
+}
+
+// checkout is a folder, of which it looks only at what is asked for.
+type checkout struct {
+	dir string
+	Packing
+	ofGit, byDefault tree.Ignore
+	// hasPatterns reports whether the user has any pattern, which turns the default ones off.
+	hasPatterns func() bool
+
+	mutex   sync.Mutex
+	folders map[string]folder
+}
+
+// folder is a folder without links in its path.
+type folder struct {
+	tree.Folder
+	// all has the patterns of .sourceignore, then those of spec.ignore.
+	all tree.Ignore
+}
+
+// Open returns the source that source-controller would pack from a folder.
+func Open(dir string, packing Packing) (*Source, error) {
+	c := &checkout{dir: tree.Resolve(dir), Packing: packing, folders: map[string]folder{}}
+	c.ofGit, c.byDefault = patternsOf(c.dir, sourceignore.ExcludeVCS), patternsOf(c.dir, defaultExclusions)
+	c.hasPatterns = sync.OnceValue(func() bool { return !c.folder(c.dir).all.IsEmpty() || c.hasPatternsBelow() })
+	_, err := os.ReadDir(c.dir)
+	return &Source{checkout: c}, err
+}
+
+const defaultExclusions = sourceignore.ExcludeExt + "," + sourceignore.ExcludeCI + "," + sourceignore.ExcludeExtra
+
+func patternsOf(dir, list string) tree.Ignore {
+	return tree.Ignore{}.With(strings.ReplaceAll(list, ",", "\n"), dir)
+}
+
+var usuallyLeft = patternsOf("top", defaultExclusions)
+
+// IsUsuallyLeft reports whether a file is one that Flux packs only if the user has patterns of their own.
+func IsUsuallyLeft(name string) bool { return usuallyLeft.Matches("top/"+name, false) }
+
+func (c *checkout) path(name string) string { return filepath.Join(c.dir, filepath.FromSlash(name)) }
+
+func (c *checkout) hasPatternsBelow() (found bool) {
+	// A folder that cannot be read is reported by whoever needs its files.
+	_ = filepath.WalkDir(c.dir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case found:
+			return fs.SkipAll
+		case err == nil && entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		case err == nil && entry.Name() == sourceignore.IgnoreFile:
+			found = !c.folder(filepath.Dir(path)).Ignore.IsEmpty()
+		}
+		return nil
+	})
+	return found
+}
+
+func (c *checkout) folder(path string) folder {
+	c.mutex.Lock()
+	f, ok := c.folders[path]
+	c.mutex.Unlock()
+	if ok {
+		return f
+	}
+	if path != c.dir {
+		f = c.folder(filepath.Dir(path))
+	}
+	f.Folder, _ = f.Enter(path) // If the folder cannot be read, reading its files says so.
+	f.all = f.Ignore.With(c.Ignore, c.dir)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.folders[path] = f
+	return f
+}
+
+func (c *checkout) stat(name string) (File, error) {
+	written := c.path(name)
+	target := tree.Resolve(written)
+	info, err := os.Stat(written)
+	file := File{File: outdir.File{Name: tree.Shorten(c.dir, target)}, Path: written}
+	if err == nil {
+		file.IsDir, file.Size, file.Executable = info.IsDir(), int(info.Size()), info.Mode()&0o100 != 0
+	}
+	if name != "." && !c.IsDone {
+		file.Left = c.whyLeft(name, file.IsDir, target != written)
+	}
+	submodule := c.folder(c.path(path.Dir(name))).Submodule(written)
+	switch {
+	case !tree.Within(c.dir, target):
+		return file, ErrOutside
+	case submodule != "" && file.Left == "" && !tree.IsCheckedOut(submodule):
+		return file, &SubmoduleError{submodule}
+	case err == nil && !file.IsDir && !info.Mode().IsRegular(), errors.Is(err, syscall.ENOTDIR):
+		return file, fs.ErrNotExist
+	}
+	return file, err
+}
+
+func (c *checkout) whyLeft(name string, isDir, isLink bool) Reason {
+	switch reason := c.byPattern(name, isDir); {
+	case !c.isSparse(name, isDir):
+		return NotSparse
+	case reason != "":
+		return reason
+	case isLink:
+		return Link
+	case c.OmitsSubmodules && c.folder(c.path(path.Dir(name))).Submodule(c.path(name)) != "":
+		return InSubmodule
+	}
+	return ""
+}
+
+func (c *checkout) byPattern(name string, isDir bool) Reason {
+	written, f := c.path(name), c.folder(c.path(path.Dir(name)))
+	switch {
+	case f.all.Matches(written, isDir) && f.Ignore.Matches(written, isDir):
+		return InSourceignore
+	case f.all.Matches(written, isDir):
+		return InSpecIgnore
+	case c.ofGit.Matches(written, isDir):
+		return OfGit
+	case c.byDefault.Matches(written, isDir) && !c.hasPatterns():
+		return ByDefault
+	}
+	return ""
+}
+
+// isSparse reports whether a sparse checkout has a name. Flux's Git library goes by the start of the path, and not by whole folders.
+func (c *checkout) isSparse(name string, isDir bool) bool {
+	return len(c.SparseCheckout) == 0 || slices.ContainsFunc(c.SparseCheckout, func(dir string) bool {
+		dir = strings.TrimPrefix(dir, "./")
+		return strings.HasPrefix(name, dir) || isDir && strings.HasPrefix(dir, name+"/")
+	})
+}

@@ -1,0 +1,119 @@
+package job
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+)
+
+// newWalker opens what the settings name. It returns nil after adding a fault.
+func newWalker(request Request, faults *fault.List) *cluster.Walker {
+	settings := request.Settings
+	if artifact := request.Artifact; artifact != nil {
+		first := cluster.ManifestOf("spec.build", artifact.Build)
+		walker := &cluster.Walker{Builder: newBuilder(request, artifact.Root), Source: artifact.open(faults), Dir: first.Path(), First: first}
+		if walker.Source == nil {
+			return nil
+		}
+		walker.SealsByDefault = request.sealsByDefault()
+		return walker
+	}
+	if settings.KustomizationFile == "" {
+		return walkerFrom(request, nil, faults)
+	}
+	first, unread := cluster.ReadManifest(settings.KustomizationFile, settings.KustomizationName, settings.Limits)
+	*faults = append(*faults, unread...)
+	if first == nil {
+		return nil
+	}
+	return walkerFrom(request, first, faults)
+}
+
+// walkerFrom takes the Kustomization to start with, which may be nil.
+func walkerFrom(request Request, first *cluster.Manifest, faults *fault.List) *cluster.Walker {
+	settings := request.Settings
+	root, dir := locateBuild(settings, first)
+	walker := &cluster.Walker{
+		Builder: newBuilder(request, "."), Root: root, First: first, Recursive: settings.Mode == config.Recursive,
+		Sources: settings.Source, SealsByDefault: request.sealsByDefault(), Progress: request.Progress,
+	}
+	if _, err := os.ReadDir(root); err != nil {
+		faults.Unreadable(tree.Shorten(walker.Builder.Base, root), err)
+		return nil
+	}
+	within, _ := filepath.Rel(root, dir) // If it lies outside the root, the build says so.
+	walker.Dir = cmp.Or(filepath.ToSlash(within), "..")
+	if settings.Relink != "" {
+		walker.Relink, _ = cluster.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
+	}
+	return walker
+}
+
+// newBuilder takes the folder that files are named from.
+func newBuilder(request Request, base string) *kustomize.Builder {
+	settings, omit := request.Settings, request.omitted()
+	builder := &kustomize.Builder{
+		Workers: request.Workers, Limits: settings.Limits, AllowRemote: settings.AllowRemoteBases, Base: tree.Resolve(base),
+		ReplacesArtifact: settings.Mode != config.Recursive || settings.Relink != "",
+	}
+	for _, layer := range settings.Layers {
+		for _, file := range layer.Files {
+			if !holdsManifest(file.Path) {
+				omit = append(omit, file.Path)
+			}
+		}
+	}
+	for _, path := range omit {
+		builder.Omit = append(builder.Omit, tree.Resolve(path))
+	}
+	if settings.Output != "" {
+		builder.Output = tree.Resolve(settings.Output)
+	}
+	return builder
+}
+
+// locateBuild returns the root and the folder to build, as absolute paths.
+func locateBuild(settings config.Settings, first *cluster.Manifest) (root, dir string) {
+	isFolder := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.IsDir()
+	}
+	if len(settings.Path) == 0 { // The Kustomization's own path counts.
+		root = tree.Resolve(cmp.Or(settings.Root, tree.GitRoot(settings.KustomizationFile), "."))
+		return root, filepath.Join(root, first.Path())
+	}
+	dir = settings.Path[0]
+	if _, err := os.Stat(dir); err != nil && !filepath.IsAbs(dir) {
+		dir = filepath.Join(settings.Root, dir)
+	}
+	dir = tree.Resolve(dir)
+	root = cmp.Or(settings.Root, tree.GitRoot(dir), ".")
+	if settings.Root == "" && !tree.Within(tree.Resolve(root), dir) && isFolder(dir) {
+		root = dir
+	}
+	// With a Kustomization, the folder may be the top of its source.
+	if first != nil && isFolder(filepath.Join(dir, first.Path())) {
+		dir = filepath.Join(dir, first.Path())
+	}
+	return tree.Resolve(root), dir
+}
+
+// holdsManifest tells a ConfigMap of variables, which may be a resource too, from a flat map.
+func holdsManifest(name string) bool {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	data, _ := os.ReadFile(name) // Loading the variables has reported a file that cannot be read.
+	return slices.ContainsFunc(yamledit.Roots(yamledit.Decode(data), yamledit.DefaultLimits()), func(root *yamledit.Node) bool {
+		return kube.TypeOf(root).Complete()
+	})
+}
