@@ -8,9 +8,9 @@ import (
 )
 
 // parseCollection returns nil unless text is exactly one list or map.
-func (s *scope) parseCollection(text string) *yamledit.Node {
+func (t *typist) parseCollection(text string) *yamledit.Node {
 	var found *yamledit.Node
-	for root, err := range yamledit.ParseAll(trimCollection(text), s.options.Limits.document()) {
+	for root, err := range yamledit.ParseAll(trimCollection(text), t.limits.document()) {
 		if err != nil || root.Is(yamledit.Scalar) || found != nil {
 			return nil
 		}

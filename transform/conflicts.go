@@ -28,30 +28,30 @@ func (f *file) mayDefine() bool {
 	return f.Handling != Force && f.parts != nil && strings.Contains(f.text, "postBuild")
 }
 
-func (s *scope) noteDefinitions(object *yamledit.Node) {
+func (r *recorder) noteDefinitions(object *yamledit.Node) {
 	t := kube.TypeOf(object)
-	if !s.checksConflicts || s.file.Handling == Force || !t.IsFluxKustomization() && !t.IsCore("ConfigMap") && !t.IsCore("Secret") {
+	if !t.IsFluxKustomization() && !t.IsCore("ConfigMap") && !t.IsCore("Secret") {
 		return
 	}
-	d := definition{place: s.place(object), ref: kube.Ref{Kind: t.Kind, Name: object.Get("metadata", "name").Text()}, values: map[string]string{}}
+	d := definition{place: r.place(object), ref: kube.Ref{Kind: t.Kind, Name: object.Get("metadata", "name").Text()}, values: map[string]string{}}
 	for entry := range kube.Data(object) {
 		d.values[entry.Key.Value] = entry.Value
 	}
-	if d.isFlux = t.IsFluxKustomization(); d.isFlux {
+	if t.IsFluxKustomization() {
 		postBuild := object.Get("spec", "postBuild")
 		for name, value := range postBuild.Get("substitute").Entries() {
 			d.values[name.Value] = value.Text()
 		}
-		d.from = kube.VariableSources(postBuild, "")
+		d.isFlux, d.from = true, kube.VariableSources(postBuild, "")
 	}
-	s.definitions = append(s.definitions, d)
+	r.definitions = append(r.definitions, d)
 }
 
 // conflictCheck holds, for each variable that a Flux Kustomization of the tree
 // sets otherwise than this run does, the first such Kustomization.
 type conflictCheck map[string]Place
 
-func (r *run) newConflictCheck(files []*file) conflictCheck {
+func newConflictCheck(files []*file, variables map[string]Variable) conflictCheck {
 	var kustomizations []definition
 	sources := map[kube.Ref]map[string]string{}
 	for _, f := range files {
@@ -72,7 +72,7 @@ func (r *run) newConflictCheck(files []*file) conflictCheck {
 	for _, k := range kustomizations {
 		read := func(source kube.VariableSource) map[string]string { return sources[source.Ref] }
 		for name, value := range kube.MergeVariables(k.from, read, k.values) {
-			ours, defined := r.options.Variables[name]
+			ours, defined := variables[name]
 			if _, known := conflicts[name]; !known && (!defined || ours.Value != withoutFinalLineFeed(value)) {
 				conflicts[name] = k.place
 			}

@@ -12,6 +12,15 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
+// expander evaluates placeholders, and reports those that have no value.
+type expander struct {
+	*recorder
+	options *Options
+	waiter  *waiter
+	// reported holds the undefined variables that have a diagnostic.
+	reported map[string]bool
+}
+
 // expansion is a text with its placeholders evaluated, before it has a type.
 type expansion struct {
 	// edits turn the scalar's value into the result; text is the result for the expanded range.
@@ -56,11 +65,11 @@ func (u *usage) add(other usage) {
 }
 
 // expand evaluates the placeholders in n.Value[start:end]. It returns false after reporting a fault.
-func (s *scope) expand(n *yamledit.Node, start, end int, others foreign) (expansion, bool) {
+func (x *expander) expand(n *yamledit.Node, start, end int, others foreign) (expansion, bool) {
 	text := n.Value[start:end]
-	tokens, err := placeholder.Scan(text, s.options.Limits.PlaceholderDepth)
+	tokens, err := placeholder.Scan(text, x.limits.PlaceholderDepth)
 	if err != nil {
-		s.diagnostics = append(s.diagnostics, limitFault(s.place(n), err.Error(), "placeholderDepth", s.options.Limits.PlaceholderDepth))
+		x.pastLimit(x.place(n), err.Error(), "placeholderDepth", x.limits.PlaceholderDepth)
 		return expansion{}, false
 	}
 
@@ -69,31 +78,30 @@ func (s *scope) expand(n *yamledit.Node, start, end int, others foreign) (expans
 	ok, left := true, false
 	lines := lineFinder{text: text}
 	for _, token := range tokens {
-		if s.grown > s.options.Limits.OutputBytes {
+		if x.grown > x.limits.OutputBytes {
 			return expansion{}, false
 		}
-		value, used, err := s.evaluate(token, others)
+		value, used, err := x.evaluate(token, others)
 		if err == nil && e.embedded {
-			value.Text, err = s.indented(value.Text, lines.from(token.Start), text[token.End:])
+			value.Text, err = x.indented(value.Text, lines.from(token.Start), text[token.End:])
 		}
 		switch lack, isLacking := errors.AsType[*live.Error](err); {
 		case isLacking:
-			s.lack(s.placeAt(n, n.PositionAt(start+token.Start)), lack, false)
+			x.waiter.lack(x.placeIn(n, start+token.Start), lack, false)
 			left = true
 		case errors.Is(err, errLeft):
 			left = left || token.Kind != placeholder.Escape
 		case err != nil:
-			s.tokenFault(n, start, token, err)
+			x.tokenFault(n, start, token, err)
 			ok = false
 		default:
-			s.grown += len(value.Text)
+			x.grown += len(value.Text)
 			e.add(used)
 			if token.Kind != placeholder.Escape {
 				values = append(values, value)
 			}
-			if s.keepsChanges && (e.embedded || n.Style == yamledit.Verbatim) {
-				place := s.placeAt(n, n.PositionAt(start+token.Start))
-				e.pieces = append(e.pieces, s.change(place, ruleText, token.Text, yamledit.Quote(value.Text), used))
+			if x.keepsChanges && (e.embedded || n.Style == yamledit.Verbatim) {
+				e.pieces = append(e.pieces, newChange(x.placeIn(n, start+token.Start), ruleText, token.Text, yamledit.Quote(value.Text), used))
 			}
 			e.edits = append(e.edits, yamledit.Edit{Start: token.Start, End: token.End, Text: value.Text})
 		}
@@ -102,11 +110,11 @@ func (s *scope) expand(n *yamledit.Node, start, end int, others foreign) (expans
 		return expansion{}, false
 	}
 
-	if s.hasSecondPass() {
+	if x.options.hasSecondPass() {
 		escapeForSecondPass(text, e.edits)
 	}
 	e.text = yamledit.Apply(text, e.edits)
-	e.mayDiffer = s.hasSecondPass() && strings.Contains(e.text, "$$")
+	e.mayDiffer = x.options.hasSecondPass() && strings.Contains(e.text, "$$")
 	e.unfinished = left || len(values) == 0
 	e.whole = len(tokens) == 1 && len(tokens[0].Text) == len(text)
 	e.opensWithValue = len(e.edits) > 0 && e.edits[0].Start == 0
@@ -126,13 +134,13 @@ var (
 	errBinary    = errors.New("the value is not UTF-8 text")
 )
 
-func (s *scope) evaluate(token placeholder.Token, others foreign) (value placeholder.Value, used usage, err error) {
-	keep := s.options.Undefined == UndefinedKeep
-	_, defined := s.options.Variables[token.Name]
-	defined = defined || s.options.Live.Pending(token.Name) != nil
+func (x *expander) evaluate(token placeholder.Token, others foreign) (value placeholder.Value, used usage, err error) {
+	keep := x.options.Undefined == UndefinedKeep
+	_, defined := x.options.Variables[token.Name]
+	defined = defined || x.options.Live.Pending(token.Name) != nil
 	isMalformed := token.Kind == placeholder.Malformed
 	switch {
-	case token.Kind == placeholder.Escape && !s.hasSecondPass():
+	case token.Kind == placeholder.Escape && !x.options.hasSecondPass():
 		return placeholder.Value{Text: "$"}, used, nil
 	case others.isMutationToken(token), (isMalformed || !defined) && (keep || others.owns(token)):
 		return value, used, errLeft
@@ -140,18 +148,18 @@ func (s *scope) evaluate(token placeholder.Token, others foreign) (value placeho
 		return value, used, errMalformed
 	}
 
-	missing, room := false, s.options.Limits.OutputBytes-s.grown
+	missing, room := false, x.limits.OutputBytes-x.grown
 	var lack *live.Error
 	value, err = placeholder.Evaluator{
 		MaxBytes: room,
 		Lookup: func(name string) (string, bool) {
-			variable, defined := s.options.Variables[name]
+			variable, defined := x.options.Variables[name]
 			used.add(usage{[]string{name}, variable.Secret})
 			missing = missing || !defined
 			if !defined {
-				lack = cmp.Or(lack, s.options.Live.Pending(name))
+				lack = cmp.Or(lack, x.options.Live.Pending(name))
 			}
-			return variable.Value, defined || s.options.Undefined == UndefinedEmpty
+			return variable.Value, defined || x.options.Undefined == UndefinedEmpty
 		},
 	}.Eval(token)
 	switch {
@@ -165,4 +173,32 @@ func (s *scope) evaluate(token placeholder.Token, others foreign) (value placeho
 		err = errBinary
 	}
 	return value, used, err
+}
+
+// lineFinder reads each byte once, however many placeholders a line has.
+type lineFinder struct {
+	text            string
+	start, searched int
+}
+
+// from returns the text from the start of an offset's line. Offsets must come in order.
+func (l *lineFinder) from(offset int) string {
+	if feed := strings.LastIndexByte(l.text[l.searched:offset], '\n'); feed >= 0 {
+		l.start = l.searched + feed + 1
+	}
+	l.searched = offset
+	return l.text[l.start:]
+}
+
+// indented gives the further lines of a value the indentation of its placeholder's line.
+func (x *expander) indented(value, line, following string) (string, error) {
+	lines := strings.Count(value, "\n")
+	if lines == 0 {
+		return value, nil
+	}
+	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	if x.grown+len(value)+lines*len(indent) > x.limits.OutputBytes {
+		return "", placeholder.ErrTooLarge
+	}
+	return yamledit.IndentLines(value, indent, following), nil
 }

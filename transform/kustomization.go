@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
@@ -12,127 +11,111 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
+// kustomizer transforms kustomization files and patches. It needs the run to look at their generators' files.
+type kustomizer struct {
+	*document
+	run *run
+}
+
 var kustomizationType = kube.Type{APIVersion: kube.KustomizeGroup + "/v1beta1", Kind: "Kustomization"}
 
 // kustomization transforms kustomize's own file, so that building it gives
 // what transforming its build would.
-func (s *scope) kustomization(root *yamledit.Node) {
-	s.object, s.objectType = root, kustomizationType
-	s.objects += s.countGenerated(root)
+func (k kustomizer) kustomization(root *yamledit.Node) {
+	k.enter(root, kustomizationType)
+	k.objects += k.countGenerated(root)
 
+	// Generators and inline patches make other objects, so they come last and by their own rules.
 	patches := slices.DeleteFunc(layout.Patches(root), func(patch layout.PatchEntry) bool { return patch.Inline == nil })
-	s.setAside = []*yamledit.Node{root.Get("configMapGenerator"), root.Get("secretGenerator")}
+	later := []*yamledit.Node{root.Get("configMapGenerator"), root.Get("secretGenerator")}
 	for _, patch := range patches {
-		s.setAside = append(s.setAside, patch.Inline)
+		later = append(later, patch.Inline)
 	}
 	use := layout.Use{Always: kube.OptOutOf(root.Get("metadata")) | layout.CommonOptOut(root)}
-	at := slot{typ: s.schemaOf(kustomizationType)}
-	s.unlessOptedOut(use, kube.NoSubstitution, root, func() { s.substitute(root, at) })
-	s.mirrorImages(use, root, true)
-	s.setAside = nil
-	s.reportRemote(root)
+	at := slot{typ: k.run.schemaOf(kustomizationType)}
+	k.unlessOptedOut(use, kube.NoSubstitution, root, func() { k.substituter.without(later...).substitute(root, at) })
+	k.mirrorer.mirrorImages(use, root, true, later...)
+	k.mirrorer.reportRemote(root)
 
 	for _, generator := range root.Get("configMapGenerator").Items() {
-		s.configMapGenerator(generator, at.field("configMapGenerator").item())
+		k.configMapGenerator(generator, at.field("configMapGenerator").item())
 	}
 	for _, generator := range root.Get("secretGenerator").Items() {
-		s.secretGenerator(generator, at.field("secretGenerator").item())
+		k.generator(generator, at.field("secretGenerator").item(), k.secretLiteral)
 	}
 	for _, patch := range patches {
-		s.inlinePatch(patch)
+		k.inlinePatch(patch)
 	}
 }
 
 // countGenerated counts what a kustomization adds to the objects in the files of this run.
-func (s *scope) countGenerated(root *yamledit.Node) int {
+func (k kustomizer) countGenerated(root *yamledit.Node) int {
 	count := 0
 	for _, field := range []string{"configMapGenerator", "secretGenerator", "helmCharts"} {
 		count += len(root.Get(field).Items())
 	}
 	for _, resource := range slices.Concat(root.Get("resources").Items(), root.Get("bases").Items()) {
-		if !s.layout.Holds(s.file.Name, resource.Text()) {
+		if !k.layout.Holds(k.fileName, resource.Text()) {
 			count++
 		}
 	}
 	return count
 }
 
-// reportRemote points out what kustomize will fetch, whose images are out of reach.
-func (s *scope) reportRemote(root *yamledit.Node) {
-	for _, reference := range layout.References(root) {
-		if reference.Role == layout.Resource && layout.IsRemote(reference.Path) && !s.layout.Holds(s.file.Name, reference.Path) {
-			s.missedImage(Image{Place: s.place(reference.Node)}, "the images in a remote resource are not mirrored",
-				"keep a copy of it in the repository, or use %s", advice.Command("build", "allow-remote-bases"))
+// generator substitutes in a generator's fields, and hands each of its literals to a function.
+func (k kustomizer) generator(generator *yamledit.Node, at slot, substituteLiteral func(*yamledit.Node)) layout.Use {
+	use, literals := k.useAt(generator.Offset(), 0), generator.Get("literals")
+	use.Always |= layout.CommonOptOut(k.object) | kube.OptOutOf(generator.Get("options")) | kube.OptOutOf(k.object.Get("generatorOptions"))
+	k.unlessOptedOut(use, kube.NoSubstitution, generator, func() {
+		if generator.Is(yamledit.Mapping) {
+			k.substituter.without(literals).substitute(generator, at)
 		}
-	}
-}
-
-func (s *scope) useOf(n *yamledit.Node, inner int) layout.Use {
-	use := s.layout.Use(layout.Part{File: s.file.Name, Offset: n.Offset(), Inner: inner})
-	use.Always |= layout.CommonOptOut(s.object)
+		for _, literal := range literals.Items() {
+			substituteLiteral(literal)
+		}
+	})
 	return use
 }
 
-func (s *scope) generatorUse(generator *yamledit.Node) layout.Use {
-	use := s.useOf(generator, 0)
-	use.Always |= kube.OptOutOf(generator.Get("options")) | kube.OptOutOf(s.object.Get("generatorOptions"))
-	return use
-}
-
-func (s *scope) configMapGenerator(generator *yamledit.Node, at slot) {
-	use, literals := s.generatorUse(generator), generator.Get("literals")
-	s.unlessOptedOut(use, kube.NoSubstitution, generator, func() {
-		s.substituteEntries(generator, at, func(value *yamledit.Node) bool { return value == literals })
-		for _, literal := range literals.Items() {
-			s.substituteLiteral(literal)
-		}
-	})
-	for _, literal := range literals.Items() {
-		s.mirrorText(use, literal, "")
+func (k kustomizer) configMapGenerator(generator *yamledit.Node, at slot) {
+	use := k.generator(generator, at, k.substituter.substituteLiteral)
+	for _, literal := range generator.Get("literals").Items() {
+		k.mirrorer.mirrorText(use, literal, "")
 	}
-
-	if use.Always&kube.NoSubstitution == 0 && s.options.Seal {
-		holds := holdsPlaceholder(generator)
-		for _, name := range layout.GeneratorInputs(s.file.Name, generator) {
-			if input := s.files[name]; input != nil && input.isText {
-				holds = holds || placeholder.Present(string(input.output().Data))
-			}
-		}
-		s.seal(generator, "options", holds)
+	keepsPlaceholder := func(name string) bool {
+		input := k.run.files[name]
+		return input != nil && input.isText && placeholder.Present(string(input.output().Data))
+	}
+	if k.options.Seal && use.Always&kube.NoSubstitution == 0 &&
+		(holdsPlaceholder(generator) || slices.ContainsFunc(layout.GeneratorInputs(k.fileName, generator), keepsPlaceholder)) {
+		k.seal(generator, "options")
 	}
 }
 
-// secretGenerator leaves the literals: Flux only ever sees them encoded.
-func (s *scope) secretGenerator(generator *yamledit.Node, at slot) {
-	literals := generator.Get("literals")
-	s.unlessOptedOut(s.generatorUse(generator), kube.NoSubstitution, generator, func() {
-		s.substituteEntries(generator, at, func(value *yamledit.Node) bool { return value == literals })
-		for _, literal := range literals.Items() {
-			if s.substitutes() && strings.Contains(literal.Text(), "${") {
-				s.warn(s.place(literal), rules.NotTransformed, "placeholders in a secretGenerator are not substituted, here or by Flux",
-					"write the Secret as a manifest with stringData")
-			}
-		}
-	})
+// secretLiteral only warns: Flux sees the literals of a secretGenerator as base64, and so never substitutes in them.
+func (k kustomizer) secretLiteral(literal *yamledit.Node) {
+	if k.options.substitutes() && strings.Contains(literal.Text(), "${") {
+		k.warn(k.place(literal), rules.NotTransformed, "placeholders in a secretGenerator are not substituted, here or by Flux",
+			"write the Secret as a manifest with stringData")
+	}
 }
 
-func (s *scope) inlinePatch(patch layout.PatchEntry) {
+func (k kustomizer) inlinePatch(patch layout.PatchEntry) {
 	host := patch.Inline
-	var edits []yamledit.Edit
+	var documents []*yamledit.Document
 	for _, source := range yamledit.Split(host.Value) {
 		parse := func() (*yamledit.Document, error) { return host.ParseEmbedded(source) }
-		document, err := parse()
-		if err == nil && document.Root != nil && !kube.IsEncrypted(document.Root) {
-			s.patch(document, parse, s.useOf(host, document.Root.Offset()), patch.Target)
-			var more []yamledit.Edit
-			more, err = document.Edits()
-			edits = append(edits, more...)
-		}
+		parsed, err := parse()
 		if err != nil {
-			s.documentFault(err)
+			k.documentFault(err)
+		} else if parsed.Root != nil && !kube.IsEncrypted(parsed.Root) {
+			use := k.useAt(host.Offset(), parsed.Root.Offset())
+			use.Always |= layout.CommonOptOut(k.object)
+			k.patch(parsed, parse, use, patch.Target)
+			documents = append(documents, parsed)
 		}
 	}
-	if len(edits) > 0 {
-		host.Patch(edits)
+	if err := host.WriteEmbedded(documents); err != nil {
+		k.documentFault(err)
 	}
 }

@@ -12,55 +12,73 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/secret"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
 
-var optedOut = &imagescan.Reason{Why: "its object opts out"}
-
-func (s *scope) mirrorImages(use layout.Use, root *yamledit.Node, isPartial bool) {
-	s.scan(use, root, func(scanner *imagescan.Scanner) error { return scanner.Scan(root, s.objectType, isPartial) })
+// mirroring is what the documents of a run share to mirror their images.
+type mirroring struct {
+	options      images.Options
+	mirror       *images.Mirror
+	rules        []imagescan.Rule
+	secretValues *secret.Values
+	layout       *layout.Layout
+	folders      func() map[string]bool
+	// earlyFates are those of the documents that were transformed before the kustomizations.
+	earlyFates fates
 }
 
-func (s *scope) mirrorText(use layout.Use, n *yamledit.Node, label string) {
+// mirrorer lists the images of one document, and points them at the mirror. A nil one does nothing.
+type mirrorer struct {
+	*recorder
+	*mirroring
+	// isCopied is set for a file that must not change.
+	isCopied bool
+}
+
+var optedOut = &imagescan.Reason{Why: "its object opts out"}
+
+// mirrorImages passes over the skipped nodes. An object that is partial, such as a patch, need not name its image.
+func (m *mirrorer) mirrorImages(use layout.Use, root *yamledit.Node, isPartial bool, skipped ...*yamledit.Node) {
+	m.scan(use, root, func(scanner *imagescan.Scanner) error {
+		scanner.SetAside = skipped
+		return scanner.Scan(root, m.objectType, isPartial)
+	})
+}
+
+func (m *mirrorer) mirrorText(use layout.Use, n *yamledit.Node, label string) {
 	if n.Is(yamledit.Scalar) {
-		s.scan(use, n, func(scanner *imagescan.Scanner) error { return scanner.Text(n, label) })
+		m.scan(use, n, func(scanner *imagescan.Scanner) error { return scanner.Text(n, label) })
 	}
 }
 
 // scan also walks what opts out, so that its images are listed as left.
-func (s *scope) scan(use layout.Use, root *yamledit.Node, walk func(*imagescan.Scanner) error) {
-	if !s.scansImages {
+func (m *mirrorer) scan(use layout.Use, root *yamledit.Node, walk func(*imagescan.Scanner) error) {
+	if m == nil {
 		return
 	}
-	isOptedOut := use.Always&kube.NoMirroring != 0 || s.file.Handling == Copy
-	scanner := &imagescan.Scanner{
-		Rules: s.imageRules, OCISources: s.options.Images.OCISources, SetAside: s.setAside,
-		Visit: func(site imagescan.Site) (images.Destination, bool) {
-			if isOptedOut {
-				site.Left = optedOut
-			}
-			return s.visitImage(site)
-		},
-	}
-	work := func() {
-		if err := walk(scanner); err != nil {
-			s.documentFault(err)
+	scanner := &imagescan.Scanner{Rules: m.rules, OCISources: m.options.OCISources, Visit: m.visitImage}
+	if use.Always&kube.NoMirroring != 0 || m.isCopied {
+		use = layout.Use{}
+		scanner.Visit = func(site imagescan.Site) (images.Destination, bool) {
+			site.Left = optedOut
+			return m.visitImage(site)
 		}
 	}
-	if isOptedOut {
-		work()
-	} else {
-		s.unlessOptedOut(use, kube.NoMirroring, root, work)
-	}
+	m.unlessOptedOut(use, kube.NoMirroring, root, func() {
+		if err := walk(scanner); err != nil {
+			m.documentFault(err)
+		}
+	})
 }
 
-func (s *scope) visitImage(site imagescan.Site) (images.Destination, bool) {
+func (m *mirrorer) visitImage(site imagescan.Site) (images.Destination, bool) {
 	probe := ""
 	if site.Form == imagescan.Registry {
 		probe = imagescan.RegistryProbe
 	}
-	destination, err := s.mirror.Rewrite(site.Reference + probe)
+	destination, err := m.mirror.Rewrite(site.Reference + probe)
 	isSettled := errors.Is(err, images.ErrSkipped) || errors.Is(err, images.ErrMirrored)
 	switch {
 	case site.Reference == "" && site.Left == optedOut:
@@ -74,22 +92,23 @@ func (s *scope) visitImage(site imagescan.Site) (images.Destination, bool) {
 		site.Left = &imagescan.Reason{Why: site.Left.Why}
 	}
 	if site.Form == imagescan.OverrideName && site.Left == nil {
-		site.Left = s.overrideStays(site, destination)
+		site.Left = m.overrideStays(site, destination)
 	}
 	if site.Form != imagescan.OverrideName && !errors.Is(err, images.ErrMirrored) {
-		s.noteFate(site.Reference, site.Left == nil)
+		m.fates.note(site.Reference, site.Left == nil)
 	}
-	s.recordImage(site, strings.TrimSuffix(destination.String(), probe))
+	m.recordImage(site, strings.TrimSuffix(destination.String(), probe))
 	return destination, site.Left == nil
 }
 
-func (s *scope) recordImage(site imagescan.Site, mirrored string) {
+func (m *mirrorer) recordImage(site imagescan.Site, mirrored string) {
 	image := Image{
-		Place:   s.placeAt(site.Node, site.Node.PositionAt(site.Offset)),
+		Place:   m.placeIn(site.Node, site.Offset),
 		Partial: site.Form != imagescan.Whole || imageref.MaskTemplates(site.Reference, "\x00") != site.Reference,
-		Secret:  s.isSecret(site),
+		Secret:  m.isSecret(site),
 	}
-	if image.Selector = site.Form == imagescan.OverrideName; image.Selector && site.Reference != site.Node.Value {
+	image.Selector = site.Form == imagescan.OverrideName
+	if image.Selector && site.Reference != site.Node.Value {
 		image.Partial = false // With its newTag it is what will be pulled.
 	}
 	if !image.Secret {
@@ -97,49 +116,49 @@ func (s *scope) recordImage(site imagescan.Site, mirrored string) {
 	}
 	if site.Left != nil {
 		image.Left = site.Left.Why
-		s.images = append(s.images, image)
+		m.images = append(m.images, image)
 		if site.Left.Fix != "" {
-			s.missedImage(image, site.Left.Why, site.Left.Fix, site.Left.Terms...)
+			m.missedImage(image, site.Left.Why, site.Left.Fix, site.Left.Terms...)
 		}
 		return
 	}
 	if !image.Secret {
 		image.Mirror = mirrored
 	}
-	s.images = append(s.images, image)
-	s.note(Change{Place: image.Place, Rule: ruleImage, Before: image.Reference, After: image.Mirror, Secret: image.Secret})
+	m.images = append(m.images, image)
+	m.note(Change{Place: image.Place, Rule: ruleImage, Before: image.Reference, After: image.Mirror, Secret: image.Secret})
 }
 
-func (s *scope) missedImage(image Image, why, fix string, terms ...advice.Term) {
-	if !s.mirrors() {
+func (m *mirrorer) missedImage(image Image, why, fix string, terms ...advice.Term) {
+	if !m.options.HasMirror() {
 		return
 	}
 	message := why
 	if image.Reference != "" || image.Secret {
 		message = fmt.Sprintf("%s is not mirrored: %s", shown(image.Reference, image.Secret), why)
 	}
-	report := s.warn
-	if s.options.Images.StrictImages {
-		report = s.fail
+	report := m.warn
+	if m.options.StrictImages {
+		report = m.fail
 	}
 	report(image.Place, rules.ImageLeft, message, fix, terms...)
 }
 
 // isSecret reports whether a reference is in a Secret, or was made from a secret value.
-func (s *scope) isSecret(site imagescan.Site) bool {
+func (m *mirrorer) isSecret(site imagescan.Site) bool {
 	if site.Reference == "" {
 		return false
 	}
-	if s.objectType.IsCore("Secret") || s.secretValues.In(site.Reference) {
+	if m.objectType.IsCore("Secret") || m.secretValues.In(site.Reference) {
 		return true
 	}
 	for n := site.Node; n != nil; n = n.Enclosing() {
-		if s.secrets[n] {
+		if m.secrets[n] {
 			return true
 		}
 	}
 	// A registry or a tag may come from the fields beside it.
 	parent := site.Node.Parent()
-	return s.secrets != nil && parent != nil && !strings.Contains(site.Node.Value, site.Reference) &&
-		slices.ContainsFunc(parent.Content, func(n *yamledit.Node) bool { return s.secrets[n] })
+	return m.secrets != nil && parent != nil && !strings.Contains(site.Node.Value, site.Reference) &&
+		slices.ContainsFunc(parent.Content, func(n *yamledit.Node) bool { return m.secrets[n] })
 }

@@ -11,6 +11,13 @@ import (
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
+// mutator carries out apply-time-mutation annotations.
+type mutator struct {
+	*waiter
+	typist   typist
+	schemaOf schemaLookup
+}
+
 // mutation is an entry of an apply-time-mutation annotation that has its value and its place.
 type mutation struct {
 	live.Mutation
@@ -25,40 +32,41 @@ func annotationOf(object *yamledit.Node) *yamledit.Node {
 
 // mutate carries out an object's annotation, all of it or none, and then
 // removes it: a later pass by Flux would fail on its tokens.
-func (s *scope) mutate(object *yamledit.Node, escapes bool) {
+func (u *mutator) mutate(object *yamledit.Node, escapes bool) {
 	annotation := annotationOf(object)
-	if s.options.Live == nil || annotation == nil || s.needs != nil || s.file.Handling == Copy {
+	if u.session == nil || annotation == nil || u.needs != nil {
 		return
 	}
 	entries, err := live.ParseMutations(annotation.Text(), object.Get("metadata", "namespace").Text())
 	if err != nil {
-		s.liveFault(s.place(annotation), "cannot read the annotation: "+err.Error(), s.options.Live.LeavesAnnotations())
+		u.liveFault(u.place(annotation), "cannot read the annotation: "+err.Error(), u.session.LeavesAnnotations())
 		return
 	}
 	var mutations []mutation
 	for _, entry := range entries {
-		if m, ok := s.resolveMutation(object, entry); ok {
+		if m, ok := u.resolveMutation(object, entry); ok {
 			mutations = append(mutations, m)
 		}
 	}
 	if len(mutations) < len(entries) {
 		return
 	}
-	at := slot{typ: s.schemaOf(s.objectType)}
+	at := slot{typ: u.schemaOf(u.objectType)}
 	for i, m := range mutations {
 		isLast := !slices.ContainsFunc(mutations[i+1:], func(later mutation) bool { return later.target == m.target })
-		s.applyMutation(m, at.follow(m.steps), isLast, escapes)
+		u.applyMutation(m, at.follow(m.steps), isLast, escapes)
 	}
 	annotation.Remove()
 }
 
-func (s *scope) resolveMutation(object *yamledit.Node, entry live.Mutation) (m mutation, ok bool) {
-	m, place := mutation{Mutation: entry}, s.place(annotationOf(object))
-	leaves := s.options.Live.LeavesAnnotations()
-	value, lack := s.options.Live.Resolve(entry.Source)
-	if m.value = value; lack != nil {
-		// Without a pattern, it may be written for kpt, whose JSONPath has more to it.
-		s.lack(place, lack, leaves && (live.IsMissing(lack) || entry.Pattern == ""))
+func (u *mutator) resolveMutation(object *yamledit.Node, entry live.Mutation) (m mutation, ok bool) {
+	m, place := mutation{Mutation: entry}, u.place(annotationOf(object))
+	leaves := u.session.LeavesAnnotations()
+	value, lack := u.session.Resolve(entry.Source)
+	m.value = value
+	if lack != nil {
+		// An entry without a pattern may be meant for kpt, which reads paths that we do not.
+		u.lack(place, lack, leaves && (live.IsMissing(lack) || entry.Pattern == ""))
 		return m, false
 	}
 
@@ -66,9 +74,9 @@ func (s *scope) resolveMutation(object *yamledit.Node, entry live.Mutation) (m m
 	m.target, m.steps, err = live.Find(object, entry.TargetPath)
 	switch {
 	case err != nil:
-		s.liveFault(place, fmt.Sprintf("targetPath %s: %v", entry.TargetPath, err), leaves)
+		u.liveFault(place, fmt.Sprintf("targetPath %s: %v", entry.TargetPath, err), leaves)
 	case entry.Token != "" && m.target.Kind != yamledit.Scalar:
-		s.liveFault(place, fmt.Sprintf("targetPath %s is a list or a map, and a token needs a string", entry.TargetPath), leaves)
+		u.liveFault(place, fmt.Sprintf("targetPath %s is a list or a map, and a token needs a string", entry.TargetPath), leaves)
 	default:
 		return m, true
 	}
@@ -76,19 +84,20 @@ func (s *scope) resolveMutation(object *yamledit.Node, entry live.Mutation) (m m
 }
 
 // applyMutation types the target only once its last token has been replaced.
-func (s *scope) applyMutation(m mutation, at slot, isLast, escapes bool) {
+func (u *mutator) applyMutation(m mutation, at slot, isLast, escapes bool) {
 	n := m.target
-	e := expansion{whole: m.Token == "" || m.Token == n.Value, usage: usage{secret: m.value.Secret || s.secrets[n]}}
-	before, wasTyped := s.beforeChange(n, e), n.Style == yamledit.Plain && yamledit.Read(n.Value).Type != yamledit.String && !n.IsNull()
-	if s.secrets[n] || m.Token == "" && s.objectType.IsCore("Secret") {
+	e := expansion{whole: m.Token == "" || m.Token == n.Value, usage: usage{secret: m.value.Secret || u.secrets[n]}}
+	before, wasTyped := u.beforeChange(n, e), n.Style == yamledit.Plain && yamledit.Read(n.Value).Type != yamledit.String && !n.IsNull()
+	if u.secrets[n] || m.Token == "" && u.objectType.IsCore("Secret") {
 		before = ""
 	}
 	if n.Kind != yamledit.Scalar {
 		n.Clear()
 		wasTyped = false
 	}
-	if e.edits = replacements(n.Value, m.Token, m.value.Text); e.edits == nil {
-		s.warn(s.place(n), rules.LiveValue, "the field does not hold the token "+shortened(m.Token)+", so nothing is replaced", "correct the token or targetPath")
+	e.edits = replacements(n.Value, m.Token, m.value.Text)
+	if e.edits == nil {
+		u.warn(u.place(n), rules.LiveValue, "the field does not hold the token "+shortened(m.Token)+", so nothing is replaced", "correct the token or targetPath")
 		return
 	}
 	if escapes {
@@ -99,17 +108,17 @@ func (s *scope) applyMutation(m mutation, at slot, isLast, escapes bool) {
 	_, isLossless := losslessScalar(e.text)
 	switch {
 	case isLast && (at.typ.Kind() != schema.Unknown || n.Tag() != ""):
-		if _, ok := s.assign(n, e, at); !ok {
+		if _, ok := u.typist.assign(n, e, at); !ok {
 			return
 		}
 	case m.Token == "" && isLossless && (m.value.IsJSON || m.Pattern != "" && wasTyped):
 		n.SetLiteral(e.text)
-	case m.Token == "" && m.value.IsJSON && s.parseCollection(e.text) != nil:
-		n.SetCollection(s.parseCollection(e.text))
+	case m.Token == "" && m.value.IsJSON && u.typist.parseCollection(e.text) != nil:
+		n.SetCollection(u.typist.parseCollection(e.text))
 	default:
 		n.Patch(e.edits)
 	}
-	s.record(n, rules.LiveValue, before, e)
+	u.record(n, rules.LiveValue, before, e)
 }
 
 // replacements puts value in the place of each token in text; without a token, of all of it.

@@ -58,3 +58,8 @@ const (
 	// UndefinedKeep leaves them for a later pass by Flux, and escapes values against that pass.
 	UndefinedKeep Undefined = "keep"
 )
+
+func (o *Options) substitutes() bool { return o.Always || len(o.Variables) > 0 }
+
+// hasSecondPass reports whether Flux will substitute in the output. Sealing prevents that.
+func (o *Options) hasSecondPass() bool { return o.Undefined == UndefinedKeep && !o.Seal }

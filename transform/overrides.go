@@ -3,12 +3,13 @@ package transform
 import (
 	"path"
 	"strings"
-	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/imageref"
 	"github.com/flux-transform/flux-transform/internal/core/imagescan"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
 
@@ -31,56 +32,46 @@ func imageName(reference string) string {
 	return reference
 }
 
-func (s *scope) noteFate(reference string, isMoved bool) {
-	if s.imageFates == nil {
-		s.imageFates = map[string]fate{}
-	}
+// fates are by the name of an image, without its version.
+type fates map[string]fate
+
+func (f fates) note(reference string, isMoved bool) {
 	if isMoved {
-		s.imageFates[imageName(reference)] |= moved
+		f[imageName(reference)] |= moved
 	} else {
-		s.imageFates[imageName(reference)] |= stayed
+		f[imageName(reference)] |= stayed
 	}
 }
 
-// fateLog gathers the fates of documents as each is done.
-type fateLog struct {
-	mu    sync.Mutex
-	fates map[string]fate
-}
-
-func (l *fateLog) add(fates map[string]fate) {
-	if fates == nil {
-		return
+func (f fates) with(other fates) fates {
+	if f == nil {
+		return other
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.fates == nil {
-		l.fates = map[string]fate{}
+	for name, fate := range other {
+		f[name] |= fate
 	}
-	for name, f := range fates {
-		l.fates[name] |= f
-	}
+	return f
 }
 
 // overrideStays returns why the name of an images: entry must not move, or nil if it must.
-func (s *scope) overrideStays(site imagescan.Site, destination images.Destination) *imagescan.Reason {
+func (m *mirrorer) overrideStays(site imagescan.Site, destination images.Destination) *imagescan.Reason {
 	name, renames := imageName(site.Reference), site.Node.Parent().Get("newName") != nil
 	elsewhere := &imagescan.Reason{Why: "it selects images in manifests that are not rendered here"}
 	if !renames {
 		elsewhere.Fix = "add newName: " + imageName(destination.String()) + " to the entry"
 	}
 
-	own := s.imageFates[name]
-	all := own | s.fates[name]
+	own := m.fates[name]
+	all := own | m.earlyFates[name]
 	switch {
-	case s.objectType.IsKustomizeFile():
-		if all&moved == 0 && s.layout.HasRemote(s.file.Name) {
+	case m.objectType.IsKustomizeFile():
+		if all&moved == 0 && m.layout.HasRemote(m.fileName) {
 			return elsewhere
 		}
 	case own&moved != 0: // A post-renderer, for an image that the release's own values name.
-	case all&moved == 0 || !kube.TypeOf(s.object).IsFluxKustomization():
+	case all&moved == 0 || !kube.TypeOf(m.object).IsFluxKustomization():
 		return elsewhere
-	case !s.holdsFolder(s.object.Get("spec", "path").Text()):
+	case !m.folders()[strings.TrimPrefix(path.Clean("/"+m.object.Get("spec", "path").Text()), "/")]:
 		elsewhere.Fix = "if this Kustomization applies manifests that were mirrored, change name to " + imageName(destination.String())
 		return elsewhere
 	}
@@ -88,20 +79,16 @@ func (s *scope) overrideStays(site imagescan.Site, destination images.Destinatio
 	if all == stayed {
 		return &imagescan.Reason{Why: "the images that it selects were left"}
 	}
-	if all&stayed != 0 || s.layout.HasRemote(s.file.Name) {
-		image := Image{Place: s.place(site.Node)}
-		s.missedImage(image, "this entry moves with the images that were mirrored, and will not match any of that name that were left or are fetched",
+	if all&stayed != 0 || m.layout.HasRemote(m.fileName) {
+		image := Image{Place: m.place(site.Node)}
+		m.missedImage(image, "this entry moves with the images that were mirrored, and will not match any of that name that were left or are fetched",
 			"add a second entry with the old name, or use %s", advice.Command("build", ""))
 	}
 	return nil
 }
 
-// holdsFolder reports whether the run has files in a folder, given from the repository's root.
-func (r *run) holdsFolder(folder string) bool {
-	return r.folders()[strings.TrimPrefix(path.Clean("/"+folder), "/")]
-}
-
-// foldersOf returns each run of folders in the files' paths, since the repository's root may be anywhere in them.
+// foldersOf returns what a spec.path could call the files' folders. The repository's root is not known,
+// so a/b/c.yaml gives a, b, a/b and the root itself.
 func foldersOf(files []*file) map[string]bool {
 	folders := map[string]bool{}
 	for _, f := range files {
@@ -116,4 +103,17 @@ func foldersOf(files []*file) map[string]bool {
 		}
 	}
 	return folders
+}
+
+// reportRemote points out what kustomize will fetch, whose images are out of reach.
+func (m *mirrorer) reportRemote(root *yamledit.Node) {
+	if m == nil {
+		return
+	}
+	for _, reference := range layout.References(root) {
+		if reference.Role == layout.Resource && layout.IsRemote(reference.Path) && !m.layout.Holds(m.fileName, reference.Path) {
+			m.missedImage(Image{Place: m.place(reference.Node)}, "the images in a remote resource are not mirrored",
+				"keep a copy of it in the repository, or use %s", advice.Command("build", "allow-remote-bases"))
+		}
+	}
 }

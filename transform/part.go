@@ -15,20 +15,20 @@ import (
 const partBytes = 16 << 10
 
 // part is documents that follow each other in a file. One goroutine transforms
-// them and keeps only what they yield, so a document that yields nothing costs nothing.
+// them and keeps only their outcome, so that no parsed tree stays in memory.
 type part struct {
 	file *file
 	text yamledit.Source
 	// isLate is set for kustomizations, which depend on what became of the files that they name.
 	isLate bool
 
-	yield
+	outcome
 	// lastGrown is the line of the last document that values have added to.
 	lastGrown int
 }
 
-// yield is what remains of the work on one or more documents.
-type yield struct {
+// outcome is what remains of the work on one or more documents.
+type outcome struct {
 	edits       []yamledit.Edit
 	changes     []Change
 	images      []Image
@@ -37,22 +37,16 @@ type yield struct {
 	holdsSecret bool
 	// grown counts the bytes that values have added.
 	grown int
-	// definitions inform other documents.
+	// definitions and fates inform the work on other documents.
 	definitions []definition
+	fates       fates
 }
 
-func (y *yield) add(other yield) {
-	y.edits, y.changes, y.images = joined(y.edits, other.edits), joined(y.changes, other.changes), joined(y.images, other.images)
-	y.diagnostics, y.definitions = joined(y.diagnostics, other.diagnostics), joined(y.definitions, other.definitions)
-	y.objects, y.grown, y.holdsSecret = y.objects+other.objects, y.grown+other.grown, y.holdsSecret || other.holdsSecret
-}
-
-// joined spares the copy of a first list, which for a large document is the only one.
-func joined[T yamledit.Edit | Change | Image | Diagnostic | definition](list, more []T) []T {
-	if list == nil {
-		return more
-	}
-	return append(list, more...)
+func (o *outcome) add(other outcome) {
+	o.edits, o.changes, o.images = append(o.edits, other.edits...), append(o.changes, other.changes...), append(o.images, other.images...)
+	o.diagnostics, o.definitions = append(o.diagnostics, other.diagnostics...), append(o.definitions, other.definitions...)
+	o.fates = o.fates.with(other.fates)
+	o.objects, o.grown, o.holdsSecret = o.objects+other.objects, o.grown+other.grown, o.holdsSecret || other.holdsSecret
 }
 
 // divide cuts a file that is to be read into parts.
@@ -92,13 +86,31 @@ func (p *part) transform(ctx context.Context, r *run, room int) {
 		if ctx.Err() != nil {
 			return
 		}
-		s := scope{run: r, file: p.file, source: source}
-		s.transform()
-		if p.add(s.yield); s.grown > 0 {
+		done := r.transform(p.file, source)
+		p.add(done)
+		if done.grown > 0 {
 			p.lastGrown = source.Line
 		}
 		if p.grown > room {
 			return
+		}
+	}
+}
+
+// documentsWith yields the YAML documents that hold a word, and their files.
+func documentsWith(files []*file, word string) iter.Seq2[*file, yamledit.Source] {
+	return func(yield func(*file, yamledit.Source) bool) {
+		for _, f := range files {
+			for _, p := range f.parts {
+				if f.isText || !strings.Contains(p.text.Text, word) {
+					continue
+				}
+				for source := range p.documents() {
+					if strings.Contains(source.Text, word) && !yield(f, source) {
+						return
+					}
+				}
+			}
 		}
 	}
 }

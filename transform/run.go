@@ -7,23 +7,22 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
-// run is one call of a Transformer. Its parts are transformed in parallel, each
-// document in a scope of its own, and only read what is here.
+// run is one call of a Transformer. Its parts are transformed in parallel, and only read what is here.
 type run struct {
 	*Transformer
-	scansImages, checksConflicts, keepsChanges bool
+	checksConflicts bool
 
-	files   map[string]*file
-	layout  *layout.Layout
-	crds    *crdIndex
-	folders func() map[string]bool
-	// fates is filled between the two rounds of parts, from what the first has left in pending.
-	fates   map[string]fate
-	pending fateLog
+	files    map[string]*file
+	layout   *layout.Layout
+	schemaOf schemaLookup
+	// mirroring is nil if images are neither mirrored nor listed.
+	mirroring *mirroring
+	speller   speller
 }
 
 func (r *run) execute(ctx context.Context, inputs []File) *Result {
@@ -45,7 +44,11 @@ func (r *run) execute(ctx context.Context, inputs []File) *Result {
 	if faults := r.transformAll(ctx, early); faults != nil {
 		return &Result{Diagnostics: faults}
 	}
-	r.fates, r.pending.fates = r.pending.fates, nil
+	if r.mirroring != nil {
+		for _, p := range early {
+			r.mirroring.earlyFates, p.fates = r.mirroring.earlyFates.with(p.fates), nil
+		}
+	}
 	if faults := r.transformAll(ctx, late); faults != nil {
 		return &Result{Diagnostics: faults}
 	}
@@ -73,9 +76,10 @@ func (r *run) transformAll(ctx context.Context, parts []*part) []Diagnostic {
 	workers.Wait()
 	total := 0
 	for _, p := range parts {
-		if total += p.grown; total > limit {
+		total += p.grown
+		if total > limit {
 			place := Place{File: p.file.Name, Line: p.lastGrown, Column: 1}
-			return r.withSourceLines(p, append(p.diagnostics, limitFault(place, "the documents grow too large together", "fileBytes", limit)))
+			return r.completed(p, append(p.diagnostics, limitFault(place, "the documents grow too large together", "fileBytes", limit)))
 		}
 	}
 	return nil
@@ -106,10 +110,15 @@ func (r *run) load(inputs []File) []*file {
 			f.divide()
 		}
 	}
-	r.checksConflicts = r.substitutes() && slices.ContainsFunc(files, (*file).mayDefine)
-	r.keepsChanges = r.checksConflicts || !r.options.OmitChanges
-	r.crds = newCRDIndex(files)
-	r.folders = sync.OnceValue(func() map[string]bool { return foldersOf(files) })
+	r.checksConflicts = r.options.substitutes() && slices.ContainsFunc(files, (*file).mayDefine)
+	r.schemaOf = newSchemaLookup(files, &r.options)
+	r.speller = speller{defined: r.names, suggestions: map[string]advice.Term{}}
+	if r.options.Images.HasMirror() || r.options.ListImages {
+		r.mirroring = &mirroring{
+			options: r.options.Images, mirror: r.mirror, rules: r.imageRules, secretValues: &r.secretValues, layout: r.layout,
+			folders: sync.OnceValue(func() map[string]bool { return foldersOf(files) }),
+		}
+	}
 	return files
 }
 
@@ -124,14 +133,14 @@ func (r *run) collect(files []*file) *Result {
 		changes = 0
 	}
 	result := &Result{Changes: slices.Grow([]Change(nil), changes), Images: slices.Grow([]Image(nil), images)}
-	conflicts, collisions := r.newConflictCheck(files), newCollisionCheck()
+	conflicts, collisions := newConflictCheck(files, r.options.Variables), newCollisionCheck()
 	for _, f := range files {
 		if f.Handling == Copy {
 			continue
 		}
 		var diagnostics []Diagnostic
 		for _, p := range f.parts {
-			found := r.withSourceLines(p, slices.Concat(p.diagnostics, conflicts.check(p), collisions.check(p.images)))
+			found := r.completed(p, slices.Concat(p.diagnostics, conflicts.check(p), collisions.check(p.images)))
 			if r.options.OmitChanges {
 				p.changes = nil
 			}

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -11,24 +12,22 @@ import (
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
-// slot is what is known of the place where a value lands.
-type slot struct {
-	typ *schema.Type
-	// isEntry is set in a list, and in a map whose keys are free.
-	isEntry bool
-	foreign foreign
+// substituter walks a tree. It has each scalar with a placeholder expanded, and typed by its slot.
+type substituter struct {
+	*recorder
+	expander           *expander
+	typist             typist
+	schemaOf           schemaLookup
+	isOn, repairsTypes bool
+	// skipped are nodes that the walk passes over.
+	skipped []*yamledit.Node
 }
 
-func (at slot) field(key string) slot {
-	typ := at.typ.Field(key)
-	return slot{typ: typ, isEntry: typ == at.typ.Elem(), foreign: at.foreign}
-}
-
-func (at slot) item() slot {
-	if at.typ.Kind() != schema.List {
-		return slot{isEntry: true, foreign: at.foreign}
-	}
-	return slot{typ: at.typ.Elem(), isEntry: true, foreign: at.foreign}
+// without returns a substituter that passes over some nodes.
+func (s *substituter) without(nodes ...*yamledit.Node) *substituter {
+	narrowed := *s
+	narrowed.skipped = nodes
+	return &narrowed
 }
 
 func holdsPlaceholder(n *yamledit.Node) bool {
@@ -41,33 +40,41 @@ func holdsPlaceholder(n *yamledit.Node) bool {
 }
 
 // hasWork reports whether substitution or repair could change n.
-func (s *scope) hasWork(n *yamledit.Node) bool {
-	return s.options.RepairTypes || s.substitutes() && holdsPlaceholder(n)
+func (s *substituter) hasWork(n *yamledit.Node) bool {
+	return s.repairsTypes || s.isOn && holdsPlaceholder(n)
 }
 
-func (s *scope) substituteObject(object *yamledit.Node) {
+func (s *substituter) substituteObject(object *yamledit.Node) {
 	if !s.hasWork(object) {
 		return
 	}
 	// The type may itself be a placeholder, and decides all the rest.
 	apiVersion, kind := object.Get("apiVersion"), object.Get("kind")
-	common := slot{typ: schema.Lookup("", "")}
-	for _, n := range []*yamledit.Node{apiVersion, kind} {
-		if n != nil {
-			s.substitute(n, common.field("kind"))
-		}
-	}
+	s.substitute(apiVersion, stringSlot())
+	s.substitute(kind, stringSlot())
 	s.objectType = kube.TypeOf(object)
-	at := slot{typ: s.schemaOf(s.objectType), foreign: foreignOf(object)}
-	if object.Kind != yamledit.Mapping {
-		s.substitute(object, at)
-		return
-	}
-	s.substituteEntries(object, at, func(value *yamledit.Node) bool { return value == apiVersion || value == kind })
+	s.without(apiVersion, kind).substitute(object, slot{typ: s.schemaOf(s.objectType), foreign: foreignOf(object)})
 }
 
-func (s *scope) substitute(n *yamledit.Node, at slot) {
-	if slices.Contains(s.setAside, n) {
+// substitutePatch types a strategic merge or JSON patch as a part of its target.
+func (s *substituter) substitutePatch(root *yamledit.Node, target kube.Type) {
+	at := slot{typ: cmp.Or(s.schemaOf(target), schema.Lookup("", "")), foreign: foreignOf(root)}
+	if !kube.IsJSONPatch(root) {
+		s.substitute(root, at)
+		return
+	}
+	for _, operation := range root.Items() {
+		for key, value := range operation.AllEntries() {
+			if key.Value != "value" {
+				s.substitute(value, stringSlot())
+			}
+		}
+		s.substitute(operation.Get("value"), at.follow(kube.PatchPath(operation)))
+	}
+}
+
+func (s *substituter) substitute(n *yamledit.Node, at slot) {
+	if n == nil || slices.Contains(s.skipped, n) {
 		return
 	}
 	switch n.Kind {
@@ -78,26 +85,23 @@ func (s *scope) substitute(n *yamledit.Node, at slot) {
 			s.substitute(item, at.item())
 		}
 	case yamledit.Mapping:
-		s.substituteEntries(n, at, nil)
+		s.substituteEntries(n, at)
 	}
 }
 
-// substituteEntries passes over the values for which skip, if given, is true.
-func (s *scope) substituteEntries(mapping *yamledit.Node, at slot, skip func(value *yamledit.Node) bool) {
+func (s *substituter) substituteEntries(mapping *yamledit.Node, at slot) {
 	keyChanged := false
 	for key, value := range mapping.AllEntries() {
-		if key.Kind == yamledit.Scalar && s.substitutes() && placeholder.Present(key.Value) {
+		if key.Kind == yamledit.Scalar && s.isOn && placeholder.Present(key.Value) {
 			s.substituteScalar(key, slot{foreign: at.foreign})
 			keyChanged = true
 		}
-		if skip == nil || !skip(value) {
-			inner := at.field(key.Value)
-			if key.IsMergeKey() { // A placeholder that is to give the entries.
-				inner = slot{typ: at.typ}
-			}
-			inner.foreign = at.foreign.enter(mapping, key.Value)
-			s.substitute(value, inner)
+		inner := at.field(key.Value)
+		if key.IsMergeKey() { // In <<: ${X}, the value gives entries of this very mapping.
+			inner = slot{typ: at.typ}
 		}
+		inner.foreign = at.foreign.enter(mapping, key.Value)
+		s.substitute(value, inner)
 	}
 	if keyChanged {
 		s.checkKeys(mapping)
@@ -105,7 +109,7 @@ func (s *scope) substituteEntries(mapping *yamledit.Node, at slot, skip func(val
 }
 
 // checkKeys reports keys that substitution has made equal.
-func (s *scope) checkKeys(mapping *yamledit.Node) {
+func (s *substituter) checkKeys(mapping *yamledit.Node) {
 	seen := map[string]*yamledit.Node{}
 	for key := range mapping.AllEntries() {
 		first, ok := seen[key.Value]
@@ -119,27 +123,27 @@ func (s *scope) checkKeys(mapping *yamledit.Node) {
 	}
 }
 
-func (s *scope) substituteScalar(n *yamledit.Node, at slot) {
+func (s *substituter) substituteScalar(n *yamledit.Node, at slot) {
 	if !placeholder.Present(n.Value) {
 		s.repair(n, at)
 		return
 	}
-	if !s.substitutes() {
+	if !s.isOn {
 		return
 	}
-	e, ok := s.expand(n, 0, len(n.Value), at.foreign)
+	e, ok := s.expander.expand(n, 0, len(n.Value), at.foreign)
 	if !ok {
 		return
 	}
 	before := s.beforeChange(n, e)
-	if rule, ok := s.assign(n, e, at); ok {
+	if rule, ok := s.typist.assign(n, e, at); ok {
 		s.record(n, rule, before, e)
 	}
 }
 
 // repair quotes a literal that Kubernetes would refuse in a string field.
-func (s *scope) repair(n *yamledit.Node, at slot) {
-	if !s.options.RepairTypes || !isString(at.typ.Kind()) || n.Style != yamledit.Plain || n.Tag() != "" {
+func (s *substituter) repair(n *yamledit.Node, at slot) {
+	if !s.repairsTypes || !isString(at.typ.Kind()) || n.Style != yamledit.Plain || n.Tag() != "" {
 		return
 	}
 	if read := yamledit.Read(n.Value).Type; read == yamledit.String || read == yamledit.Null {
@@ -152,5 +156,3 @@ func (s *scope) repair(n *yamledit.Node, at slot) {
 	n.SetString(n.Value)
 	s.note(change)
 }
-
-func isString(kind schema.Kind) bool { return kind == schema.String || kind == schema.Base64 }

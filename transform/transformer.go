@@ -108,7 +108,7 @@ func (t *Transformer) Files(files []File) *Result {
 
 // FilesContext is Files, but stops between two documents once ctx is done, and returns the cause.
 func (t *Transformer) FilesContext(ctx context.Context, files []File) (*Result, error) {
-	result := (&run{Transformer: t, scansImages: t.mirrors() || t.options.ListImages}).execute(ctx, files)
+	result := (&run{Transformer: t}).execute(ctx, files)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -121,12 +121,3 @@ func (t *Transformer) ListImages(files []File) *Result {
 	listing.options.ListImages = true
 	return listing.Files(files)
 }
-
-func (t *Transformer) substitutes() bool { return t.options.Always || len(t.names) > 0 }
-
-// hasSecondPass reports whether Flux will substitute in the output. A seal keeps it from that.
-func (t *Transformer) hasSecondPass() bool {
-	return t.options.Undefined == UndefinedKeep && !t.options.Seal
-}
-
-func (t *Transformer) mirrors() bool { return t.options.Images.HasMirror() }

@@ -11,6 +11,13 @@ import (
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
+// typist writes the result of an expansion into its node, with the right type.
+type typist struct {
+	*recorder
+	// variables serve to work out what Flux would give.
+	variables map[string]Variable
+}
+
 var kindsByTag = map[string]schema.Kind{
 	"!!int": schema.Integer, "!!float": schema.Number, "!!bool": schema.Boolean, "!!seq": schema.List, "!!map": schema.Object,
 }
@@ -22,13 +29,16 @@ var kindNames = map[schema.Kind]string{
 
 // assign gives n the result of its expansion, with the type that the first
 // rule to apply decides. It returns that rule, or false after reporting a fault.
-func (s *scope) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok bool) {
+func (t *typist) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok bool) {
 	if e.unfinished {
-		s.assignUnfinished(n, e)
+		// Another program will finish the text. Even a patch without edits adds the quotes that its parser needs in [a, ${B}].
+		if len(e.edits) > 0 || n.Style == yamledit.Plain {
+			n.Patch(e.edits)
+		}
 		return ruleText, true
 	}
 	isQuoted := n.Style != yamledit.Plain
-	if s.decodeWorkaround(n, &e, isQuoted) {
+	if t.decodeWorkaround(n, &e, isQuoted) {
 		e.edits, e.isDecoded, isQuoted = []yamledit.Edit{{End: len(n.Value), Text: e.text}}, true, true
 	}
 
@@ -38,20 +48,20 @@ func (s *scope) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok 
 		n.Patch(e.edits)
 		return ruleKey, true
 	case isTypeTag && e.text == "":
-		return ruleTag, s.wrongType(n, e, tagged)
+		return ruleTag, t.wrongType(n, e, tagged)
 	case isTypeTag:
-		return ruleTag, s.assignKind(n, e, tagged, nil)
+		return ruleTag, t.assignKind(n, e, tagged, nil)
 	case n.Tag() != "":
-		return ruleTag, s.assignString(n, e, kind)
+		return ruleTag, t.assignString(n, e, kind)
 	case !isQuoted && e.whole && e.text == "" && (!isString(kind) || !at.isEntry):
 		n.SetLiteral("null")
 		return ruleEmpty, true
 	case isString(kind):
 		if !isQuoted && e.text == "null" {
-			s.warn(s.place(n), rules.Differs, "the field is a string and gets that text, where Flux would unset it",
+			t.warn(t.place(n), rules.Differs, "the field is a string and gets that text, where Flux would unset it",
 				"to unset the field, make the value empty; to keep the text, quote the placeholder")
 		}
-		return ruleString, s.assignString(n, e, kind)
+		return ruleString, t.assignString(n, e, kind)
 	case kind == schema.IntOrString:
 		if read := yamledit.Read(e.text); read.Type == yamledit.Int && read.Canonical == e.text {
 			n.SetLiteral(e.text)
@@ -60,30 +70,22 @@ func (s *scope) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok 
 		}
 		return ruleIntOrString, true
 	case kind == schema.List, kind == schema.Object:
-		return ruleCollection, s.assignKind(n, e, kind, at.typ)
+		return ruleCollection, t.assignKind(n, e, kind, at.typ)
 	case kind != schema.Unknown:
-		return ruleTyped, s.assignKind(n, e, kind, at.typ)
+		return ruleTyped, t.assignKind(n, e, kind, at.typ)
 	default:
-		return s.assignUntyped(n, e, isQuoted), true
+		return t.assignUntyped(n, e, isQuoted), true
 	}
 }
 
-// assignUnfinished writes a text that another program will finish, and type.
-func (s *scope) assignUnfinished(n *yamledit.Node, e expansion) {
-	// Patching nothing adds the quotes that [a, ${B}] needs for other parsers.
-	if len(e.edits) > 0 || n.Style == yamledit.Plain {
-		n.Patch(e.edits)
-	}
-}
-
-func (s *scope) assignString(n *yamledit.Node, e expansion, kind schema.Kind) bool {
+func (t *typist) assignString(n *yamledit.Node, e expansion, kind schema.Kind) bool {
 	if kind == schema.Base64 {
 		if _, err := base64.StdEncoding.DecodeString(e.text); err != nil {
 			fix := "encode the value as base64"
-			if s.objectType.IsCore("Secret") {
+			if t.objectType.IsCore("Secret") {
 				fix = "move the entry to stringData, or " + fix
 			}
-			s.fail(s.place(n), rules.NotBase64, "the field holds base64, and the result is not base64", fix)
+			t.fail(t.place(n), rules.NotBase64, "the field holds base64, and the result is not base64", fix)
 			return false
 		}
 	}
@@ -92,7 +94,7 @@ func (s *scope) assignString(n *yamledit.Node, e expansion, kind schema.Kind) bo
 }
 
 // assignKind writes a number, a boolean, a list or a map.
-func (s *scope) assignKind(n *yamledit.Node, e expansion, kind schema.Kind, typ *schema.Type) bool {
+func (t *typist) assignKind(n *yamledit.Node, e expansion, kind schema.Kind, typ *schema.Type) bool {
 	text := strings.TrimSpace(e.text)
 	if canonical, ok := convertScalar(text, kind); ok {
 		n.SetLiteral(canonical)
@@ -104,12 +106,12 @@ func (s *scope) assignKind(n *yamledit.Node, e expansion, kind schema.Kind, typ 
 		return true
 	}
 	if kind == schema.List || kind == schema.Object {
-		if value := s.parseCollection(e.text); value != nil && value.Is(yamledit.Sequence) == (kind == schema.List) && typeLeaves(value, typ) {
+		if value := t.parseCollection(e.text); value != nil && value.Is(yamledit.Sequence) == (kind == schema.List) && typeLeaves(value, typ) {
 			n.SetCollection(value)
 			return true
 		}
 	}
-	return s.wrongType(n, e, kind)
+	return t.wrongType(n, e, kind)
 }
 
 // convertScalar reads text as Kubernetes would, if that gives a value of the kind.
@@ -126,7 +128,7 @@ func convertScalar(text string, kind schema.Kind) (canonical string, ok bool) {
 	}
 }
 
-func (s *scope) wrongType(n *yamledit.Node, e expansion, kind schema.Kind) bool {
+func (t *typist) wrongType(n *yamledit.Node, e expansion, kind schema.Kind) bool {
 	subject := "the field"
 	if n.Tag() != "" {
 		subject = "the tag " + n.Tag()
@@ -135,6 +137,6 @@ func (s *scope) wrongType(n *yamledit.Node, e expansion, kind schema.Kind) bool 
 	if kind == schema.List || kind == schema.Object {
 		fix += " in YAML or JSON, whose entries have the types that the field needs"
 	}
-	s.fail(s.place(n), rules.WrongType, fmt.Sprintf("%s needs %s, and gets %s", subject, kindNames[kind], shown(e.text, e.secret)), fix)
+	t.fail(t.place(n), rules.WrongType, fmt.Sprintf("%s needs %s, and gets %s", subject, kindNames[kind], shown(e.text, e.secret)), fix)
 	return false
 }

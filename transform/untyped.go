@@ -11,7 +11,7 @@ import (
 
 // assignUntyped decides where no schema does: quotes make a string, and
 // without them the result is what Flux gives, unless that loses something.
-func (s *scope) assignUntyped(n *yamledit.Node, e expansion, isQuoted bool) (rule string) {
+func (t *typist) assignUntyped(n *yamledit.Node, e expansion, isQuoted bool) (rule string) {
 	if e.embedded {
 		n.Patch(e.edits)
 		return ruleText
@@ -30,15 +30,15 @@ func (s *scope) assignUntyped(n *yamledit.Node, e expansion, isQuoted bool) (rul
 	}
 
 	fromFlux, err := stockflux.Substitute(n.Value, n.Parent().Is(yamledit.Sequence), func(name string) (string, bool) {
-		return s.options.Variables[name].Value, true
+		return t.variables[name].Value, true
 	})
-	if value := s.losslessCollection(e, fromFlux); value != nil && !isQuoted {
+	if value := t.losslessCollection(e, fromFlux); value != nil && !isQuoted {
 		n.SetCollection(value)
 	} else {
 		n.Patch(e.edits)
 	}
 	if ours, _ := stockflux.Canonical(n.String()); ours != fromFlux && !e.mayDiffer {
-		s.warnDiffers(n, e, fromFlux, err != nil, isQuoted)
+		t.warnDiffers(n, e, fromFlux, err != nil, isQuoted)
 	}
 	return rule
 }
@@ -55,7 +55,7 @@ func losslessScalar(text string) (canonical string, ok bool) {
 }
 
 // losslessCollection returns the list or map that Flux gives, if it is all that the value says.
-func (s *scope) losslessCollection(e expansion, fromFlux string) *yamledit.Node {
+func (t *typist) losslessCollection(e expansion, fromFlux string) *yamledit.Node {
 	text := strings.TrimSpace(e.text)
 	if !e.whole || !strings.HasPrefix(fromFlux, "[") && !strings.HasPrefix(fromFlux, "{") || strings.ContainsAny(text[:min(1, len(text))], "&!") {
 		return nil
@@ -63,14 +63,14 @@ func (s *scope) losslessCollection(e expansion, fromFlux string) *yamledit.Node 
 	if meant, err := stockflux.Canonical(text); err != nil || meant != fromFlux && !e.mayDiffer {
 		return nil
 	}
-	value := s.parseCollection(text)
+	value := t.parseCollection(text)
 	if value == nil || strings.Count(value.String(), "#") < strings.Count(text, "#") || !typeLeaves(value, nil) {
 		return nil
 	}
 	return value
 }
 
-func (s *scope) warnDiffers(n *yamledit.Node, e expansion, fromFlux string, fluxFails, isQuoted bool) {
+func (t *typist) warnDiffers(n *yamledit.Node, e expansion, fromFlux string, fluxFails, isQuoted bool) {
 	result := "the result stays the string " + shown(e.text, false)
 	if n.Kind != yamledit.Scalar {
 		result = "the result is " + shortened(n.String())
@@ -93,5 +93,33 @@ func (s *scope) warnDiffers(n *yamledit.Node, e expansion, fromFlux string, flux
 	default:
 		fix += ", or !!int, !!float or !!bool for a typed value"
 	}
-	s.warn(s.place(n), rules.Differs, fmt.Sprintf("%s, where Flux %s", result, flux), fix)
+	t.warn(t.place(n), rules.Differs, fmt.Sprintf("%s, where Flux %s", result, flux), fix)
+}
+
+// decodeWorkaround undoes the quotes or the !!str that people put into values
+// to get a string past Flux. It reports whether e now holds the decoded text.
+func (t *typist) decodeWorkaround(n *yamledit.Node, e *expansion, isQuoted bool) bool {
+	// Marks that the author wrote inside a scalar are text, to Flux as well.
+	if e.unfinished || !e.opensWithValue || strings.ContainsAny(e.text, "\r\n") {
+		return false
+	}
+	rest, tagged := strings.CutPrefix(e.text, "!!str ")
+	if tagged {
+		rest = strings.TrimSpace(rest)
+	}
+	decoded, hasMarks := yamledit.Unquote(rest)
+	switch {
+	case hasMarks && !tagged && isQuoted && e.isOneValue:
+		t.warn(t.place(n), rules.Differs, "the quotation marks in the variable's value are kept, where Flux drops them",
+			"if they are no part of the value, remove them from the variable, or remove the quotes around the placeholder")
+		e.mayDiffer = true
+		return false
+	case hasMarks:
+		e.text = decoded
+	case tagged:
+		e.text = rest
+	default:
+		return false
+	}
+	return true
 }

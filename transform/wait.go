@@ -5,50 +5,57 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/secret"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
+// waiter notes the live values that an object lacks, so that a later pass can bring them.
+type waiter struct {
+	*recorder
+	session      *live.Session
+	secretValues *secret.Values
+	// needs are the values that the object lacks, and isHeld is set if it cannot do without them.
+	needs  []live.Source
+	isHeld bool
+}
+
 // lack reports a place that gets no live value. If the value may yet come, the
 // object is held back, unless the place is left for another program.
-func (s *scope) lack(place Place, err *live.Error, isLeft bool) {
-	message, isMissing := s.secretValues.Redact(err.Error()), live.IsMissing(err)
+func (w *waiter) lack(place Place, err *live.Error, isLeft bool) {
+	message, isMissing := w.secretValues.Redact(err.Error()), live.IsMissing(err)
 	if isMissing {
-		s.needs, s.isHeld = append(s.needs, err.Source), s.isHeld || !isLeft
+		w.needs, w.isHeld = append(w.needs, err.Source), w.isHeld || !isLeft
 	}
-	defer s.about(err.Variable)
 	switch {
 	case isLeft && isMissing:
-		s.warn(place, rules.LiveValue, leftAnnotation+message, "to resolve it, pass the object with %s", advice.Option("objects", "FILE"))
+		w.warn(place, rules.LiveValue, leftAnnotation+message, "to resolve it, pass the object with %s", advice.Option("objects", "FILE"))
 	case isMissing:
-		s.warn(place, rules.Waiting, message, "")
+		w.warn(place, rules.Waiting, message, "")
 	default:
-		s.liveFault(place, message, isLeft)
+		w.liveFault(place, message, isLeft)
 	}
+	w.about(err.Variable)
 }
 
 const leftAnnotation = "the annotation is left as it is: "
 
-func (s *scope) liveFault(place Place, message string, isLeft bool) {
-	if message = s.secretValues.Redact(message); isLeft {
-		s.warn(place, rules.LiveValue, leftAnnotation+message, "")
+func (w *waiter) liveFault(place Place, message string, isLeft bool) {
+	message = w.secretValues.Redact(message)
+	if isLeft {
+		w.warn(place, rules.LiveValue, leftAnnotation+message, "")
 	} else {
-		s.fail(place, rules.LiveValue, message, "")
+		w.fail(place, rules.LiveValue, message, "")
 	}
 }
 
-// hold reports what an object, which may be nil, still needs. If it is a
-// document of its own, that is left out of the output.
-func (s *scope) hold(object *yamledit.Node, isDocument bool) {
-	if s.needs == nil || s.file.Handling == Copy {
-		return
+// hold tells the session what an object, which may be nil, still needs. It
+// returns whether the object is to be left out, as only a whole document can be.
+func (w *waiter) hold(object *yamledit.Node, isDocument bool) (isLeftOut bool) {
+	if w.needs == nil || w.session == nil {
+		return false
 	}
-	s.isLeftOut = s.isHeld && isDocument
-	s.options.Live.Hold(live.Hold{Object: kube.RefTo(object), IsLeftOut: s.isLeftOut}, s.needs)
-	s.needs, s.isHeld = nil, false
-}
-
-// leaveOut keeps the document's marker, so that the documents of a stream keep their numbers.
-func (s *scope) leaveOut() {
-	s.edits = []yamledit.Edit{{Start: s.source.Offset, End: s.source.Offset + len(s.source.Text), Text: "---\n"}}
-	s.objects, s.changes, s.images, s.holdsSecret = 0, nil, nil, false
+	isLeftOut = w.isHeld && isDocument
+	w.session.Hold(live.Hold{Object: kube.RefTo(object), IsLeftOut: isLeftOut}, w.needs)
+	w.needs, w.isHeld = nil, false
+	return isLeftOut
 }

@@ -33,15 +33,12 @@ func (s *Scanner) embedded(n *yamledit.Node, p place) bool {
 
 	p.depth, p.promise = p.depth+1, min(p.promise, setting)
 	p.inHelmValues = p.inHelmValues || strings.Contains(p.key(), "values")
-	var edits []yamledit.Edit
 	for _, document := range documents {
 		if document.Root != nil {
 			s.walk(document.Root, p)
 		}
-		more, err := document.Edits()
-		s.err, edits = cmp.Or(s.err, err), append(edits, more...)
 	}
-	patch(n, edits)
+	s.err = cmp.Or(s.err, n.WriteEmbedded(documents))
 	return true
 }
 

@@ -27,6 +27,22 @@ func (d *Document) Edits() ([]Edit, error) {
 	return w.edits, nil
 }
 
+// WriteEmbedded writes the changes to documents from n.ParseEmbedded back into n. They must be in order.
+func (n *Node) WriteEmbedded(documents []*Document) error {
+	var edits []Edit
+	for _, document := range documents {
+		more, err := document.Edits()
+		if err != nil {
+			return err
+		}
+		edits = append(edits, more...)
+	}
+	if len(edits) > 0 {
+		n.Patch(edits)
+	}
+	return nil
+}
+
 // verify reads the edited text back, and compares it with the tree.
 func (d *Document) verify(edits []Edit) error {
 	text := Apply(d.source.Text, edits)
