@@ -12,7 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
-// definition is an object that gives variables values, or may.
+// definition is a Flux Kustomization, or a ConfigMap or Secret that one may take variables from.
 type definition struct {
 	place Place
 	// ref has no namespace, which a kustomization may yet set.
@@ -86,7 +86,7 @@ func (c conflictCheck) check(p *part) []Diagnostic {
 	var faults []Diagnostic
 	for _, change := range p.changes {
 		for _, name := range change.Variables {
-			// What stands in a Kustomization itself is for its parent to substitute.
+			// A Kustomization's own text gets the values of its parent, not its own.
 			setter, ok := c[name]
 			if !ok || slices.ContainsFunc(p.definitions, func(d definition) bool { return d.isFlux && d.place.Object == change.Object }) {
 				continue

@@ -35,7 +35,7 @@ type expansion struct {
 	isOneValue bool
 	// unfinished is set if a placeholder remains for another program, or only escapes were met.
 	unfinished bool
-	// embedded is set for a file inside a scalar.
+	// embedded is set for a block scalar of several lines, which is taken for a file.
 	embedded bool
 	// isDecoded is set once a workaround for Flux has been undone.
 	isDecoded bool
@@ -43,7 +43,7 @@ type expansion struct {
 	mayDiffer bool
 
 	usage
-	// pieces has a change for each placeholder of a file, which is too long to be one change.
+	// pieces has one change for each placeholder in a file, since a whole file is too long to show as one.
 	pieces []Change
 }
 
@@ -55,7 +55,7 @@ type usage struct {
 
 func (u *usage) add(other usage) {
 	u.secret = u.secret || other.secret
-	// A text with more names than this is a file, whose pieces have their own lists.
+	// Beyond this many names, repeats are let in, to keep the time linear. Only a file has so many, and it is shown in pieces.
 	const searchable = 64
 	for _, name := range other.variables {
 		if len(u.variables) > searchable || !slices.Contains(u.variables, name) {

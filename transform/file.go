@@ -15,7 +15,7 @@ import (
 // file is an input, with what a run has learnt of it.
 type file struct {
 	File
-	// text is Data in UTF-8, and as a rule the same bytes.
+	// text is Data, converted to UTF-8 if it was UTF-16.
 	text   string
 	role   layout.Role
 	isText bool
@@ -49,7 +49,7 @@ func mentionsType(text string) bool {
 	return strings.Contains(text, "apiVersion") || strings.Contains(text, "kind")
 }
 
-// withoutNULs shows the words in UTF-16 or UTF-32 that was not decoded, so that a manifest is refused and not copied.
+// withoutNULs makes the ASCII in undecoded UTF-16 or UTF-32 searchable, so that such a manifest is refused and not copied.
 func withoutNULs(text string) string {
 	if !strings.Contains(text, "\x00") {
 		return text
@@ -80,7 +80,7 @@ func (f *file) isOtherText(limits Limits) bool {
 	})
 }
 
-// isOptional reports whether only the Kubernetes objects in the file are ours to change.
+// isOptional reports whether the file need not be a manifest at all. Only the Kubernetes objects in it are changed.
 func (f *file) isOptional() bool { return f.Handling != Force && f.role == layout.Candidate }
 
 func (f *file) output() Output {

@@ -9,7 +9,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
-// foreign knows the placeholders at a place that are provably another program's.
+// foreign tells which placeholders at a place are certainly meant for another program.
 type foreign struct {
 	// mutationTokens are those of the object's apply-time-mutation annotation.
 	mutationTokens []string
@@ -33,7 +33,7 @@ func foreignOf(object *yamledit.Node) foreign {
 	return f
 }
 
-// enter returns what holds for the value of a mapping's key.
+// enter returns the foreign for the value under a key of a mapping.
 func (f foreign) enter(mapping *yamledit.Node, key string) foreign {
 	switch key {
 	case "description":

@@ -109,7 +109,7 @@ func (m *mirrorer) recordImage(site imagescan.Site, mirrored string) {
 	}
 	image.Selector = site.Form == imagescan.OverrideName
 	if image.Selector && site.Reference != site.Node.Value {
-		image.Partial = false // With its newTag it is what will be pulled.
+		image.Partial = false // The reference includes the entry's newTag, so it can be pulled.
 	}
 	if !image.Secret {
 		image.Reference = site.Reference

@@ -14,7 +14,7 @@ import (
 )
 
 // An entry of images: selects references by name. If they move and it does
-// not, or the other way round, it stops matching without a word, and the wrong
+// not, or the other way round, it silently stops matching, and the wrong
 // tag is deployed. So its name follows the references that it selects.
 
 // fate is what became of the references with one name.

@@ -79,7 +79,8 @@ func TestAnyValueReadsBackAndNothingElseChanges(t *testing.T) {
 		if err == nil {
 			err = json.Unmarshal(encoded, &object)
 		}
-		if want = style.before + want + style.after; err != nil || object.Data["k"] != want || len(object.Data) != 3 {
+		want = style.before + want + style.after
+		if err != nil || object.Data["k"] != want || len(object.Data) != 3 {
 			t.Fatalf("%v: got %q, want %q, in\n%q", err, object.Data, want, output)
 		}
 	})

@@ -24,7 +24,7 @@ func escapeForSecondPass(text string, edits []yamledit.Edit) {
 			}
 			return strings.ReplaceAll(run, "$", "$$")
 		})
-		// The following character was only there to be seen.
+		// The following character was appended only as context, so it is taken off again.
 		if following == "$" && strings.HasSuffix(edit.Text, "$") {
 			escaped = strings.TrimSuffix(escaped, "$")
 		}

@@ -54,7 +54,8 @@ func New(options Options) (*Transformer, error) {
 	if !slices.Contains([]Undefined{UndefinedError, UndefinedEmpty, UndefinedKeep}, options.Undefined) {
 		return nil, fmt.Errorf("undefined is %q; it must be error, empty or keep", options.Undefined)
 	}
-	if options.Limits = options.Limits.WithDefaults(); options.Limits.smallest() < 0 {
+	options.Limits = options.Limits.WithDefaults()
+	if options.Limits.smallest() < 0 {
 		return nil, errors.New("a limit cannot be negative")
 	}
 
@@ -73,7 +74,8 @@ func New(options Options) (*Transformer, error) {
 	}
 
 	var err error
-	if t.mirror, err = images.New(options.Images); err != nil {
+	t.mirror, err = images.New(options.Images)
+	if err != nil {
 		return nil, err
 	}
 	for _, path := range options.Images.ImagePath {

@@ -99,7 +99,7 @@ func (t *typist) warnDiffers(n *yamledit.Node, e expansion, fromFlux string, flu
 // decodeWorkaround undoes the quotes or the !!str that people put into values
 // to get a string past Flux. It reports whether e now holds the decoded text.
 func (t *typist) decodeWorkaround(n *yamledit.Node, e *expansion, isQuoted bool) bool {
-	// Marks that the author wrote inside a scalar are text, to Flux as well.
+	// Only a value can bring quotation marks that count. The author's own are text, to Flux as well.
 	if e.unfinished || !e.opensWithValue || strings.ContainsAny(e.text, "\r\n") {
 		return false
 	}

@@ -2,7 +2,7 @@
 package imageref
 
 import (
-	_ "crypto/sha256" // The digest grammar only knows the hashes that are linked in.
+	_ "crypto/sha256"
 	_ "crypto/sha512"
 	"errors"
 	"regexp"
@@ -31,11 +31,11 @@ type Ref struct {
 }
 
 var (
-	// Flux and the shell, Tekton and Kubernetes, Go templates and Argo.
-	template       = regexp.MustCompile(`\$?\{\{.*?\}\}|\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|\$\([^()\n]*\)|\$[A-Za-z_]\w*`)
-	templateDigest = regexp.MustCompile(`@.*\x00.*$`)
-	maskedRun      = regexp.MustCompile(`\x00+`)
-	hostPattern    = regexp.MustCompile(`^` + reference.DomainRegexp.String() + `$`)
+	// templatePattern matches {{ x }} of Go and Argo, ${x} and $x of Flux and the shell, and $(x) of Tekton and Kubernetes.
+	templatePattern = regexp.MustCompile(`\$?\{\{.*?\}\}|\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|\$\([^()\n]*\)|\$[A-Za-z_]\w*`)
+	templateDigest  = regexp.MustCompile(`@.*\x00.*$`)
+	maskedRun       = regexp.MustCompile(`\x00+`)
+	hostPattern     = regexp.MustCompile(`^` + reference.DomainRegexp.String() + `$`)
 )
 
 // MaskTemplates overwrites each template in text with filler, byte for byte.
@@ -43,7 +43,7 @@ func MaskTemplates(text, filler string) string {
 	if !strings.Contains(text, "$") && !strings.Contains(text, "{{") {
 		return text
 	}
-	return template.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat(filler, len(match)) })
+	return templatePattern.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat(filler, len(match)) })
 }
 
 // Parse splits a reference. A template may stand in its path or version.

@@ -13,13 +13,13 @@ const maxEmbedding = 4
 
 var versionedReference = regexp.MustCompile(`\.\w+(:\d+)?/[\w./-]+[:@]\w`)
 
-// embedded walks a string that is YAML or JSON, and reports whether there is nothing more to do.
+// embedded walks a string that is YAML or JSON, and reports false if it must be searched as plain text.
 func (s *Scanner) embedded(n *yamledit.Node, p place) bool {
 	text := n.Value
-	if !mentionsImage(text) && !mentionsImage(p.label) && !strings.Contains(text, "egistry") && !versionedReference.MatchString(text) {
+	if !mentionsImage(text) && !mentionsImage(p.label) && !containsAny(text, "registry", "Registry") && !versionedReference.MatchString(text) {
 		return true
 	}
-	if p.depth == maxEmbedding || !strings.Contains(text, ": ") && !strings.Contains(text, `":`) && !strings.Contains(text, "- ") && text[0] != '[' {
+	if p.depth == maxEmbedding || !containsAny(text, ": ", `":`, "- ") && text[0] != '[' {
 		return false
 	}
 	var documents []*yamledit.Document

@@ -71,7 +71,8 @@ func (s *Scanner) repository(path, registry *yamledit.Node, p place) {
 		prefix = registry.Value
 	}
 	written := path.Value
-	if prefix = strings.TrimSuffix(prefix, "/"); prefix != "" && !imageref.HasHost(written) {
+	prefix = strings.TrimSuffix(prefix, "/")
+	if prefix != "" && !imageref.HasHost(written) {
 		written = prefix + "/" + written
 	}
 	isSite, left := judge(written, named)
@@ -119,7 +120,7 @@ func (p place) isRegistry(label name, text string) bool {
 	parent := nameOf(p.parentKey())
 	switch {
 	case p.promise == setting && !p.inHelmValues && p.depth == 0:
-		return false // A program may as well push to it.
+		return false // A registry in a program's settings may be one that it pushes to.
 	case label.isImageRegistry():
 		return true
 	case label.isImage() && label.last() == "repository":

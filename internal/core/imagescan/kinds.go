@@ -1,8 +1,6 @@
 package imagescan
 
-import (
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-)
+import "github.com/flux-transform/flux-transform/internal/core/kube"
 
 // role is what a field of a particular kind is, where the general rules cannot tell.
 type role uint8
@@ -18,9 +16,9 @@ const (
 	isOCISource
 	// isVariables holds named values, like a container's env.
 	isVariables
-	// isLeft and all below it is left for the rule's reason; without one, it is not even read.
+	// isLeft is never rewritten, nor is anything below it. Its images are listed only if the rule has a reason.
 	isLeft
-	// isExpected is where the image is named, if it is not to be a default. Without a path, that may be anywhere.
+	// isExpected marks a kind that runs a default image unless this field is set. An empty path stands for any field.
 	isExpected
 )
 

@@ -8,7 +8,7 @@ import (
 // name is a key, a variable or a flag, in lower-case words.
 type name []string
 
-// nameOf takes for a word a run of small letters, which one capital may start, or else a run of capitals.
+// nameOf splits camelCase, kebab-case and SNAKE_CASE into words.
 func nameOf(text string) name {
 	isIn := func(i int, first, last byte) bool { return i < len(text) && first <= text[i] && text[i] <= last }
 	var words name

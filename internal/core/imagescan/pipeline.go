@@ -24,8 +24,7 @@ var (
 
 // isPushCommand looks for the words first, since the expression is slow.
 func isPushCommand(text string) bool {
-	holds := func(word string) bool { return strings.Contains(text, word) }
-	return (slices.ContainsFunc(pushVerbs, holds) || holds("kaniko")) && pushCommand.MatchString(text)
+	return (containsAny(text, pushVerbs...) || strings.Contains(text, "kaniko")) && pushCommand.MatchString(text)
 }
 
 // usage is what an object does with its parameters.
@@ -58,7 +57,7 @@ func (o *object) uses() *usage {
 	return o.usage
 }
 
-// describeSetting calls the value of {name: X, value: …} or {name: X, default: …} by its name.
+// describeSetting labels the value in {name: X, value: …} or {name: X, default: …} as X, and judges it by how X is used.
 func describeSetting(p place) place {
 	if p.key() != "value" && p.key() != "default" {
 		return p

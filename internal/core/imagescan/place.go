@@ -10,7 +10,7 @@ import (
 // place is what the walk knows of where a node stands.
 type place struct {
 	object *object
-	// keys lead from the object to the node, without list indexes. Entering the next sibling overwrites the last.
+	// keys lead from the object to the node, without list indexes. Siblings share the array, so a place must not be kept.
 	keys []string
 	// label is what the value is called: its key, its flag, or the name beside it.
 	label string
@@ -68,11 +68,11 @@ func (p place) enter(key string, siblings *yamledit.Node) place {
 	case settingKeys[key]:
 		p.promise = setting
 	case p.left != nil:
-	case pushKeys[key] && p.inHelmValues: // It may as well be the name of a component.
+	case pushKeys[key] && p.inHelmValues: // In a chart, "output" may also name a component.
 		p.left = perhapsPush
 	case pushKeys[key]:
 		p.left = pushed
-	case policyKeys[key], strings.HasSuffix(key, ")") && !strings.HasPrefix(key, "+"): // Kyverno's conditions.
+	case policyKeys[key], strings.HasSuffix(key, ")") && !strings.HasPrefix(key, "+"): // Kyverno writes a condition as (key).
 		p.left = policy
 	}
 	return p
@@ -83,7 +83,7 @@ func (p place) isPodImage() bool {
 	return p.key() == "image" && (p.parentKey() == "containers" || strings.HasSuffix(p.parentKey(), "Containers"))
 }
 
-// strength adds what the label and the neighbours say to the promise of the place.
+// strength is the promise of the place, raised by what its label and the keys beside it say.
 func (p place) strength() promise {
 	label, parent := nameOf(p.label), nameOf(p.parentKey())
 	switch {

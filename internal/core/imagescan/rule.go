@@ -37,7 +37,7 @@ func splitPath(path string) []string {
 	return keys
 }
 
-// ParseImagePath reads KIND:PATH, a user's word that a field holds a reference.
+// ParseImagePath reads KIND:PATH, by which a user says that a field holds a reference.
 func ParseImagePath(text string) (Rule, error) {
 	kind, path, _ := strings.Cut(text, ":")
 	path = strings.TrimPrefix(path, "$")

@@ -2,6 +2,7 @@ package imagescan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/imageref"
@@ -11,7 +12,7 @@ import (
 
 func (s *Scanner) scalar(n *yamledit.Node, p place) {
 	text := n.Value
-	// Most scalars are single words under keys that say nothing.
+	// Most scalars are plain words whose keys do not suggest an image.
 	if n.IsNull() || p.promise < certain && !strings.ContainsAny(text, "/:.=") && !mentionsImage(p.label) {
 		return
 	}
@@ -28,9 +29,13 @@ func (s *Scanner) scalar(n *yamledit.Node, p place) {
 	}
 }
 
-func mentionsImage(text string) bool {
-	return strings.Contains(text, "mage") || strings.Contains(text, "MAGE") || strings.Contains(text, "epo") ||
-		strings.Contains(text, "img") || strings.Contains(text, "IMG")
+var imageHints = strings.Fields("image Image IMAGE img IMG repo Repo")
+
+// mentionsImage is a quick test that spares most text a closer look.
+func mentionsImage(text string) bool { return containsAny(text, imageHints...) }
+
+func containsAny(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 func isOneWord(text string) bool {
@@ -97,7 +102,7 @@ func (p place) judgeHostless(ref imageref.Ref, version string, left *Reason) *Re
 	}
 }
 
-// mirror visits a site of which the start, written, stands at the site's offset.
+// mirror returns the edit for a site. written is the start of its reference that stands in the node; a tag may stand elsewhere.
 func (s *Scanner) mirror(site Site, written string) []yamledit.Edit {
 	destination, ok := s.visit(site)
 	if !ok {

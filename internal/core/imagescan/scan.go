@@ -29,7 +29,7 @@ type Scanner struct {
 type object struct {
 	root  *yamledit.Node
 	rules []Rule
-	// overrides wait until the images that they select have been seen.
+	// overrides are the entries of images: lists. They come last, once the images that they select have been seen.
 	overrides []*yamledit.Node
 	usage     *usage
 	// container is the last one that runsPush was asked about.
@@ -153,10 +153,12 @@ func (s *Scanner) enter(outer place, key string, value, siblings *yamledit.Node)
 		case isExpected:
 		}
 	}
-	return p, !silentKeys[key] || p.inHelmValues && value.Get("image") != nil && !strings.HasSuffix(key, "abels")
+	// A chart may have a component that is called "example" or "selector".
+	isComponent := silentKeys[key] && p.inHelmValues && value.Get("image") != nil && nameOf(key).last() != "labels"
+	return p, !silentKeys[key] || isComponent
 }
 
-// sequence names an item by the flag before it: [--image, busybox:1].
+// sequence labels an item with the flag before it: [--image, busybox:1].
 func (s *Scanner) sequence(n *yamledit.Node, p place) {
 	if (p.key() == "args" || p.key() == "command") && p.left == nil && p.object.runsPush(p.siblings) {
 		p.left = perhapsPush
@@ -189,7 +191,8 @@ operations:
 				continue
 			}
 			var ok bool
-			if inner, ok = s.enter(inner, step, value, nil); !ok {
+			inner, ok = s.enter(inner, step, value, nil)
+			if !ok {
 				continue operations
 			}
 		}

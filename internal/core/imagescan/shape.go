@@ -13,9 +13,9 @@ import (
 type promise uint8
 
 const (
-	// anywhere takes a host and a version, if the host is known for a registry.
+	// anywhere promises nothing: the value needs a version, and a host that looks like a registry's.
 	anywhere promise = iota
-	// setting is an env value, an argument, a parameter or ConfigMap data: any host and a version.
+	// setting is an env value, an argument, a parameter or ConfigMap data: the value needs a host and a version.
 	setting
 	// hinted has "image" somewhere in its name: a version is enough.
 	hinted
@@ -32,7 +32,7 @@ var (
 	// officialImages are names on Docker Hub that mean nothing else; ubuntu could be a machine's.
 	officialImages = setOf("alpine bash busybox caddy docker golang gradle haproxy httpd mariadb maven memcached mongo mysql nats nginx " +
 		"node openjdk perl php postgres python rabbitmq redis ruby rust traefik zookeeper")
-	// These hosts qualify labels, resources and source code.
+	// otherHost matches the domains that start labels, resource names and import paths.
 	otherHost  = regexp.MustCompile(`(^|\.)kubernetes\.io$|^(github\.com|gitlab\.com|bitbucket\.org|golang\.org|nvidia\.com|amd\.com)$`)
 	otherTag   = regexp.MustCompile(`^:(NoSchedule|PreferNoSchedule|NoExecute|true|false|ro|rw)$`)
 	portTag    = regexp.MustCompile(`^:(\d{4,5}|80|443)$`)
@@ -45,7 +45,7 @@ func isNoImage(text string) bool {
 	return strings.Contains(text, "://") || fileExtensions[strings.ToLower(path.Ext(text))] || otherValue.MatchString(text)
 }
 
-// judge reports whether text is worth a site, and if so whether it must be left.
+// judge reports whether text may be an image at a place with that promise, and if so why it must be left, or nil.
 func judge(text string, p promise) (isSite bool, left *Reason) {
 	if text == "" || p < hinted && !strings.Contains(text, "/") || p == anywhere && !strings.ContainsAny(text, ":@") {
 		return false, nil

@@ -33,7 +33,8 @@ func (s *Scanner) Text(n *yamledit.Node, label string) error {
 // only those that are called images are rewritten.
 func (s *Scanner) text(n *yamledit.Node, p place) []yamledit.Edit {
 	masked := blankComments(imageref.MaskTemplates(n.Value, "x"))
-	if p.siblings = nil; !nameOf(p.label).isImage() && isPushCommand(masked) {
+	p.siblings = nil
+	if !nameOf(p.label).isImage() && isPushCommand(masked) {
 		p.left = cmp.Or(p.left, perhapsPush)
 	}
 	var edits []yamledit.Edit

@@ -17,8 +17,8 @@ type Reference struct {
 	IsPlugin bool
 }
 
-// Field returns a field of a kustomization as kustomize finds it: in any case,
-// and of several spellings the last in sorted order.
+// Field returns a field of a kustomization as kustomize finds it: whatever its case.
+// If it is spelled in several ways, the one that sorts last wins.
 func Field(mapping *yamledit.Node, name string) *yamledit.Node {
 	var found, foundKey *yamledit.Node
 	for key, value := range mapping.AllEntries() {

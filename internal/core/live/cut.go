@@ -57,7 +57,7 @@ func newCut(pattern, value string) (*cut, error) {
 	return &cut{compiled, template}, err
 }
 
-// apply returns an error that the text can follow.
+// apply returns the part of text. Its error is worded so that the caller can append the text to it.
 func (c *cut) apply(text string) (string, error) {
 	match := c.pattern.FindStringSubmatchIndex(text)
 	if match == nil {

@@ -13,7 +13,7 @@ import (
 type Hold struct {
 	// Object may have placeholders in its name. It is zero for a file that holds no object.
 	Object kube.Ref
-	// IsLeftOut is set if the output is whole but for the object. A patch or an item of a list cannot be left out.
+	// IsLeftOut is set if the object is dropped and the rest of the output is complete. A patch or an item of a list cannot be left out.
 	IsLeftOut bool
 }
 

@@ -79,7 +79,8 @@ func (p path) slicedString(content jsonValue) (text string, slice spec.SliceSele
 		return "", slice, false
 	}
 	last := segments[len(segments)-1]
-	if slice, ok = last.Selectors()[0].(spec.SliceSelector); !ok || last.IsDescendant() || len(last.Selectors()) > 1 {
+	slice, ok = last.Selectors()[0].(spec.SliceSelector)
+	if !ok || last.IsDescendant() || len(last.Selectors()) > 1 {
 		return "", slice, false
 	}
 	fields := jsonpath.New(spec.Query(true, segments[:len(segments)-1]...)).Select(content)

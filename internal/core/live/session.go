@@ -32,7 +32,7 @@ type Session struct {
 	// answers has each source that was asked for.
 	answers map[Source]answer
 	pending map[string]*Error
-	// output is nil in the first pass. It and earlier are of the pass before the current one.
+	// output and earlier are the objects and the holds of the previous pass; held are the holds of this one.
 	output        *Manifests
 	earlier, held []Hold
 	// waiting has the objects of earlier, by name.

@@ -21,7 +21,7 @@ type Source struct {
 	Pattern string `json:"pattern,omitempty"`
 	// Value is the result, with \1 or $1 for a group of Pattern. The default is its only group, or else the whole match.
 	Value string `json:"value,omitempty"`
-	// IsNearby is set if the namespace is a default, and not the author's word.
+	// IsNearby is set if the namespace is a default that the author did not write.
 	IsNearby bool `json:"-"`
 }
 
@@ -121,7 +121,8 @@ func (s Source) From(object *Object) (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
-	if value.Secret = object.isSecret; cut == nil {
+	value.Secret = object.isSecret
+	if cut == nil {
 		return value, nil
 	}
 	text, err := cut.apply(value.Text)

@@ -81,7 +81,8 @@ func At(text string, start, maxDepth int) (Token, error) {
 		return Token{}, err
 	}
 	token := Token{Kind: Expression, Start: start, Text: text[start : start+length]}
-	if token.expression = parseExpression(token.Text); token.expression != nil {
+	token.expression = parseExpression(token.Text)
+	if token.expression != nil {
 		token.Name = token.expression.Param
 	} else {
 		token.Kind = Malformed
@@ -104,7 +105,8 @@ func balancedLength(text string, maxDepth int) (int, error) {
 	for i := range len(text) {
 		switch {
 		case text[i] == '{' && i > 0 && text[i-1] == '$':
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				return 0, ErrTooDeep
 			}
 		case text[i] == '}':

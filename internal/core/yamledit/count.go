@@ -19,7 +19,8 @@ func hasMoreNodesThan(text string, limit int) bool {
 		default:
 			value := c.entries(content, indent)
 			value = value[skipProperties(value, 0):]
-			if c.inText = value != "" && !strings.ContainsAny(value[:1], `"'[{`); !c.inText {
+			c.inText = value != "" && !strings.ContainsAny(value[:1], `"'[{`)
+			if !c.inText {
 				c.scan(value)
 			}
 		}
@@ -50,7 +51,8 @@ func (c *counter) entries(line string, column int) string {
 	}
 	start := 0
 	if line[0] == '"' || line[0] == '\'' {
-		if start = quotedLength(line); start < 0 {
+		start = quotedLength(line)
+		if start < 0 {
 			return line
 		}
 	}
@@ -79,7 +81,8 @@ func (c *counter) scan(line string) {
 		case char == '#':
 			return
 		case char == '[', char == '{':
-			if c.depth++; i > 0 && line[i-1] == '[' {
+			c.depth++
+			if i > 0 && line[i-1] == '[' {
 				c.nodes++
 			}
 		case char == ']', char == '}':

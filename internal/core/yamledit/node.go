@@ -57,7 +57,8 @@ type rare struct {
 }
 
 func (n *Node) setRare(tag string, a *alias) {
-	if n.rare = nil; tag != "" || a != nil {
+	n.rare = nil
+	if tag != "" || a != nil {
 		n.rare = &rare{tag, a}
 	}
 }
@@ -112,7 +113,7 @@ func (n *Node) Items() []*Node {
 	return n.Content
 }
 
-// AllEntries is Entries with the merged ones that are overridden, which a change must reach too.
+// AllEntries is like Entries, but also yields the merged entries that are overridden. A change must reach those too.
 func (n *Node) AllEntries() iter.Seq2[*Node, *Node] {
 	return func(yield func(key, value *Node) bool) { n.entries(yield) }
 }
@@ -222,7 +223,7 @@ func (n *Node) Key() *Node {
 	return n.parent.Content[n.index-1]
 }
 
-// Beside returns the value of which n is the key.
+// Beside returns the value that belongs to the key n.
 func (n *Node) Beside() *Node { return n.parent.Content[n.index+1] }
 
 // Index returns the place of n in its parent's Content.

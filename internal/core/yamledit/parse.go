@@ -74,12 +74,12 @@ type Document struct {
 	host *Node
 	// cuts take the entries that were removed from a mapping out of the source.
 	cuts map[*Node][]Edit
-	// last is where PositionAt has got to.
+	// last is the previous answer of PositionAt.
 	last bookmark
 	// spelled counts the scalars whose text has been looked up, which is about the number of edits.
 	spelled int
 	// changed is set by any edit. intricate is set by one whose effect depends
-	// on the lines around it, and has the result read back.
+	// on the lines around it; Edits then parses the result to check it.
 	changed, intricate bool
 }
 
@@ -153,7 +153,8 @@ func parseWithLibrary(d *Document) (*Document, error) {
 	if root == nil {
 		return d, nil
 	}
-	if d.Root, err = buildTree(d, root, isMasked); err != nil {
+	d.Root, err = buildTree(d, root, isMasked)
+	if err != nil {
 		return nil, err
 	}
 	return d, nil

@@ -13,8 +13,8 @@ const maxQuickDepth = 1000
 // times faster than the library and in a fraction of its memory: maps, lists
 // and scalars in any style, without anchors or tags.
 //
-// It never judges. On anything else, valid or not, a method returns nil and the
-// library reads the document. FuzzQuickParse holds the two to the same tree.
+// It reports no errors. On any other YAML, valid or not, a method returns nil and the
+// library reads the document. FuzzQuickParse checks that both give the same tree.
 type quickParser struct {
 	document *Document
 	// text is the source with its placeholders masked, byte for byte.
@@ -22,7 +22,7 @@ type quickParser struct {
 	at, lineStart int
 	// indent is the column of at, from 0, once a line has been entered. At the end it is -1.
 	indent int
-	// position is that of the offset located.
+	// position is the line and column of the offset in located.
 	position Position
 	located  int
 
@@ -45,7 +45,8 @@ func quickParse(d *Document) (root *Node, ok bool) {
 	}
 	p.enterLine()
 	if p.indent == 0 && isMarker(p.rest(), "---") {
-		if p.at += len("---"); !p.endLine() {
+		p.at += len("---")
+		if !p.endLine() {
 			return nil, false
 		}
 	}
@@ -90,7 +91,8 @@ func (p *quickParser) block(parent int) *Node {
 
 func (p *quickParser) items(indent int) bool {
 	for {
-		if p.at++; !p.add(p.value(indent, Sequence)) {
+		p.at++
+		if !p.add(p.value(indent, Sequence)) {
 			return false
 		}
 		if p.indent != indent || !p.atDash() {
@@ -132,7 +134,8 @@ func (p *quickParser) leaf(parent int) *Node {
 	case '[', '{':
 		n = p.flow()
 	default:
-		if n = p.scalar(false); n != nil && n.Style == Plain {
+		n = p.scalar(false)
+		if n != nil && n.Style == Plain {
 			p.continuePlain(n, parent)
 		}
 	}
@@ -155,7 +158,8 @@ func (p *quickParser) flow() *Node {
 			if kind == Mapping && !p.add(p.key(true)) {
 				return false
 			}
-			if p.skipBlank(); !p.add(p.flow()) {
+			p.skipBlank()
+			if !p.add(p.flow()) {
 				return false
 			}
 			if p.skipBlank() != ',' {
@@ -178,7 +182,8 @@ func (p *quickParser) flow() *Node {
 // collection gives a new node the children that read adds.
 func (p *quickParser) collection(kind Kind, read func() bool) *Node {
 	n, first := p.node(kind), len(p.open)
-	if p.depth++; p.depth >= min(p.document.limits.Depth, maxQuickDepth) || !read() {
+	p.depth++
+	if p.depth >= min(p.document.limits.Depth, maxQuickDepth) || !read() {
 		return nil
 	}
 	p.depth--
@@ -196,7 +201,7 @@ func (p *quickParser) add(child *Node) bool {
 
 func (p *quickParser) node(kind Kind) *Node {
 	if len(p.free) == 0 {
-		// A guess from the text that is left: too few only means another batch.
+		// Nodes are allocated in batches, sized by the text that is left.
 		const bytesPerNode, maxBatch = 24, 128
 		p.free = make([]Node, min(4+(len(p.text)-p.at)/bytesPerNode, maxBatch))
 	}

@@ -41,7 +41,8 @@ func checkQuick(t *testing.T, source Source, limits Limits) bool {
 	}
 	var got, want strings.Builder
 	describe(root, &got)
-	if describe(document.Root, &want); got.String() != want.String() {
+	describe(document.Root, &want)
+	if got.String() != want.String() {
 		t.Fatalf("%q is:\n%s\nand to the library:\n%s", source.Text, &got, &want)
 	}
 	return true
@@ -64,12 +65,14 @@ func TestQuickParserOnTheCorpus(t *testing.T) {
 			continue
 		}
 		for _, source := range Split(text) {
-			if all += len(source.Text); checkQuick(t, source, DefaultLimits()) {
+			all += len(source.Text)
+			if checkQuick(t, source, DefaultLimits()) {
 				taken += len(source.Text)
 			}
 		}
 	}
-	if t.Logf("%d of %d bytes", taken, all); taken < all*9/10 {
+	t.Logf("%d of %d bytes", taken, all)
+	if taken < all*9/10 {
 		t.Error("more than a tenth is left to the library")
 	}
 }

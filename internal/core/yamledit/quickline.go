@@ -61,7 +61,8 @@ func (p *quickParser) enterLine() {
 	for p.at < len(p.text) && p.atLineEnd() {
 		p.skipLine()
 	}
-	if p.indent = p.at - p.lineStart; p.at == len(p.text) {
+	p.indent = p.at - p.lineStart
+	if p.at == len(p.text) {
 		p.indent = -1
 	}
 }

@@ -47,7 +47,7 @@ func (p *quickParser) scalar(inFlow bool) *Node {
 	return n
 }
 
-// scalarEnd returns at if no scalar starts there.
+// scalarEnd returns where the scalar that starts at an offset ends, or that offset if none starts there.
 func (p *quickParser) scalarEnd(inFlow bool) int {
 	switch p.peek() {
 	case '"', '\'':
@@ -62,7 +62,7 @@ func (p *quickParser) scalarEnd(inFlow bool) int {
 	return p.plainEnd(p.at, inFlow)
 }
 
-// mayEndPlain marks the bytes at which plainEnd must look twice.
+// mayEndPlain marks the bytes at which plain text may end.
 var mayEndPlain = [256]bool{
 	'\n': true, '\r': true, '\t': true, ':': true, '#': true, ',': true, '?': true, '[': true, ']': true, '{': true, '}': true,
 }
@@ -179,7 +179,8 @@ func (p *quickParser) blockScalar(parent int) *Node {
 		}
 		p.skipLine()
 		line, hasFeed := strings.CutSuffix(p.document.source.Text[start:p.at], "\n")
-		if line = strings.TrimSuffix(line, "\r"); line != "" {
+		line = strings.TrimSuffix(line, "\r")
+		if line != "" {
 			// Only lines that start with no white space are folded together.
 			if isFolded && previous != "" && previous[0] > ' ' && line[0] > ' ' {
 				if feeds--; feeds == 0 {

@@ -75,7 +75,8 @@ func (n *Node) end() int {
 		end = max(end, cut.End)
 	}
 	for n.isFlow && end < len(source) {
-		if end++; source[end-1] == '#' {
+		end++
+		if source[end-1] == '#' {
 			end += len(firstLine(source[end:]))
 		} else if source[end-1] == ']' || source[end-1] == '}' {
 			break

@@ -22,7 +22,7 @@ type scalarText struct {
 type surroundings struct {
 	// tail keeps the comment and line breaks of a block scalar that became one line.
 	tail string
-	// lead parts the scalar from the key of the block that it replaces.
+	// lead is the space after the colon, where a scalar replaces a list or map that began on the next line.
 	lead string
 	// retag replaces the tag before the scalar.
 	retag *Edit

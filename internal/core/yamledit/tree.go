@@ -19,7 +19,7 @@ type builder struct {
 	isMasked bool
 	anchors  map[*yaml.Node]*Node
 	sizes    map[*yaml.Node]measurement
-	// free is allocated once, for the whole tree.
+	// free holds the nodes not yet used, which are allocated together.
 	free []Node
 }
 
@@ -41,7 +41,7 @@ func buildTree(d *Document, root *yaml.Node, isMasked bool) (*Node, error) {
 	return b.convert(root, false), nil
 }
 
-// measure takes the masks off, and checks the limits before any alias is expanded.
+// measure restores the masked characters, and checks the limits before any alias is expanded.
 func (b *builder) measure(source *yaml.Node, depth int) (measurement, error) {
 	fail := func(cause error) (measurement, error) {
 		return measurement{}, b.document.errorAt(b.cursor.seek(source.Line, source.Column), cause)
@@ -55,7 +55,8 @@ func (b *builder) measure(source *yaml.Node, depth int) (measurement, error) {
 	total := measurement{Size{1, len(source.Value)}, 1}
 	if source.Kind == yaml.AliasNode {
 		var complete bool
-		if total, complete = b.sizes[source.Alias]; !complete {
+		total, complete = b.sizes[source.Alias]
+		if !complete {
 			return fail(errRecursiveAlias)
 		}
 		b.document.Aliased = b.document.Aliased.Plus(total.Size)
