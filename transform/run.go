@@ -30,6 +30,9 @@ func (r *run) execute(ctx context.Context, inputs []File) *Result {
 		return &Result{Diagnostics: faults}
 	}
 	files := r.load(inputs)
+	if name := r.layout.TooLarge(); name != "" {
+		return &Result{Diagnostics: []Diagnostic{limitFault(Place{File: name}, "the kustomizations make too many different copies of their objects", "nodes", r.options.Limits.Nodes)}}
+	}
 
 	var early, late []*part
 	for _, f := range files {

@@ -1,146 +1,134 @@
 package layout
 
 import (
+	"hash/maphash"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
-// maxVisits stops a tree in which each base includes the next one twice.
-const maxVisits = 1_000_000
+// nodesPerCopy is about the size of a small object. It weighs copies against the limit on nodes.
+const nodesPerCopy = 10
 
-// member stands for one object of a build.
-type member struct {
-	kube.Type
-	// names holds each name that the object has had; a patch may select by any.
-	names  []string
-	labels map[string]string
-	optOut kube.OptOut
-	parts  []Part
-}
-
-// builder follows builds as far as names and opt-outs go.
+// builder follows builds as far as names and opt-outs go. It builds a base
+// once, and a component once for each list of members that it is given.
 type builder struct {
 	layout   *Layout
 	limits   yamledit.Limits
+	names    *namer
 	objects  map[string][]member
 	building map[*kustomization]bool
-	visits   int
+	built    map[buildKey][]member
+	seed     maphash.Seed
+	// copies counts the objects that are in a build in more than one state, and the builds of components.
+	copies int
 }
 
-// build adds k's objects to members, which a component receives from its parent.
-func (b *builder) build(k *kustomization, members []*member) []*member {
-	if b.visits++; b.building[k] || b.visits > maxVisits {
-		return members
-	}
-	b.building[k] = true
-	defer delete(b.building, k)
+type buildKey struct {
+	*kustomization
+	// given is a hash of the states of the members, with a seed that the input cannot know.
+	given uint64
+}
 
+// apply returns what a kustomization makes of members. Only a component is given any.
+func (b *builder) apply(k *kustomization, given []member) []member {
+	if b.building[k] || b.layout.tooLarge != "" {
+		return given
+	}
+	var hash maphash.Hash
+	hash.SetSeed(b.seed)
+	// The result must serve any caller, so the inputs carry their index in place of their trace.
+	inputs := make([]member, len(given))
+	for i, m := range given {
+		inputs[i] = member{state: m.state, isMany: m.isMany, inputs: []int{i}}
+		maphash.WriteComparable(&hash, m.state)
+		maphash.WriteComparable(&hash, m.isMany)
+	}
+	key := buildKey{k, hash.Sum64()}
+	if _, isBuilt := b.built[key]; !isBuilt {
+		b.copies += min(len(given), 1)
+		b.building[k] = true
+		b.built[key] = b.build(k, inputs)
+		delete(b.building, k)
+	}
+
+	members := slices.Clone(b.built[key])
+	for i, m := range members {
+		if m.inputs == nil {
+			continue
+		}
+		joined := &trace{earlier: []*trace{m.trace}}
+		members[i].trace, members[i].inputs = joined, nil
+		for _, input := range m.inputs {
+			joined.earlier = append(joined.earlier, given[input].trace)
+			members[i].inputs = append(members[i].inputs, given[input].inputs...)
+		}
+	}
+	return members
+}
+
+func (b *builder) build(k *kustomization, members []member) []member {
 	for _, item := range slices.Concat(k.root.Get("resources").Items(), k.root.Get("bases").Items()) {
 		members = append(members, b.resource(k, item.Text())...)
 	}
-	for _, generator := range k.root.Get("configMapGenerator").Items() {
-		members = generate(k, generator, members)
+	for _, g := range k.generators {
+		members = b.generate(g, members)
 	}
 	for _, item := range k.root.Get("components").Items() {
 		k.hasRemote = k.hasRemote || IsRemote(item.Text())
 		if component := b.layout.kustomizationIn(resolve(k.file, item.Text())); component != nil {
-			members = b.build(component, members)
+			members = b.apply(component, members)
 			k.hasRemote = k.hasRemote || component.hasRemote
 		}
 	}
-	if patches := Patches(k.root); patches != nil {
-		byName := indexByName(members)
-		for _, patch := range patches {
-			members = b.patch(k, patch, members, byName)
-		}
-	}
+	k.hasRemote = k.hasRemote || len(k.root.Get("helmCharts").Items()) > 0
+	members = b.patch(k.patches, members)
 
 	optOut, prefix, suffix := CommonOptOut(k.root), k.root.Get("namePrefix").Text(), k.root.Get("nameSuffix").Text()
-	for _, m := range members {
-		m.optOut |= optOut
+	for i, m := range members {
+		members[i].optOut |= optOut
 		if prefix+suffix != "" {
-			m.names = append(slices.Clip(m.names), prefix+m.names[len(m.names)-1]+suffix)
+			members[i].name = b.names.renamed(m.name, prefix, suffix)
 		}
 	}
-	k.hasRemote = k.hasRemote || len(k.root.Get("helmCharts").Items()) > 0
+	members, copies := merged(members)
+	b.copies += copies
+	if b.copies > b.limits.Nodes/nodesPerCopy && b.layout.tooLarge == "" {
+		b.layout.tooLarge = k.file
+	}
 	return members
 }
 
-func (b *builder) resource(k *kustomization, reference string) []*member {
+func (b *builder) resource(k *kustomization, reference string) []member {
 	name := resolve(k.file, reference)
 	if base := b.layout.kustomizationIn(name); base != nil {
-		members := b.build(base, nil)
+		members := b.apply(base, nil)
 		k.hasRemote = k.hasRemote || base.hasRemote
 		return members
 	}
 	k.hasRemote = k.hasRemote || IsRemote(reference) && !b.layout.Holds(k.file, reference)
-	var members []*member
-	for _, m := range b.objectsIn(name) {
-		b.visits++
-		members = append(members, &m)
+	if _, isRead := b.objects[name]; !isRead {
+		b.objects[name] = b.objectsIn(name)
 	}
-	return members
+	return b.objects[name]
 }
 
-func (b *builder) objectsIn(name string) []member {
-	members, ok := b.objects[name]
-	if ok {
-		return members
-	}
-	for root, err := range yamledit.ParseAll(b.layout.files[name], b.limits) {
+func (b *builder) objectsIn(file string) (members []member) {
+	for root, err := range yamledit.ParseAll(b.layout.files[file], b.limits) {
 		if err != nil {
 			continue
 		}
 		for _, object := range kube.Objects(root) {
-			m := member{
-				Type: kube.TypeOf(object), names: []string{object.Get("metadata", "name").Text()}, labels: map[string]string{},
-				optOut: kube.OptOutOf(object.Get("metadata")), parts: []Part{{File: name, Offset: object.Offset()}},
+			metadata, o := object.Get("metadata"), &origin{Type: kube.TypeOf(object), labels: map[string]string{}}
+			for key, value := range metadata.Get("labels").Entries() {
+				o.labels[key.Value] = value.Text()
 			}
-			for key, value := range object.Get("metadata", "labels").Entries() {
-				m.labels[key.Value] = value.Text()
-			}
-			members = append(members, m)
+			members = append(members, member{
+				state: state{o, b.names.named(metadata.Get("name").Text()), kube.OptOutOf(metadata)},
+				trace: &trace{parts: []Part{{File: file, Offset: object.Offset()}}},
+			})
 		}
 	}
-	b.objects[name] = members
 	return members
-}
-
-// generate adds a ConfigMap, or merges into one. Either way the metadata of
-// both is kept, so an opt-out spreads in both directions.
-func generate(k *kustomization, generator *yamledit.Node, members []*member) []*member {
-	name, i := generator.Get("name").Text(), -1
-	if behavior := generator.Get("behavior").Text(); behavior == "merge" || behavior == "replace" {
-		i = slices.IndexFunc(members, func(m *member) bool { return m.IsCore("ConfigMap") && slices.Contains(m.names, name) })
-	}
-	if i < 0 {
-		i, members = len(members), append(members, &member{Type: kube.Type{APIVersion: "v1", Kind: "ConfigMap"}, names: []string{name}})
-	}
-	m := members[i]
-	m.optOut |= kube.OptOutOf(generator.Get("options")) | kube.OptOutOf(k.root.Get("generatorOptions"))
-	m.parts = append(slices.Clip(m.parts), Part{File: k.file, Offset: generator.Offset()})
-	for _, input := range GeneratorInputs(k.file, generator) {
-		m.parts = append(m.parts, Part{File: input, Offset: WholeFile})
-	}
-	return members
-}
-
-// record notes, for each part, the opt-outs of the finished objects that it is in.
-func (b *builder) record(members []*member) {
-	for _, m := range members {
-		for _, part := range m.parts {
-			use := b.use(part)
-			use.Always &= m.optOut
-			use.Sometimes |= m.optOut
-		}
-	}
-}
-
-func (b *builder) use(part Part) *Use {
-	if b.layout.uses[part] == nil {
-		b.layout.uses[part] = &Use{Always: kube.NoSubstitution | kube.NoMirroring}
-	}
-	return b.layout.uses[part]
 }

@@ -12,6 +12,9 @@ type kustomization struct {
 	file      string
 	root      *yamledit.Node
 	hasRemote bool
+
+	generators []generator
+	patches    []patch
 }
 
 // readKustomization returns nil for a file of that name which holds some other object.

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"hash/maphash"
 	"maps"
 	"path"
 	"regexp"
@@ -37,6 +38,7 @@ type Layout struct {
 	roles          map[string]Role
 	kustomizations map[string]*kustomization
 	uses           map[Part]*Use
+	tooLarge       string
 }
 
 // IsKustomizationFile reports whether kustomize looks for a file of this name.
@@ -79,18 +81,29 @@ func Read(files map[string]string, limits yamledit.Limits) *Layout {
 		}
 	}
 
+	b := builder{
+		layout: l, limits: limits, names: newNamer(), seed: maphash.MakeSeed(),
+		objects: map[string][]member{}, building: map[*kustomization]bool{}, built: map[buildKey][]member{},
+	}
 	nested := map[*kustomization]bool{}
 	for _, k := range l.kustomizations {
+		for _, entry := range k.root.Get("configMapGenerator").Items() {
+			k.generators = append(k.generators, b.readGenerator(k, entry))
+		}
+		for _, entry := range Patches(k.root) {
+			k.patches = append(k.patches, b.readPatches(k, entry)...)
+		}
 		for _, reference := range References(k.root) {
 			name := resolve(k.file, reference.Path)
 			l.roles[name] = max(l.roles[name], reference.Role)
 			nested[l.kustomizationIn(name)] = true
 		}
 	}
-	b := builder{layout: l, limits: limits, objects: map[string][]member{}, building: map[*kustomization]bool{}}
 	for _, name := range names {
 		if k := l.kustomizations[name]; k != nil && !nested[k] {
-			b.record(b.build(k, nil))
+			for _, m := range b.apply(k, nil) {
+				l.record(m.trace, m.optOut)
+			}
 		}
 	}
 	return l
@@ -160,3 +173,7 @@ func (l *Layout) HasRemote(name string) bool {
 	k := l.kustomizations[name]
 	return k != nil && k.hasRemote
 }
+
+// TooLarge returns the kustomization file at which the builds came to hold more different
+// copies of objects than the limit on nodes allows, or "". If there is one, Use is not reliable.
+func (l *Layout) TooLarge() string { return l.tooLarge }

@@ -9,8 +9,16 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
-// patch ties each document of a patch to the members that it selects.
-func (b *builder) patch(k *kustomization, entry PatchEntry, members []*member, byName map[string][]*member) []*member {
+// patch is one document of a patch.
+type patch struct {
+	selector
+	part   Part
+	optOut kube.OptOut
+	// outsider stands for a target that comes from outside the tree, or from a component's user.
+	outsider *origin
+}
+
+func (b *builder) readPatches(k *kustomization, entry PatchEntry) (patches []patch) {
 	name := resolve(k.file, entry.Path.Text())
 	text := b.layout.files[name]
 	if entry.Inline != nil {
@@ -21,36 +29,43 @@ func (b *builder) patch(k *kustomization, entry PatchEntry, members []*member, b
 		if entry.Inline != nil {
 			part = Part{File: k.file, Offset: entry.Inline.Offset(), Inner: root.Offset()}
 		}
-		chosen := newSelector(entry.Target, root)
-		candidates := members
-		if name, isLiteral := chosen.name.LiteralPrefix(); isLiteral && name != "" {
-			candidates = byName[name]
+		patches = append(patches, patch{newSelector(entry.Target, root, b.names), part, optOutOfPatch(root), &origin{Type: DeclaredTarget(entry.Target, root)}})
+	}
+	return patches
+}
+
+// patch ties each patch to the members that it selects.
+func (b *builder) patch(patches []patch, members []member) []member {
+	if patches == nil {
+		return members
+	}
+	byName := map[string][]int{}
+	index := func(i int) {
+		byName[""] = append(byName[""], i)
+		for _, key := range members[i].name.matches {
+			byName[key] = append(byName[key], i)
 		}
-		targets := slices.DeleteFunc(slices.Clone(candidates), func(m *member) bool { return !chosen.selects(m) })
+	}
+	for i := range members {
+		index(i)
+	}
+	for _, p := range patches {
+		targets := slices.DeleteFunc(slices.Clone(byName[p.name]), func(i int) bool { return !p.selects(members[i].origin) })
 		if len(targets) == 0 {
-			// The object comes from outside the tree, or from a component's user.
-			targets = []*member{{Type: chosen.declared, names: []string{""}}}
-			members = append(members, targets...)
+			targets, members = []int{len(members)}, append(members, member{state: state{origin: p.outsider, name: b.names.named("")}})
+			index(targets[0])
 		}
-		for _, m := range targets {
-			m.optOut |= optOutOfPatch(root)
-			m.parts = append(slices.Clip(m.parts), part)
-			if use := b.use(part); m.Kind != "" && !slices.Contains(use.Targets, m.Type) {
+		use := b.layout.use(p.part)
+		for _, i := range targets {
+			m := &members[i]
+			m.optOut |= p.optOut
+			m.add(p.part)
+			if m.Kind != "" && !slices.Contains(use.Targets, m.Type) {
 				use.Targets = append(use.Targets, m.Type)
 			}
 		}
 	}
 	return members
-}
-
-func indexByName(members []*member) map[string][]*member {
-	byName := map[string][]*member{}
-	for _, m := range members {
-		for _, name := range m.names {
-			byName[name] = append(byName[name], m)
-		}
-	}
-	return byName
 }
 
 func optOutOfPatch(root *yamledit.Node) kube.OptOut {
@@ -69,8 +84,9 @@ func optOutOfPatch(root *yamledit.Node) kube.OptOut {
 
 // selector is the target of a patch, whose fields kustomize reads as regular expressions.
 type selector struct {
-	declared          kube.Type
-	group, kind, name *regexp.Regexp
+	group, kind *regexp.Regexp
+	// name is a key from the namer, or "" for any name.
+	name string
 	// labels are the matches of labelEquals.
 	labels [][]string
 }
@@ -87,15 +103,14 @@ func DeclaredTarget(target, patch *yamledit.Node) kube.Type {
 	return kube.Type{Kind: kind}
 }
 
-func newSelector(target, patch *yamledit.Node) selector {
-	s := selector{declared: DeclaredTarget(target, patch), labels: labelEquals.FindAllStringSubmatch(target.Get("labelSelector").Text(), -1)}
+func newSelector(target, patch *yamledit.Node, names *namer) selector {
+	group, kind, name := target.Get("group").Text(), target.Get("kind").Text(), target.Get("name").Text()
 	if target == nil {
-		s.kind, s.name = whole(regexp.QuoteMeta(s.declared.Kind)), whole(regexp.QuoteMeta(patch.Get("metadata", "name").Text()))
-		s.group = whole(regexp.QuoteMeta(s.declared.Group()))
-		return s
+		t := kube.TypeOf(patch)
+		group, kind, name = regexp.QuoteMeta(t.Group()), regexp.QuoteMeta(t.Kind), regexp.QuoteMeta(patch.Get("metadata", "name").Text())
 	}
-	s.group, s.kind, s.name = whole(target.Get("group").Text()), whole(target.Get("kind").Text()), whole(target.Get("name").Text())
-	return s
+	labels := labelEquals.FindAllStringSubmatch(target.Get("labelSelector").Text(), -1)
+	return selector{group: whole(group), kind: whole(kind), name: names.addPattern(whole(name)), labels: labels}
 }
 
 var anything = regexp.MustCompile("")
@@ -113,13 +128,13 @@ func whole(pattern string) *regexp.Regexp {
 
 var labelEquals = regexp.MustCompile(`(?:^|,)\s*([\w./-]+)\s*==?\s*([\w.-]*)`)
 
-// selects errs towards true: of a label selector it only reads key=value, and
+// selects checks all but the name. It errs towards true: of a label selector it only reads key=value, and
 // a label that the object lacks may come from a kustomization.
-func (s selector) selects(m *member) bool {
+func (s selector) selects(m *origin) bool {
 	for _, term := range s.labels {
 		if value, ok := m.labels[term[1]]; ok && value != term[2] {
 			return false
 		}
 	}
-	return s.group.MatchString(m.Group()) && s.kind.MatchString(m.Kind) && slices.ContainsFunc(m.names, s.name.MatchString)
+	return s.group.MatchString(m.Group()) && s.kind.MatchString(m.Kind)
 }
