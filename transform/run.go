@@ -143,14 +143,14 @@ func (r *run) collect(files []*file) *Result {
 		}
 		var diagnostics []Diagnostic
 		for _, p := range f.parts {
-			found := r.completed(p, slices.Concat(p.diagnostics, conflicts.check(p), collisions.check(p.images)))
+			found := r.completed(p, slices.Concat(p.diagnostics, conflicts.check(p), collisions.check(p.moves)))
 			if r.options.OmitChanges {
 				p.changes = nil
 			}
 			result.Changes = append(result.Changes, p.changes...)
 			result.Images = append(result.Images, p.images...)
 			diagnostics = append(diagnostics, found...)
-			p.changes, p.images = nil, nil
+			p.changes, p.images, p.moves = nil, nil, nil
 		}
 		result.Diagnostics = append(result.Diagnostics, withoutRepeats(diagnostics)...)
 	}

@@ -31,8 +31,9 @@ type Ref struct {
 }
 
 var (
-	// templatePattern matches {{ x }} of Go and Argo, ${x} and $x of Flux and the shell, and $(x) of Tekton and Kubernetes.
-	templatePattern = regexp.MustCompile(`\$?\{\{.*?\}\}|\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|\$\([^()\n]*\)|\$[A-Za-z_]\w*`)
+	// templatePattern matches {{ x }} of Go and Argo, ${x} and $x of Flux and the shell, $(x) of Tekton
+	// and Kubernetes, and << x >> of a ResourceSet.
+	templatePattern = regexp.MustCompile(`\$?\{\{.*?\}\}|\$\{(?:[^{}\n]|\{[^{}\n]*\})*\}|\$\([^()\n]*\)|\$[A-Za-z_]\w*|<<[^<>\n]*>>`)
 	templateDigest  = regexp.MustCompile(`@.*\x00.*$`)
 	maskedRun       = regexp.MustCompile(`\x00+`)
 	hostPattern     = regexp.MustCompile(`^` + reference.DomainRegexp.String() + `$`)
@@ -40,7 +41,7 @@ var (
 
 // MaskTemplates overwrites each template in text with filler, byte for byte.
 func MaskTemplates(text, filler string) string {
-	if !strings.Contains(text, "$") && !strings.Contains(text, "{{") {
+	if !strings.Contains(text, "$") && !strings.Contains(text, "{{") && !strings.Contains(text, "<<") {
 		return text
 	}
 	return templatePattern.ReplaceAllStringFunc(text, func(match string) string { return strings.Repeat(filler, len(match)) })

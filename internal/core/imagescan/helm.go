@@ -126,7 +126,8 @@ func (p place) isRegistry(label name, text string) bool {
 	case label.isImage() && label.last() == "repository":
 		return imageref.IsHost(text)
 	case len(label) == 1 && registryWords[label[0]]:
-		return parent.isImage() || p.parentKey() == "global" || label[0] == "hub" && registryHost.MatchString(text)
+		// The chart of a FluxInstance has that kind's distribution.registry among its values.
+		return parent.isImage() || p.parentKey() == "global" || p.parentKey() == "distribution" && p.inHelmValues || label[0] == "hub" && registryHost.MatchString(text)
 	default:
 		return false
 	}
@@ -134,9 +135,12 @@ func (p place) isRegistry(label name, text string) bool {
 
 func (s *Scanner) registry(n *yamledit.Node, p place) {
 	site := Site{Node: n, Reference: strings.TrimSuffix(n.Text(), "/"), Form: Registry, Left: p.reason()}
-	if isRegistryPrefix(site.Reference) {
+	switch {
+	case p.isKubeadmDefault(site.Reference):
+		s.kubeadmRegistry(site, p)
+	case isRegistryPrefix(site.Reference):
 		patch(n, s.mirrorRegistry(site))
-	} else if strings.HasPrefix(site.Reference, "${") {
+	case strings.HasPrefix(site.Reference, "${"), strings.HasPrefix(site.Reference, "<<"):
 		site.Left = unresolved
 		s.visit(site)
 	}

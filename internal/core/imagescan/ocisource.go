@@ -1,32 +1,59 @@
 package imagescan
 
 import (
+	"errors"
+	"regexp"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/imageref"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
+const ociScheme = "oci://"
+
 // ociSource handles the URL of a Flux source.
 func (s *Scanner) ociSource(n *yamledit.Node, p place) {
-	const scheme = "oci://"
-	address, ok := strings.CutPrefix(n.Text(), scheme)
+	address, ok := strings.CutPrefix(n.Text(), ociScheme)
 	if !ok {
 		return
 	}
 	address = strings.TrimSuffix(address, "/")
-	site := Site{Node: n, Offset: len(scheme), Reference: address, Form: Registry, Left: p.left}
-	if !s.OCISources {
-		site.Left = ociSource
-	}
-	if p.object.root.Get("kind").Text() == "OCIRepository" {
-		p.siblings, site.Form = p.siblings.Get("ref"), Repository
-		if version := p.version(); version != "" {
-			site.Reference, site.Form = address+version, Whole
-		}
-	}
-	if site.Form == Registry {
+	site := s.sourceSite(n, len(ociScheme), address, p)
+	if p.object.root.Get("kind").Text() != "OCIRepository" {
 		patch(n, s.mirrorRegistry(site))
-	} else {
-		patch(n, s.mirror(site, address))
+		return
 	}
+	p.siblings, site.Form = p.siblings.Get("ref"), Repository
+	if version := p.version(); version != "" {
+		site.Reference, site.Form = address+version, Whole
+	}
+	patch(n, s.mirror(site, address))
+}
+
+func (s *Scanner) sourceSite(n *yamledit.Node, offset int, address string, p place) Site {
+	site := Site{Node: n, Offset: offset, Reference: address, Form: Registry, Left: p.left, IsSource: true}
+	switch _, err := imageref.Parse(address + RegistryProbe); {
+	case !s.OCISources:
+		site.Left = ociSource
+	case site.Left == nil && errors.Is(err, imageref.ErrTemplate):
+		site.Left = unresolved
+	}
+	return site
+}
+
+var (
+	sourceKind = regexp.MustCompile(`(?m)^[ \t-]*kind: *["']?(\w+)`)
+	urlKey     = regexp.MustCompile(`^[ \t]*url: *["']?$`)
+)
+
+// isSourceURL reports whether the word at offset is the URL of a Flux source in text that
+// is not YAML, such as the template of a ResourceSet. The last kind before it tells.
+func isSourceURL(text string, offset int) bool {
+	before := text[:offset]
+	if !urlKey.MatchString(before[strings.LastIndexByte(before, '\n')+1:]) {
+		return false
+	}
+	before = before[max(0, strings.LastIndex(before, "apiVersion:")):]
+	kind := sourceKind.FindStringSubmatch(before)
+	return kind != nil && (kind[1] == "OCIRepository" || kind[1] == "HelmRepository")
 }

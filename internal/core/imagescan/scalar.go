@@ -21,6 +21,8 @@ func (s *Scanner) scalar(n *yamledit.Node, p place) {
 		s.registry(n, p)
 	case p.promise < certain && p.isRepository(label, text):
 		s.repository(n, nil, p)
+	case p.promise < certain && p.inHelmValues && p.label == "registry" && isInRegistry(text) && !imageref.HasVersion(text):
+		s.visit(Site{Node: n, Reference: text, Form: Registry, Left: cmp.Or(p.reason(), loneRegistry)})
 	case isOneWord(text), p.isPodImage():
 		start := len(text) - len(strings.TrimLeft(text, " \t\n"))
 		patch(n, s.reference(n, start, strings.TrimSpace(text), p))

@@ -28,6 +28,8 @@ type Site struct {
 	// Reference is put together from several fields where Helm values split it.
 	Reference string
 	Form      Form
+	// IsSource is set for the URL of a Flux source.
+	IsSource bool
 	// Left is set if the site must not be rewritten.
 	Left *Reason
 }
@@ -66,5 +68,6 @@ var (
 	insideText   = Miss("it is inside a script or other text", byHand, skipImage)
 	selects      = Miss("it also selects the images to change, by their old name", "write it as NAME=REFERENCE")
 	artifact     = Miss("it is the URL of an OCI artifact", byHand, skipImage)
+	loneRegistry = Miss("it is a registry, and nothing shows that images are pulled from it", byHand, skipImage)
 	unnamedImage = Miss("it names no image, so its chart or operator will choose one", "set the image in it, or annotate it flux-transform.dev/images: disabled")
 )

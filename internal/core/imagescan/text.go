@@ -62,6 +62,10 @@ func (s *Scanner) line(n *yamledit.Node, offset int, line string, p place) []yam
 		if strings.HasPrefix(line[end:], "=") || !strings.ContainsAny(line[start:end], "/:") && !strings.HasSuffix(line[:start], "=") {
 			continue
 		}
+		if address, isOCI := strings.CutPrefix(n.Value[offset+start:offset+end], ociScheme); isOCI && isSourceURL(n.Value, offset+start) {
+			edits = append(edits, s.mirrorRegistry(s.sourceSite(n, offset+start+len(ociScheme), address, p))...)
+			continue
+		}
 		inner := p
 		if match := labelBefore.FindStringSubmatch(line[max(0, start-maxLabel):start]); match != nil {
 			if label := match[1] + match[2] + match[3]; !isCalledImage || nameOf(label).isPush() {
