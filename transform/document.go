@@ -42,7 +42,7 @@ func (r *run) newDocument(f *file, source yamledit.Source) *document {
 	d.mutator = mutator{waiter: d.waiter, typist: typist{log, options.Variables}, schemaOf: r.schemaOf}
 	d.substituter = &substituter{
 		recorder: log, expander: &expander{recorder: log, options: options, waiter: d.waiter, reported: map[string]bool{}},
-		typist: d.mutator.typist, schemaOf: r.schemaOf, isOn: options.substitutes(), repairsTypes: options.RepairTypes,
+		typist: d.mutator.typist, schemaOf: r.schemaOf, values: r.values, isOn: options.substitutes(), repairsTypes: options.RepairTypes,
 	}
 	if r.mirroring != nil {
 		log.fates = fates{}
@@ -155,7 +155,7 @@ func (d *document) textFile() {
 		case d.file.role == layout.EnvInput:
 			d.substituter.substituteEnvFile(parsed.Root)
 		default:
-			d.substituter.substituteText(parsed.Root)
+			d.substituter.substituteFile(parsed.Root)
 		}
 	})
 	d.mirrorer.mirrorText(use, parsed.Root, path.Base(d.fileName))

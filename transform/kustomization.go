@@ -63,7 +63,7 @@ func (k kustomizer) countGenerated(root *yamledit.Node) int {
 }
 
 // generator substitutes in a generator's fields, and hands each of its literals to a function.
-func (k kustomizer) generator(generator *yamledit.Node, at slot, substituteLiteral func(*yamledit.Node)) layout.Use {
+func (k kustomizer) generator(generator *yamledit.Node, at slot, substituteLiteral func(generator, literal *yamledit.Node)) layout.Use {
 	use, literals := k.useAt(generator.Offset(), 0), generator.Get("literals")
 	use.Always |= layout.CommonOptOut(k.object) | kube.OptOutOf(generator.Get("options")) | kube.OptOutOf(k.object.Get("generatorOptions"))
 	k.unlessOptedOut(use, kube.NoSubstitution, generator, func() {
@@ -71,7 +71,7 @@ func (k kustomizer) generator(generator *yamledit.Node, at slot, substituteLiter
 			k.substituter.without(literals).substitute(generator, at)
 		}
 		for _, literal := range literals.Items() {
-			substituteLiteral(literal)
+			substituteLiteral(generator, literal)
 		}
 	})
 	return use
@@ -93,7 +93,7 @@ func (k kustomizer) configMapGenerator(generator *yamledit.Node, at slot) {
 }
 
 // secretLiteral only warns: Flux sees the literals of a secretGenerator as base64, and so never substitutes in them.
-func (k kustomizer) secretLiteral(literal *yamledit.Node) {
+func (k kustomizer) secretLiteral(_, literal *yamledit.Node) {
 	if k.options.substitutes() && strings.Contains(literal.Text(), "${") {
 		k.warn(k.place(literal), rules.NotTransformed, "placeholders in a secretGenerator are not substituted, here or by Flux",
 			"write the Secret as a manifest with stringData")

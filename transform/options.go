@@ -20,6 +20,9 @@ type Options struct {
 	// Substituted, like Live, is for this module alone. It is called, concurrently, with each object
 	// that has its values, and may add to it. It returns whether the object's images are to be left.
 	Substituted func(object *yamledit.Node) (leavesImages bool) `json:"-"`
+	// Values, like Live, is for this module alone. It is called, concurrently, with each object that is about to be
+	// substituted, and says where that holds Helm values. It adds to what the input's own HelmReleases say.
+	Values func(object *yamledit.Node) ValuesTypes `json:"-"`
 	// ListImages fills Result.Images even if no mirror is set.
 	ListImages bool `json:"-"`
 	// OmitChanges leaves Result.Changes empty. That saves memory where placeholders are dense.

@@ -68,6 +68,11 @@ func (r *recorder) beforeChange(n *yamledit.Node, e expansion) string {
 	return n.String()
 }
 
+// hides reports whether a message must not show the result of e.
+func (r *recorder) hides(e expansion) bool {
+	return e.secret || r.objectType.IsCore("Secret") && !e.whole
+}
+
 // record notes that n has been given the result of e.
 func (r *recorder) record(n *yamledit.Node, rule, before string, e expansion) {
 	if e.secret {

@@ -20,6 +20,7 @@ type run struct {
 	files    map[string]*file
 	layout   *layout.Layout
 	schemaOf schemaLookup
+	values   *valuesIndex
 	// mirroring is nil if images are neither mirrored nor listed.
 	mirroring *mirroring
 	speller   speller
@@ -115,6 +116,7 @@ func (r *run) load(inputs []File) []*file {
 	}
 	r.checksConflicts = r.options.substitutes() && slices.ContainsFunc(files, (*file).mayDefine)
 	r.schemaOf = newSchemaLookup(files, &r.options)
+	r.values = newValuesIndex(files, &r.options)
 	r.speller = speller{defined: r.names, suggestions: map[string]advice.Term{}}
 	if r.options.Images.HasMirror() || r.options.ListImages {
 		r.mirroring = &mirroring{

@@ -7,19 +7,21 @@ type slot struct {
 	typ *schema.Type
 	// isEntry is set in a list, and in a map whose keys are free.
 	isEntry bool
+	// inText is set for YAML inside a string, such as Helm values in a ConfigMap. Flux keeps the quotes there.
+	inText  bool
 	foreign foreign
 }
 
 func (at slot) field(key string) slot {
 	typ := at.typ.Field(key)
-	return slot{typ: typ, isEntry: typ == at.typ.Elem(), foreign: at.foreign}
+	return slot{typ: typ, isEntry: typ == at.typ.Elem(), inText: at.inText, foreign: at.foreign}
 }
 
 func (at slot) item() slot {
 	if at.typ.Kind() != schema.List {
-		return slot{isEntry: true, foreign: at.foreign}
+		return slot{isEntry: true, inText: at.inText, foreign: at.foreign}
 	}
-	return slot{typ: at.typ.Elem(), isEntry: true, foreign: at.foreign}
+	return slot{typ: at.typ.Elem(), isEntry: true, inText: at.inText, foreign: at.foreign}
 }
 
 func (at slot) follow(steps []string) slot {

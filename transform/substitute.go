@@ -18,9 +18,12 @@ type substituter struct {
 	expander           *expander
 	typist             typist
 	schemaOf           schemaLookup
+	values             *valuesIndex
 	isOn, repairsTypes bool
 	// skipped are nodes that the walk passes over.
 	skipped []*yamledit.Node
+	// valuesSlots has the nodes of the present object that hold Helm values.
+	valuesSlots map[*yamledit.Node]slot
 }
 
 // without returns a substituter that passes over some nodes.
@@ -48,6 +51,7 @@ func (s *substituter) substituteObject(object *yamledit.Node) {
 	if !s.hasWork(object) {
 		return
 	}
+	s.valuesSlots = s.values.slots(object)
 	// The type may itself be a placeholder, and decides all the rest.
 	apiVersion, kind := object.Get("apiVersion"), object.Get("kind")
 	s.substitute(apiVersion, stringSlot())
@@ -60,6 +64,7 @@ func (s *substituter) substituteObject(object *yamledit.Node) {
 func (s *substituter) substitutePatch(root *yamledit.Node, target kube.Type) {
 	at := slot{typ: cmp.Or(s.schemaOf(target), schema.Lookup("", "")), foreign: foreignOf(root)}
 	if !kube.IsJSONPatch(root) {
+		s.valuesSlots = s.values.slots(root)
 		s.substitute(root, at)
 		return
 	}
@@ -77,6 +82,15 @@ func (s *substituter) substitute(n *yamledit.Node, at slot) {
 	if n == nil || slices.Contains(s.skipped, n) {
 		return
 	}
+	switch values, holdsValues := s.valuesSlots[n]; {
+	case holdsValues && !values.inText:
+		at.typ = values.typ
+	case holdsValues:
+		if documents := parseYAMLText(n, 0); documents != nil {
+			s.substituteYAML(n, documents, slot{typ: values.typ, foreign: at.foreign})
+			return
+		}
+	}
 	switch n.Kind {
 	case yamledit.Scalar:
 		s.substituteScalar(n, at)
@@ -93,12 +107,12 @@ func (s *substituter) substituteEntries(mapping *yamledit.Node, at slot) {
 	keyChanged := false
 	for key, value := range mapping.AllEntries() {
 		if key.Kind == yamledit.Scalar && s.isOn && placeholder.Present(key.Value) {
-			s.substituteScalar(key, slot{foreign: at.foreign})
+			s.substituteScalar(key, slot{inText: at.inText, foreign: at.foreign})
 			keyChanged = true
 		}
 		inner := at.field(key.Value)
 		if key.IsMergeKey() { // In <<: ${X}, the value gives entries of this very mapping.
-			inner = slot{typ: at.typ}
+			inner = slot{typ: at.typ, inText: at.inText}
 		}
 		inner.foreign = at.foreign.enter(mapping, key.Value)
 		s.substitute(value, inner)

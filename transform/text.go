@@ -9,10 +9,45 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
-// substituteText substitutes in a scalar as plain text.
-func (s *substituter) substituteText(n *yamledit.Node) {
+// substituteFile substitutes in a whole file: as YAML if it holds Helm values, or else as plain text.
+func (s *substituter) substituteFile(n *yamledit.Node) {
+	if s.values.generatorFiles()[s.fileName] {
+		if documents := parseYAMLText(n, 0); documents != nil {
+			s.substituteYAML(n, documents, slot{})
+			return
+		}
+	}
 	if e, ok := s.expander.expand(n, 0, len(n.Value), foreign{}); ok {
 		s.patchText(n, e)
+	}
+}
+
+// parseYAMLText parses a scalar's value from an offset on. It returns nil unless that is nothing but maps.
+func parseYAMLText(n *yamledit.Node, offset int) (documents []*yamledit.Document) {
+	for source := range (yamledit.Source{Text: n.Text()[offset:], Offset: offset, Line: 1}).Documents() {
+		document, err := n.ParseEmbedded(source)
+		switch {
+		case err != nil, document.Root != nil && document.Root.Kind != yamledit.Mapping:
+			return nil
+		case document.Root != nil:
+			documents = append(documents, document)
+		}
+	}
+	return documents
+}
+
+// substituteYAML types the values in the documents that a scalar holds, and writes them back into it.
+func (s *substituter) substituteYAML(n *yamledit.Node, documents []*yamledit.Document, at slot) {
+	secrets := len(s.secrets)
+	at.inText = true
+	for _, document := range documents {
+		s.substitute(document.Root, at)
+	}
+	if len(s.secrets) > secrets {
+		s.secrets[n] = true
+	}
+	if err := n.WriteEmbedded(documents); err != nil {
+		s.documentFault(err)
 	}
 }
 
@@ -42,14 +77,20 @@ func (s *substituter) substituteEnvFile(n *yamledit.Node) {
 }
 
 // substituteLiteral handles a generator's KEY=value, of which kustomize drops one pair of quotes.
-func (s *substituter) substituteLiteral(n *yamledit.Node) {
+func (s *substituter) substituteLiteral(generator, n *yamledit.Node) {
 	if !s.isOn || !placeholder.Present(n.Text()) {
 		return
 	}
+	key, written, _ := strings.Cut(n.Value, "=")
+	if !placeholder.Present(key) && s.values.isNamedInGenerator(generator, key) {
+		if documents := parseYAMLText(n, len(n.Value)-len(written)); documents != nil {
+			s.substituteYAML(n, documents, slot{})
+			return
+		}
+	}
 	var e expansion
-	_, written, _ := strings.Cut(n.Value, "=")
 	if value := s.expandEntry(n, 0, len(n.Value), &e); isInQuotes(value) && !isInQuotes(written) {
-		key, _, _ := strings.Cut(yamledit.Apply(n.Value, e.edits), "=")
+		key, _, _ = strings.Cut(yamledit.Apply(n.Value, e.edits), "=")
 		e.edits = []yamledit.Edit{{End: len(n.Value), Text: key + `="` + value + `"`}}
 	}
 	s.patchText(n, e)

@@ -32,13 +32,15 @@ var kindNames = map[schema.Kind]string{
 func (t *typist) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok bool) {
 	if e.unfinished {
 		// Another program will finish the text. Even a patch without edits adds the quotes that its parser needs in [a, ${B}].
-		if len(e.edits) > 0 || n.Style == yamledit.Plain {
+		if len(e.edits) > 0 || n.Style == yamledit.Plain && !at.inText {
 			n.Patch(e.edits)
 		}
 		return ruleText, true
 	}
 	isQuoted := n.Style != yamledit.Plain
-	if t.decodeWorkaround(n, &e, isQuoted) {
+	if isQuoted && at.inText {
+		e.mayDiffer = true // Flux keeps these quotes too, so there is no workaround to undo and nothing to warn of.
+	} else if t.decodeWorkaround(n, &e, isQuoted) {
 		e.edits, e.isDecoded, isQuoted = []yamledit.Edit{{End: len(n.Value), Text: e.text}}, true, true
 	}
 
@@ -73,6 +75,12 @@ func (t *typist) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok
 		return ruleCollection, t.assignKind(n, e, kind, at.typ)
 	case kind != schema.Unknown:
 		return ruleTyped, t.assignKind(n, e, kind, at.typ)
+	case at.inText && !isQuoted && e.whole && n.StartsLine() && t.parseCollection(e.text) != nil:
+		// In text, a placeholder on a line of its own is how a block of YAML is brought in.
+		if t.parseCollection(e.text).Is(yamledit.Sequence) {
+			return ruleCollection, t.assignKind(n, e, schema.List, nil)
+		}
+		return ruleCollection, t.assignKind(n, e, schema.Object, nil)
 	default:
 		return t.assignUntyped(n, e, isQuoted), true
 	}
@@ -137,6 +145,6 @@ func (t *typist) wrongType(n *yamledit.Node, e expansion, kind schema.Kind) bool
 	if kind == schema.List || kind == schema.Object {
 		fix += " in YAML or JSON, whose entries have the types that the field needs"
 	}
-	t.fail(t.place(n), rules.WrongType, fmt.Sprintf("%s needs %s, and gets %s", subject, kindNames[kind], shown(e.text, e.secret)), fix)
+	t.fail(t.place(n), rules.WrongType, fmt.Sprintf("%s needs %s, and gets %s", subject, kindNames[kind], shown(e.text, t.hides(e))), fix)
 	return false
 }

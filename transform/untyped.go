@@ -76,7 +76,7 @@ func (t *typist) warnDiffers(n *yamledit.Node, e expansion, fromFlux string, flu
 		result = "the result is " + shortened(n.String())
 	}
 	flux := "gives " + shortened(fromFlux)
-	if e.secret {
+	if t.hides(e) {
 		result, flux = "the secret value keeps its exact text", "gives something else"
 	}
 	if fluxFails {

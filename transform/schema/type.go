@@ -24,6 +24,8 @@ type Type struct {
 	kind   Kind
 	fields map[string]*Type
 	elem   *Type
+	// chart, if set, stands in for fields and elem.
+	chart *chartType
 }
 
 // Kind returns the sort of value that t describes.
@@ -36,6 +38,9 @@ func (t *Type) Kind() Kind {
 
 // Field returns the type of an object's field or of a map's entry.
 func (t *Type) Field(name string) *Type {
+	if t != nil && t.chart != nil {
+		return t.chart.field(name)
+	}
 	if t.Kind() != Object {
 		return nil
 	}
@@ -49,6 +54,9 @@ func (t *Type) Field(name string) *Type {
 func (t *Type) Elem() *Type {
 	if t == nil {
 		return nil
+	}
+	if t.chart != nil {
+		return t.chart.elem()
 	}
 	return t.elem
 }

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"path"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -97,4 +98,17 @@ func GeneratorInputs(file string, generator *yamledit.Node) []string {
 		names = append(names, resolve(file, reference.Path))
 	}
 	return names
+}
+
+// GeneratorFiles returns the files that a generator in a kustomization file makes into entries, by their keys.
+func GeneratorFiles(file string, generator *yamledit.Node) map[string]string {
+	files := map[string]string{}
+	for _, item := range itemsOf(generator, "files") {
+		key, name, hasKey := strings.Cut(item.Text(), "=")
+		if !hasKey {
+			key, name = path.Base(key), key
+		}
+		files[key] = resolve(file, name)
+	}
+	return files
 }

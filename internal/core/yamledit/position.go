@@ -69,6 +69,11 @@ func (n *Node) PositionAt(valueOffset int) Position {
 	return last.position
 }
 
+// StartsLine reports whether only indentation stands before n in its own document.
+func (n *Node) StartsLine() bool {
+	return strings.HasSuffix(strings.TrimRight(n.document.source.Text[:n.offset()], " "), "\n")
+}
+
 // bookmark lets PositionAt go on from its last answer, so that many places in
 // one large scalar take linear time.
 type bookmark struct {
