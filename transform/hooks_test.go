@@ -62,7 +62,7 @@ func TestDiagnosticHasItsVariableAndAdvice(t *testing.T) {
 func TestOnlyTheFirstNamesOfARunGetSuggestions(t *testing.T) {
 	var input strings.Builder
 	for i := range 1000 {
-		fmt.Fprintf(&input, "---\n%s  k: ${some_varaible_%d}\n", configMap, i)
+		fmt.Fprintf(&input, "---\n%s  k: ${some_variable_x%d}\n", configMap, i)
 	}
 	diagnostics := run(t, with("some_variable_1", "a"), input.String()).Diagnostics
 	if len(diagnostics) != 1000 {

@@ -72,11 +72,11 @@ func TestForValues(t *testing.T) {
 }
 
 func TestForValuesWithReferencesThatDouble(t *testing.T) {
-	text := `{"$ref": "#/d60", "d0": {"properties": {"a": {"$ref": "#"}, "b": {"type": "string"}}}`
+	text := []byte(`{"$ref": "#/d60", "d0": {"properties": {"a": {"$ref": "#"}, "b": {"type": "string"}}}`)
 	for i := range 60 {
-		text += fmt.Sprintf(`, "d%d": {"anyOf": [{"$ref": "#/d%d"}, {"$ref": "#/d%[2]d"}]}`, i+1, i)
+		text = fmt.Appendf(text, `, "d%d": {"anyOf": [{"$ref": "#/d%d"}, {"$ref": "#/d%[2]d"}]}`, i+1, i)
 	}
-	values, err := schema.ForValues([]byte(text+"}"), nil)
+	values, err := schema.ForValues(append(text, '}'), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

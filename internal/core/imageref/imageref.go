@@ -2,7 +2,7 @@
 package imageref
 
 import (
-	_ "crypto/sha256"
+	_ "crypto/sha256" // The digest grammar only knows the hashes that are linked in.
 	_ "crypto/sha512"
 	"errors"
 	"regexp"
