@@ -17,23 +17,66 @@ import (
 const minLength = 4
 
 // Values is a set of secret values. The zero value is empty.
-type Values struct{ lines []string }
+type Values struct {
+	lines []string
+	known map[string]bool
+	// lengths has the lengths of the lines, by their first minLength bytes.
+	lengths map[string][]int
+}
 
-// Add adds a value. Each of its lines counts on its own, and so does its spelling in a Secret's data.
+// Add adds a value. Each of its lines counts on its own, also in lower case, which is how it
+// gets into a name. So does the value's spelling in a Secret's data.
 func (v *Values) Add(value string) {
 	if len(value) >= minLength {
-		v.lines = append(v.lines, base64.StdEncoding.EncodeToString([]byte(value)))
+		v.add(base64.StdEncoding.EncodeToString([]byte(value)))
 	}
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= minLength {
-			v.lines = append(v.lines, slices.Compact([]string{line, strings.ToLower(line)})...)
-		}
+		v.add(strings.TrimSpace(line))
+		v.add(strings.ToLower(strings.TrimSpace(line)))
 	}
 }
 
-// In reports whether text holds one of the values, as it is or in lower case, which is how it gets into a name.
+// AddAll adds the values of another set.
+func (v *Values) AddAll(other Values) {
+	for _, line := range other.lines {
+		v.add(line)
+	}
+}
+
+// Clone returns a set that can be added to without changing v.
+func (v Values) Clone() (clone Values) {
+	clone.AddAll(v)
+	return clone
+}
+
+func (v *Values) add(line string) {
+	if len(line) < minLength || v.known[line] {
+		return
+	}
+	if v.known == nil {
+		v.known, v.lengths = map[string]bool{}, map[string][]int{}
+	}
+	v.lines, v.known[line] = append(v.lines, line), true
+	if start := line[:minLength]; !slices.Contains(v.lengths[start], len(line)) {
+		v.lengths[start] = append(v.lengths[start], len(line))
+	}
+}
+
+// In reports whether text holds one of the values.
 func (v Values) In(text string) bool {
-	return slices.ContainsFunc(v.lines, func(line string) bool { return strings.Contains(text, line) })
+	// Searching for each value is faster while they are few.
+	const few = 64
+	if len(v.lines) <= few {
+		return slices.ContainsFunc(v.lines, func(line string) bool { return strings.Contains(text, line) })
+	}
+	for ; len(text) >= minLength; text = text[1:] {
+		for _, length := range v.lengths[text[:minLength]] {
+			if length <= len(text) && v.known[text[:length]] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Redact replaces the values in text.
@@ -73,9 +116,3 @@ func (v Values) Lines(documents iter.Seq[yamledit.Source]) iter.Seq[string] {
 		}
 	}
 }
-
-// Clone returns a set that can be added to without changing v.
-func (v Values) Clone() Values { return Values{slices.Clip(v.lines)} }
-
-// AddAll adds the values of another set.
-func (v *Values) AddAll(other Values) { v.lines = append(v.lines, other.lines...) }
