@@ -95,9 +95,25 @@ inputs:
   kustomization-name:
     description: Which Kustomization of that file to take.
   source:
-    description: Folders that hold other Flux sources, one NAME=DIR per line.
+    description: Folders that hold other Flux sources or remote bases, one NAME=DIR per line.
   allow-remote-bases:
     description: If true, let kustomize fetch what a kustomization names by URL.
+  verify-images:
+    description: If true, fail before anything is committed if the mirror lacks an image.
+  strict-coverage:
+    description: If true, fail if a recursive run does not follow everything.
+  charts:
+    description: If true, render each HelmRelease, for the types of its values and for its images.
+  kube-version:
+    description: The version of Kubernetes that charts are rendered for.
+  api-versions:
+    description: API versions that charts find in the cluster, one per line.
+  fetch:
+    description: If true, get the sources, charts and remote bases that are not at hand from the network.
+  cache-dir:
+    description: The folder that keeps what is fetched, for actions/cache.
+  ignore:
+    description: Warnings to accept, one RULE or RULE:GLOB per line.
   relink:
     description: The Flux source, as KIND/NAME, at which each Kustomization of a recursive build will point.
   relink-path:
@@ -205,6 +221,14 @@ runs:
         INPUT_KUSTOMIZATION-NAME: ${{ inputs.kustomization-name }}
         INPUT_SOURCE: ${{ inputs.source }}
         INPUT_ALLOW-REMOTE-BASES: ${{ inputs.allow-remote-bases }}
+        INPUT_VERIFY-IMAGES: ${{ inputs.verify-images }}
+        INPUT_STRICT-COVERAGE: ${{ inputs.strict-coverage }}
+        INPUT_CHARTS: ${{ inputs.charts }}
+        INPUT_KUBE-VERSION: ${{ inputs.kube-version }}
+        INPUT_API-VERSIONS: ${{ inputs.api-versions }}
+        INPUT_FETCH: ${{ inputs.fetch }}
+        INPUT_CACHE-DIR: ${{ inputs.cache-dir }}
+        INPUT_IGNORE: ${{ inputs.ignore }}
         INPUT_RELINK: ${{ inputs.relink }}
         INPUT_RELINK-PATH: ${{ inputs.relink-path }}
         INPUT_LIMIT: ${{ inputs.limit }}

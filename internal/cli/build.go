@@ -29,6 +29,6 @@ its own variables, into NAMESPACE/NAME folders.`,
 		},
 	}
 	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.BuildOptions, config.RelinkOptions,
-		config.LimitOptions, config.OutputOptions)
+		config.ClusterOptions, config.ReportOptions, config.LimitOptions, config.OutputOptions)
 	return command
 }

@@ -20,7 +20,7 @@ const (
 
 var allGroups = []config.Group{
 	config.VariableOptions, config.RepairOptions, config.ImageOptions, config.InputOptions,
-	config.BuildOptions, config.RelinkOptions, config.OutputOptions, config.LimitOptions,
+	config.BuildOptions, config.ClusterOptions, config.RelinkOptions, config.ReportOptions, config.OutputOptions, config.LimitOptions,
 }
 
 // optionFlag records its values, which are applied to each job once the config file has been read.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/job"
-	"github.com/flux-transform/flux-transform/internal/output/report"
 )
 
 func (a *App) lintCommand() *cobra.Command {
@@ -27,14 +26,14 @@ Without DIR, it checks the targets of .flux-transform.yaml.`,
 			if err != nil {
 				return err
 			}
-			var found report.Report
+			var results job.Results
 			for _, settings := range jobs {
-				found.Diagnostics = append(found.Diagnostics, job.Lint(command.Context(), job.Request{Host: a.host(), Settings: settings}).Diagnostics...)
+				results = append(results, job.Lint(command.Context(), job.Request{Host: a.host(), Settings: settings}))
 			}
-			return call.report(found, a.Stdout)
+			return call.report(results.Report(false), a.Stdout)
 		},
 	}
-	call.addFlags(command, config.VariableOptions, config.BuildOptions, config.LimitOptions)
+	call.addFlags(command, config.VariableOptions, config.BuildOptions, config.ClusterOptions, config.ReportOptions, config.LimitOptions)
 	return command
 }
 

@@ -28,6 +28,10 @@ inputs, and copies everything else.`,
 			return call.run(command.Context(), jobs)
 		},
 	}
-	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.InputOptions, config.LimitOptions, config.OutputOptions)
+	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.InputOptions, config.ReportOptions,
+		config.LimitOptions, config.OutputOptions)
+	// Without the flag, the user would learn only that there is none.
+	call.addOptionsIf(command, func(option config.Option) bool { return option.Name == "charts" })
+	command.Flags().Lookup("charts").Hidden = true
 	return command
 }

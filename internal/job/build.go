@@ -20,13 +20,11 @@ import (
 type build struct {
 	Request
 	walker *cluster.Walker
-	// units are those of the last transform.
-	units []*cluster.Unit
 }
 
 func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
 	found := b.walker.Walk(ctx, options)
-	b.units, into.outputs = found.Units, nil
+	into.units, into.outputs = found.Units, nil
 	for _, u := range found.Units {
 		into.Diagnostics = append(into.Diagnostics, u.Faults...)
 		if u.Result != nil {
@@ -38,7 +36,10 @@ func (b *build) transform(ctx context.Context, options transform.Options, into *
 }
 
 // summarize adds what concerns a walk as a whole.
-func summarize(_ config.Settings, found *cluster.Cluster, into *Result) {
+func summarize(settings config.Settings, found *cluster.Cluster, into *Result) {
+	if settings.Mode == config.Recursive {
+		into.Coverage = coverageOf(found)
+	}
 	into.Diagnostics = append(into.Diagnostics, found.Faults...).WithoutRepeats()
 }
 
@@ -48,7 +49,7 @@ func (b *build) layOut(result *Result) (files []outdir.File, keep []string) {
 	if old == nil {
 		old = os.DirFS(b.Settings.Output)
 	}
-	for _, u := range b.units {
+	for _, u := range result.units {
 		switch {
 		case !u.IsKustomization():
 		case u.Skipped:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/input/accept"
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 )
@@ -15,6 +16,11 @@ func Check(jobs []config.Settings) error {
 	for i, settings := range jobs {
 		if err := checkMode(settings); err != nil {
 			return err
+		}
+		for _, entry := range settings.Ignore {
+			if err := accept.Check(entry); err != nil {
+				return fmt.Errorf("--ignore: %w", err)
+			}
 		}
 		if settings.Output == "" {
 			if settings.Split {
@@ -41,6 +47,8 @@ func checkMode(settings config.Settings) error {
 	switch {
 	case !settings.Builds() && settings.KustomizationFile != "":
 		return errors.New("--kustomization-file needs a build")
+	case !settings.Builds() && settings.Charts:
+		return errors.New("--charts needs kustomize to run first: use `flux-transform build`, or mode: build in a target")
 	case !settings.Builds():
 		return nil
 	case len(settings.Path) > 1, len(settings.Path) == 0 && settings.KustomizationFile == "", slices.Contains(settings.Path, tree.Stdin):

@@ -11,7 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/secret"
 	"github.com/flux-transform/flux-transform/internal/core/worker"
-	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
@@ -28,9 +28,6 @@ type Host struct {
 	// Progress, if set, is told of each step of a long job.
 	Progress func(done, known int, name string)
 }
-
-// ServeWorker turns the process into a worker if it was started as one. Call it first in main.
-func ServeWorker() { worker.Serve(kustomize.Task) }
 
 // Request is one job.
 type Request struct {
@@ -61,6 +58,8 @@ type Result struct {
 	Stream string
 
 	outputs []transform.Output
+	// units are those of a build, in the order of outputs.
+	units []*cluster.Unit
 	// secrets are the values that no name of a file may hold.
 	secrets secret.Values
 }
@@ -113,6 +112,9 @@ func produce(ctx context.Context, request Request) (*Result, producer) {
 		return result, nil
 	}
 	settle(ctx, request, options, p, result)
+	if request.Artifact == nil { // Its diagnostics name no file on this disk.
+		result.Diagnostics = judge(request.Settings, result.Diagnostics, nil)
+	}
 	return result, p
 }
 

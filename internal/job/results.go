@@ -52,6 +52,7 @@ func (all Results) Report(explain bool) report.Report {
 	var found report.Report
 	for _, o := range all {
 		found.Diagnostics = append(found.Diagnostics, o.Diagnostics...)
+		found.Coverage = addCoverage(found.Coverage, o.Coverage)
 		if explain {
 			found.Changes, found.Images = append(found.Changes, o.Changes...), append(found.Images, o.Images...)
 		}

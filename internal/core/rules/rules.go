@@ -29,6 +29,9 @@ const (
 	ImageLeft      = "image-left"
 	ImageCollision = "image-collision"
 	ImageNotListed = "image-not-listed"
+	NotInMirror    = "not-in-mirror"
+	RenderDiffers  = "render-differs"
+	Copy           = "copy"
 	PullPolicy     = "pull-policy"
 )
 
@@ -56,6 +59,9 @@ const (
 	NotInGit          = "value-not-in-git"
 	Skipped           = "skipped"
 	NotInArtifact     = "not-in-artifact"
+	Generator         = "generator"
+	Fetch             = "fetch"
+	Chart             = "chart"
 	Source            = "source"
 )
 
@@ -65,6 +71,7 @@ const (
 	FluxFails        = "flux-fails"
 	Unescaped        = "unescaped-placeholder"
 	NotSubstituted   = "not-substituted"
+	SameName         = "same-name"
 	Hidden           = "hidden-placeholder"
 	NothingToLint    = "nothing-to-lint"
 	Migrate          = "migrate"
@@ -75,6 +82,7 @@ const (
 	SecretInOutput = "secret-in-output"
 	NotStaged      = "not-staged"
 	ActionInput    = "action-input"
+	Diff           = "diff"
 	Publish        = "publish"
 	Superseded     = "superseded"
 )

@@ -50,5 +50,5 @@ func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.Lis
 
 // isStreamOption is true of the options that read no file and no environment.
 func isStreamOption(o Option) bool {
-	return o.Group == ImageOptions || o.Group == RepairOptions || o.Name == "always" || o.Name == "undefined"
+	return o.Group == ImageOptions && o.Name != "verify-images" || o.Group == RepairOptions || o.Name == "always" || o.Name == "undefined"
 }

@@ -19,6 +19,8 @@ const (
 	InputOptions    Group = "Input"
 	BuildOptions    Group = "Build"
 	RelinkOptions   Group = "Relinking"
+	ClusterOptions  Group = "Charts and fetching"
+	ReportOptions   Group = "Findings"
 	LimitOptions    Group = "Limits"
 	OutputOptions   Group = "Output"
 )
@@ -67,6 +69,7 @@ var options = []Option{
 	{ImageOptions, "oci-sources", "", "also mirror the oci:// URLs of Flux's sources", nil, nil},
 	{ImageOptions, "strict-images", "", "fail if an image may have been missed", nil, nil},
 
+	{ImageOptions, "verify-images", "", "fail, before anything is written, if the mirror lacks an image", nil, nil},
 	{InputOptions, "include", "PATTERN", "transform only matching files of a folder, and copy the rest", nil, nil},
 	{InputOptions, "exclude", "PATTERN", "copy matching files of a folder as they are", nil, nil},
 
@@ -74,8 +77,15 @@ var options = []Option{
 	{BuildOptions, "root", "DIR", "the top of the repository (default: the Git root, else the working directory)", nil, nil},
 	{BuildOptions, "kustomization-file", "FILE", "take the path, build fields and postBuild from a Flux Kustomization", nil, nil},
 	{BuildOptions, "kustomization-name", "NAME", "choose among several Kustomizations in that file", nil, nil},
-	{BuildOptions, "source", "NAME=DIR", "find another Flux source in a folder", nil, nil},
+	{BuildOptions, "source", "NAME=DIR", "find other Flux sources, or a remote base, in a folder; NAME may be a glob or a URL", nil, nil},
 	{BuildOptions, "allow-remote-bases", "", "let kustomize fetch what a kustomization names by URL", nil, nil},
+	{BuildOptions, "strict-coverage", "", "fail if a recursive run does not follow everything", nil, nil},
+	{ClusterOptions, "charts", "", "render each HelmRelease, for the types of its values and for its images", nil, nil},
+	{ClusterOptions, "kube-version", "VERSION", "render charts for this version of Kubernetes", nil, nil},
+	{ClusterOptions, "api-versions", "GROUP/VERSION", "let charts find an API version in the cluster", nil, nil},
+	{ClusterOptions, "fetch", "", "get the sources, charts and remote bases that are not at hand from the network", nil, nil},
+	{ClusterOptions, "cache-dir", "DIR", "keep what is fetched in this folder (default: in the user's cache folder)", nil, nil},
+	{ReportOptions, "ignore", "RULE[:GLOB]", "accept the warnings and lint's findings of a rule, in all files or in those that match", nil, nil},
 	{RelinkOptions, "relink", "KIND/NAME", "point each Kustomization at its built folder in this source", nil, nil},
 	{RelinkOptions, "relink-path", "PATH", "the path of the output folder within that source (default: its top)", nil, nil},
 

@@ -59,6 +59,20 @@ type Settings struct {
 	// RelinkPath is the path of the output folder within that source. The default is its top.
 	RelinkPath string `json:"relinkPath,omitempty"`
 
+	// StrictCoverage makes an error of each thing that a recursive run does not follow.
+	StrictCoverage bool `json:"strictCoverage,omitempty"`
+	// Ignore lists findings and warnings to accept, each as RULE or RULE:GLOB.
+	Ignore Strings `json:"ignore,omitempty"`
+	// Fetch gets the sources, charts and remote bases that are not at hand from the network.
+	Fetch bool `json:"fetch,omitempty"`
+	// CacheDir keeps what is fetched. The default is in the user's cache folder.
+	CacheDir string `json:"cacheDir,omitempty" holds:"paths"`
+	// KubeVersion is the version of Kubernetes that charts are rendered for.
+	KubeVersion string `json:"kubeVersion,omitempty"`
+	// APIVersions lists API versions that charts find in the cluster, beside those of the run's CRDs.
+	APIVersions Strings `json:"apiVersions,omitempty"`
+	// VerifyImages asks the mirror for each rewritten reference before anything is written.
+	VerifyImages bool `json:"verifyImages,omitempty"`
 	Content
 
 	// Name is the name of the target, if the job is one.
@@ -85,6 +99,8 @@ type Content struct {
 	Schema Strings `json:"schema,omitempty" holds:"paths"`
 	// ValuesFrom lists variables that take their values from the fields of objects.
 	ValuesFrom []live.Variable `json:"valuesFrom,omitempty"`
+	// Charts renders each HelmRelease, for the types of its values and for its images.
+	Charts bool `json:"charts,omitempty"`
 	transform.Options
 }
 
