@@ -35,6 +35,12 @@ inputs:
   pull-request:
     description: Open or update one pull request, in place of a push to the branch.
     default: "false"
+  sign-commits:
+    description: Make the commit through GitHub's API, which signs it for the job's token or a GitHub App's.
+    default: "false"
+  diff:
+    description: Commit nothing, and keep one comment on the pull request with what it does to the cluster.
+    default: "false"
   check:
     description: Write nothing, and fail if the output is out of date.
     default: "false"
@@ -127,7 +133,7 @@ inputs:
 
 outputs:
   changed:
-    description: Whether any file differed, as true or false.
+    description: Whether any file differed, or with diff any object, as true or false.
     value: ${{ steps.run.outputs.changed }}
   files:
     description: The files that were added, changed or removed, one per line.
@@ -156,7 +162,7 @@ runs:
       if: steps.find.outputs.needs-go == 'true'
       uses: actions/setup-go@v6
       with:
-        go-version-file: ${{ github.action_path }}/go.mod
+        go-version: stable # go.mod names the oldest Go that works, which lacks security fixes.
         cache: false
 
     - name: Build the program
@@ -192,6 +198,8 @@ runs:
         INPUT_AUTHOR-EMAIL: ${{ inputs.author-email }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_PULL-REQUEST: ${{ inputs.pull-request }}
+        INPUT_SIGN-COMMITS: ${{ inputs.sign-commits }}
+        INPUT_DIFF: ${{ inputs.diff }}
         INPUT_CHECK: ${{ inputs.check }}
         INPUT_PUSH: ${{ inputs.push }}
         INPUT_EXPLAIN: ${{ inputs.explain }}

@@ -14,11 +14,13 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
+	"github.com/flux-transform/flux-transform/internal/action/publish"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/secret"
 	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/output/diff"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -32,6 +34,11 @@ type run struct {
 	// credentials must reach neither the output nor a message.
 	credentials secret.Values
 
+	// head, if set, has the files to render, in place of the checkout.
+	head *job.Revision
+	// remotes were opened to fetch commits.
+	remotes []*publish.Remote
+
 	jobs    []config.Settings
 	results job.Results
 	// faults are those that belong to no job.
@@ -40,6 +47,8 @@ type run struct {
 	// differing are the jobs whose differences were published, written or, in a check, found.
 	differing              job.Results
 	commit, pullRequestURL string
+	// compared is the result of the input diff.
+	compared *diff.Result
 	// verdict is one sentence on what happened.
 	verdict string
 }
@@ -53,12 +62,15 @@ func Main(version string) int {
 	r := &run{runner: githubactions.New(), workers: worker.NewPool(runtime.GOMAXPROCS(0))}
 	defer r.workers.Close()
 	r.runner.Infof("flux-transform %s", cmp.Or(version, "(built from source)"))
-	if r.prepare() {
-		if err := r.carryOut(ctx); err != nil && !errors.Is(err, errRender) {
+	r.prepare()
+	if !r.failed() {
+		err := r.carryOut(ctx)
+		if err != nil && !errors.Is(err, errRender) {
 			r.faults.Error(transform.Place{}, rules.Publish, err.Error(), r.fixFor(err))
 		}
 	}
-	if err := r.finish(); err != nil || r.failed() {
+	err := r.finish(ctx)
+	if err != nil || r.failed() {
 		return 1
 	}
 	return 0
@@ -66,8 +78,8 @@ func Main(version string) int {
 
 func (r *run) failed() bool { return r.faults.Failed() || r.results.Failed() }
 
-// prepare reports whether the inputs and the config file make sense.
-func (r *run) prepare() bool {
+// prepare reads the inputs and the config file, and adds a fault for what is wrong in them.
+func (r *run) prepare() {
 	var inputErr, workflowErr error
 	r.inputs, inputErr = readInputs(r.runner.GetInput)
 	r.workflow, workflowErr = readWorkflow(r.runner)
@@ -75,7 +87,8 @@ func (r *run) prepare() bool {
 
 	file, faults := job.LoadConfig(cmp.Or(r.config, config.FileName), r.config != "")
 	err := errors.Join(inputErr, workflowErr)
-	if r.faults = faults; err == nil && faults == nil {
+	r.faults = faults
+	if err == nil && faults == nil {
 		r.jobs, err = r.selectJobs(file)
 	}
 	if err != nil {
@@ -83,10 +96,14 @@ func (r *run) prepare() bool {
 			r.faults.Error(transform.Place{}, rules.ActionInput, message, "")
 		}
 	}
-	return !r.failed()
 }
 
+// carryOut does what the inputs ask for: diff, commit, check or write.
 func (r *run) carryOut(ctx context.Context) error {
+	defer r.cleanUp()
+	if r.diff {
+		return r.showDiff(ctx)
+	}
 	if r.push && !r.check {
 		return r.publish(ctx)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/action/publish"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/output/report"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -24,38 +25,51 @@ type checkout struct {
 	folders []string
 }
 
-// root returns the top of the work tree around the first output folder, or "".
+// root returns the top of the work tree around the first output folder, or for a diff around the inputs, or "".
 func (r *run) root() string {
 	if len(r.jobs) == 0 {
 		return ""
+	}
+	if r.diff {
+		root, _ := job.RepositoryOf(r.jobs) // The diff reports an input outside Git.
+		return root
 	}
 	return tree.GitRoot(r.jobs[0].Output)
 }
 
 // fromRoot returns a path as Git and GitHub know it, if it lies below root.
 func fromRoot(root, path string) (string, bool) {
-	if path = tree.Resolve(path); root == "" || !tree.Within(root, path) {
+	path = tree.Resolve(path)
+	if root == "" || !tree.Within(root, path) {
 		return "", false
 	}
 	relative, err := filepath.Rel(root, path)
 	return filepath.ToSlash(relative), err == nil
 }
 
-func (r *run) openCheckout(ctx context.Context) (checkout, error) {
-	var c checkout
+// outputFolders returns the output folder of each job, from the top of the repository.
+func (r *run) outputFolders() (folders []string, err error) {
 	root := r.root()
 	for _, settings := range r.jobs {
 		folder, isInside := fromRoot(root, settings.Output)
 		switch {
 		case !isInside || folder == ".":
-			return c, fmt.Errorf("the output folder %s must lie inside the checkout; run actions/checkout first, on a runner that has Git", settings.Output)
+			return nil, fmt.Errorf("the output folder %s must lie inside the checkout; run actions/checkout first, on a runner that has Git", settings.Output)
 		case folder != strings.TrimSpace(report.Printable(folder)) || slices.Contains(strings.Split(strings.ToLower(folder), "/"), ".git"):
-			return c, fmt.Errorf("%q cannot be an output folder in Git; choose a plainer name", folder)
+			return nil, fmt.Errorf("%q cannot be an output folder in Git; choose a plainer name", folder)
 		}
-		c.folders = append(c.folders, folder)
+		folders = append(folders, folder)
 	}
-	var err error
-	if c.Checkout, err = publish.OpenCheckout(ctx, root, os.Environ()); err != nil {
+	return folders, nil
+}
+
+func (r *run) openCheckout(ctx context.Context) (c checkout, err error) {
+	c.folders, err = r.outputFolders()
+	if err != nil {
+		return c, err
+	}
+	c.Checkout, err = publish.OpenCheckout(ctx, r.root(), os.Environ())
+	if err != nil {
 		return c, err
 	}
 	c.Branch = cmp.Or(c.Branch, r.workflow.branch())

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -16,20 +17,26 @@ import (
 const maxAnnotations = 10
 
 // finish writes the log, the annotations, the outputs and the summary.
-func (r *run) finish() error {
+func (r *run) finish(ctx context.Context) error {
 	found := r.results.Report(r.explain)
 	found.Diagnostics = slices.Concat(r.faults, found.Diagnostics).In(inInputTerms)
 	found.Files = r.differing.Files(r.check)
+	if r.compared != nil { // It ends with the coverage itself.
+		found.Coverage = nil
+	}
 	if r.failed() {
 		r.verdict = "The run failed."
 	}
 
-	// The log shows an annotation without its place, so it gets the whole text report too.
+	// GitHub's log shows an annotation without its file and line, so the log gets the whole text report too.
 	var data, messages, annotations strings.Builder
 	err := errors.Join(
 		report.WriteText(found, report.Streams{Data: &data, Messages: &messages}),
 		report.WriteGitHub(r.annotated(found.Diagnostics), report.Streams{Data: io.Discard, Messages: &annotations}),
 	)
+	if r.compared != nil {
+		data.WriteString(r.compared.Text())
+	}
 	log := report.Inert(r.credentials.Redact(data.String()+messages.String()+report.Printable(r.verdict)+"\n")) + r.credentials.Redact(annotations.String())
 	_, logErr := io.WriteString(os.Stdout, log)
 
@@ -39,7 +46,7 @@ func (r *run) finish() error {
 		}
 	}
 	if r.runner.Getenv("GITHUB_STEP_SUMMARY") != "" {
-		r.runner.AddStepSummary(r.credentials.Redact(summary(r.verdict, messages.String(), r.differing)))
+		r.runner.AddStepSummary(r.credentials.Redact(r.summary(ctx, found)))
 	}
 	return errors.Join(err, logErr)
 }
@@ -50,7 +57,8 @@ func (r *run) annotated(diagnostics []transform.Diagnostic) report.Report {
 	counts := map[transform.Severity]int{}
 	root := r.root()
 	for _, d := range diagnostics {
-		if counts[d.Severity]++; counts[d.Severity] > maxAnnotations {
+		counts[d.Severity]++
+		if counts[d.Severity] > maxAnnotations {
 			continue
 		}
 		if path, ok := fromRoot(root, d.File); ok && d.File != "" {
@@ -67,7 +75,7 @@ func (r *run) outputs(files []report.File) map[string]string {
 		names[i] = report.Printable(file.Name) // A line break could end the output and start another.
 	}
 	return map[string]string{
-		"changed": strconv.FormatBool(len(files) > 0), "files": strings.Join(names, "\n"),
+		"changed": strconv.FormatBool(len(files) > 0 || r.compared != nil && r.compared.Differs()), "files": strings.Join(names, "\n"),
 		"commit-sha": r.commit, "pull-request-url": r.pullRequestURL,
 	}
 }

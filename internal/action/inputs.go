@@ -13,6 +13,12 @@ import (
 	"github.com/flux-transform/flux-transform/internal/input/config"
 )
 
+// The identity that GitHub gives to the job's own token.
+const (
+	botName  = "github-actions[bot]"
+	botEmail = "41898282+github-actions[bot]@users.noreply.github.com"
+)
+
 // inputs are the Action's inputs, with their defaults.
 type inputs struct {
 	config         string
@@ -23,7 +29,7 @@ type inputs struct {
 	branch, message, token string
 	author                 publish.Author
 
-	check, explain, push, pullRequest bool
+	check, diff, explain, push, pullRequest, signCommits bool
 }
 
 // readInputs gets each input by its name, and reports all that are wrong.
@@ -47,10 +53,17 @@ func readInputs(get func(name string) string) (inputs, error) {
 		config: get("config"), targets: lines(get("target")), paths: lines(get("path")), mode: config.Mode(get("mode")),
 		branch: get("branch"), message: cmp.Or(get("commit-message"), "Render manifests"), token: get("token"),
 		author: publish.Author{
-			Name:  identity("author-name", "github-actions[bot]"),
-			Email: identity("author-email", "41898282+github-actions[bot]@users.noreply.github.com"),
+			Name:  identity("author-name", botName),
+			Email: identity("author-email", botEmail),
 		},
 		check: toggle("check", false), explain: toggle("explain", false), push: toggle("push", true), pullRequest: toggle("pull-request", false),
+		diff: toggle("diff", false), signCommits: toggle("sign-commits", false),
+	}
+	if in.diff && in.check {
+		faults = append(faults, errors.New("diff: it compares with the base, and check with the output; give each a step of its own"))
+	}
+	if in.signCommits && in.author != (publish.Author{Name: botName, Email: botEmail}) {
+		faults = append(faults, errors.New("sign-commits: GitHub signs only commits whose author is the token's, so leave author-name and author-email unset"))
 	}
 	if in.mode != "" && !slices.Contains(config.Modes(), in.mode) {
 		faults = append(faults, fmt.Errorf("mode: %q is not one of %v", in.mode, config.Modes()))
@@ -76,7 +89,7 @@ func lines(input string) []string {
 // readOption treats each line of an option's input as one use of its flag.
 func readOption(option config.Option, get func(name string) string) ([]config.Assignment, error) {
 	switch option.Name {
-	case "recursive": // The mode says it.
+	case "recursive": // The input mode takes its place.
 		return nil, nil
 	case "var":
 		return readVariables(option, get("vars"))
@@ -91,7 +104,7 @@ func readOption(option config.Option, get func(name string) string) ([]config.As
 	return assignments, nil
 }
 
-// keepsOnlyLast tells an option with one value from a list or a map.
+// keepsOnlyLast reports whether an option takes one value: then the last assignment alone gives what all of them give.
 func keepsOnlyLast(assignments []config.Assignment) bool {
 	all, _ := config.Settings{}.With(assignments) // A wrong value is reported when the jobs are made.
 	last, _ := config.Settings{}.With(assignments[len(assignments)-1:])

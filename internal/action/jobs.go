@@ -14,14 +14,17 @@ import (
 	"github.com/flux-transform/flux-transform/internal/job"
 )
 
+// namesInput reports whether the step names what to render, in place of the config file's targets.
+func (in inputs) namesInput() bool {
+	return len(in.paths) > 0 || slices.ContainsFunc(in.assignments, func(a config.Assignment) bool { return a.Option.Name == "kustomization-file" })
+}
+
 // selectJobs returns one job for a path among the inputs, or else the config file's targets.
 func (in inputs) selectJobs(file *config.File) ([]config.Settings, error) {
-	namesInput := len(in.paths) > 0 || slices.ContainsFunc(in.assignments, func(a config.Assignment) bool { return a.Option.Name == "kustomization-file" })
-	var jobs []config.Settings
-	var err error
-	if namesInput || len(in.targets) > 0 {
+	jobs, err := file.Select(nil)
+	if in.namesInput() || len(in.targets) > 0 {
 		jobs, err = job.Jobs(file, in.targets, cmp.Or(in.mode, config.Render), in.paths)
-	} else if jobs, err = file.Select(nil); err != nil {
+	} else if err != nil {
 		err = fmt.Errorf("there is nothing to render: check the repository out, then set path and output, or list targets in %s", cmp.Or(in.config, config.FileName))
 	}
 	if err != nil {
@@ -32,13 +35,22 @@ func (in inputs) selectJobs(file *config.File) ([]config.Settings, error) {
 			return nil, fmt.Errorf("mode: it goes with path; the config file asks for %s, so change it there", own)
 		}
 	}
-	if jobs, err = job.Assign(jobs, in.assignments); err == nil && slices.ContainsFunc(jobs, job.LacksOutput) {
+	jobs, err = job.Assign(jobs, in.assignments)
+	if err == nil && !in.diff && slices.ContainsFunc(jobs, job.LacksOutput) {
 		err = errors.New("output: name the folder that gets the manifests, here or in each target")
 	}
 	return jobs, err
 }
 
-// render works the jobs out against the given content of their output folders, or without any against the disk.
+// selection lets the same inputs choose the jobs of another commit.
+func (r *run) selection() job.Selection {
+	return job.Selection{
+		Jobs: r.jobs, Config: cmp.Or(r.config, config.FileName), Assignments: r.assignments,
+		UsesTargets: !r.namesInput() || len(r.targets) > 0, Targets: r.targets,
+	}
+}
+
+// render works the jobs out. previous has the content of each output folder; if it is nil, the disk has.
 func (r *run) render(ctx context.Context, previous []fs.FS) {
 	r.results = make(job.Results, len(r.jobs))
 	for i, settings := range r.jobs {
@@ -46,7 +58,11 @@ func (r *run) render(ctx context.Context, previous []fs.FS) {
 		if previous != nil {
 			request.Previous = previous[i]
 		}
-		r.results[i] = job.Run(ctx, request)
+		if r.head != nil {
+			r.results[i] = r.head.Run(ctx, request)
+		} else {
+			r.results[i] = job.Run(ctx, request)
+		}
 	}
 	r.results.RefuseSecrets(r.credentials)
 }
@@ -57,7 +73,8 @@ func (r *run) acceptUnsealed(ctx context.Context) {
 		if sealed.Settings.SealIsSet || sealed.Plan == nil || len(sealed.Plan.Steps) == 0 {
 			continue
 		}
-		if plain := job.Run(ctx, job.Request{Host: r.host(), Settings: sealed.Settings}); plain.Plan != nil && len(plain.Plan.Steps) < len(sealed.Plan.Steps) {
+		plain := job.Run(ctx, job.Request{Host: r.host(), Settings: sealed.Settings})
+		if plain.Plan != nil && len(plain.Plan.Steps) < len(sealed.Plan.Steps) {
 			r.results[i] = plain
 		}
 	}

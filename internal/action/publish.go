@@ -10,9 +10,10 @@ import (
 	"path"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/action/githubapi"
 	"github.com/flux-transform/flux-transform/internal/action/publish"
-	"github.com/flux-transform/flux-transform/internal/action/pullrequest"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/output/diff"
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -23,11 +24,18 @@ var (
 	errFork   = errors.New("this pull request comes from a fork, so its token is read-only and nothing can be pushed")
 )
 
+// publish commits the output to a branch, or proposes it in a pull request.
 func (r *run) publish(ctx context.Context) error {
 	if r.workflow.fromFork && r.workflow.EventName != "pull_request_target" {
 		return errFork
 	}
 	c, err := r.openCheckout(ctx)
+	if err != nil {
+		return err
+	}
+	if cmp.Or(r.branch, c.Branch) == r.workflow.HeadRef && !r.workflow.fromFork {
+		err = r.useHead(ctx, &c)
+	}
 	if err != nil {
 		return err
 	}
@@ -40,10 +48,13 @@ func (r *run) publish(ctx context.Context) error {
 	}
 	r.checkRelinks(c.folders)
 	token := r.workflow.gitToken(r.token)
-	if r.pullRequest {
-		if request.Proposal = r.proposalBranch(request.Branch); token.Value == "" {
-			return errors.New("pull-request needs the input token")
-		}
+	switch {
+	case r.pullRequest && token.Value == "":
+		return errors.New("pull-request needs the input token")
+	case r.signCommits && token.Value == "":
+		return errors.New("sign-commits needs the input token")
+	case r.pullRequest:
+		request.Proposal = r.proposalBranch(request.Branch)
 	}
 	remote, err := c.Connect(ctx, token)
 	if err != nil {
@@ -51,13 +62,21 @@ func (r *run) publish(ctx context.Context) error {
 	}
 	defer remote.Close()
 
+	owner, name := r.workflow.repositoryAt(remote.URL)
+	api, err := githubapi.NewClient(r.workflow.APIURL, token.Value, owner, name)
+	if err != nil && (r.pullRequest || r.signCommits) {
+		return err
+	}
+	if r.signCommits {
+		request.Sign = api.Commit
+	}
 	result, err := remote.Publish(ctx, request)
 	if err != nil {
 		return err
 	}
-	if r.record(result, request.Branch); r.pullRequest && result.SupersededBy == "" {
-		owner, name := r.workflow.repositoryAt(remote.URL)
-		return r.propose(ctx, pullrequest.Proposal{Owner: owner, Repository: name, Head: request.Proposal, Base: request.Branch}, token.Value, c.Commit)
+	r.record(result, request.Branch)
+	if r.pullRequest && result.SupersededBy == "" {
+		return r.propose(ctx, api, githubapi.Proposal{Head: request.Proposal, Base: request.Branch}, c.Commit)
 	}
 	return nil
 }
@@ -85,6 +104,7 @@ func (r *run) steps(ctx context.Context, previous []fs.FS, folders []string) ([]
 	return steps, nil
 }
 
+// record puts what became of the commit into the verdict and the outputs.
 func (r *run) record(result publish.Result, branch string) {
 	switch {
 	case result.SupersededBy != "":
@@ -95,7 +115,11 @@ func (r *run) record(result publish.Result, branch string) {
 	default:
 		r.differing, r.commit, r.verdict = r.results, result.Commit, fmt.Sprintf("Committed %s to %s.", result.Commit, branch)
 	}
-	if err := result.Unrecorded; err != nil {
+	switch err := result.Unrecorded; {
+	case errors.Is(err, publish.ErrRefused):
+		r.faults.Warn(transform.Place{}, rules.Publish, "this source commit could not be recorded, so a late run of an older one may replace its output: "+err.Error(),
+			"let the token push to refs/rendered-from/, or put the job in a concurrency group")
+	case err != nil:
 		r.faults.Warn(transform.Place{}, rules.Publish, "nothing needed a push, but this source commit could not be recorded: "+err.Error(), r.fixFor(err))
 	}
 }
@@ -107,11 +131,7 @@ func (r *run) proposalBranch(base string) string {
 }
 
 // propose opens or updates the pull request, or closes one that would bring back old output.
-func (r *run) propose(ctx context.Context, proposal pullrequest.Proposal, token, source string) error {
-	client, err := pullrequest.NewClient(r.workflow.APIURL, token)
-	if err != nil {
-		return err
-	}
+func (r *run) propose(ctx context.Context, client githubapi.Client, proposal githubapi.Proposal, source string) (err error) {
 	if r.commit == "" {
 		closed, err := client.Close(ctx, proposal)
 		if closed != "" {
@@ -121,7 +141,7 @@ func (r *run) propose(ctx context.Context, proposal pullrequest.Proposal, token,
 	}
 	title, _, _ := strings.Cut(r.message, "\n")
 	body := fmt.Sprintf("flux-transform rendered these manifests from %s. Each run replaces this branch, so make changes in the source.\n\n", source)
-	r.pullRequestURL, err = client.Open(ctx, proposal, title, body+objectTable(objectChanges(r.differing), maxPullRequestTable))
+	r.pullRequestURL, err = client.Open(ctx, proposal, title, body+r.credentials.Redact(r.differing.Differences(ctx).Markdown(diff.CommentLimit)))
 	r.verdict = fmt.Sprintf("Proposed %s for %s in %s.", r.commit, proposal.Base, r.pullRequestURL)
 	return err
 }
@@ -134,9 +154,17 @@ func (r *run) fixFor(err error) string {
 		return "give the job `permissions: contents: write`, or pass a token that may write; with a read-only token, such as a fork's or Dependabot's, set check: true"
 	case errors.Is(err, publish.ErrContended):
 		return "run the job again, or put it in a concurrency group"
+	case errors.Is(err, publish.ErrUnsigned) && !r.signCommits:
+		return "set sign-commits: true"
+	case errors.Is(err, githubapi.ErrNotSigned):
+		return "use the job's token or that of a GitHub App; GitHub signs nothing for a personal one"
+	case errors.Is(err, errHeadDiffers):
+		return "give actions/checkout `ref: ${{ github.head_ref }}`"
+	case errors.Is(err, githubapi.ErrNoCommit) && githubapi.IsDenied(err):
+		return "give the job `permissions: contents: write`, or pass a token that may write"
 	case errors.Is(err, publish.ErrRefused) && !r.pullRequest:
 		return "if the branch is protected, set pull-request: true"
-	case pullrequest.IsDenied(err):
+	case githubapi.IsDenied(err):
 		return "give the job `permissions: pull-requests: write`, and let Actions create pull requests in the repository's settings"
 	default:
 		return ""

@@ -21,8 +21,22 @@ const jobTokenName = "GITHUB_TOKEN"
 // workflow is what the runner says about the job.
 type workflow struct {
 	*githubactions.GitHubContext
-	token    string
+	token string
+	// pull is zero unless the event is about a pull request.
+	pull     pull
 	fromFork bool
+}
+
+// pull is a pull request, as the event has it.
+type pull struct {
+	Number     int
+	Head, Base struct {
+		SHA string
+		// Repo is null if the fork has been deleted.
+		Repo struct {
+			FullName string `json:"full_name"`
+		}
+	}
 }
 
 func readWorkflow(runner *githubactions.Action) (workflow, error) {
@@ -31,28 +45,23 @@ func readWorkflow(runner *githubactions.Action) (workflow, error) {
 	if err != nil || context.Event == nil {
 		return w, err
 	}
-	// The repository is null if the fork has been deleted.
-	type side struct {
-		Repo struct {
-			FullName string `json:"full_name"`
-		}
-	}
 	var event struct {
-		PullRequest *struct{ Head *side } `json:"pull_request"`
+		PullRequest *pull `json:"pull_request"`
 	}
 	data, err := os.ReadFile(context.EventPath)
 	if err == nil {
 		err = json.Unmarshal(data, &event)
 	}
-	if pull := event.PullRequest; pull != nil && pull.Head != nil {
-		w.fromFork = !strings.EqualFold(pull.Head.Repo.FullName, context.Repository)
+	if event.PullRequest != nil {
+		w.pull = *event.PullRequest
+		w.fromFork = !strings.EqualFold(w.pull.Head.Repo.FullName, context.Repository)
 	}
 	return w, err
 }
 
 // branch returns the branch of this repository that started the workflow, if one did.
 func (w workflow) branch() string {
-	if w.fromFork { // Its name means another branch here.
+	if w.fromFork { // A branch of that name in this repository is not the fork's.
 		return ""
 	}
 	if name, ok := strings.CutPrefix(w.Ref, "refs/heads/"); ok || w.HeadRef != "" {

@@ -27,6 +27,8 @@ const (
 	exitDone   = 0
 	exitFaults = 1
 	exitUsage  = 2
+	// exitDiffers is for diff --exit-code.
+	exitDiffers = 3
 	// exitInterrupted is what a shell reports after Ctrl-C.
 	exitInterrupted = 130
 )
@@ -54,7 +56,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	a.workers = worker.NewPool(runtime.GOMAXPROCS(0))
 	defer a.workers.Close()
 	root := a.rootCommand()
-	root.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.imagesCommand(), a.migrateCommand(), a.krmCommand())
+	root.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.diffCommand(), a.imagesCommand(), a.migrateCommand(), a.krmCommand())
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would read os.Args.
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
@@ -69,6 +71,8 @@ func (a *App) Run(ctx context.Context, args []string) int {
 		return exitInterrupted
 	case errors.Is(err, errFaults):
 		return exitFaults
+	case errors.Is(err, errDiffers):
+		return exitDiffers
 	case isOutput:
 		fmt.Fprintf(a.Stderr, "flux-transform: %v\n", err)
 		return exitFaults

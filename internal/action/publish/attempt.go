@@ -1,18 +1,18 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
 )
 
-// attempt reads the remote once, and pushes at most once.
+// attempt reads the remote once, and moves the branch at most once.
 type attempt struct {
 	*Remote
 	Request
@@ -22,7 +22,7 @@ type attempt struct {
 	seen map[string]string
 }
 
-// recordRef is a stored format: later releases must go on using this name.
+// recordRef names the ref that records a folder's last source commit. Later releases must go on using this name.
 func (a *attempt) recordRef(folder string) string {
 	return fmt.Sprintf("refs/rendered-from/%.8x", sha256.Sum256([]byte(a.Branch+":"+folder)))
 }
@@ -30,7 +30,8 @@ func (a *attempt) recordRef(folder string) string {
 func (a *attempt) tip() string { return a.seen[branchPrefix+a.Branch] }
 
 func (a *attempt) run(ctx context.Context) (Result, error) {
-	if err := a.look(ctx); err != nil {
+	err := a.look(ctx)
+	if err != nil {
 		return Result{}, err
 	}
 	folders, err := a.read(ctx, a.tip(), a.Folders)
@@ -41,7 +42,8 @@ func (a *attempt) run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if newer, err := a.newerSource(ctx, steps); newer != "" || err != nil {
+	newer, err := a.newerSource(ctx, steps)
+	if newer != "" || err != nil {
 		return Result{SupersededBy: newer}, err
 	}
 
@@ -49,13 +51,22 @@ func (a *attempt) run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	err = a.push(ctx, update)
-	if update == nil && (errors.Is(err, ErrDenied) || errors.Is(err, ErrRefused)) {
+	records, err := a.newRecords(ctx, update != nil)
+	if err != nil || records == nil {
+		return Result{Commit: commit}, err
+	}
+	err = a.push(ctx, slices.Concat(update, records))
+	switch {
+	case update == nil && (errors.Is(err, ErrDenied) || errors.Is(err, ErrRefused)):
 		return Result{Commit: commit, Unrecorded: err}, nil
+	case errors.Is(err, ErrRefused) && !blames(err, branchPrefix+cmp.Or(a.Proposal, a.Branch)):
+		// The rule may be against the records alone. The commit's trailers then stand in for them.
+		return Result{Commit: commit, Unrecorded: err}, a.push(ctx, update)
 	}
 	return Result{Commit: commit}, err
 }
 
+// look fetches the refs that the attempt reads or moves.
 func (a *attempt) look(ctx context.Context) error {
 	ref, err := a.branchRef(ctx, a.Branch)
 	if err != nil {
@@ -68,7 +79,8 @@ func (a *attempt) look(ctx context.Context) error {
 	for _, folder := range a.Folders {
 		a.refs = append(a.refs, a.recordRef(folder))
 	}
-	switch a.seen, err = a.fetch(ctx, a.refs...); {
+	a.seen, err = a.fetch(ctx, a.refs...)
+	switch {
 	case err != nil, a.tip() != "":
 		return err
 	case a.Branch == a.SourceBranch:
@@ -97,13 +109,15 @@ func (a *attempt) newerSource(ctx context.Context, steps []outdir.Step) (string,
 				continue
 			}
 			compared[source] = true
-			if newer, err := a.isNewer(ctx, source, a.SourceBranch); newer || err != nil {
+			newer, err := a.isNewer(ctx, source, a.SourceBranch)
+			if newer || err != nil {
 				return source, err
 			}
 		}
 	}
 	if a.Branch == a.SourceBranch {
-		if newer, err := a.renderedElsewhere(ctx, a.tip(), a.Folders, steps); newer || err != nil {
+		newer, err := a.renderedElsewhere(ctx, a.tip(), a.Folders, steps)
+		if newer || err != nil {
 			return a.tip(), err
 		}
 	}
@@ -119,39 +133,43 @@ func (a *attempt) prepare(ctx context.Context, steps []outdir.Step) (commit stri
 	if err != nil {
 		return "", nil, err
 	}
-	if commit, err = a.commit(ctx, a.tip(), a.Author, message, steps); err != nil || a.Proposal == "" {
-		return commit, []string{commit + ":" + branchPrefix + a.Branch}, err
+	commit, err = a.commit(ctx, a.tip(), a.Author, message, steps)
+	if err != nil {
+		return "", nil, err
 	}
-
-	ref := branchPrefix + a.Proposal
+	ref := branchPrefix + cmp.Or(a.Proposal, a.Branch)
 	old := a.seen[ref]
-	if old != "" {
+	if a.Proposal != "" && old != "" {
 		// A new commit with the same files would dismiss the reviews.
-		trees, err := a.tips.Run(ctx, "rev-parse", commit+"^{tree}", old+"^{tree}")
-		if ours, theirs, _ := strings.Cut(trees, "\n"); ours == theirs || err != nil {
+		serves, err := a.canStandFor(ctx, old, commit)
+		if serves || err != nil {
 			return old, nil, err
 		}
 	}
-	return commit, []string{"--force-with-lease=" + ref + ":" + old, commit + ":" + ref}, nil
+	if a.Sign != nil {
+		commit, err = a.signed(ctx, commit, message, steps)
+	}
+	if a.Proposal == "" {
+		return commit, []string{commit + ":" + ref}, err
+	}
+	return commit, []string{"--force-with-lease=" + ref + ":" + old, commit + ":" + ref}, err
 }
 
-// push sends an update, which may be nil, together with the records.
-func (a *attempt) push(ctx context.Context, update []string) error {
-	records, err := a.newRecords(ctx, update != nil)
-	if err != nil || records == nil {
-		return err
-	}
-	_, err = a.tips.Run(ctx, slices.Concat([]string{"push", "--atomic", "--no-verify", "--no-signed", "origin"}, update, records)...)
+// push moves all refs of the arguments, or none.
+func (a *attempt) push(ctx context.Context, args []string) error {
+	_, err := online(ctx, a.tips, append([]string{"push", "--atomic", "--no-verify", "--no-signed", "origin"}, args...)...)
 	// Servers word a lost race in many ways, but it always moves a ref.
-	if err = classify(err); errors.Is(err, ErrRefused) {
-		if now, listErr := a.list(ctx, a.refs...); listErr == nil && !maps.Equal(now, a.seen) {
+	if errors.Is(err, ErrRefused) {
+		now, listErr := a.list(ctx, a.refs...)
+		if listErr == nil && !maps.Equal(now, a.seen) {
 			return fmt.Errorf("%w: %w", ErrContended, err)
 		}
 	}
 	return err
 }
 
-// newRecords returns the refspecs that record the checkout's commit. Those that already do are left, unless all must move.
+// newRecords returns the refspecs that record the checkout's commit. Records that already
+// do are left, unless all is set: a push that moves the branch must also notice that a record has moved.
 func (a *attempt) newRecords(ctx context.Context, all bool) ([]string, error) {
 	var refspecs []string
 	for _, folder := range a.Folders {

@@ -22,14 +22,47 @@ type Checkout struct {
 // OpenCheckout reads the work tree whose top is root.
 func OpenCheckout(ctx context.Context, root string, environ []string) (*Checkout, error) {
 	// Git would not find the repository by itself in a container job, whose user does not own it.
-	c := &Checkout{Root: root, git: git.Runner{Dir: root, Environ: environ}.WithEnv("GIT_DIR=" + filepath.Join(root, ".git"))}
-	var err error
-	if c.Commit, err = c.git.Run(ctx, "rev-parse", "--verify", "HEAD^{commit}"); err != nil {
+	repository := git.Runner{Dir: root, Environ: environ}.WithEnv("GIT_DIR=" + filepath.Join(root, ".git"))
+	commit, err := repository.Run(ctx, "rev-parse", "--verify", "HEAD^{commit}")
+	if err != nil {
 		return nil, fmt.Errorf("the checkout has no commit: %w", err)
 	}
-	ref, _, err := c.git.Ask(ctx, "symbolic-ref", "--quiet", "HEAD")
-	c.Branch = strings.TrimPrefix(ref, branchPrefix)
-	return c, err
+	ref, _, err := repository.Ask(ctx, "symbolic-ref", "--quiet", "HEAD")
+	return &Checkout{Root: root, Commit: commit, Branch: strings.TrimPrefix(ref, branchPrefix), git: repository}, err
+}
+
+// Git returns the runner for the work tree.
+func (c *Checkout) Git() git.Runner { return c.git }
+
+// MergedInto returns the first parent of the checkout's commit, if that is a merge of head, and else "".
+func (c *Checkout) MergedInto(ctx context.Context, head string) (string, error) {
+	// In a shallow clone, only the commit's own text has its parents.
+	text, err := c.git.Run(ctx, "cat-file", "commit", c.Commit)
+	header, _, _ := strings.Cut(text, "\n\n")
+	var parents []string
+	for line := range strings.SplitSeq(header, "\n") {
+		if parent, ok := strings.CutPrefix(line, "parent "); ok {
+			parents = append(parents, parent)
+		}
+	}
+	if len(parents) != 2 || parents[1] != head {
+		return "", err
+	}
+	return parents[0], nil
+}
+
+// Uncommitted returns, from the top of the work tree, the files that differ from the commit, and those that Git does not track.
+func (c *Checkout) Uncommitted(ctx context.Context) (changed, untracked []string, err error) {
+	// Without that variable, status would refresh the index.
+	entries, err := c.git.WithEnv("GIT_OPTIONAL_LOCKS=0").List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored")
+	for _, entry := range entries {
+		if state, name := entry[:2], entry[3:]; state == "??" || state == "!!" {
+			untracked = append(untracked, name)
+		} else {
+			changed = append(changed, name)
+		}
+	}
+	return changed, untracked, err
 }
 
 // precedes reports whether the checkout itself has a later commit, such as one that was never pushed.

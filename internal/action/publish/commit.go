@@ -17,7 +17,7 @@ const (
 	folderTrailer = "Output-Folder: "
 )
 
-var sourceLine = regexp.MustCompile(`(?m)^` + sourceTrailer + `([0-9a-f]{40})$`)
+var sourceLine = regexp.MustCompile(`(?m)^` + sourceTrailer + `([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // Author is who makes the commits.
 type Author struct{ Name, Email string }

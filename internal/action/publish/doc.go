@@ -7,5 +7,6 @@
 // that was rendered last. The branch's own history cannot tell that, since a
 // render that changes nothing leaves no commit. The record and the branch move
 // in one atomic push, so of two runs that read the same record only one
-// succeeds, and the other looks again.
+// succeeds, and the other looks again. Where a rule refuses the records, the
+// branch moves alone.
 package publish

@@ -33,13 +33,15 @@ func (r *Remote) read(ctx context.Context, commit string, folders []string) ([]f
 	var entries []string
 	var err error
 	if commit != "" {
-		if entries, err = r.tips.List(ctx, "ls-tree", "-r", "-z", commit); err != nil {
-			return nil, err
-		}
+		entries, err = r.tips.List(ctx, "ls-tree", "-r", "-z", commit)
+	}
+	if err != nil {
+		return nil, err
 	}
 	contents := make([]fs.FS, len(folders))
 	for i, folder := range folders {
-		if contents[i], err = r.readFolder(ctx, entries, folder); err != nil {
+		contents[i], err = r.readFolder(ctx, entries, folder)
+		if err != nil {
 			return nil, err
 		}
 	}

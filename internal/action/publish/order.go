@@ -1,7 +1,9 @@
 package publish
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -10,7 +12,7 @@ import (
 
 // fetchHistory reports whether the remote has a commit. One that a force push dropped may be gone.
 func (r *Remote) fetchHistory(ctx context.Context, commit string) (bool, error) {
-	_, err := r.history.Run(ctx, "fetch", "--quiet", "--no-tags", "--filter=tree:0", "origin", keptAs(commit))
+	_, err := online(ctx, r.history, "fetch", "--quiet", "--no-tags", "--filter=tree:0", "origin", keptAs(commit))
 	if says(err, "not our ref "+commit) {
 		return false, nil
 	}
@@ -19,10 +21,20 @@ func (r *Remote) fetchHistory(ctx context.Context, commit string) (bool, error) 
 
 // fetchHistories reports whether the remote has both another commit and the checkout's.
 func (r *Remote) fetchHistories(ctx context.Context, other string) (bool, error) {
-	if known, err := r.fetchHistory(ctx, other); !known {
+	known, err := r.fetchHistory(ctx, other)
+	if !known {
 		return false, err
 	}
 	return r.fetchHistory(ctx, r.checkout.Commit)
+}
+
+// MergeBase returns the last commit that the checkout's history shares with that of another. Both must be on the remote.
+func (r *Remote) MergeBase(ctx context.Context, other string) (string, error) {
+	known, err := r.fetchHistories(ctx, other)
+	if !known {
+		return "", cmp.Or(err, fmt.Errorf("the remote lacks %s or %s", r.checkout.Commit, other))
+	}
+	return r.history.Run(ctx, "merge-base", r.checkout.Commit, other)
 }
 
 // includes reports whether the history of a commit has another.
@@ -37,7 +49,8 @@ func (r *Remote) isNewer(ctx context.Context, other, sourceBranch string) (bool,
 	if other == "" || other == own {
 		return false, nil
 	}
-	if known, err := r.fetchHistories(ctx, other); !known {
+	known, err := r.fetchHistories(ctx, other)
+	if !known {
 		return err == nil && r.checkout.precedes(ctx, other), err
 	}
 	if follows, err := r.includes(ctx, other, own); follows || err != nil {
@@ -52,7 +65,8 @@ func (r *Remote) isNewer(ctx context.Context, other, sourceBranch string) (bool,
 	if err != nil {
 		return false, err
 	}
-	if otherIsOn, err := r.isOn(ctx, sourceBranch, other); otherIsOn != ownIsOn || err != nil {
+	otherIsOn, err := r.isOn(ctx, sourceBranch, other)
+	if otherIsOn != ownIsOn || err != nil {
 		return otherIsOn, err
 	}
 	ownTime, err := r.commitTime(ctx, own)
@@ -69,7 +83,8 @@ func (r *Remote) isOn(ctx context.Context, branch, commit string) (bool, error) 
 	if tip == "" {
 		return false, err
 	}
-	if known, err := r.fetchHistory(ctx, tip); !known {
+	known, err := r.fetchHistory(ctx, tip)
+	if !known {
 		return false, err
 	}
 	return r.includes(ctx, tip, commit)
@@ -84,13 +99,14 @@ func (r *Remote) commitTime(ctx context.Context, commit string) (int64, error) {
 }
 
 // renderedElsewhere is for a branch that holds both source and output. It
-// reports whether a commit after the checkout's brought its own version of a
-// file that the steps would change, as one does that a hook has rendered.
+// reports whether a later commit that is not ours has changed a file that the steps
+// would change. Its author has then rendered a newer source, as with the pre-commit hook.
 func (r *Remote) renderedElsewhere(ctx context.Context, tip string, folders []string, steps []outdir.Step) (bool, error) {
 	if tip == r.checkout.Commit || len(steps) == 0 {
 		return false, nil
 	}
-	if known, err := r.fetchHistories(ctx, tip); !known {
+	known, err := r.fetchHistories(ctx, tip)
+	if !known {
 		return false, err
 	}
 	names, err := r.history.List(ctx, append([]string{

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/flux-transform/flux-transform/internal/action/retry"
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
 )
 
@@ -28,6 +29,8 @@ type Request struct {
 	Folders []string
 	Message string
 	Author  Author
+	// Sign, if set, has the server make the commit, in place of Author.
+	Sign Signer
 	// Render returns what must change in the folders, given their content, with
 	// names from the top of the repository. It is called for each attempt.
 	Render func(folders []fs.FS) ([]outdir.Step, error)
@@ -39,7 +42,7 @@ type Result struct {
 	Commit string
 	// SupersededBy is a newer source commit whose output the branch has, and keeps.
 	SupersededBy string
-	// Unrecorded is why a source that changed nothing could not be recorded.
+	// Unrecorded is why the source commit could not be recorded below refs/rendered-from/.
 	Unrecorded error
 }
 
@@ -53,6 +56,9 @@ func (r *Remote) Publish(ctx context.Context, request Request) (Result, error) {
 		if attempts == maxAttempts {
 			return Result{}, fmt.Errorf("gave up after %d attempts: %w", attempts, err)
 		}
-		time.Sleep(rand.N(time.Duration(attempts) * backoff))
+		err = retry.Sleep(ctx, rand.N(time.Duration(attempts)*backoff))
+		if err != nil {
+			return Result{}, err
+		}
 	}
 }

@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,23 +33,34 @@ func (c *Checkout) Connect(ctx context.Context, token Token) (*Remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Remote{URL: origin, checkout: c}
-	if r.scratch, err = os.MkdirTemp("", "flux-transform-"); err != nil {
+	format, err := c.git.Run(ctx, "rev-parse", "--show-object-format")
+	if err != nil {
 		return nil, err
 	}
-	runner := c.git.WithEnv("GIT_LITERAL_PATHSPECS=1").WithConfig(append(settings,
+	scratch, err := os.MkdirTemp("", "flux-transform-")
+	if err != nil {
+		return nil, err
+	}
+	r := &Remote{URL: origin, checkout: c, scratch: scratch}
+	runner := c.git.Without("GIT_WORK_TREE").WithEnv("GIT_LITERAL_PATHSPECS=1").WithConfig(append(settings,
 		git.Setting{Key: "core.ignoreCase", Value: "false"},
 		git.Setting{Key: "maintenance.auto", Value: "false"},
 		git.Setting{Key: "protocol.version", Value: "2"}, // Earlier ones cannot fetch a commit by its hash.
 	)...)
 	for name, repository := range map[string]*git.Runner{"tips": &r.tips, "history": &r.history} {
 		*repository = runner.WithEnv("GIT_DIR=" + filepath.Join(r.scratch, name))
-		if _, err := repository.Run(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		_, err := repository.Run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+format)
+		if err != nil {
 			r.Close()
 			return nil, err
 		}
 	}
 	return r, nil
+}
+
+// ConnectTo is Connect for any repository, such as a submodule. The result only serves to fetch.
+func ConnectTo(ctx context.Context, repository git.Runner, token Token) (*Remote, error) {
+	return (&Checkout{git: repository}).Connect(ctx, token)
 }
 
 // Close removes the temporary repositories.
@@ -67,7 +77,7 @@ func (r *Remote) branchRef(ctx context.Context, branch string) (string, error) {
 
 // list returns the commits of those refs that exist.
 func (r *Remote) list(ctx context.Context, refs ...string) (map[string]string, error) {
-	output, err := r.tips.Run(ctx, append([]string{"ls-remote", "origin"}, refs...)...)
+	output, err := online(ctx, r.tips, append([]string{"ls-remote", "origin"}, refs...)...)
 	commits := map[string]string{}
 	for line := range strings.Lines(output) {
 		// A pattern also matches the end of a longer name.
@@ -75,7 +85,7 @@ func (r *Remote) list(ctx context.Context, refs ...string) (map[string]string, e
 			commits[ref] = commit
 		}
 	}
-	return commits, classify(err)
+	return commits, err
 }
 
 // fetch is list, and gets the commits too.
@@ -88,33 +98,15 @@ func (r *Remote) fetch(ctx context.Context, refs ...string) (map[string]string, 
 	for _, commit := range commits {
 		args = append(args, keptAs(commit))
 	}
-	_, err = r.tips.Run(ctx, args...)
+	_, err = online(ctx, r.tips, args...)
 	return commits, err
 }
 
 // keptAs gives a fetched commit a ref, so that a later fetch need not bring its objects again.
 func keptAs(commit string) string { return commit + ":refs/fetched/" + commit }
 
-// The ways in which a remote says no.
-var (
-	ErrDenied    = errors.New("the credentials do not allow it")
-	ErrRefused   = errors.New("the remote refused the push")
-	ErrContended = errors.New("another push came first")
-)
-
-func classify(err error) error {
-	switch {
-	case says(err, "returned error: 403", "Authentication failed", "could not read Username", "Permission to ", "Permission denied", "marked as read only"):
-		return fmt.Errorf("%w: %w", ErrDenied, err)
-	case says(err, "cannot lock ref", "(fetch first)", "(non-fast-forward)", "(stale info)"):
-		return fmt.Errorf("%w: %w", ErrContended, err)
-	case says(err, "[remote rejected]"):
-		return fmt.Errorf("%w: %w", ErrRefused, err)
-	default:
-		return err
-	}
-}
-
-func says(err error, phrases ...string) bool {
-	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
+// Fetch gets a commit with its files, and returns the folder of objects that has it until the remote is closed.
+func (r *Remote) Fetch(ctx context.Context, commit string) (objects string, err error) {
+	_, err = online(ctx, r.tips, "fetch", "--quiet", "--no-tags", "--depth=1", "origin", keptAs(commit))
+	return filepath.Join(r.scratch, "tips", "objects"), err
 }

@@ -28,6 +28,12 @@ func (r Runner) WithEnv(entries ...string) Runner {
 	return r
 }
 
+// Without returns r without a variable of its environment.
+func (r Runner) Without(name string) Runner {
+	r.Environ = slices.DeleteFunc(slices.Clone(r.Environ), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	return r
+}
+
 // WithConfig returns r with settings that follow all others. They travel in
 // the environment, so that a credential is in no argument and no file.
 func (r Runner) WithConfig(settings ...Setting) Runner {

@@ -25,7 +25,7 @@ func Compare(base, head Side) Result {
 			result.Objects = append(result.Objects, change)
 		}
 	}
-	order := []Action{Pruned, Moved, Orphaned, Added, Changed}
+	order := []Action{Pruned, Moved, Orphaned, Added, Changed, Unmatched}
 	slices.SortStableFunc(result.Objects, func(a, b Change) int {
 		return cmp.Or(slices.Index(order, a.Action)-slices.Index(order, b.Action), b.danger-a.danger,
 			a.compare(b.Location), strings.Compare(a.Object, b.Object), strings.Compare(a.Owner, b.Owner))
@@ -39,7 +39,7 @@ func (c comparison) changeOf(p pair) Change {
 	if p.before != nil && c.head.lacks(p.before.owner, c.base) {
 		p.before = nil
 	}
-	if p.before == nil && (p.after == nil || c.base.lacks(p.after.owner, c.head)) {
+	if p.before == nil && p.after == nil {
 		return Change{}
 	}
 	if p.after == nil {
@@ -54,6 +54,9 @@ func (c comparison) changeOf(p pair) Change {
 	change := c.about(p.after)
 	if p.before == nil {
 		change.Action = Added
+		if c.base.lacks(p.after.owner, c.head) {
+			change.Action = Unmatched
+		}
 		return change
 	}
 	change.Fields = compareFields(p, c.mask)

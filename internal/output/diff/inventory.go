@@ -30,14 +30,17 @@ type inventory struct {
 	objects []*object
 	ownerOf map[key]*Owner // by Owner.id
 	byKey   map[key][]*object
+	// failed has the targets with a folder that is unseen. Any owner may lie below that.
+	failed map[string]bool
 }
 
 func newInventory(side Side) *inventory {
-	in := &inventory{ownerOf: map[key]*Owner{}, byKey: map[key][]*object{}}
+	in := &inventory{ownerOf: map[key]*Owner{}, byKey: map[key][]*object{}, failed: map[string]bool{}}
 	for _, owner := range side.Owners {
 		in.owners, in.ownerOf[owner.id()] = append(in.owners, &owner), &owner
 		objects := slices.Concat(parse(&owner, owner.CRDs, true), parse(&owner, owner.Objects, false))
 		if owner.Unseen != "" {
+			in.failed[owner.Target] = in.failed[owner.Target] || owner.Ref.Kind == ""
 			continue
 		}
 		for _, o := range objects {
@@ -105,6 +108,8 @@ func (in *inventory) lacks(owner *Owner, other *inventory) bool {
 		case here != nil && here.Unseen != "":
 			return true
 		case here != nil:
+		case in.failed[id.target]:
+			return true
 		case len(in.byKey[id]) > 0: // Its object is here, and was not followed.
 			return true
 		default:

@@ -31,6 +31,8 @@ const (
 	Orphaned Action = "orphaned"
 	Added    Action = "added"
 	Changed  Action = "changed"
+	// Unmatched is for an object of the head whose owner is unseen in the base. It may be new, changed or the same.
+	Unmatched Action = "unmatched"
 )
 
 // Location tells objects or owners of one name apart.
@@ -87,7 +89,7 @@ type Gap struct {
 	Reason string `json:"reason"`
 }
 
-// Differs reports whether any object differs.
+// Differs reports whether any object differs, or has nothing to be compared with.
 func (r Result) Differs() bool { return len(r.Objects) > 0 }
 
 // Count returns the number of objects with an action.
@@ -108,6 +110,9 @@ func (r Result) Summary() string {
 	}
 	if moved := r.Count(Moved); moved > 0 {
 		line += fmt.Sprintf(", %d moved", moved)
+	}
+	if unmatched := r.Count(Unmatched); unmatched > 0 {
+		line += fmt.Sprintf(", %d without a base", unmatched)
 	}
 	if len(r.NotCompared) > 0 {
 		line += "; some objects were not compared"

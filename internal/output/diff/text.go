@@ -82,6 +82,7 @@ func (r Result) sections() []section {
 		r.objectSection("Removed, but left in the cluster", Orphaned),
 		r.objectSection("Added", Added),
 		r.objectSection("Changed", Changed),
+		r.objectSection("In the head, with no base to compare", Unmatched),
 		{"Not compared", gaps, true},
 	}, func(s section) bool { return len(s.lines) == 0 })
 }

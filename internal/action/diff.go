@@ -1,0 +1,107 @@
+package action
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/flux-transform/flux-transform/internal/action/githubapi"
+	"github.com/flux-transform/flux-transform/internal/action/publish"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/output/diff"
+	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// maxHeading is the room for the names of the inputs in a comment.
+const maxHeading = 500
+
+// showDiff compares the checkout with the base of its pull request, and comments on that.
+func (r *run) showDiff(ctx context.Context) error {
+	if r.workflow.pull.Number == 0 {
+		return errors.New("diff needs a pull request; in a workflow that has other events too, set `diff: ${{ github.event_name == 'pull_request' }}`")
+	}
+	root, err := job.RepositoryOf(r.jobs)
+	if err != nil {
+		return err
+	}
+	c, err := publish.OpenCheckout(ctx, root, os.Environ())
+	if err != nil {
+		return err
+	}
+	base, err := r.baseOf(ctx, c)
+	if err != nil {
+		return err
+	}
+	r.compared, r.results = job.Diff(ctx, job.DiffRequest{
+		Host: r.host(), Selection: r.selection(), Repository: c.Git(), Base: base, Fetch: r.fetcher(c), Seals: true, Secrets: r.credentials,
+	})
+	r.verdict = fmt.Sprintf("Compared with %s. Nothing was committed.", base)
+	if r.compared == nil || r.workflow.fromFork || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	err = r.comment(ctx, base)
+	if githubapi.IsDenied(err) { // Dependabot's token, for one, is read-only.
+		r.faults.Warn(transform.Place{}, rules.Publish, "the diff is only in the job's summary, since the token may not comment: "+err.Error(),
+			"give the job `permissions: pull-requests: write`")
+		return nil
+	}
+	return err
+}
+
+// baseOf returns the commit from which the checkout differs by the pull request alone.
+func (r *run) baseOf(ctx context.Context, c *publish.Checkout) (string, error) {
+	// The event's own base may be older than the one that GitHub has merged into.
+	base, err := c.MergedInto(ctx, r.workflow.pull.Head.SHA)
+	if base != "" || err != nil {
+		return base, err
+	}
+	if r.workflow.EventName == "pull_request_target" && c.Commit == r.workflow.SHA {
+		return "", errors.New("diff needs the pull request's files, and on pull_request_target the checkout lacks them; use the event pull_request")
+	}
+	remote, err := c.Connect(ctx, r.workflow.gitToken(r.token))
+	if err != nil {
+		return "", err
+	}
+	defer remote.Close()
+	return remote.MergeBase(ctx, r.workflow.pull.Base.SHA)
+}
+
+func (r *run) comment(ctx context.Context, base string) error {
+	token, pull := r.workflow.gitToken(r.token).Value, r.workflow.pull
+	if token == "" {
+		return errors.New("diff needs the input token for its comment")
+	}
+	owner, name := r.workflow.Repo()
+	client, err := githubapi.NewClient(r.workflow.APIURL, token, owner, name)
+	if err != nil {
+		return err
+	}
+	current, err := client.HeadOf(ctx, pull.Number)
+	if err != nil {
+		return err
+	}
+	if current != pull.Head.SHA {
+		r.verdict += " The pull request has a newer commit, so its comment was left as it is."
+		return nil
+	}
+
+	// Each use of the Action, such as one for each cluster, has a comment of its own.
+	var use string
+	for _, input := range []string{"config", "target", "path", "kustomization-file", "kustomization-name", "vars-file", "output"} {
+		for _, value := range lines(r.runner.GetInput(input)) {
+			use += input + ": " + report.Printable(value) + "\n"
+		}
+	}
+	marker := fmt.Sprintf("<!-- flux-transform diff %.4x -->", sha256.Sum256([]byte(r.workflow.Job+"\n"+use)))
+	text := fmt.Sprintf("### What %s does to the cluster\n\nCompared with %s.\n\n", pull.Head.SHA, base) +
+		diff.CodeBlock("text", use, maxHeading) + r.compared.Markdown(diff.CommentLimit)
+	url, err := client.Comment(ctx, pull.Number, marker, r.credentials.Redact(text))
+	if err == nil {
+		r.verdict += " The diff is in " + url + "."
+	}
+	return err
+}

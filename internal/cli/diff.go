@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/git"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/output/diff"
+)
+
+// errDiffers ends a diff that was asked to fail on a difference.
+var errDiffers = errors.New("objects differ")
+
+var diffFormats = map[string]func(diff.Result) (string, error){
+	"text":     func(r diff.Result) (string, error) { return r.Text(), nil },
+	"markdown": func(r diff.Result) (string, error) { return r.Markdown(diff.CommentLimit), nil },
+	"json":     diff.Result.JSON,
+}
+
+// diffCall is one use of diff. Its format is that of the comparison; diagnostics are always text.
+type diffCall struct {
+	call
+	base, diffFormat string
+	exitCode         bool
+}
+
+func (a *App) diffCommand() *cobra.Command {
+	c := &diffCall{call: call{app: a, format: "text"}}
+	command := &cobra.Command{
+		Use:   "diff --base REF [DIR]",
+		Short: "Show what a change does to the cluster",
+		Long: `Build the Git revision REF and the work tree, and compare their objects. What Flux
+would prune comes first. The work tree and the index stay as they are.
+
+Without DIR, it compares the targets of .flux-transform.yaml.`,
+		Example: `  flux-transform diff --base origin/main --recursive clusters/prod
+  flux-transform diff --base HEAD --target prod --exit-code`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error { return c.compare(command.Context(), paths) },
+	}
+	c.addOptionsIf(command, func(option config.Option) bool {
+		return option.Name != "verify-images" && !slices.Contains([]config.Group{config.InputOptions, config.OutputOptions}, option.Group)
+	})
+	formats := slices.Sorted(maps.Keys(diffFormats))
+	c.flags.StringVar(&c.base, "base", "", "compare with the Git revision `REF`")
+	c.flags.BoolVar(&c.exitCode, "exit-code", false, "exit with 3 if an object differs")
+	c.flags.StringVar(&c.diffFormat, "format", "text", "write the comparison in a `FORMAT`: "+strings.Join(formats, ", "))
+	c.flags.StringVar(&c.configPath, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
+	c.flags.StringArrayVar(&c.targets, "target", nil, "use the config file's target of this `NAME`")
+	offer(command, "format", formats)
+	return command
+}
+
+func (c *diffCall) compare(ctx context.Context, paths []string) error {
+	format := diffFormats[c.diffFormat]
+	switch {
+	case format == nil:
+		return fmt.Errorf("%q is not a format; the formats are %s", c.diffFormat, strings.Join(slices.Sorted(maps.Keys(diffFormats)), ", "))
+	case c.base == "":
+		return errors.New("name the revision to compare with, as in --base origin/main")
+	}
+	selection, err := c.selection(paths)
+	if err != nil {
+		return err
+	}
+	root, err := job.RepositoryOf(selection.Jobs)
+	if err != nil {
+		return err
+	}
+
+	// A signal must not end the process while the copy of the base is on disk.
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	compared, results := job.Diff(ctx, job.DiffRequest{
+		Host: c.app.host(), Selection: selection, Repository: git.Runner{Dir: root, Environ: c.app.Environ}, Base: c.base,
+	})
+	c.app.progress.clear()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	found := results.Report(false)
+	if compared == nil {
+		return c.report(found, c.app.Stderr)
+	}
+	if c.diffFormat == "text" { // It ends with the coverage itself.
+		found.Coverage = nil
+	}
+	verdict := c.report(found, c.app.Stderr)
+	text, err := format(*compared)
+	if err == nil {
+		_, err = io.WriteString(c.app.Stdout, text)
+	}
+	if err != nil {
+		return outputError{err}
+	}
+	if c.exitCode && compared.Differs() {
+		return cmp.Or(verdict, errDiffers)
+	}
+	return verdict
+}
+
+func (c *diffCall) selection(paths []string) (job.Selection, error) {
+	namesInput := len(paths) > 0 || c.flags.Changed("kustomization-file")
+	selection := job.Selection{Config: c.configPath, UsesTargets: !namesInput || len(c.targets) > 0, Targets: c.targets, Assignments: c.assignments}
+	file, err := c.loadConfig()
+	switch {
+	case err != nil:
+	case namesInput || len(c.targets) > 0:
+		selection.Jobs, err = job.Jobs(file, c.targets, config.Build, paths)
+	default:
+		selection.Jobs, err = file.Select(nil)
+		if err != nil {
+			err = errors.New("name a folder, or list targets in " + config.FileName)
+		}
+	}
+	if err == nil {
+		selection.Jobs, err = c.withFlags(selection.Jobs)
+	}
+	return selection, err
+}

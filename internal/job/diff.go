@@ -1,0 +1,137 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/secret"
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/git"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/diff"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// DiffRequest asks what the work tree, the head, changes in the cluster against a commit, the base.
+type DiffRequest struct {
+	Host
+	Selection
+	// Repository has the top of the work tree as its Dir.
+	Repository git.Runner
+	Base       string
+	// Fetch, if set, gets the commits that are not at hand.
+	Fetch git.Fetcher
+	// Seals is as in Request.
+	Seals bool
+	// Secrets are masked, as the values of secret variables are.
+	Secrets secret.Values
+}
+
+// Diff compares the two sides. The results are those of the head: the base's faults are only notes in the
+// comparison. That is nil if the base cannot be had. Nothing is written but a temporary copy of the base.
+func Diff(ctx context.Context, request DiffRequest) (*diff.Result, Results) {
+	revision, err := OpenRevision(ctx, request.Repository, request.Base, request.Fetch)
+	if err != nil {
+		return nil, Results{{Diagnostics: request.noBase(ctx, err)}}
+	}
+	defer revision.Close()
+
+	var results Results
+	head := diff.Side{Secrets: request.Secrets.Clone()}
+	for _, settings := range request.Jobs {
+		result := observe(ctx, Request{Host: request.Host, Settings: settings, Seals: request.Seals})
+		results = append(results, result)
+		addJob(&head, result, request.placeOf(settings))
+	}
+	if results.Failed() {
+		head.Notes = append(head.Notes, failureNote("head", results.Report(false).Diagnostics))
+	}
+	base, baseResults := request.baseSide(ctx, revision)
+	base.Notes = append(base.Notes, otherFilesNote(baseResults, results)...)
+	compared := diff.Compare(base, head)
+	return &compared, results
+}
+
+// observe works out a job's objects and images. It lays out and verifies nothing.
+func observe(ctx context.Context, request Request) *Result {
+	request.Settings.ListImages, request.Settings.OmitChanges, request.Settings.VerifyImages = true, false, false
+	result, _ := produce(ctx, request)
+	return result
+}
+
+func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side diff.Side, results Results) {
+	jobs, faults, err := revision.Jobs(ctx, r.Selection)
+	if err != nil {
+		faults.Error(fault.In(r.Config), rules.Config, err.Error(), "")
+	}
+	if faults != nil {
+		jobs = nil
+		for _, settings := range r.Jobs {
+			side.Owners = append(side.Owners, r.placeOf(settings).unseen())
+		}
+	} else if r.UsesTargets && !exists(revision.beside(ctx, r.Config)) {
+		side.Notes = append(side.Notes, "The base has no "+filepath.ToSlash(r.Config)+", so it is built with the head's.")
+	}
+	for _, settings := range jobs {
+		at := r.placeOf(r.successorOf(settings, jobs))
+		// Of an input that is new, all objects are added.
+		inputs := slices.DeleteFunc(manifestsIn(settings), func(path string) bool { return !exists(revision.inCommit(path)) })
+		if len(inputs) == 0 {
+			continue
+		}
+		if len(settings.Path) > 0 {
+			settings.Path = inputs
+		}
+		settings.StrictCoverage, settings.StrictImages = false, false // These judge the change, and not what it starts from.
+		result := revision.with(ctx, Request{Host: r.Host, Settings: settings, Seals: r.Seals}, observe)
+		for i := range result.outputs {
+			result.outputs[i].Name = filepath.ToSlash(revision.original(result.outputs[i].Name))
+		}
+		results, faults = append(results, result), append(faults, result.Diagnostics...)
+		addJob(&side, result, at)
+	}
+	if faults.Failed() {
+		side.Notes = append(side.Notes, failureNote("base", faults))
+		for _, submodule := range revision.Lacking {
+			name := tree.Shorten(r.Repository.Dir, submodule.Path)
+			side.Notes = append(side.Notes, fmt.Sprintf("The base has the submodule %s at %s, which is not at hand. Check the submodule out, and in it run `git fetch origin %[2]s`.", name, submodule.Commit))
+		}
+	}
+	return side, results
+}
+
+// successorOf returns the head's job that takes the place of one of the base's, or else that one itself.
+func (r DiffRequest) successorOf(old config.Settings, base []config.Settings) config.Settings {
+	has := func(jobs []config.Settings, name string) bool {
+		return slices.ContainsFunc(jobs, func(s config.Settings) bool { return s.Name == name })
+	}
+	for _, settings := range r.Jobs {
+		isRenamed := !has(r.Jobs, old.Name) && !has(base, settings.Name) && old.Output != "" && tree.Resolve(old.Output) == tree.Resolve(settings.Output)
+		if settings.Name == old.Name || isRenamed {
+			return settings
+		}
+	}
+	return old
+}
+
+func (r DiffRequest) placeOf(settings config.Settings) place {
+	return place{root: r.Repository.Dir, target: settings.Name, folder: tree.Shorten(r.Repository.Dir, tree.Resolve(manifestsIn(settings)[0]))}
+}
+
+func (r DiffRequest) noBase(ctx context.Context, err error) (faults fault.List) {
+	fix := ""
+	if errors.Is(err, git.ErrNoCommit) && r.Fetch == nil {
+		fix = "check its name, or get it with `git fetch`"
+		isShallow, _ := r.Repository.Run(ctx, "rev-parse", "--is-shallow-repository") // Without an answer, the general fix stays.
+		if isShallow == "true" {
+			fix = "this clone is shallow: run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, or in a workflow set `fetch-depth: 0` for actions/checkout"
+		}
+	}
+	faults.Error(transform.Place{}, rules.Diff, fmt.Sprintf("cannot read the base %q: %v", r.Base, err), fix)
+	return faults
+}

@@ -1,0 +1,143 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/git"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+)
+
+// Selection is how a call came to its jobs, so that it can come to those of another commit.
+type Selection struct {
+	// Jobs are those of the work tree.
+	Jobs []config.Settings
+	// Config is the path of the config file, which need not exist.
+	Config string
+	// UsesTargets is set unless the call names its own input. Without Targets, it takes all.
+	UsesTargets bool
+	Targets     []string
+	Assignments []config.Assignment
+}
+
+// RepositoryOf returns the top of the Git work tree that holds the inputs of all jobs.
+func RepositoryOf(jobs []config.Settings) (string, error) {
+	var root string
+	for _, settings := range jobs {
+		for _, input := range manifestsIn(settings) {
+			switch own := tree.GitRoot(input); {
+			case input == tree.Stdin:
+				return "", errors.New("standard input has no earlier version to compare with; name a folder")
+			case own == "":
+				return "", fmt.Errorf("%s is not in a Git repository, so it has no earlier version to compare with", input)
+			case root == "" || tree.Within(own, root):
+				root = own
+			case !tree.Within(root, own):
+				return "", fmt.Errorf("%s is in another Git repository than the other inputs; compare them one by one", input)
+			}
+		}
+	}
+	return root, nil
+}
+
+// manifestsIn returns the files and folders that a job starts from.
+func manifestsIn(settings config.Settings) []string {
+	if len(settings.Path) == 0 {
+		return []string{settings.KustomizationFile}
+	}
+	paths := slices.Clone(settings.Path)
+	if settings.Builds() && !filepath.IsAbs(paths[0]) && !exists(paths[0]) {
+		paths[0] = filepath.Join(settings.Root, paths[0])
+	}
+	return paths
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Revision runs jobs on the files of a commit. Jobs and results name files as the work tree does.
+type Revision struct {
+	*git.Snapshot
+	repository git.Runner
+}
+
+// OpenRevision takes a repository whose Dir is the top of its work tree. The caller must close the result.
+func OpenRevision(ctx context.Context, repository git.Runner, revision string, fetch git.Fetcher) (*Revision, error) {
+	snapshot, err := repository.Snapshot(ctx, revision, fetch)
+	if err != nil {
+		return nil, err
+	}
+	return &Revision{snapshot, repository}, nil
+}
+
+// Jobs returns what a selection gives with the commit's own config file. If it has none, they are those of the work tree.
+func (v *Revision) Jobs(ctx context.Context, selection Selection) ([]config.Settings, fault.List, error) {
+	path := v.beside(ctx, selection.Config)
+	if !exists(path) && selection.UsesTargets {
+		return selection.Jobs, nil, nil
+	}
+	file, faults := LoadConfig(path, false)
+	if faults != nil {
+		v.rename(faults)
+		return nil, faults, nil
+	}
+	jobs, _ := file.Select(nil) // The commit may have no targets yet, or not those that the call names.
+	if !selection.UsesTargets {
+		jobs, _ = Jobs(file, nil, selection.Jobs[0].Mode, selection.Jobs[0].Path)
+	} else if len(selection.Targets) > 0 {
+		jobs = slices.DeleteFunc(jobs, func(s config.Settings) bool { return !slices.Contains(selection.Targets, s.Name) })
+	}
+	for i := range jobs {
+		jobs[i] = withPaths(jobs[i], v.original, v.original)
+		jobs[i].CacheDir = v.original(jobs[i].CacheDir)
+	}
+	jobs, err := Assign(jobs, selection.Assignments)
+	return jobs, nil, err
+}
+
+// Run is the package's Run, on the commit's files.
+func (v *Revision) Run(ctx context.Context, request Request) *Result {
+	return v.with(ctx, request, Run)
+}
+
+func (v *Revision) with(ctx context.Context, request Request, work func(context.Context, Request) *Result) *Result {
+	settings := request.Settings
+	if len(settings.Path) > 0 {
+		request.Settings.Path = manifestsIn(settings)
+	}
+	request.Settings = withPaths(request.Settings, v.inCommit, func(path string) string { return v.beside(ctx, path) })
+	request.Settings.StrictCoverage = false // The user's globs match only once the files have their names back.
+	result := work(ctx, request)
+
+	v.rename(result.Diagnostics)
+	for i := range result.Changes {
+		result.Changes[i].File = filepath.ToSlash(v.original(result.Changes[i].File))
+	}
+	for i := range result.Images {
+		result.Images[i].File = filepath.ToSlash(v.original(result.Images[i].File))
+	}
+	result.Settings, result.Diagnostics = settings, judge(settings, result.Diagnostics, nil)
+	return result
+}
+
+func (v *Revision) rename(faults fault.List) {
+	for i := range faults {
+		d := &faults[i]
+		d.File, d.Message = filepath.ToSlash(v.original(d.File)), v.withoutFolder(d.Message)
+	}
+}
+
+// withoutFolder takes the name of the temporary folder out of a text, in which kustomize or the system may have put it.
+func (v *Revision) withoutFolder(text string) string {
+	top := v.Path(v.repository.Dir)
+	return strings.NewReplacer(top+string(filepath.Separator), "", filepath.ToSlash(top)+"/", "", top, ".").Replace(text)
+}
