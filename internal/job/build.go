@@ -23,6 +23,7 @@ type build struct {
 }
 
 func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
+	b.walker.Saved = options.Live.Saved
 	found := b.walker.Walk(ctx, options)
 	into.units, into.outputs = found.Units, nil
 	for _, u := range found.Units {

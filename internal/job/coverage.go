@@ -2,13 +2,14 @@ package job
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/output/report"
 )
 
 func coverageOf(found *cluster.Cluster) *report.Coverage {
-	coverage := &report.Coverage{}
+	coverage := &report.Coverage{Repository: found.Home}
 	for _, u := range found.Units {
 		switch {
 		case u.Skipped:
@@ -27,7 +28,10 @@ func addCoverage(a, b *report.Coverage) *report.Coverage {
 	}
 	sum := &report.Coverage{
 		KustomizationsBuilt: a.KustomizationsBuilt + b.KustomizationsBuilt, NotFollowed: a.NotFollowed + b.NotFollowed,
-		HelmReleases: cmp.Or(a.HelmReleases, b.HelmReleases),
+		HelmReleases: cmp.Or(a.HelmReleases, b.HelmReleases), Repository: cmp.Or(a.Repository, b.Repository),
+	}
+	if !strings.Contains(sum.Repository, b.Repository) {
+		sum.Repository += " and " + b.Repository
 	}
 	if x, y := a.HelmReleases, b.HelmReleases; x != nil && y != nil {
 		sum.HelmReleases = &report.HelmReleases{Rendered: x.Rendered + y.Rendered, NotRendered: x.NotRendered + y.NotRendered}

@@ -2,10 +2,8 @@ package job
 
 import (
 	"context"
-	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/flux/lint"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -23,23 +21,22 @@ func Lint(ctx context.Context, request Request) *Result {
 	if walker == nil {
 		return result
 	}
+	walker.Saved = loadObjects(request.Settings, &result.Diagnostics)
 	found := walker.Walk(ctx, options)
+	isFinding := map[string]bool{}
 	for _, u := range found.Units {
-		for _, d := range u.Faults {
-			if d.Rule == rules.NotInGit {
-				d.Severity = transform.SeverityWarning
-			}
-			result.Diagnostics = append(result.Diagnostics, d)
+		faults, findings := lint.Judge(ctx, u)
+		result.Diagnostics = append(append(result.Diagnostics, faults...), findings...)
+		for _, d := range findings {
+			isFinding[d.Error()] = true
 		}
-		result.Diagnostics = append(result.Diagnostics, lint.Unit(ctx, u)...)
 	}
 	summarize(request.Settings, found, result)
-	if !result.Diagnostics.Failed() && !slices.ContainsFunc(found.Units, func(u *cluster.Unit) bool { return u.Variables.Substitutes }) {
-		fix := "pass --recursive and the folder that Flux starts from, or --kustomization-file, or variables"
-		if walker.Recursive {
-			fix = ""
-		}
-		result.Diagnostics.Warn(transform.Place{}, rules.NothingToLint, "there are no variables, so Flux substitutes nothing here", fix)
+	// A recursive run ends with what it has looked at.
+	if !walker.Recursive && !result.Diagnostics.Failed() && !found.Units[0].Variables.Substitutes {
+		result.Diagnostics.Warn(transform.Place{}, rules.NothingToLint, "there are no variables, so Flux substitutes nothing here",
+			"pass --recursive and the folder that Flux starts from, or --kustomization-file, or variables")
 	}
+	result.Diagnostics = judge(request.Settings, result.Diagnostics, func(d transform.Diagnostic) bool { return isFinding[d.Error()] })
 	return result
 }

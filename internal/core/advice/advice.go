@@ -2,7 +2,10 @@
 // data, so that each front end can name them as its own users know them.
 package advice
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Kind is a sort of term.
 type Kind uint8
@@ -84,4 +87,12 @@ func Flags(term Term) string {
 	default:
 		return "--" + term.Name + " " + term.Value
 	}
+}
+
+// Text returns the first of the terms that is text: the part of a fix that is particular to the input.
+func (a *Advice) Text() string {
+	if i := slices.IndexFunc(a.terms, func(term Term) bool { return term.Kind == IsText }); i >= 0 {
+		return a.terms[i].Name
+	}
+	return ""
 }

@@ -116,3 +116,16 @@ func (m manifest) take(source Source) (Value, error) {
 	object.isSecret = object.isSecret || m.isSecret
 	return source.From(object)
 }
+
+// Nodes returns the objects, in no order. m may be nil.
+func (m *Manifests) Nodes() (nodes []*yamledit.Node) {
+	if m == nil {
+		return nil
+	}
+	for _, named := range m.byName {
+		for _, entry := range named {
+			nodes = append(nodes, entry.node)
+		}
+	}
+	return nodes
+}

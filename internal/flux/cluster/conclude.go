@@ -12,7 +12,7 @@ import (
 
 // conclude gathers the units, and finds the faults that show only once all are known.
 func (w *walk) conclude(ctx context.Context) *Cluster {
-	cluster := &Cluster{Home: w.home.ref}
+	cluster := &Cluster{Home: w.homeNames()}
 	if ctx.Err() != nil {
 		cluster.Faults.Interrupted(ctx)
 		return cluster
@@ -35,7 +35,9 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 	w.separateFolders(tasks)
 	w.checkDependencies(tasks)
 	w.markSecretSources(tasks)
-	w.checkPatterns(tasks, &cluster.Faults)
+	w.checkArtifacts(tasks)
+	checkNames(cluster.Units)
+	w.checkPatterns(&cluster.Faults)
 	w.relink(tasks)
 	return cluster
 }

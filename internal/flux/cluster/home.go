@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -47,6 +48,10 @@ func (w *walk) start(ctx context.Context) *Object {
 		o := v.builtObject(object, object, false)
 		o.key.Ref = refTo(object)
 		objects = append(objects, o)
+		// The Kustomization of a FluxInstance is the surest sign. Its own task reports its faults.
+		if kindOf(o.Ref()) == instanceKind && !o.Spec("sync").IsNull() && w.Relink == nil {
+			objects = append(v.syncObjects(ctx, o), objects...)
+		}
 	}
 	w.findHome(objects, request.Source)
 	if i := slices.IndexFunc(objects, w.appliesStart); i >= 0 {
@@ -61,9 +66,7 @@ func (w *walk) findHome(objects []*Object, checkout *source.Source) {
 	defined := map[kube.Ref]*Object{}
 	for _, o := range objects {
 		defined[o.Ref()] = o
-		if kindOf(o.Ref()) == kustomizationKind {
-			uses = append(uses, use{o.refers(o.Spec("sourceRef"), gitKind), source.Clean(o.Spec("path").Text())})
-		}
+		uses = append(uses, usesOf(o)...)
 	}
 	uses = slices.DeleteFunc(uses, func(u use) bool {
 		pattern := w.patternFor(u.source)
@@ -84,7 +87,23 @@ func (w *walk) findHome(objects []*Object, checkout *source.Source) {
 			return
 		}
 	}
-	w.home.ref = named(gitKind, defaultNamespace, defaultNamespace)
+}
+
+func usesOf(o *Object) (uses []use) {
+	switch kindOf(o.Ref()) {
+	case kustomizationKind, transformKind:
+		return []use{{o.refers(o.Spec("sourceRef"), gitKind), source.Clean(cmp.Or(o.Spec("path"), o.Spec("build", "path")).Text())}}
+	case generatorKind:
+		for _, entry := range o.Spec("sources").Items() {
+			for n := range o.Spec("artifacts").Scalars() {
+				if rest, ok := strings.CutPrefix(n.Value, "@"+entry.Get("alias").Text()+"/"); ok {
+					folder, _, _ := strings.Cut(rest, "/")
+					uses = append(uses, use{o.refers(entry, gitKind), source.Clean(folder)})
+				}
+			}
+		}
+	}
+	return uses
 }
 
 // originOf returns what a source object, which may be nil, fetches.
@@ -101,6 +120,8 @@ func (w *walk) isHome(k key, o *Object) bool {
 	switch {
 	case kindOf(k.Ref) == artifactKind:
 		return false
+	case w.home.ref == kube.Ref{}: // Nothing in the starting folder has told, so the name that bootstrap gives counts.
+		return k.Name == defaultNamespace && k.Namespace == defaultNamespace
 	case k == key{Ref: w.home.ref}:
 		return true
 	case origin != "" && w.home.origin != "":
@@ -125,4 +146,16 @@ func (w *walk) appliesStart(o *Object) bool {
 		isHere = tree.Resolve(w.Sources[pattern]) == tree.Resolve(w.Root)
 	}
 	return isHere && w.isStart(source.Clean(o.Spec("path").Text()))
+}
+
+// homeNames lists the sources that were read from this repository's checkout.
+func (w *walk) homeNames() string {
+	var names []string
+	for used := range w.used.Range {
+		if ref, ok := used.(kube.Ref); ok {
+			names = append(names, phrase(ref))
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, " and ")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/flux/generate"
 )
 
 // maker does what a controller does with one kind of object.
@@ -17,6 +18,11 @@ type maker interface {
 var (
 	kustomizationKind = kube.Ref{Group: kube.FluxKustomizationGroup, Kind: "Kustomization"}
 	gitKind           = kube.Ref{Group: sourceGroup, Kind: "GitRepository"}
+	generatorKind     = kube.Ref{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
+	resourceSetKind   = kube.Ref{Group: generate.OperatorGroup, Kind: "ResourceSet"}
+	providerKind      = kube.Ref{Group: generate.OperatorGroup, Kind: "ResourceSetInputProvider"}
+	instanceKind      = kube.Ref{Group: generate.OperatorGroup, Kind: "FluxInstance"}
+	transformKind     = kube.Ref{Group: "flux-transform.dev", Kind: "SourceTransform"}
 	artifactKind      = kube.Ref{Group: sourceGroup, Kind: "ExternalArtifact"}
 )
 
@@ -24,6 +30,10 @@ const sourceGroup = "source.toolkit.fluxcd.io"
 
 var makers = map[kube.Ref]maker{
 	kustomizationKind: kustomizationMaker{},
+	generatorKind:     generatorMaker{},
+	resourceSetKind:   resourceSetMaker{},
+	instanceKind:      instanceMaker{},
+	transformKind:     transformMaker{},
 }
 
 func kindOf(ref kube.Ref) kube.Ref { return kube.Ref{Group: ref.APIGroup(), Kind: ref.Kind} }
@@ -36,5 +46,6 @@ func named(kind kube.Ref, namespace, name string) kube.Ref {
 // matters reports whether any task may read an object. Others are not kept.
 func matters(ref kube.Ref) bool {
 	group := ref.APIGroup()
-	return makers[kindOf(ref)] != nil || group == sourceGroup || group == "" && (ref.Kind == "ConfigMap" || ref.Kind == "Secret")
+	return makers[kindOf(ref)] != nil || group == sourceGroup || kindOf(ref) == providerKind ||
+		group == "" && (ref.Kind == "ConfigMap" || ref.Kind == "Secret")
 }

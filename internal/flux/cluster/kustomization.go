@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
@@ -22,6 +23,12 @@ func (kustomizationMaker) make(ctx context.Context, v *view) {
 		return
 	}
 	built, faults := v.walk.build(ctx, request)
+	for i, d := range faults {
+		if d.Rule == rules.RemoteBase && d.Advice != nil && v.walk.Source == nil {
+			faults[i].Fix, faults[i].Advice = advice.Fix("keep a copy in the repository, name a checkout of it with %s, or %s or %s",
+				advice.Option("source", "URL=DIR"), advice.Pass("fetch", ""), advice.Option("allow-remote-bases", ""))
+		}
+	}
 	v.Built, v.Faults = built, append(v.Faults, faults...)
 	if v.Built == nil {
 		return
@@ -41,7 +48,7 @@ func (kustomizationMaker) make(ctx context.Context, v *view) {
 // buildRequest returns false if there is to be no build, for now or for good.
 func (v *view) buildRequest(ctx context.Context) (request kustomize.Request, ok bool) {
 	w := v.walk
-	request = kustomize.Request{Dir: w.Dir, Substitutes: !w.Recursive && (w.options.Always || v.Object != nil)}
+	request = kustomize.Request{Dir: w.Dir, Remote: w.remoteBase, Substitutes: !w.Recursive && (w.options.Always || v.Object != nil)}
 	if v.Object == nil || !w.Recursive {
 		request.Source = w.Source
 		if w.Source == nil {
@@ -69,7 +76,11 @@ func (v *view) buildRequest(ctx context.Context) (request kustomize.Request, ok 
 		return request, false
 	}
 	v.Object, v.Cluster = k, targetOf(k)
-	request.Source = v.source(ctx, k.Spec("sourceRef"))
+	if maker := v.task.parent; maker != nil && !maker.unit.IsKustomization() && (w.Relink != nil || w.isOutput(k)) {
+		v.skip(nil, phrase(maker.object.Ref())+" makes it, so it cannot be pointed at the output, or points there already", "")
+		return request, false
+	}
+	request.Source = v.source(ctx, cmp.Or(k.Spec("sourceRef"), k.Node))
 	if request.Source == nil {
 		v.giveNotice()
 		return request, false

@@ -47,3 +47,18 @@ func (v Variables) Explain(result *transform.Result, userGaveValues bool) {
 	}
 	result.Diagnostics = faults
 }
+
+// advisePostBuild replaces advice that cannot help: the user's variables and --undefined keep count only for what is not in Git.
+func (v *view) advisePostBuild() {
+	for i := range v.Result.Diagnostics {
+		switch d := &v.Result.Diagnostics[i]; {
+		case d.Advice == nil, v.Variables.MayBeSet(d.Variable):
+		case d.Rule == rules.Undefined:
+			d.Fix, d.Advice = fmt.Sprintf("%sset it in the postBuild of %s, give it a default (${%s:=…}), or escape it ($${%[3]s})", d.Advice.Text(), v.Folder, d.Variable), nil
+		case d.Rule == rules.Required:
+			d.Fix, d.Advice = d.Advice.Text()+"set it in the postBuild of "+v.Folder, nil
+		case d.Rule == rules.Malformed:
+			d.Fix, d.Advice = d.Advice.Text(), nil
+		}
+	}
+}

@@ -16,6 +16,9 @@ import (
 // defaultNamespace is where bootstrap puts Flux, and is assumed for an object that names none.
 const defaultNamespace = "flux-system"
 
+// unknownMark starts a value that a template has made from something that only the cluster knows.
+const unknownMark = "(unknown)"
+
 // key names an object among those of all clusters.
 type key struct {
 	// cluster is empty for the one that Flux runs in.
@@ -73,8 +76,8 @@ func (o *Object) holdsSecret(n *yamledit.Node) bool {
 
 // settle returns a text as it will be in the cluster, or false if that depends on a variable that is not in Git.
 func (o *Object) settle(text string) (string, bool) {
-	if !o.isPending {
-		return text, true
+	if isUnknown := strings.Contains(text, unknownMark); isUnknown || !o.isPending {
+		return text, !isUnknown
 	}
 	tokens, err := placeholder.Scan(text, len(text))
 	if err != nil || slices.ContainsFunc(tokens, func(t placeholder.Token) bool { return t.Kind != placeholder.Escape }) {
@@ -86,11 +89,10 @@ func (o *Object) settle(text string) (string, bool) {
 // settled returns the object with its name and some fields of its spec as they
 // will be in the cluster, and the first node of those that is not known, or nil.
 func (o *Object) settled(fields ...[]string) (*Object, *yamledit.Node) {
-	if !o.isPending {
-		return o, nil
-	}
 	copied := *o
-	copied.Node = yamledit.Roots(yamledit.Formatter{}.Format(o.Node), yamledit.NoLimits())[0]
+	if o.isPending {
+		copied.Node = yamledit.Roots(yamledit.Formatter{}.Format(o.Node), yamledit.NoLimits())[0]
+	}
 	needed := []*yamledit.Node{copied.Node.Get("metadata", "name"), copied.Node.Get("metadata", "namespace")}
 	for _, keys := range fields {
 		needed = append(needed, copied.Spec(keys...))

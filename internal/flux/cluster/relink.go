@@ -3,12 +3,15 @@ package cluster
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
 )
 
 // Relink names the source that will carry the output.
@@ -90,4 +93,10 @@ func Children(stream string) []string {
 		}
 	}
 	return folders
+}
+
+// isOutput reports whether a Kustomization applies what this or another target has rendered.
+func (w *Walker) isOutput(k *Object) bool {
+	dir := filepath.Join(w.Root, source.Clean(k.Spec("path").Text()))
+	return slices.ContainsFunc(w.Builder.Omit, func(omitted string) bool { return tree.Within(omitted, dir) })
 }

@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
@@ -19,7 +15,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
-	"github.com/flux-transform/flux-transform/transform"
 )
 
 // source returns the files of the source that a reference in v's object names.
@@ -42,8 +37,10 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 	o, dir := v.get(k), w.Root
 	switch {
 	case pattern != "":
-		v.patterns, dir = append(v.patterns, pattern), w.Sources[pattern]
+		dir = w.Sources[pattern]
+		w.used.Store(pattern, true)
 	case w.isHome(k, o):
+		w.used.Store(ref, true)
 	case v.waits():
 		return nil
 	default:
@@ -131,38 +128,4 @@ func (v *view) open(dir string, packing source.Packing) *source.Source {
 	})
 	v.Faults = append(v.Faults, c.faults...)
 	return c.files
-}
-
-// patternFor returns the key of Sources for a source, or "". A name wins over a glob, and a longer glob over a shorter.
-func (w *Walker) patternFor(ref kube.Ref) (best string) {
-	names := []string{ref.String(), ref.Namespace + "/" + ref.Name, ref.Kind + "/" + ref.Name, ref.Name}
-	for _, name := range names {
-		if w.Sources[name] != "" {
-			return name
-		}
-	}
-	for pattern := range w.Sources {
-		matches := slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
-		if matches && cmp.Or(len(pattern)-len(best), strings.Compare(best, pattern)) > 0 {
-			best = pattern
-		}
-	}
-	return best
-}
-
-// checkPatterns warns of each entry of Sources that nothing has used.
-func (w *walk) checkPatterns(tasks []*task, faults *fault.List) {
-	unused := maps.Clone(w.Sources)
-	for _, t := range tasks {
-		for _, pattern := range t.last.patterns {
-			delete(unused, pattern)
-		}
-	}
-	for _, pattern := range slices.Sorted(maps.Keys(unused)) {
-		if _, err := os.ReadDir(unused[pattern]); err != nil {
-			faults.Unreadable(unused[pattern], err)
-		}
-		faults.Warn(transform.Place{}, rules.Source, "no source that is used here is named "+pattern,
-			"correct or remove %s", advice.Option("source", pattern+"="+unused[pattern]))
-	}
 }

@@ -72,7 +72,13 @@ func (w *walk) set(k key, t *task, o *Object) {
 func (w *walk) refresh(k key, was *Object) {
 	o, t := w.find(k), w.tasks[k]
 	if o == nil || was == nil || o.state != was.state {
+		all := k
+		all.Name = ""
+		if was == nil && kindOf(k.Ref) == providerKind && !slices.Contains(w.listed[all], k) {
+			w.listed[all] = append(w.listed[all], k)
+		}
 		w.wake(k)
+		w.wake(all)
 	}
 	switch {
 	case makers[kindOf(k.Ref)] == nil:

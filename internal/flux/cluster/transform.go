@@ -88,6 +88,9 @@ func (v *view) transform(ctx context.Context) {
 	var objects []*yamledit.Node
 	v.Result, objects = v.apply(ctx, v.Options)
 	v.Variables.Explain(v.Result, v.walk.options.Always)
+	if v.walk.Recursive && v.Object != nil {
+		v.advisePostBuild()
+	}
 	isPending := v.leavesWork()
 	if v.Result.Err() == nil {
 		v.Output = v.Result.Files[0]
@@ -122,7 +125,9 @@ func (v *view) apply(ctx context.Context, options transform.Options) (*transform
 		i := sort.Search(len(documents), func(i int) bool { return documents[i].Offset > object.Offset() }) - 1
 		mutex.Lock()
 		defer mutex.Unlock()
-		v.addCommonMetadata(object)
+		if v.Object != nil && v.walk.Recursive {
+			addCommonMetadata(object, v.Object.Spec("commonMetadata"))
+		}
 		v.Names[i] = kube.RefTo(object)
 		if matters(v.Names[i]) {
 			objects[i] = object.Snapshot()
@@ -133,12 +138,9 @@ func (v *view) apply(ctx context.Context, options transform.Options) (*transform
 }
 
 // addCommonMetadata comes after substitution, as in Flux.
-func (v *view) addCommonMetadata(object *yamledit.Node) {
-	if v.Object == nil || !v.walk.Recursive {
-		return
-	}
+func addCommonMetadata(object, common *yamledit.Node) {
 	for _, field := range []string{"labels", "annotations"} {
-		for name, value := range v.Object.Spec("commonMetadata", field).Entries() {
+		for name, value := range common.Get(field).Entries() {
 			// An entry that a second pass by Flux would read is left for Flux to add.
 			if !placeholder.Present(name.Value + value.Text()) {
 				object.Add([]string{"metadata", field, name.Value}, value.Text())

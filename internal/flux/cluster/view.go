@@ -18,10 +18,10 @@ type view struct {
 	insists, hasWaited bool
 	// reads has all that it asked for, lacks what it needs and did not find, and promises what it will give.
 	reads, lacks, promises []key
-	// patterns are those of Walker.Sources that it used.
-	patterns []string
 	// isSecret is set if a secret value came with its object or its source.
 	isSecret bool
+	// isPending is set if an input may hold a placeholder that Flux has yet to fill in.
+	isPending bool
 }
 
 func (w *walk) newView(t *task, insists bool) *view {
@@ -58,6 +58,17 @@ func (v *view) need(k key) *Object {
 	return o
 }
 
+// list returns the objects of a kind in a namespace. More may come, so it waits as long as it can.
+func (v *view) list(kind key) (objects []*Object) {
+	v.need(kind)
+	for _, k := range v.walk.listed[kind] {
+		if o := v.walk.find(k); o != nil {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
 // waits reports whether the task is to stop here, and run again once it may have what it needs.
 func (v *view) waits() bool {
 	v.hasWaited = v.lacks != nil && !v.insists
@@ -83,6 +94,12 @@ func (v *view) settled(fields ...[]string) *Object {
 	o, unknown := v.Object.settled(fields...)
 	if unknown == nil {
 		return o
+	}
+	if strings.Contains(unknown.Value, unknownMark) {
+		v.Skipped = true
+		v.Faults.Warn(o.Place(unknown), rules.Skipped, "this "+o.key.Kind+" is skipped, since the field depends on inputs.id, which only the operator knows", "")
+		v.Faults.Last().Object = "" // Its name may be made up.
+		return nil
 	}
 	v.Skipped = true
 	if parent := o.owner.unit; parent.Result == nil || parent.Result.Err() == nil { // Else the parent has reported the variable.

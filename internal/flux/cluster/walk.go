@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
@@ -26,6 +26,10 @@ type Walker struct {
 	Sources map[string]string
 	// Relink, if set, points the Kustomizations in the output at the output.
 	Relink *Relink
+	// Render is for SourceTransforms.
+	Render Renderer
+	// Saved, if set, has objects as a cluster held them, which tell a ResourceSet its inputs.
+	Saved *live.Manifests
 	// SealsByDefault seals each unit that is substituted and leaves nothing to Flux.
 	SealsByDefault bool
 	// Progress, if set, is told of each task. Calls do not overlap.
@@ -33,14 +37,16 @@ type Walker struct {
 
 	checkouts memo[string, checkout]
 	builds    memo[buildKey, build]
+	// used has the keys of Sources that were of use, and the sources that were taken for this repository.
+	used sync.Map
 }
 
 // Cluster is the result of a walk.
 type Cluster struct {
 	// Units come parents first.
 	Units []*Unit
-	// Home is the source that was taken for this repository, if any.
-	Home kube.Ref
+	// Home is the source that was taken for this repository, or "" if none was read.
+	Home string
 	// Faults are those that belong to no unit.
 	Faults fault.List
 }
@@ -56,6 +62,8 @@ type walk struct {
 	// objects has, for each name, what the tasks give under it; readers has who has asked for it.
 	objects map[key][]*Object
 	readers map[key][]*view
+	// listed has the names that were ever given, by their kind and namespace.
+	listed map[key][]key
 	// ready may run. waiting lacks something that another task may yet give.
 	ready, waiting []*task
 	// self is set once an operator makes a Kustomization that applies the starting folder. The walk starts again from that.
@@ -75,6 +83,7 @@ func (w *Walker) Walk(ctx context.Context, options transform.Options) *Cluster {
 // from takes the Kustomization to start with, or nil for the folder alone.
 func (w *walk) from(ctx context.Context, first *Object) {
 	w.tasks, w.objects, w.readers, w.self = map[key]*task{}, map[key][]*Object{}, map[key][]*view{}, nil
+	w.listed = map[key][]key{}
 	w.root, w.ready, w.waiting = &task{object: first}, nil, nil
 	if first != nil {
 		w.tasks[first.key] = w.root

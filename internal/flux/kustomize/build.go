@@ -42,6 +42,8 @@ type Request struct {
 	Flux *Flux
 	// Substitutes is set if the quotes around placeholders will matter.
 	Substitutes bool
+	// Remote, if set, is asked for each remote resource. It is called concurrently.
+	Remote func(ctx context.Context, url string) (Base, error)
 	// Secrets are kept out of kustomize's messages.
 	Secrets secret.Values
 }
@@ -109,7 +111,7 @@ func (b *Builder) patchesOf(flux *Flux) []*input {
 }
 
 func (v *view) run(ctx context.Context, dir string, patches []*input) ([]*yamledit.Node, error) {
-	if err := v.generate(dir, patches); err != nil {
+	if err := v.generate(ctx, dir, patches); err != nil {
 		return nil, err
 	}
 	encoded, err := v.kustomize(ctx, dir)

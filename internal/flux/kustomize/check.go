@@ -38,7 +38,10 @@ func (v *view) checkKustomization(s *input, folder string) {
 	}
 }
 
-func pathOf(reference layout.Reference, folder string) string {
+func (v *view) pathOf(reference layout.Reference, folder string) string {
+	if path := v.bases[reference.Path]; path != "" {
+		return path
+	}
 	if filepath.IsAbs(reference.Path) {
 		return filepath.Clean(reference.Path)
 	}
@@ -50,7 +53,7 @@ func (v *view) checkReference(reference layout.Reference, folder string, place f
 	if v.isRemote(reference, folder) {
 		return
 	}
-	path := pathOf(reference, folder)
+	path := v.pathOf(reference, folder)
 	if _, ok := v.checkPath(path, place); !ok {
 		return
 	}
@@ -92,7 +95,7 @@ func (v *view) checkPath(path string, place func() transform.Place) (source.File
 		v.faults.Error(place(), rules.BuildPath, v.name(path)+" does not exist", "correct the path")
 	default:
 		if file.Left != "" {
-			v.faults.Warn(place(), rules.NotInArtifact, fmt.Sprintf("%s %s, so stock Flux does not get it; this build has it", v.name(path), file.Left), file.Left.Fix())
+			v.faults.Warn(place(), rules.NotInArtifact, fmt.Sprintf("%s %s, so stock Flux does not get it", v.name(path), file.Left), file.Left.Fix())
 		}
 		return file, true
 	}

@@ -19,8 +19,10 @@ type disk struct {
 	*Builder
 	// mounts has the build's own source first, then its remote bases.
 	mounts []mount
-	read   map[string]*input
-	bytes  int
+	// bases has the path of each remote resource that is at hand, by its URL.
+	bases map[string]string
+	read  map[string]*input
+	bytes int
 }
 
 // mount puts a source at a path.
@@ -30,9 +32,8 @@ type mount struct {
 }
 
 func newDisk(b *Builder, from *source.Source) *disk {
-	// A source that is not on disk needs a path all the same.
-	dir := cmp.Or(from.Dir(), filepath.Join(filepath.VolumeName(b.Base)+string(filepath.Separator), "flux-transform", "artifact"))
-	return &disk{Builder: b, mounts: []mount{{dir, from}}, read: map[string]*input{}}
+	dir := cmp.Or(from.Dir(), madeUpPath(b.Base, "artifact"))
+	return &disk{Builder: b, mounts: []mount{{dir, from}}, bases: map[string]string{}, read: map[string]*input{}}
 }
 
 // path returns the path for a name in the build's own source.
@@ -115,4 +116,9 @@ func (d *disk) input(path string, faults *fault.List) (*input, error) {
 	d.read[path] = newInput(name, data, tree.DocumentLimits(d.Limits))
 	d.read[path].isKustomization = layout.IsKustomizationFile(filepath.Base(path))
 	return d.read[path], nil
+}
+
+// madeUpPath is for a source that is not on disk, or must not be mixed up with the build's own. It lies on the volume of near.
+func madeUpPath(near, name string) string {
+	return filepath.Join(filepath.VolumeName(near)+string(filepath.Separator), ".flux-transform", name)
 }

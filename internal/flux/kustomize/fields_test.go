@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -88,7 +89,7 @@ func ourTop(t *rapid.T, dir, object string) (text string, faults fault.List) {
 	}
 	flux := &Flux{Object: yamledit.Roots(object, yamledit.NoLimits())[0], Locate: func(*yamledit.Node) transform.Place { return transform.Place{} }}
 	v := newDisk(&Builder{}, from).newView(Request{Source: from, Flux: flux}, nil)
-	if err := v.generate(v.path("."), v.patchesOf(flux)); err != nil && !v.faults.Failed() {
+	if err := v.generate(context.Background(), v.path("."), v.patchesOf(flux)); err != nil && !v.faults.Failed() {
 		t.Fatal(err)
 	}
 	return v.topText, v.faults

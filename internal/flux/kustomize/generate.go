@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
 
@@ -15,9 +16,9 @@ const typeLines = 2
 
 // generate sets the view's top kustomization: the folder's own or a list of
 // its manifests, with the build fields of the Flux Kustomization added.
-func (v *view) generate(dir string, patches []*input) error {
+func (v *view) generate(ctx context.Context, dir string, patches []*input) error {
 	top := types.Kustomization{TypeMeta: types.TypeMeta{APIVersion: types.KustomizationVersion, Kind: types.KustomizationKind}}
-	if err := v.readTop(dir, &top); err != nil {
+	if err := v.readTop(ctx, dir, &top); err != nil {
 		return err
 	}
 	v.addFields(&top, dir, patches)
@@ -34,14 +35,14 @@ func (v *view) generate(dir string, patches []*input) error {
 }
 
 // readTop passes over the fields that kustomize does not know, as Flux does.
-func (v *view) readTop(dir string, top *types.Kustomization) error {
+func (v *view) readTop(ctx context.Context, dir string, top *types.Kustomization) error {
 	path := v.kustomizationIn(dir)
 	if path == "" {
 		v.top = filepath.Join(dir, layout.KustomizationNames()[0])
 		top.Resources = v.scan(dir)
 		return nil
 	}
-	own, err := v.readFile(path)
+	own, err := v.readFile(ctx, path)
 	v.top = path
 	if err != nil {
 		return err

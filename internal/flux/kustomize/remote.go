@@ -28,10 +28,13 @@ func isInline(reference layout.Reference) bool {
 }
 
 func (v *view) isRemote(reference layout.Reference, folder string) bool {
+	if v.bases[reference.Path] != "" && reference.Role == layout.Resource {
+		return false
+	}
 	if !layout.IsRemote(reference.Path) || strings.Contains(reference.Path, "://") {
 		return strings.Contains(reference.Path, "://")
 	}
-	file, err := v.stat(pathOf(reference, folder))
+	file, err := v.stat(v.pathOf(reference, folder))
 	return err != nil || file.IsDir
 }
 

@@ -60,7 +60,7 @@ func (v *view) manifestsIn(dir string) (packed, unpacked []string) {
 		_, isUnchecked := errors.AsType[*source.SubmoduleError](err)
 		isFolder := file.IsDir && file.Left != source.Link
 		switch {
-		case file.Left.IsChosen(), file.Left == source.OfGit, file.Left == source.ByDefault:
+		case file.Left.IsChosen(), file.Left == source.OfGit, file.Left == source.ByDefault, file.Left == source.ByGenerator:
 		case slices.Contains(v.Omit, file.Path), outdir.IsOwnName(filepath.Base(path)):
 		case isFolder && !isUnchecked && v.kustomizationIn(path) == "":
 			more, moreUnpacked := v.manifestsIn(path)

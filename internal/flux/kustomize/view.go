@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -47,7 +48,7 @@ func (d *disk) newView(request Request, m *marks) *view {
 }
 
 // readFile checks a file before kustomize acts on it, and makes it fit for kustomize.
-func (v *view) readFile(path string) ([]byte, error) {
+func (v *view) readFile(ctx context.Context, path string) ([]byte, error) {
 	if path == v.top {
 		return []byte(v.topText), nil
 	}
@@ -62,6 +63,9 @@ func (v *view) readFile(path string) ([]byte, error) {
 		content = []byte(yamledit.Portable(v.prepare(s)))
 	} else if v.isParsed[path] || s.isKustomization {
 		v.prepare(s)
+	}
+	if !v.faults.Failed() && s.isKustomization && !role.IsGeneratorInput() {
+		content = v.supplyBases(ctx, s, filepath.Dir(path), content)
 	}
 	if !v.faults.Failed() && (s.isKustomization || v.plugins[path]) {
 		v.checkRemote(s, filepath.Dir(path), v.plugins[path] || v.plugins[filepath.Dir(path)])

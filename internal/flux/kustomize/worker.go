@@ -46,14 +46,14 @@ func (v *view) kustomize(ctx context.Context, dir string) ([][]byte, error) {
 	limits := fault.WorkerLimits(v.Limits)
 	limits.AllowsIO = v.AllowRemote // Else a URL that kustomize puts together would get past checkRemote.
 	var last message
-	err := v.Workers.Run(ctx, Task.Name, limits, func(_ context.Context, c *worker.Conn) error {
+	err := v.Workers.Run(ctx, Task.Name, limits, func(ctx context.Context, c *worker.Conn) error {
 		err := worker.Send(c, dir)
 		for err == nil {
 			last, err = worker.Receive[message](c)
 			if err != nil || last.IsDone {
 				break
 			}
-			err = worker.Send(c, v.answer(last))
+			err = worker.Send(c, v.answer(ctx, last))
 		}
 		return err
 	})
@@ -63,10 +63,10 @@ func (v *view) kustomize(ctx context.Context, dir string) ([][]byte, error) {
 	return last.Objects, err
 }
 
-func (v *view) answer(question message) reply {
+func (v *view) answer(ctx context.Context, question message) reply {
 	path := filepath.Clean(question.Path)
 	if question.WantsContent {
-		content, err := v.readFile(path)
+		content, err := v.readFile(ctx, path)
 		if err != nil {
 			return reply{}
 		}

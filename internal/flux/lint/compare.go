@@ -28,6 +28,13 @@ func (l *linter) compare(n, transformed *yamledit.Node) {
 		return
 	}
 
+	field := ""
+	if inner, differs := compareAsValues(n, given, meant); err == nil && inner != nil {
+		if !differs {
+			return
+		}
+		field, given, meant = inner.path, inner.given, inner.meant
+	}
 	// The text around a placeholder in a Secret is secret too.
 	isSecret = isSecret || kube.TypeOf(n.Root()).IsCore("Secret") && (!strings.HasPrefix(n.Value, "${") || !strings.HasSuffix(n.Value, "}"))
 	showGiven, showMeant := describe(given, meant, isSecret), describe(meant, given, isSecret)
@@ -36,6 +43,9 @@ func (l *linter) compare(n, transformed *yamledit.Node) {
 		return
 	}
 	cause, fix := diagnose(n, given, meant)
+	if field != "" {
+		cause, fix = "Helm gets another value for "+field, "put the placeholder in quotes within the text, or "+render
+	}
 	l.report(n, kustomize.WholeNode, rules.FluxChangesValue, fmt.Sprintf("%s%s: it gives %s; meant is %s", cause, l.context(), showGiven, showMeant), fix)
 }
 

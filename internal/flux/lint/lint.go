@@ -32,12 +32,16 @@ func Unit(ctx context.Context, unit *cluster.Unit) fault.List {
 	l := &linter{Unit: unit, settled: map[*yamledit.Node]bool{}}
 	var scalars []*yamledit.Node
 	for _, object := range unit.Built.Objects {
-		if kube.OptOutOf(object.Get("metadata"))&kube.NoSubstitution != 0 || kube.IsEncrypted(object) {
+		optsOut := kube.OptOutOf(object.Get("metadata"))&kube.NoSubstitution != 0
+		switch {
+		case kube.IsEncrypted(object):
 			continue
-		}
-		if !unit.Variables.Substitutes {
+		case optsOut:
+			l.checkUnsubstituted(object, "the object opts out of substitution", "remove the opt-out, or write the value in")
+			continue
+		case !unit.Variables.Substitutes:
 			if unit.Folder != "" && !unit.Variables.IsPartial() {
-				l.checkUnsubstituted(object)
+				l.checkUnsubstituted(object, "there are no variables"+l.context(), "give the Kustomization a postBuild with at least one variable")
 			}
 			continue
 		}

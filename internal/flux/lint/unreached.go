@@ -15,23 +15,6 @@ import (
 
 // This file is about placeholders that Flux never gets to substitute.
 
-// checkUnsubstituted takes an object of a Kustomization without variables. Its
-// placeholders may be other programs', except where the API server refuses them.
-func (l *linter) checkUnsubstituted(object *yamledit.Node) {
-	metadata := object.Get("metadata")
-	for n := range object.Scalars() {
-		if n.IsKey() || !strings.Contains(n.Value, "${") {
-			continue
-		}
-		isName := n == metadata.Get("name") || n == metadata.Get("namespace") || n.Parent() == metadata.Get("labels")
-		if kind := l.typeOf(n).Kind(); isName || !slices.Contains([]schema.Kind{schema.Unknown, schema.String}, kind) {
-			l.report(n, kustomize.WholeNode, rules.NotSubstituted,
-				fmt.Sprintf("there are no variables%s, so Flux applies the placeholder as it is, and the field cannot hold that", l.context()),
-				"give the Kustomization a postBuild with at least one variable")
-		}
-	}
-}
-
 // checkEncoded finds variables in a Secret's data, where a secretGenerator has encoded them before Flux looks.
 func (l *linter) checkEncoded(object *yamledit.Node) {
 	if !kube.TypeOf(object).IsCore("Secret") {
@@ -56,6 +39,19 @@ func (l *linter) checkEncoded(object *yamledit.Node) {
 			l.findings.Error(place, rules.Hidden,
 				fmt.Sprintf("Flux leaves ${%s} as it is, since it is encoded as base64 by the time that Flux substitutes; meant is the variable's value", token.Name),
 				"write the Secret as a manifest, with the placeholder under stringData")
+		}
+	}
+}
+
+// checkUnsubstituted takes an object that Flux applies as it is. Its
+// placeholders may be other programs', except where the API server refuses them.
+func (l *linter) checkUnsubstituted(object *yamledit.Node, why, fix string) {
+	for n := range object.Scalars() {
+		if !strings.Contains(n.Value, "${") {
+			continue
+		}
+		if isChecked(n) || !n.IsKey() && !slices.Contains([]schema.Kind{schema.Unknown, schema.String}, l.typeOf(n).Kind()) {
+			l.report(n, kustomize.WholeNode, rules.NotSubstituted, why+", so Flux applies the placeholder as it is, and the field cannot hold that", fix)
 		}
 	}
 }

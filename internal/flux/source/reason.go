@@ -10,6 +10,7 @@ const (
 	NotSparse      Reason = "lies outside spec.sparseCheckout of its source"
 	OfGit          Reason = "belongs to Git"
 	ByDefault      Reason = "is of a sort that Flux leaves out by default"
+	ByGenerator    Reason = "is of a sort that an ArtifactGenerator always leaves out"
 	Link           Reason = "is a symbolic link, or lies behind one"
 	InSubmodule    Reason = "lies in a Git submodule, and its source has no recurseSubmodules"
 )

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -57,7 +58,9 @@ var ErrOutside = errors.New("it lies outside the source")
 // SubmoduleError is for a name in a Git submodule that is not checked out.
 type SubmoduleError struct{ Path string }
 
-func (e *SubmoduleError) Error() string { return "a Git submodule is not checked out" }
+func (e *SubmoduleError) Error() string {
+	return "the Git submodule " + filepath.Base(e.Path) + " is not checked out; run `git submodule update --init --recursive`"
+}
 
 // Empty returns a source to which files can be added.
 func Empty() *Source {
@@ -123,29 +126,6 @@ func (s *Source) List(folder string) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// Files yields the files that the artifact has at or below a name, sorted.
-// With an error, the file has only its name.
-func (s *Source) Files(name string) iter.Seq2[File, error] {
-	return func(yield func(File, error) bool) { s.walk(name, yield) }
-}
-
-func (s *Source) walk(name string, yield func(File, error) bool) bool {
-	file, err := s.Stat(name)
-	var children []string
-	if err == nil && file.IsDir && file.Left == "" {
-		children, err = s.List(name)
-	}
-	switch {
-	case file.Left != "", errors.Is(err, fs.ErrNotExist), errors.Is(err, ErrOutside):
-		return true
-	case err != nil:
-		return yield(File{File: outdir.File{Name: name}}, err)
-	case !file.IsDir:
-		return yield(file, nil)
-	}
-	return !slices.ContainsFunc(children, func(child string) bool { return !s.walk(child, yield) })
-}
-
 // Clean returns the name for a path in a Flux object. As in Flux, a path cannot climb above the top.
 func Clean(written string) string { return cmp.Or(path.Clean("/" + written)[1:], ".") }
 
@@ -178,4 +158,35 @@ func Below(folder, name string) string {
 		return "."
 	}
 	return strings.TrimPrefix(name, folder+"/")
+}
+
+// Files yields the files that the artifact has at or below a name, sorted.
+// With an error, the file has only its name.
+func (s *Source) Files(name string) iter.Seq2[File, error] {
+	return func(yield func(File, error) bool) {
+		s.walk(name, func(file File, err error) bool { return file.Left != "" || yield(file, err) })
+	}
+}
+
+// AllFiles is Files, with the files that are left out by themselves, and not with their whole folder.
+func (s *Source) AllFiles(name string) iter.Seq2[File, error] {
+	return func(yield func(File, error) bool) { s.walk(name, yield) }
+}
+
+func (s *Source) walk(name string, yield func(File, error) bool) bool {
+	file, err := s.Stat(name)
+	var children []string
+	if err == nil && file.IsDir && file.Left == "" {
+		children, err = s.List(name)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, ErrOutside), err != nil && file.Left != "":
+		return true
+	case err != nil:
+		return yield(File{File: outdir.File{Name: name}}, err)
+	case !file.IsDir:
+		file.Name = name
+		return yield(file, nil)
+	}
+	return !slices.ContainsFunc(children, func(child string) bool { return !s.walk(child, yield) })
 }

@@ -25,6 +25,9 @@ func (o Option) setField(s *Settings, text string) error {
 		}
 	})
 	key, value, _ := strings.Cut(text, "=")
+	if i := strings.LastIndexByte(text, '='); i >= 0 && strings.Contains(key, "?") { // A URL with a query.
+		key, value = text[:i], text[i+1:]
+	}
 	switch kind := field.Kind(); {
 	case kind == reflect.Bool:
 		isOn, err := parseSwitch(text)

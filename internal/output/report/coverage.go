@@ -6,6 +6,8 @@ import "fmt"
 type Coverage struct {
 	KustomizationsBuilt int `json:"kustomizationsBuilt"`
 	NotFollowed         int `json:"notFollowed"`
+	// Repository names the source that was taken for this repository, if any.
+	Repository string `json:"repository,omitempty"`
 	// HelmReleases is nil unless the run renders charts.
 	HelmReleases *HelmReleases `json:"helmReleases,omitempty"`
 }

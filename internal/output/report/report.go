@@ -58,6 +58,9 @@ func Lookup(name string) (Format, error) {
 
 // write sends the two parts of a report, and ends the messages with the coverage.
 func (s Streams) write(data, messages string, coverage *Coverage) error {
+	if coverage != nil && coverage.Repository != "" {
+		messages += "This repository is taken for " + Printable(coverage.Repository) + ".\n"
+	}
 	if coverage != nil {
 		messages += coverage.String() + "\n"
 	}

@@ -1,0 +1,223 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/generate"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Annotations by which a ResourceSet drops an object, and fills it from another.
+const (
+	reconcileAnnotation = generate.OperatorGroup + "/reconcile"
+	copyFromAnnotation  = generate.OperatorGroup + "/copyFrom"
+)
+
+// resourceSetMaker does what Flux Operator does with a ResourceSet.
+type resourceSetMaker struct{}
+
+// made is an object that a template has made.
+type made struct{ node, template *yamledit.Node }
+
+func (resourceSetMaker) make(ctx context.Context, v *view) {
+	providers, ok := v.providers()
+	if !ok {
+		return
+	}
+	objects, ok := v.expand(ctx, providers, 1)
+	if ok && usesID.Match(v.Object.Spec().JSON()) {
+		ok = v.markIDs(ctx, providers, objects)
+	}
+	if !ok {
+		return
+	}
+	for _, m := range objects {
+		if ref := refTo(m.node); matters(ref) {
+			v.promises = append(v.promises, v.here(ref))
+		}
+		v.giveMade(m, objects)
+	}
+	v.waits()
+}
+
+var usesID = regexp.MustCompile(`\bid\b`)
+
+// providers returns false if the task is to wait, or if the inputs are not at hand.
+func (v *view) providers() (providers []generate.Provider, ok bool) {
+	set := v.Object
+	if inline := set.Spec("inputs").Items(); inline != nil {
+		providers = append(providers, generate.Provider{Ref: set.Ref(), Sets: inline})
+	}
+	v.isSecret = set.holdsSecret(set.Spec())
+	for _, entry := range set.Spec("inputsFrom").Items() {
+		found := v.providersFor(entry)
+		if v.waits() {
+			return nil, false
+		}
+		if len(found) == 0 {
+			v.skip(entry, "no ResourceSetInputProvider that it takes inputs from is in Git", "pass it as the cluster has it, with %s", advice.Option("objects", "FILE"))
+			return nil, false
+		}
+		for _, o := range found {
+			p := generate.Provider{Ref: o.Ref(), Sets: o.Node.Get("status", "exportedInputs").Items()}
+			switch kind := o.Spec("type").Text(); {
+			case slices.ContainsFunc(providers, func(other generate.Provider) bool { return other.Ref == p.Ref }):
+				continue
+			case kind == "Static":
+				p.Sets = []*yamledit.Node{o.Spec("defaultValues")}
+			case o.Node.Get("status").IsNull():
+				v.skip(entry, fmt.Sprintf("the inputs of %s come from outside Git (%s)", phrase(o.Ref()), kind),
+					"pass the provider with its status, from kubectl get -o yaml, with %s", advice.Option("objects", "FILE"))
+				return nil, false
+			}
+			v.isSecret, v.isPending = v.isSecret || o.holdsSecret(o.Spec()), v.isPending || o.isPending
+			providers = append(providers, p)
+		}
+	}
+	return providers, true
+}
+
+// providersFor returns the providers that an entry of inputsFrom names or selects. One that was saved from a cluster has its status.
+func (v *view) providersFor(entry *yamledit.Node) []*Object {
+	namespace, byName := v.Object.key.Namespace, map[string]*Object{}
+	if name := entry.Get("name").Text(); name != "" {
+		byName[name] = v.need(v.here(named(providerKind, namespace, name)))
+	} else {
+		for _, o := range v.list(v.here(named(providerKind, namespace, ""))) {
+			byName[o.key.Name] = o
+		}
+	}
+	for _, node := range v.walk.Saved.Nodes() {
+		ref := refTo(node)
+		_, isAsked := byName[ref.Name]
+		if ref == named(providerKind, namespace, ref.Name) && (isAsked || entry.Get("name") == nil) && (byName[ref.Name] == nil || byName[ref.Name].Spec("type").Text() != "Static") {
+			byName[ref.Name] = &Object{Node: node, key: v.here(ref)}
+		}
+	}
+	var found []*Object
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if o := byName[name]; o != nil && generate.Selects(entry.Get("selector"), o.Node.Get("metadata", "labels")) {
+			found = append(found, o)
+		}
+	}
+	return found
+}
+
+// expand runs the templates, and returns each object once. It returns false after adding a fault.
+func (v *view) expand(ctx context.Context, providers []generate.Provider, seed int) (objects []made, ok bool) {
+	set, limits := v.Object, v.walk.options.Limits.WithDefaults()
+	inputs, inputFault := generate.Inputs(set.Spec(), providers, seed)
+	templates, texts, templateFault := generate.TemplatesOf(set.Spec())
+	if v.report(cmp.Or(inputFault, templateFault)) {
+		return nil, false
+	}
+	execution := generate.Execution{Templates: texts, Inputs: inputs, MaxBytes: limits.OutputBytes}
+	result, err := generate.Templates.Call(ctx, v.walk.Builder.Workers, fault.WorkerLimits(limits), execution)
+	switch {
+	case v.Faults.Killed(set.Place(), "the template of "+phrase(set.Ref()), err, limits):
+	case err != nil:
+		v.report(&generate.Fault{Message: "cannot run the templates: " + err.Error()})
+	case result.IsTooLarge:
+		v.Faults.PastLimit(set.Place(templates[result.Failed]), "the templates make too much", "outputBytes", limits.OutputBytes)
+	case result.Error != "":
+		at := templates[result.Failed]
+		v.report(&generate.Fault{At: at, Message: "the template fails: " + result.Error, Fix: "correct it; it has Go's syntax between << and >>, and no access to the environment"})
+		if at.Kind == yamledit.Scalar {
+			v.Faults.Last().Line += max(0, result.Line-1)
+		}
+	default:
+		return v.parseMade(result.Texts, templates)
+	}
+	return nil, false
+}
+
+func (v *view) parseMade(texts []string, templates []*yamledit.Node) (objects []made, ok bool) {
+	seen := map[kube.Ref]bool{}
+	// Of two objects with one name, that of the earlier template counts.
+	for first, template := range templates {
+		for i := first; i < len(texts); i += len(templates) {
+			for root, err := range yamledit.ParseAll(texts[i], tree.DocumentLimits(v.walk.options.Limits)) {
+				ref := kube.RefTo(root)
+				if err == nil && (!kube.TypeOf(root).Complete() || ref.Name == "") {
+					err = errors.New("it lacks apiVersion, kind or metadata.name")
+				}
+				if err != nil {
+					return nil, !v.report(&generate.Fault{At: template, Message: "what the template makes is no object: " + err.Error(), Fix: "check its indentation, and quote text with `| quote`"})
+				}
+				if !seen[ref] && matters(ref) && root.Get("metadata", "annotations", reconcileAnnotation).Text() != kube.Disabled {
+					seen[ref], objects = true, append(objects, made{root, template})
+				}
+			}
+		}
+	}
+	return objects, true
+}
+
+// markIDs expands the set with other ids, and marks as unknown each value that changes with them.
+func (v *view) markIDs(ctx context.Context, providers []generate.Provider, objects []made) bool {
+	others, ok := v.expand(ctx, providers, 2)
+	isAlike := func(a, b made) bool {
+		ours, theirs := slices.Collect(a.node.Scalars()), slices.Collect(b.node.Scalars())
+		for i, n := range ours[:min(len(ours), len(theirs))] {
+			if n.Value != theirs[i].Value {
+				n.SetString(unknownMark + n.Value)
+			}
+		}
+		return len(ours) == len(theirs)
+	}
+	if ok && !slices.EqualFunc(objects, others, isAlike) {
+		v.skip(nil, "what it makes depends on inputs.id, which only the operator knows", "")
+		return false
+	}
+	return ok
+}
+
+func (v *view) giveMade(m made, siblings []made) {
+	set := v.Object
+	addCommonMetadata(m.node, set.Spec("commonMetadata"))
+	o := &Object{Node: m.node.Snapshot(), isPending: set.isPending || v.isPending}
+	o.locate = func(n *yamledit.Node) transform.Place {
+		written, _ := twinByKeys(n, m.template)
+		return set.locate(written)
+	}
+	if v.isSecret { // A template may have made anything of it.
+		o.isSecret = func(*yamledit.Node) bool { return true }
+	}
+	namespace, name, isCopy := strings.Cut(o.Node.Get("metadata", "annotations", copyFromAnnotation).Text(), "/")
+	if isCopy {
+		ref := kube.Ref{Kind: o.Node.Get("kind").Text(), Namespace: namespace, Name: name}
+		o.key = v.here(refTo(o.Node))
+		var original *Object
+		if i := slices.IndexFunc(siblings, func(sibling made) bool { return refTo(sibling.node) == ref }); i >= 0 {
+			original = &Object{Node: siblings[i].node.Snapshot(), locate: o.locate, isSecret: o.isSecret, isPending: o.isPending}
+		} else if original = v.need(v.here(ref)); original == nil {
+			return // Its data is not in Git either.
+		}
+		o.Node, o.locate, o.isSecret, o.isPending = original.Node, original.locate, original.isSecret, original.isPending
+	}
+	v.give(o)
+}
+
+// twinByKeys is twin for a template, in which keys may be in another order and items may be missing.
+func twinByKeys(n, template *yamledit.Node) (found *yamledit.Node, isExact bool) {
+	if n.Parent() == nil {
+		return template, true
+	}
+	parent, isExact := twinByKeys(n.Parent(), template)
+	if isExact && n.Key() != nil && parent.Get(n.Key().Value) != nil {
+		return parent.Get(n.Key().Value), true
+	}
+	return parent, false
+}

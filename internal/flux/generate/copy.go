@@ -1,0 +1,186 @@
+package generate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+)
+
+// maxAlternatives is source-watcher's bound on a glob, whose cost doubles with each.
+const maxAlternatives = 20
+
+// copying is one entry of an artifact's copy.
+type copying struct {
+	*generator
+	entry    *yamledit.Node
+	from, to *source.Source
+	// pattern is the path in from, and destination that in to.
+	pattern, destination string
+	exclude              []string
+	strategy             string
+}
+
+func (g *generator) copy(entry *yamledit.Node, match captures, into *source.Source) *Fault {
+	c := &copying{generator: g, entry: entry, to: into, strategy: entry.Get("strategy").Text()}
+	at, to := cmp.Or(entry.Get("from"), entry), match.fill(entry.Get("to").Text(), strings.Clone)
+	var fault *Fault
+	if c.from, c.pattern, fault = g.open(at, match.fill(at.Text(), strings.Clone)); fault != nil {
+		return fault
+	}
+	destination, isInArtifact := strings.CutPrefix(to, "@artifact/")
+	if !isInArtifact || leadsOut(destination) || slices.Contains(strings.Split(destination, "/"), "..") {
+		return &Fault{At: cmp.Or(entry.Get("to"), entry), Message: yamledit.Quote(to) + " is not a path in the artifact", Fix: "start it with @artifact/, and use no .."}
+	}
+	c.destination = path.Clean(destination)
+	for _, item := range append([]*yamledit.Node{at}, entry.Get("exclude").Items()...) {
+		if !doublestar.ValidatePattern(item.Text()) && item != at || strings.Count(item.Text(), ",") > maxAlternatives {
+			return &Fault{At: item, Message: "the glob is not valid, or has too many alternatives", Fix: "correct it"}
+		}
+		if item != at {
+			c.exclude = append(c.exclude, match.fill(item.Text(), strings.Clone))
+		}
+	}
+	if !slices.Contains([]string{"", "Overwrite", "Merge", "Extract"}, c.strategy) {
+		return &Fault{At: entry.Get("strategy"), Message: yamledit.Quote(c.strategy) + " is not a strategy", Fix: "use Overwrite, Merge or Extract"}
+	}
+	if strings.ContainsAny(c.pattern, "*?[]") {
+		return c.copyMatches()
+	}
+	return c.copyOne(strings.HasSuffix(to, "/"))
+}
+
+func (c *copying) nothingMatches(why source.Reason) *Fault {
+	if c.entry.Get("optional").Text() == "true" {
+		return nil
+	}
+	fault := &Fault{At: c.entry.Get("from"), Message: "nothing in the source matches " + c.pattern + ", so the generator fails", Fix: "correct the path"}
+	if why != "" {
+		fault.Message, fault.Fix = fmt.Sprintf("%s %s, so the generator does not get it, and fails", c.pattern, why), why.Fix()
+	}
+	return fault
+}
+
+// copyOne does as cp -r: a folder is copied into the destination, and not only its content.
+func (c *copying) copyOne(isIntoFolder bool) *Fault {
+	name := path.Clean(c.pattern)
+	file, err := c.from.Stat(name)
+	existing, _ := c.to.Stat(c.destination) // What is missing is no folder.
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return c.nothingMatches("")
+	case !hasFiles(c.from, name):
+		return c.nothingMatches(file.Left)
+	case c.strategy == "Extract" && (file.IsDir || !isTarball(name)):
+		return &Fault{At: c.entry.Get("from"), Message: "Extract takes a .tar.gz or .tgz file, and " + name + " is none", Fix: "name the archive"}
+	case file.IsDir:
+		return c.copyAll(name, path.Join(c.destination, path.Base(name)), name)
+	case c.isExcluded(name, "."):
+		return nil
+	case c.strategy == "Extract":
+		return c.extract(file)
+	case isIntoFolder || existing.IsDir:
+		return c.copyAll(name, path.Join(c.destination, path.Base(name)), ".")
+	default:
+		return c.copyAll(name, c.destination, ".")
+	}
+}
+
+// copyMatches keeps the whole path of each match, unless the pattern is FOLDER/**.
+func (c *copying) copyMatches() *Fault {
+	// Only for Extract does ** span folders. Elsewhere it is *, and each folder that matches is copied whole.
+	matches, err := fs.Glob(c.from.FS(), c.pattern)
+	if c.strategy == "Extract" {
+		matches, err = doublestar.Glob(c.from.FS(), c.pattern)
+	}
+	base := path.Dir(c.pattern[:strings.IndexAny(c.pattern, "*?[]")] + "x")
+	folder, folderErr := c.from.Stat(base)
+	if _, isUnchecked := errors.AsType[*source.SubmoduleError](folderErr); isUnchecked {
+		err = folderErr
+	}
+	if err != nil {
+		return faultAt(c.entry.Get("from"), err)
+	}
+	matches = slices.DeleteFunc(matches, func(name string) bool { return name == "." || c.isExcluded(name, base) || !hasFiles(c.from, name) })
+	if len(matches) == 0 {
+		return c.nothingMatches(folder.Left)
+	}
+	if c.pattern == path.Join(base, "**") && c.strategy != "Extract" {
+		return c.copyAll(base, c.destination, base)
+	}
+	for _, name := range matches {
+		var fault *Fault
+		if c.strategy != "Extract" {
+			fault = c.copyAll(name, path.Join(c.destination, name), base)
+		} else if file, _ := c.from.Stat(name); isTarball(name) && !file.IsDir {
+			fault = c.extract(file)
+		}
+		if fault != nil {
+			return fault
+		}
+	}
+	return nil
+}
+
+// copyAll gives a file or a folder a new name. Exclusions count from the top of the source, and from base.
+func (c *copying) copyAll(name, newName, base string) *Fault {
+	for file, err := range c.from.AllFiles(name) {
+		if err != nil {
+			return faultAt(c.entry.Get("from"), err)
+		}
+		isExcluded := false
+		for part := file.Name; part != base && part != "." && !isExcluded; part = path.Dir(part) {
+			isExcluded = c.isExcluded(part, base)
+			if part == name {
+				break
+			}
+		}
+		if isExcluded {
+			continue
+		}
+		if fault := c.put(path.Join(newName, source.Below(name, file.Name)), file); fault != nil {
+			return fault
+		}
+	}
+	return nil
+}
+
+func (c *copying) isExcluded(name, base string) bool {
+	return slices.ContainsFunc(c.exclude, func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern, source.Below(base, name)) ||
+			!strings.Contains(pattern, "/") && doublestar.MatchUnvalidated(pattern, path.Base(name))
+	})
+}
+
+// put also takes a file that the source leaves out, so that a build which misses it can say why.
+func (c *copying) put(name string, file source.File) *Fault {
+	old, err := c.to.Stat(name)
+	exists := err == nil
+	if exists && file.Left != "" {
+		return nil
+	}
+	if exists && !old.IsDir && old.Left == "" && c.strategy == "Merge" {
+		if file, err = merge(old, file, c.limits); err != nil {
+			return &Fault{At: c.entry, Message: "cannot merge into " + name + ": " + err.Error(), Fix: "Merge takes YAML maps, as Helm's values are"}
+		}
+	}
+	if file.Left == "" && source.IsUsuallyLeft(name) {
+		file.Left = source.ByGenerator
+	}
+	c.files, c.bytes = c.files+1, c.bytes+len(file.Data)
+	if tooLarge := c.limits.Check(name, 0, c.files, c.bytes); tooLarge != nil {
+		return &Fault{At: c.entry, Limit: tooLarge}
+	}
+	if err := c.to.Add(name, file); err != nil {
+		return faultAt(c.entry, err)
+	}
+	return nil
+}

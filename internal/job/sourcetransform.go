@@ -1,0 +1,46 @@
+package job
+
+import (
+	"context"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// renderSpec is the cluster.Renderer of a job. It lends a SourceTransform the job's workers, limits and saved objects.
+func (r Request) renderSpec(ctx context.Context, rendering cluster.Rendering) ([]outdir.File, *transform.Result) {
+	o := rendering.Object
+	locate := func(n *yamledit.Node) transform.Place { return o.Place(n) }
+	settings, faults := config.FromSpec(o.Spec(), o.Ref().Namespace, rendering.Variables, locate)
+	var err error
+	if settings.Limits, err = config.LowerLimits(r.Settings.Limits, settings.Limits); err != nil {
+		settings.Limits = r.Settings.Limits // The controller's own are not known.
+	}
+	if faults.Failed() {
+		return nil, &transform.Result{Diagnostics: faults}
+	}
+	settings.Layers[0].Inline, settings.Objects = nil, r.Settings.Objects // The variables have the inline ones, as the cluster will.
+	if rendering.KeepsUndefined {
+		settings.Undefined = transform.UndefinedKeep
+	}
+	request := Request{Host: Host{Workers: r.Workers}, Settings: settings, Seals: true, Artifact: &Artifact{Root: ".", files: rendering.Files}}
+	if settings.Builds() {
+		request.Artifact.Build = o.Spec("build")
+	}
+	result := Run(ctx, request)
+	for i := range result.Diagnostics {
+		// The sidecar names a file by its path in the source, and a field by its path in the spec.
+		d := &result.Diagnostics[i]
+		if file, err := rendering.Files.Stat(d.File); err == nil && d.File != "" && !settings.Builds() {
+			d.File = tree.Shorten(tree.Resolve("."), file.Path)
+		} else if d.File == "" || strings.HasPrefix(d.File, "spec.build") {
+			d.Place, d.Source = o.Place(o.Spec("build")), ""
+		}
+	}
+	return result.Files, &transform.Result{Diagnostics: result.Diagnostics, Changes: result.Changes}
+}
