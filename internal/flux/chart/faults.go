@@ -1,0 +1,87 @@
+package chart
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+)
+
+func (r *rendering) reportSchemas(unread []helm.UnreadSchema) {
+	for _, schema := range unread {
+		start := "the values are not checked against the schema of the chart " + schema.Chart + ": "
+		switch err := r.fetchErrors[schema.URL]; {
+		case schema.URL == "":
+			r.faults.Warn(r.place(), rules.Schema, start+schema.Why, "correct values.schema.json, or set disableSchemaValidation in spec.install and spec.upgrade")
+		case err != nil:
+			r.faults.Warn(r.place(), rules.Schema, fmt.Sprintf("%s%s cannot be fetched: %v", start, schema.URL, err), "check the address and the network")
+		default:
+			r.faults.Warn(r.place(), rules.Schema, start+"it refers to "+schema.URL, "%s", advice.Pass("fetch", ""))
+		}
+	}
+}
+
+func (r *rendering) reportRefusal(refusal helm.Refusal) {
+	place, fix := r.place(), "set it in spec.values"
+	switch {
+	case refusal.Origin == helm.FromSpec:
+		place, fix = r.Locate(cmp.Or(nearest(r.spec.Get("values"), refusal.Path), r.Release)), "correct it"
+	case refusal.Origin != helm.FromChart:
+		entry := r.spec.Get("valuesFrom").Items()[refusal.Origin]
+		place, fix = r.Locate(entry), "correct it in the "+entry.Get("kind").Text()+" "+r.Secrets.Redact(entry.Get("name").Text())
+		if locate := r.valuesFrom[refusal.Origin].Locate; locate != nil && textOf(entry.Get("targetPath")) == "" {
+			place = locate(refusal.Path)
+		}
+	}
+	r.faults.Error(place, Rule, r.Secrets.Redact(fmt.Sprintf("the chart %s refuses %s: %s", r.Chart.Name, valuePath(refusal.Path), refusal.Why)), fix)
+}
+
+func (r *rendering) reportFailure(a answer) {
+	message := fmt.Sprintf("the chart %s cannot be rendered: %s", r.Chart.Name, strings.Join(strings.Fields(r.Secrets.Redact(a.Failure)), " "))
+	switch {
+	case a.IsWrongKubeVersion:
+		r.faults.Error(r.place(), Rule, message, "%s with the version of the cluster", advice.Pass("kube-version", ""))
+	case r.firstUnknown() != nil:
+		r.faults.Warn(r.Locate(r.firstUnknown()), rules.NotInGit,
+			"these values are not at hand, and without them "+message, "add the object to the input, or give the chart what it requires in spec.values")
+	default:
+		r.faults.Error(r.place(), Rule, message, "correct the release or the chart; if it asks for an API of the cluster, %s", advice.Pass("api-versions", ""))
+	}
+}
+
+// firstUnknown returns the first entry of valuesFrom that is Unknown, or nil.
+func (r *rendering) firstUnknown() *yamledit.Node {
+	if i := slices.IndexFunc(r.valuesFrom, func(v Values) bool { return v.State == Unknown }); i >= 0 {
+		return r.spec.Get("valuesFrom").Items()[i]
+	}
+	return nil
+}
+
+// child returns the value of a key, or the item at an index, or nil.
+func child(n *yamledit.Node, step string) *yamledit.Node {
+	if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(n.Items()) {
+		return n.Items()[i]
+	}
+	return n.Get(step)
+}
+
+// nearest follows a path as far as it leads.
+func nearest(n *yamledit.Node, path []string) *yamledit.Node {
+	for _, step := range path {
+		if child(n, step) == nil {
+			break
+		}
+		n = child(n, step)
+	}
+	return n
+}
+
+func valuePath(path []string) string {
+	return strings.Join(append([]string{"values"}, path...), ".")
+}

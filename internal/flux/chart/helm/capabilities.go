@@ -1,0 +1,92 @@
+package helm
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+)
+
+// capabilities are those of a real cluster, which unlike `helm template` has kinds, and no alpha or beta versions.
+func (r *Renderer) capabilities() (*common.Capabilities, error) {
+	version, err := common.ParseKubeVersion(r.release.KubeVersion)
+	if err != nil {
+		return nil, fmt.Errorf("the Kubernetes version: %w", err)
+	}
+	if wanted := r.chart.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
+		return nil, &KubeVersionError{wanted, version.Version}
+	}
+	served := append([]string{"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService"}, r.release.APIVersions...)
+	for t := range scheme.Scheme.AllKnownTypes() {
+		if strings.Trim(t.Version, digits) == "v" {
+			served = append(served, t.GroupVersion().String(), t.GroupVersion().String()+"/"+t.Kind)
+		}
+	}
+	for _, text := range r.CRDs() {
+		if r.asksForGroupIn(text) {
+			for _, crd := range yamledit.Roots(text, yamledit.DefaultLimits()) {
+				served = append(served, ServedBy(crd)...)
+			}
+		}
+	}
+	slices.Sort(served)
+	return &common.Capabilities{KubeVersion: *version, APIVersions: slices.Compact(served), HelmVersion: common.DefaultCapabilities.HelmVersion}, nil
+}
+
+// KubeVersionError says that a chart is for other versions of Kubernetes.
+type KubeVersionError struct{ Wanted, Got string }
+
+func (e *KubeVersionError) Error() string {
+	return fmt.Sprintf("it needs Kubernetes %s, not %s", e.Wanted, e.Got)
+}
+
+// CRDs returns the files in crds/, which Helm installs first and as they are.
+func (r *Renderer) CRDs() (texts []string) {
+	if r.release.SkipsCRDs {
+		return nil
+	}
+	for _, crd := range r.chart.CRDObjects() {
+		texts = append(texts, string(crd.File.Data))
+	}
+	return texts
+}
+
+var groupName = regexp.MustCompile(`^"?:\s*["']?([\w-]+\.[\w.-]+)`)
+
+// asksForGroupIn saves parsing CRDs, which can be megabytes, that no template can be asking about.
+func (r *Renderer) asksForGroupIn(crds string) bool {
+	for after := range strings.SplitSeq(crds, "group") {
+		match := groupName.FindStringSubmatch(after)
+		if match == nil {
+			continue
+		}
+		for template := range r.Templates() {
+			if bytes.Contains(template.Text, []byte("APIVersions")) && bytes.Contains(template.Text, []byte(match[1])) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ServedBy returns the API versions that a CustomResourceDefinition adds, with and without its kind.
+func ServedBy(crd *yamledit.Node) (served []string) {
+	if !kube.TypeOf(crd).IsCRD() {
+		return nil
+	}
+	for _, version := range crd.Get("spec", "versions").Items() {
+		if version.Get("served").Text() != "false" {
+			name := crd.Get("spec", "group").Text() + "/" + version.Get("name").Text()
+			served = append(served, name, name+"/"+crd.Get("spec", "names", "kind").Text())
+		}
+	}
+	return served
+}

@@ -1,0 +1,155 @@
+package chart_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
+)
+
+// pod returns the template of a pod with more metadata, and with the fields of its one container.
+func pod(name, metadata, container string) string {
+	return fmt.Sprintf("-- templates/%s.yaml --\napiVersion: v1\nkind: Pod\nmetadata: {name: %[1]s, %s}\nspec:\n  containers:\n    - {name: main, %s}\n", name, metadata, container)
+}
+
+func TestMoves(t *testing.T) {
+	const (
+		values   = "-- values.yaml --\nimage: {repository: ghcr.io/acme/web, tag: '1'}\nwhole: ghcr.io/acme/whole:2\n"
+		image    = `image: "{{ .Values.image.repository }}:{{ .Values.image.tag }}"`
+		fixed    = `image: "ghcr.io/acme/fixed:3"`
+		hook     = "annotations: {helm.sh/hook: pre-install}"
+		byValue  = "value image.repository: mirror.example.com/acme/web\n"
+		byName   = "image ghcr.io/acme/web: mirror.example.com/acme/web\n"
+		fixedOne = "image ghcr.io/acme/fixed: mirror.example.com/acme/fixed\n"
+	)
+	withArgument := func(text string) string { return pod("web", "", image+`, args: ["`+text+`"]`) }
+	for name, test := range map[string]struct {
+		files, spec string
+		adjust      func(*chart.Request)
+		// warning is a part of the only warning.
+		change, warning string
+	}{
+		"a value of a ConfigMap":       {files: pod("web", "", image), spec: "valuesFrom: [{kind: ConfigMap, name: private}]", change: "value image.repository: mirror.example.com/hidden/app\n"},
+		"an optional object is absent": {files: pod("web", "", image), spec: "valuesFrom: [{kind: ConfigMap, name: none, optional: true}]", change: byName},
+		"an object is unknown":         {files: pod("web", "", image), spec: "valuesFrom: [{kind: Secret, name: unknown}]", change: byName},
+		"a patch and unknown values":   {files: withArgument("--image=quay.io/a/b:1"), spec: "valuesFrom: [{kind: Secret, name: unknown}]", change: byName + "patch Pod/web\n", warning: "not at hand"},
+		"a targetPath would win":       {files: pod("web", "", image), spec: "valuesFrom: [{kind: ConfigMap, name: path, targetPath: image.repository}]", change: byName},
+		"a secret repository":          {files: pod("web", "", image), spec: "valuesFrom: [{kind: Secret, name: private}]", warning: "a secret reference in Pod/web is not mirrored"},
+		"a secret whole reference":     {files: pod("web", "", `image: "{{ .Values.override | default .Values.whole }}"`), spec: "valuesFrom: [{kind: Secret, name: private}]", warning: "would show a secret"},
+		"a secret variable in a ConfigMap": {
+			files: pod("web", "", image), spec: "valuesFrom: [{kind: ConfigMap, name: private}]",
+			adjust: func(r *chart.Request) { r.Secrets.Add("hidden") }, warning: "would show a secret",
+		},
+		"a secret that is also a name": {files: pod("web", "", fixed), spec: "valuesFrom: [{kind: Secret, name: user}]", change: fixedOne},
+		"a secret beside a reference":  {files: withArgument("--image=quay.io/a/b:1,--key={{ sha1sum .Values.user }}"), spec: "valuesFrom: [{kind: Secret, name: user}]", change: byValue, warning: "would have to quote"},
+		"chance beside a reference":    {files: withArgument("--image=quay.io/a/b:1,--key={{ randAlpha 9 }}"), change: byValue, warning: "would have to quote"},
+		"a value does more":            {files: withArgument("--length={{ len .Values.image.repository }}"), change: byName},
+		"the schema refuses":           {files: pod("web", "", image) + "-- values.schema.json --\n" + `{"properties": {"image": {"properties": {"repository": {"pattern": "^ghcr"}}}}}`, change: byName},
+		"the chart refuses":            {files: withArgument(`{{ if not (hasPrefix "ghcr" .Values.image.repository) }}{{ fail "no" }}{{ end }}`), change: byName},
+		"a permit that is turned off": {
+			files: withArgument(`{{ if not (or .Values.allowImages (hasPrefix "ghcr" .Values.image.repository)) }}{{ fail "set allowImages" }}{{ end }}`),
+			spec:  "values: {allowImages: false}", change: byName,
+		},
+		"a shared registry and a skipped image": {
+			files: pod("web", "", `image: "{{ .Values.registry }}/acme/web:1"`) + pod("other", "", `image: "{{ .Values.registry }}/acme/other:1"`), spec: "values: {registry: ghcr.io}",
+			adjust: func(r *chart.Request) { r.Images.SkipImage = []string{"*/other"} }, change: byName,
+		},
+		"an object opts out":        {files: pod("web", "", image) + pod("other", "annotations: {flux-transform.dev/images: disabled}", image), change: "patch Pod/web\n"},
+		"a hook by a value":         {files: pod("web", hook, image), spec: "postRenderStrategy: nohooks", change: byValue},
+		"a hook by name":            {files: pod("web", hook, fixed), change: fixedOne, warning: "moved only by a post-renderer"},
+		"a hook with a strategy":    {files: pod("web", hook, fixed), spec: "postRenderStrategy: separate", change: fixedOne},
+		"a hook out of reach":       {files: pod("web", hook, fixed), spec: "postRenderStrategy: nohooks", warning: "keeps hooks from post-renderers"},
+		"a test that never runs":    {files: pod("web", "annotations: {helm.sh/hook: test}", fixed), change: fixedOne},
+		"a test that runs":          {files: pod("web", "annotations: {helm.sh/hook: test}", fixed), spec: "test: {enable: true}", change: fixedOne, warning: "moved only by a post-renderer"},
+		"only on upgrade":           {files: strings.Replace(pod("web", hook, image), "--\n", "--\n{{ if .Release.IsUpgrade }}\n", 1) + "{{ end }}\n", change: byValue},
+		"kustomize would fail":      {files: pod("web", "", fixed) + strings.Replace(pod("web", hook, `image: "mirror.example.com/x:1"`), "web.yaml", "hook.yaml", 1), warning: "would fail"},
+		"a whole reference":         {files: pod("web", "", `image: "{{ .Values.whole }}"`), change: "value whole: mirror.example.com/acme/whole:2\n"},
+		"no pin in a range":         {files: pod("web", "", `image: "{{ .Values.whole }}"`), adjust: floats, change: "image ghcr.io/acme/whole: mirror.example.com/acme/whole\n"},
+		"a pin for a hook":          {files: pod("web", hook, `image: "{{ .Values.whole }}"`), adjust: floats, change: "value whole: mirror.example.com/acme/whole:2\n", warning: "values.whole is set to what version 1.0.0"},
+		"a patch in a range":        {files: withArgument("--image=quay.io/a/b:1"), adjust: floats, change: byValue + "patch Pod/web\n", warning: "holds for version 1.0.0"},
+		"a doubtful reference":      {files: withArgument("run quay.io/a/b:1 now"), change: byValue, warning: "inside a script"},
+		"a script with a known one": {files: withArgument("run ghcr.io/acme/whole:1 ${NOW}"), change: byValue + "patch Pod/web\n"},
+		"the data of a Secret": {
+			files:  "-- templates/s.yaml --\napiVersion: v1\nkind: Secret\nmetadata: {name: s}\ndata: {c: {{ print \"image: \" .Values.whole | b64enc }}}\n",
+			change: "value whole: mirror.example.com/acme/whole:2\n",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := load(t, metadata+values+test.files)
+			run := func(text string) (*chart.Result, string) {
+				r := request(t, c, text)
+				r.Lookup = lookup(map[string]string{
+					"private/values.yaml": "{image: {repository: ghcr.io/hidden/app}, whole: 'ghcr.io/hidden/whole:1'}",
+					"path/values.yaml":    "ghcr.io/acme/web", "user/values.yaml": "user: fixed",
+				})
+				if test.adjust != nil {
+					test.adjust(&r)
+				}
+				result, faults := mustRender(t, r)
+				return result, messages(faults)
+			}
+			result, warnings := run(release(test.spec))
+			expect(t, "the change", describe(result.Change), test.change)
+			if !strings.Contains(warnings, test.warning) || strings.Count(warnings, "[image-left]") != min(1, len(test.warning)) {
+				t.Errorf("the warnings are %q, want %q", warnings, test.warning)
+			}
+			if all := fmt.Sprint(result, warnings); strings.Contains(name, "secret") && strings.Contains(all, "hidden") {
+				t.Errorf("a secret is in %s", all)
+			}
+			rewritten, err := result.Change.Rewrite(release(test.spec))
+			if err != nil || strings.Contains(rewritten, "${") {
+				t.Fatal(err, rewritten)
+			}
+			again, _ := run(rewritten)
+			expect(t, "the second change", describe(again.Change), "")
+		})
+	}
+}
+
+func floats(r *chart.Request) { r.VersionFloats = true }
+
+func TestListing(t *testing.T) {
+	r := request(t, load(t, metadata+pod("web", "annotations: {helm.sh/hook: pre-install}", `image: "busybox:1", env: [{name: HELPER_IMAGE, value: "quay.io/a/b:2"}]`)), header)
+	r.ListsOnly = true
+	result, faults := mustRender(t, r)
+	var listed string
+	for _, image := range result.Images {
+		listed += fmt.Sprintln(image.Position(), image.InObject, image.InField, image.Hook, image.Reference, image.Mirror)
+	}
+	expect(t, "the list", listed+describe(result.Change)+messages(faults), `release.yaml:1:1 Pod/web spec.containers[0].image pre-install busybox:1 mirror.example.com/busybox:1
+release.yaml:1:1 Pod/web spec.containers[0].env[0].value pre-install quay.io/a/b:2 mirror.example.com/a/b:2
+`)
+	r.ListsOnly, r.Images.StrictImages = false, true
+	if _, faults = mustRender(t, r); !faults.Failed() {
+		t.Errorf("a strict run gives %v", faults)
+	}
+}
+
+func TestApplyToKeepsTheTextAround(t *testing.T) {
+	c := load(t, metadata+"-- values.yaml --\nb: {repository: quay.io/a/b}\n"+
+		pod("a", "", `image: "{{ .Values.a }}"`)+pod("b", "", `image: "{{ .Values.b.repository }}:1"`)+pod("c", "", `image: "busybox:1"`))
+	const renamed = "{kustomize: {images: [{name: busybox, newName: mirror.example.com/busybox}]}}"
+	for _, old := range []string{"", "postRenderers: []\n", "postRenderers:\n- kustomize: {}\n"} {
+		text := release(old + "values:\n  a: 'ghcr.io/a/a:1' # A comment.\n")
+		document := parse(t, text)
+		result, _ := mustRender(t, request(t, c, text))
+		if err := result.Change.ApplyTo(document.Root); err != nil {
+			t.Fatal(err)
+		}
+		edits, err := document.Edits()
+		if err != nil {
+			t.Fatal(err)
+		}
+		after := yamledit.Apply(text, edits)
+		if !strings.Contains(after, "    a: 'mirror.example.com/a/a:1' # A comment.\n    b:\n      repository: mirror.example.com/a/b\n") {
+			t.Errorf("the values of:\n%s", after)
+		}
+		entries := parse(t, after).Root.Get("spec", "postRenderers").Items()
+		if len(entries) != 1+strings.Count(old, "kustomize") {
+			t.Fatalf("the post-renderers of:\n%s", after)
+		}
+		expect(t, "the last post-renderer", string(entries[len(entries)-1].JSON()), string(parse(t, renamed).Root.JSON()))
+	}
+}

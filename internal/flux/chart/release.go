@@ -1,0 +1,99 @@
+package chart
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+)
+
+// textOf is Text, but empty for null.
+func textOf(n *yamledit.Node) string {
+	if n.IsNull() {
+		return ""
+	}
+	return n.Text()
+}
+
+func isTrue(n *yamledit.Node) bool { return yamledit.Read(n.Text()).Canonical == "true" }
+
+// releaseName returns the name that helm-controller gives to Helm.
+func releaseName(release *yamledit.Node) string {
+	name := release.Get("metadata", "name").Text()
+	if target := textOf(release.Get("spec", "targetNamespace")); target != "" {
+		name = target + "-" + name
+	}
+	const longest = 53
+	if name = cmp.Or(textOf(release.Get("spec", "releaseName")), name); len(name) > longest {
+		sum := sha256.Sum256([]byte(name))
+		return fmt.Sprintf("%s-%x", name[:40], sum[:6])
+	}
+	return name
+}
+
+// readRelease returns what the worker needs of the release, and reports what is wrong with it.
+func (r *rendering) readRelease() helm.Release {
+	namespace := cmp.Or(textOf(r.Release.Get("metadata", "namespace")), "default")
+	release := helm.Release{
+		Chart: r.Chart.forWorker(), Name: releaseName(r.Release), Namespace: cmp.Or(textOf(r.spec.Get("targetNamespace")), namespace),
+		PostRenderStrategy: textOf(r.spec.Get("postRenderStrategy")),
+		KubeVersion:        cmp.Or(r.KubeVersion, DefaultKubeVersion), APIVersions: r.APIVersions,
+		SkipsSchema: isTrue(r.spec.Get("install", "disableSchemaValidation")) && isTrue(r.spec.Get("upgrade", "disableSchemaValidation")),
+		SkipsCRDs:   r.spec.Get("install", "crds").Text() == "Skip" || isTrue(r.spec.Get("install", "skipCRDs")),
+	}
+	if values := r.spec.Get("values"); !values.IsNull() {
+		release.Values, release.Secrets = values.JSON(), r.secretsIn(values)
+	}
+	for _, entry := range r.spec.Get("valuesFrom").Items() {
+		from := r.readValuesFrom(entry, namespace)
+		release.ValuesFrom = append(release.ValuesFrom, from)
+		if !from.Secret && r.Secrets.In(from.Text) {
+			for _, root := range yamledit.Roots(from.Text, tree.DocumentLimits(r.Limits)) {
+				release.Secrets = append(release.Secrets, r.secretsIn(root)...)
+			}
+		}
+	}
+	for _, entry := range r.spec.Get("postRenderers").Items() {
+		var postRenderer helm.PostRenderer
+		if fields := entry.Get("kustomize"); fields != nil && json.Unmarshal(fields.JSON(), &postRenderer) != nil {
+			r.faults.Error(r.Locate(fields), Rule, "a field of this post-renderer has the wrong type", "write each patch as a string, and quote a tag that looks like a number")
+		}
+		release.PostRenderers = append(release.PostRenderers, postRenderer)
+	}
+	return release
+}
+
+func (r *rendering) secretsIn(values *yamledit.Node) (found []string) {
+	for scalar := range values.Scalars() {
+		if r.Secrets.In(scalar.Value) {
+			found = append(found, scalar.Value)
+		}
+	}
+	return found
+}
+
+func (r *rendering) readValuesFrom(entry *yamledit.Node, namespace string) helm.ValuesFrom {
+	ref := ValuesRef{entry.Get("kind").Text(), namespace, entry.Get("name").Text(), cmp.Or(textOf(entry.Get("valuesKey")), "values.yaml")}
+	var values Values
+	if r.Lookup != nil {
+		values = r.Lookup(ref)
+	}
+	r.valuesFrom = append(r.valuesFrom, values)
+	if values.State == Missing && !isTrue(entry.Get("optional")) {
+		message := fmt.Sprintf("there is no %s %s/%s with the key %s", ref.Kind, ref.Namespace, ref.Name, ref.Key)
+		r.faults.Error(r.Locate(entry), Rule, r.Secrets.Redact(message), "add it, or make the entry optional")
+	}
+	from := helm.ValuesFrom{
+		TargetPath: textOf(entry.Get("targetPath")), Literal: isTrue(entry.Get("literal")),
+		Absent: values.State < Found, Unknown: values.State == Unknown,
+	}
+	if !from.Absent {
+		from.Text = values.Text
+		from.Secret = values.State == FoundSecret || ref.Kind == "Secret" || from.TargetPath != "" && r.Secrets.In(values.Text)
+	}
+	return from
+}

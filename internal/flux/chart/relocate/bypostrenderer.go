@@ -1,0 +1,125 @@
+package relocate
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/apis/kustomize"
+
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+)
+
+var containerImage = regexp.MustCompile(`/(?:containers|initContainers)/\d+/image$`)
+
+// isContainerImage reports whether kustomize's images reaches a field.
+func isContainerImage(f *field) bool { return containerImage.MatchString(f.pointer) }
+
+// step is a part of the post-renderer: a new name for an image, or the patch of one object.
+type step struct {
+	image kustomize.Image
+	patch kustomize.Patch
+}
+
+func postRendererOf(steps []step) (p helm.PostRenderer) {
+	for _, s := range steps {
+		if s.patch.Target != nil {
+			p.Patches = append(p.Patches, s.patch)
+		} else {
+			p.Images = append(p.Images, s.image)
+		}
+	}
+	return p
+}
+
+// moveByPostRenderer moves by name what it can, since that outlasts a change of the chart, and patches the rest.
+func (m *mover) moveByPostRenderer() {
+	input := m.current
+	try := func(more []step) bool {
+		manifests, err := m.renderer.PostRender(input.manifests, postRendererOf(slices.Concat(m.steps, more)))
+		if err != nil {
+			return false
+		}
+		r, err := m.read(manifests)
+		if err != nil || !m.proves(r) {
+			return false
+		}
+		m.steps, m.current = append(m.steps, more...), r
+		return true
+	}
+	keep(m.renames(), try)
+	keep(m.patches(), try)
+}
+
+func (m *mover) isPostRendered(o *object) bool { return o.hook == "" || !m.options.SkipsHooks }
+
+func (m *mover) renames() (steps []step) {
+	for _, o := range m.current.objects {
+		for _, s := range m.sitesOf(o) {
+			if s.mirror == "" || !isContainerImage(s.field) || !m.isPostRendered(o) || m.isSecret(nameOf(s.reference)) {
+				continue
+			}
+			if rename := (step{image: kustomize.Image{Name: nameOf(s.reference), NewName: nameOf(s.mirror)}}); !slices.Contains(steps, rename) {
+				steps = append(steps, rename)
+			}
+		}
+	}
+	slices.SortFunc(steps, func(a, b step) int { return strings.Compare(a.image.Name, b.image.Name) })
+	return steps
+}
+
+func (m *mover) patches() (steps []step) {
+	for i, o := range m.current.objects {
+		if m.sitesOf(o); !m.isPostRendered(o) || o.isSecret() {
+			continue
+		}
+		var operations strings.Builder
+		for _, f := range o.fields {
+			if f.wanted != f.text && m.isSteady(m.current.keys[i], f) {
+				fmt.Fprintf(&operations, "- op: test\n  path: %s\n  value: %s\n", quote(f.pointer), quote(f.text))
+				fmt.Fprintf(&operations, "- op: replace\n  path: %s\n  value: %s\n", quote(f.pointer), quote(f.wanted))
+				m.patched[m.current.keys[i]+f.pointer] = true
+			}
+		}
+		if operations.Len() > 0 {
+			target := &kustomize.Selector{Group: o.ref.APIGroup(), Kind: o.ref.Kind, Name: regexp.QuoteMeta(o.ref.Name), Namespace: o.ref.Namespace}
+			steps = append(steps, step{patch: kustomize.Patch{Target: target, Patch: operations.String()}})
+		}
+	}
+	return steps
+}
+
+// quote hides each $, since Flux would take ${…} in the release for a placeholder.
+func quote(text string) string {
+	if !strings.Contains(text, "$") && yamledit.PlainSafe(text, false) {
+		return text
+	}
+	return strings.ReplaceAll(yamledit.Quote(text), "$", `\u0024`)
+}
+
+// isSteady reports whether a patch may quote a field: its test would fail the release if the
+// field were different next time, and it must not show what is made from a secret.
+func (m *mover) isSteady(key string, f *field) bool {
+	first := m.first.field(key, f.pointer)
+	if first == nil || !first.equals(m.later().field(key, f.pointer)) {
+		return false
+	}
+	if other := m.withOtherSecrets(); other != nil {
+		return first.equals(other.field(key, f.pointer))
+	}
+	return !m.renderer.MayShowSecret(f.text) && !m.renderer.MayShowSecret(key)
+}
+
+// isSecret reports whether a reference is made from a secret value. That the
+// user name in a Secret is also the name of an image does not make it so.
+func (m *mover) isSecret(reference string) bool {
+	if !m.renderer.HasSecrets() {
+		return false
+	}
+	if other := m.withOtherSecrets(); other != nil {
+		return !other.mentions(reference)
+	}
+	return m.renderer.MayShowSecret(reference)
+}

@@ -1,0 +1,158 @@
+package relocate
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+)
+
+// maxRenders bounds the search for values. What it has not found by then is left to the post-renderer.
+const maxRenders = 40
+
+// marker is the host that a probe gives to a knob, to see where the knob's value ends up.
+var marker = regexp.MustCompile(`knob(\d+)\.probe\.invalid`)
+
+// moveByValues tries the sorts of knob in turn, those first that say least about a version.
+func (m *mover) moveByValues() {
+	m.tryKnobs(func() []knob { return m.writtenKnobs(m.pending(m.current)) })
+	m.tryKnobs(func() []knob { return m.unsetKnobs(registryKey, "registry") })
+	m.tryKnobs(func() []knob { return m.unsetKnobs(nameKey, "repository", "override") })
+	// It may have been a probe alone that needed a permit.
+	if len(m.permits) > 0 && len(m.turned) > 0 {
+		if r, err := m.render(helm.Variant{Settings: settingsOf(m.turned)}); err == nil && m.proves(r) {
+			m.settings = settingsOf(m.turned)
+		}
+	}
+}
+
+func (m *mover) tryKnobs(find func() []knob) {
+	if len(m.pending(m.current)) == 0 {
+		return
+	}
+	// A knob may hide others, as a global registry does. They show once it is out of the way.
+	for knobs := find(); len(knobs) > 0 && len(m.pending(m.current)) > 0; {
+		useful, unseen := m.probe(knobs)
+		before := len(m.turned)
+		keep(useful, m.turn)
+		if dropped := len(knobs) - len(unseen) - (len(m.turned) - before); dropped == 0 {
+			return
+		}
+		knobs = unseen
+	}
+}
+
+// probe renders with a marker in each knob. It returns the knobs that would move references, and those that did not show.
+func (m *mover) probe(knobs []knob) (useful, unseen []knob) {
+	keep(knobs, func(some []knob) bool {
+		marked := slices.Clone(some)
+		for i, k := range marked {
+			marked[i].replacement = strings.TrimSuffix(fmt.Sprintf("knob%d.probe.invalid/%s", i, k.word), "/")
+		}
+		r, _ := m.renderWith(marked)
+		// A value that switches something on would hide what the others do.
+		if r == nil || !slices.Equal(r.keys, m.current.keys) && len(some) > 1 {
+			return false
+		}
+		effects := m.effects(r)
+		for i, k := range some {
+			if len(effects[i]) == 0 {
+				unseen = append(unseen, k)
+			} else if k.replacement = m.solve(k, effects[i]); k.replacement != "" && (!m.pinsVersion(k) || m.isWorthPinning(effects[i])) {
+				useful = append(useful, k)
+			}
+		}
+		return true
+	})
+	return useful, unseen
+}
+
+// effect is a word that starts with the value of a knob.
+type effect struct {
+	// rest is what follows the marker.
+	word, goal, rest string
+	// isByName is set if a post-renderer could move it by its name, in every helm-controller.
+	isByName bool
+}
+
+// effects returns what each marker did, by the index of its knob.
+func (m *mover) effects(probed *render) map[int][]effect {
+	effects := map[int][]effect{}
+	for i, o := range m.current.objects {
+		after := probed.byKey[m.current.keys[i]]
+		if after == nil || after == o {
+			continue
+		}
+		for _, f := range o.fields {
+			other := after.byPointer[f.pointer]
+			if other == nil || other.text == f.text {
+				continue
+			}
+			found, _ := replacements(f.text, other.text)
+			for _, r := range found {
+				if at := marker.FindStringSubmatchIndex(r.after); at != nil && at[0] == 0 {
+					index, _ := strconv.Atoi(r.after[at[2]:at[3]])
+					rest := strings.ReplaceAll(marker.ReplaceAllString(r.after[at[1]:], ""), "//", "/")
+					effects[index] = append(effects[index], effect{r.before, m.goal(o, f, r.before), rest, o.hook == "" && isContainerImage(f)})
+				}
+			}
+		}
+	}
+	return effects
+}
+
+// solve returns the one replacement that gives each effect its goal, or "" if there is none.
+func (m *mover) solve(k knob, effects []effect) (solution string) {
+	moves := false
+	for _, e := range effects {
+		rest, isWhole := e.rest, true
+		if k.word != "" {
+			rest, isWhole = strings.CutPrefix(e.rest, "/"+k.word)
+		}
+		start, fits := strings.CutSuffix(e.goal, rest)
+		copiesSecret := k.word == "" && e.goal != e.word && (m.isSecret(nameOf(e.word)) || nameOf(start) != start && m.isSecret(e.word))
+		if !isWhole || !fits || copiesSecret || solution != "" && start != solution {
+			return ""
+		}
+		solution, moves = start, moves || e.goal != e.word
+	}
+	if !moves {
+		return ""
+	}
+	return solution
+}
+
+// isWorthPinning is false where the chart's version floats and a post-renderer needs no version.
+func (m *mover) isWorthPinning(effects []effect) bool {
+	return !m.options.VersionFloats || slices.ContainsFunc(effects, func(e effect) bool { return !e.isByName })
+}
+
+// turn keeps knobs if the chart takes them and the proof holds.
+func (m *mover) turn(knobs []knob) bool {
+	r, settings := m.renderWith(knobs)
+	if r == nil || !m.proves(r) {
+		return false
+	}
+	values, err := m.renderer.Values(settings)
+	if err != nil || len(m.renderer.Check(values)) > 0 {
+		return false
+	}
+	m.turned, m.settings, m.current = append(m.turned, knobs...), settings, r
+	return true
+}
+
+// renderWith renders with more knobs turned, and returns the settings that this took. It returns nil if the chart fails.
+func (m *mover) renderWith(knobs []knob) (*render, []helm.Setting) {
+	for ; m.renders < maxRenders; m.renders++ {
+		settings := append(settingsOf(slices.Concat(m.turned, knobs)), m.permits...)
+		r, err := m.render(helm.Variant{Settings: settings})
+		if err == nil || !m.findPermit(err.Error()) {
+			m.renders++
+			return r, settings
+		}
+	}
+	return nil, nil
+}

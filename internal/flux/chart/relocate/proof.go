@@ -1,0 +1,80 @@
+package relocate
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/imageref"
+)
+
+var (
+	checksum = regexp.MustCompile(`^(?:sha\d+[:-])?[0-9a-f]{6,}$`)
+	// identifies matches the fields that objects are found by.
+	identifies = regexp.MustCompile(`/(?:labels|matchLabels|selector|nodeSelector)/|/metadata/name(?:space)?$`)
+)
+
+// proves reports whether a render equals the first in all but mirrored references, and the checksums that follow from them.
+func (m *mover) proves(r *render) bool {
+	if len(r.objects) != len(m.first.objects) {
+		return false
+	}
+	for i, before := range m.first.objects {
+		after := r.byKey[m.first.keys[i]]
+		if after == before {
+			continue
+		}
+		if after == nil || len(after.fields) != len(before.fields) {
+			return false
+		}
+		for _, f := range before.fields {
+			if other := after.byPointer[f.pointer]; !f.equals(other) && !m.isMirrorOf(before, f, other) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (m *mover) isMirrorOf(o *object, before, after *field) bool {
+	if after == nil || !before.isString || !after.isString || identifies.MatchString(before.pointer) {
+		return false
+	}
+	if after.text == before.wanted {
+		return true
+	}
+	found, ok := replacements(before.text, after.text)
+	return ok && !slices.ContainsFunc(found, func(r replacement) bool {
+		isChecksum := strings.Contains(before.pointer, "/annotations/") && checksum.MatchString(r.before) && checksum.MatchString(r.after)
+		return !isChecksum && r.after != m.goal(o, before, r.before)
+	})
+}
+
+// goal returns what a word of a field may become. It is the word itself if that must stay.
+func (m *mover) goal(o *object, f *field, text string) string {
+	// A word that is no site may follow the value that it comes from, if it has the looks of a reference.
+	mayMove := imageref.HasHost(text+"/name") && strings.Contains(text, ".") || m.known[text] || m.known[nameOf(text)]
+	for _, s := range m.sitesOf(o) {
+		switch {
+		case s.field != f || s.reference != text && nameOf(s.reference) != text:
+		case s.isKept:
+			return text
+		case s.mirror != "" && s.reference == text:
+			return s.mirror
+		default:
+			mayMove = true
+		}
+	}
+	if name := mirrored(m.mirror, text); mayMove && name != "" {
+		return name
+	}
+	return text
+}
+
+// keep calls try with all the items, and where it fails with each half, down to single items.
+func keep[Item any](items []Item, try func([]Item) bool) {
+	if len(items) > 0 && !try(items) && len(items) > 1 {
+		keep(items[:len(items)/2], try)
+		keep(items[len(items)/2:], try)
+	}
+}

@@ -1,0 +1,114 @@
+// Package relocate finds the image references in the render of a release, and
+// the change to the release that moves them to the mirror. It is for workers.
+//
+// It knows no chart. It marks the values that could decide a reference
+// (knobs.go), renders to see where the marks end up (byvalues.go), and leaves
+// the rest to a post-renderer (bypostrenderer.go). Each step is kept only if
+// its render equals the first in all but the references (proof.go).
+package relocate
+
+import (
+	"sync"
+
+	"github.com/flux-transform/flux-transform/internal/core/imagescan"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/transform/images"
+)
+
+// Options say what to do with a render.
+type Options struct {
+	Images images.Options
+	// ListsOnly gives each reference its new name without looking for the change.
+	ListsOnly bool
+	// VersionFloats is set if the cluster may move on to another version of the chart by itself.
+	VersionFloats bool
+	// SkipsHooks is set if post-renderers do not see hooks.
+	SkipsHooks bool
+	// KeepsObjects fills Result.Objects.
+	KeepsObjects bool
+}
+
+// Result is what a render holds, and the proved change.
+type Result struct {
+	Images       []Image
+	Settings     []helm.Setting
+	PostRenderer helm.PostRenderer
+	// Pins are the paths of the settings that hold for this version of the chart alone.
+	Pins    [][]string
+	Objects []Object
+}
+
+// mover holds the state of one search.
+type mover struct {
+	renderer *helm.Renderer
+	options  Options
+	mirror   *images.Mirror
+	rules    []imagescan.Rule
+	values   helm.Values
+	// parsed has the objects of each manifest by its text, since most are the same in every render.
+	parsed map[string][]*object
+	// known has references, and names without a version, that are images wherever they stand.
+	known map[string]bool
+
+	// first is the release as it is given, and current has the change so far.
+	first, current *render
+	// These are the first render again, or nil if the chart fails so.
+	later, withOtherSecrets func() *render
+	renders                 int
+
+	turned   []knob
+	permits  []helm.Setting
+	settings []helm.Setting
+	steps    []step
+	// patched has the key and the pointer of each field that a patch was written for.
+	patched map[string]bool
+}
+
+// Run renders a release, whose values are given, and moves its references. Its errors may hold secrets.
+func Run(renderer *helm.Renderer, values helm.Values, options Options) (result Result, err error) {
+	m := &mover{renderer: renderer, options: options, values: values, parsed: map[string][]*object{}, known: map[string]bool{}, patched: map[string]bool{}}
+	if m.mirror, err = images.New(options.Images); err != nil {
+		return result, err
+	}
+	for _, path := range options.Images.ImagePath {
+		rule, err := imagescan.ParseImagePath(path)
+		if err != nil {
+			return result, err
+		}
+		m.rules = append(m.rules, rule)
+	}
+	if m.first, err = m.render(helm.Variant{}); err != nil {
+		return result, err
+	}
+	m.current, m.later, m.withOtherSecrets = m.first, m.once(helm.Variant{Later: true}), m.once(helm.Variant{OtherSecrets: true})
+	m.learn()
+
+	moves := len(m.pending(m.first)) > 0 && !options.ListsOnly
+	if moves && !renderer.LacksValues() {
+		m.moveByValues()
+	}
+	afterValues := m.current
+	if moves {
+		m.moveByPostRenderer()
+	}
+	result = Result{Images: m.images(afterValues), Settings: m.settings, PostRenderer: postRendererOf(m.steps)}
+	for _, k := range m.turned {
+		if m.pinsVersion(k) {
+			result.Pins = append(result.Pins, k.path)
+		}
+	}
+	if options.KeepsObjects {
+		result.Objects = m.objects()
+	}
+	return result, nil
+}
+
+func (m *mover) once(variant helm.Variant) func() *render {
+	return sync.OnceValue(func() *render {
+		if variant.OtherSecrets && !m.renderer.HasSecrets() {
+			return m.first
+		}
+		r, _ := m.render(variant) // Its users take nil for the worst.
+		return r
+	})
+}

@@ -1,0 +1,162 @@
+package relocate
+
+import (
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+)
+
+// Way is how a reference is moved.
+type Way uint8
+
+// The ways to move a reference.
+const (
+	NotMoved Way = iota
+	ByValues
+	ByName
+	ByPatch
+)
+
+// Image is a reference in the first render.
+type Image struct {
+	// Object and Field say where it stands, and Hook is the object's annotation helm.sh/hook.
+	Object, Field, Hook string
+	// Reference and Mirror are empty if it is secret.
+	Reference, Mirror string
+	Partial, Secret   bool
+	Way               Way
+	// Left says why it stays. Missed is set if it will then probably be pulled from its origin.
+	Left   string
+	Missed bool
+}
+
+// Object is a rendered object.
+type Object struct {
+	// Text is its YAML, with the change made. It may hold secrets.
+	Text string
+	// Hook is its annotation helm.sh/hook.
+	Hook string
+	// Changing has the JSON pointers of the fields that differ from one render to the next.
+	// Their text is a stand-in. The empty pointer is the whole object.
+	Changing []string
+	// Secret has the pointers of the fields that are made from secret values.
+	Secret []string
+}
+
+func (m *mover) images(afterValues *render) (found []Image) {
+	for i, o := range m.first.objects {
+		for _, s := range m.sitesOf(o) {
+			image := Image{
+				Object: kube.Name(o.root), Field: s.field.node.Path(o.root), Hook: o.hook,
+				Reference: s.reference, Mirror: s.mirror, Partial: s.isPartial, Left: s.left, Missed: s.isDoubtful,
+				Secret: s.reference != "" && o.isSecret() || m.showsSecret(s.reference),
+			}
+			m.settle(&image, m.first.keys[i], s, afterValues)
+			if image.Secret {
+				image.Reference, image.Mirror = "", ""
+			}
+			if m.showsSecret(o.ref.Name) {
+				image.Object = o.ref.Kind
+			}
+			found = append(found, image)
+		}
+	}
+	return found
+}
+
+// showsSecret is isSecret, but spares a listing the render where the text gives no cause.
+func (m *mover) showsSecret(text string) bool {
+	return m.renderer.MayShowSecret(text) && m.isSecret(text)
+}
+
+// settle says what has become of a site.
+func (m *mover) settle(image *Image, key string, s *site, afterValues *render) {
+	switch {
+	case s.isKept || m.options.ListsOnly:
+		return
+	case m.holds(m.current, key, s):
+		if s.mirror != "" {
+			image.Mirror, image.Left, image.Missed = "", m.obstacle(key, s, image.Secret), true
+		}
+		return
+	case !m.holds(afterValues, key, s):
+		image.Way = ByValues
+	case m.patched[key+s.field.pointer]:
+		image.Way = ByPatch
+	default:
+		image.Way = ByName
+	}
+	if s.mirror == "" {
+		image.Mirror, image.Left, image.Missed = mirrored(m.mirror, s.reference), "", false
+	}
+}
+
+func (m *mover) obstacle(key string, s *site, isSecret bool) string {
+	why := "no value moves it alone, and "
+	if m.renderer.LacksValues() {
+		why = "no value is set while one of valuesFrom is not at hand, and "
+	}
+	switch {
+	case isSecret:
+		return why + "a post-renderer would show a secret"
+	case !m.isPostRendered(m.first.byKey[key]):
+		return why + "postRenderStrategy keeps hooks from post-renderers"
+	case !isContainerImage(s.field) && !m.isSteady(key, s.field):
+		return why + "a patch would have to quote a secret, or text that differs in each render"
+	default:
+		return why + "a post-renderer would fail or change something else"
+	}
+}
+
+func (m *mover) objects() (objects []Object) {
+	for i, first := range m.first.objects {
+		o := m.current.byKey[m.first.keys[i]]
+		objects = append(objects, Object{o.text(), o.hook, m.differences(i, m.later()), m.differences(i, m.withOtherSecrets())})
+		if m.withOtherSecrets() == nil {
+			objects[i].Secret = nil
+			for _, f := range first.fields {
+				if m.renderer.MayShowSecret(f.text) {
+					objects[i].Secret = append(objects[i].Secret, f.pointer)
+				}
+			}
+		}
+	}
+	for _, stream := range m.renderer.CRDs() {
+		for _, source := range yamledit.Split(stream) {
+			if root, _ := (helm.Manifest{Text: source.Text}).Parse(); root != nil {
+				objects = append(objects, Object{Text: yamledit.Formatter{}.Format(root)})
+			}
+		}
+	}
+	return objects
+}
+
+// text returns the object as it was rendered. The scanner has written the mirror's names into its tree.
+func (o *object) text() string {
+	for scalar := range o.root.Scalars() {
+		if scalar.Value != scalar.Original() {
+			scalar.SetString(scalar.Original())
+		}
+	}
+	return yamledit.Formatter{}.Format(o.root)
+}
+
+// differences returns the pointers of the fields of an object of the first render that another render has otherwise.
+func (m *mover) differences(index int, other *render) (pointers []string) {
+	if other == nil {
+		return nil
+	}
+	first, counterpart := m.first.objects[index], other.byKey[m.first.keys[index]]
+	if counterpart == nil && len(other.objects) == len(m.first.objects) { // Its very name differs.
+		counterpart = other.objects[index]
+	}
+	if counterpart == nil {
+		return []string{""}
+	}
+	for _, f := range first.fields {
+		if !f.equals(counterpart.byPointer[f.pointer]) {
+			pointers = append(pointers, f.pointer)
+		}
+	}
+	return pointers
+}

@@ -1,0 +1,4 @@
+values:
+  dashboards: {enabled: true}
+  podDisruptionBudget: {enabled: true}
+  watchAnyNamespace: true
