@@ -1,11 +1,10 @@
 package chart
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
@@ -78,7 +77,8 @@ func set(n *yamledit.Node, path []string, setting helm.Setting) bool {
 }
 
 // Rewrite returns the document of the release with the change made. Unless the change is empty, it is
-// written anew as a build writes objects, so that building the result gives the same text again.
+// written anew as a build writes an object, without a --- line, so that
+// building the result gives the same text again.
 func (c Change) Rewrite(document string) (string, error) {
 	if c.IsEmpty() {
 		return document, nil
@@ -90,9 +90,11 @@ func (c Change) Rewrite(document string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	sorted, err := yaml.JSONToYAML(release.JSON())
-	if err == nil {
-		release, err = parse(string(sorted))
+	var value map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(release.JSON()))
+	decoder.UseNumber()
+	if err = decoder.Decode(&value); err == nil {
+		release, err = yamledit.FromValue(value)
 	}
 	if err != nil {
 		return "", err

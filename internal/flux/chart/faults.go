@@ -55,6 +55,15 @@ func (r *rendering) reportFailure(a answer) {
 	}
 }
 
+// reportUnknown warns of values that could switch on more of the chart. One value at a targetPath is mostly a password.
+func (r *rendering) reportUnknown() {
+	for i, entry := range r.spec.Get("valuesFrom").Items() {
+		if r.valuesFrom[i].State == Unknown && textOf(entry.Get("targetPath")) == "" {
+			r.faults.Warn(r.Locate(entry), rules.NotInGit, "these values are not at hand, so the release may run more than its render shows", "add the object to the input")
+		}
+	}
+}
+
 // firstUnknown returns the first entry of valuesFrom that is Unknown, or nil.
 func (r *rendering) firstUnknown() *yamledit.Node {
 	if i := slices.IndexFunc(r.valuesFrom, func(v Values) bool { return v.State == Unknown }); i >= 0 {

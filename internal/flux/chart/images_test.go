@@ -34,7 +34,7 @@ func TestMoves(t *testing.T) {
 		"a value of a ConfigMap":       {files: pod("web", "", image), spec: "valuesFrom: [{kind: ConfigMap, name: private}]", change: "value image.repository: mirror.example.com/hidden/app\n"},
 		"an optional object is absent": {files: pod("web", "", image), spec: "valuesFrom: [{kind: ConfigMap, name: none, optional: true}]", change: byName},
 		"an object is unknown":         {files: pod("web", "", image), spec: "valuesFrom: [{kind: Secret, name: unknown}]", change: byName},
-		"a patch and unknown values":   {files: withArgument("--image=quay.io/a/b:1"), spec: "valuesFrom: [{kind: Secret, name: unknown}]", change: byName + "patch Pod/web\n", warning: "not at hand"},
+		"a patch and unknown values":   {files: withArgument("--image=quay.io/a/b:1"), spec: "valuesFrom: [{kind: Secret, name: unknown}]", change: byName + "patch Pod/web\n", warning: "will fail the release"},
 		"a targetPath would win":       {files: pod("web", "", image), spec: "valuesFrom: [{kind: ConfigMap, name: path, targetPath: image.repository}]", change: byName},
 		"a secret repository":          {files: pod("web", "", image), spec: "valuesFrom: [{kind: Secret, name: private}]", warning: "a secret reference in Pod/web is not mirrored"},
 		"a secret whole reference":     {files: pod("web", "", `image: "{{ .Values.override | default .Values.whole }}"`), spec: "valuesFrom: [{kind: Secret, name: private}]", warning: "would show a secret"},
@@ -71,6 +71,14 @@ func TestMoves(t *testing.T) {
 		"a patch in a range":        {files: withArgument("--image=quay.io/a/b:1"), adjust: floats, change: byValue + "patch Pod/web\n", warning: "holds for version 1.0.0"},
 		"a doubtful reference":      {files: withArgument("run quay.io/a/b:1 now"), change: byValue, warning: "inside a script"},
 		"a script with a known one": {files: withArgument("run ghcr.io/acme/whole:1 ${NOW}"), change: byValue + "patch Pod/web\n"},
+		"a block that ends open": {
+			files:   "-- templates/c.yaml --\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n  c: |\n    image: quay.io/a/b:1{{ \"\" -}}\n",
+			warning: "would have to quote",
+		},
+		"an operator chooses": {
+			files:   "-- templates/p.yaml --\napiVersion: monitoring.coreos.com/v1\nkind: Prometheus\nmetadata: {name: p}\nspec: {}\n",
+			warning: "Prometheus/p of the chart: it names no image",
+		},
 		"the data of a Secret": {
 			files:  "-- templates/s.yaml --\napiVersion: v1\nkind: Secret\nmetadata: {name: s}\ndata: {c: {{ print \"image: \" .Values.whole | b64enc }}}\n",
 			change: "value whole: mirror.example.com/acme/whole:2\n",
@@ -114,11 +122,11 @@ func TestListing(t *testing.T) {
 	r := request(t, load(t, metadata+pod("web", "annotations: {helm.sh/hook: pre-install}", `image: "busybox:1", env: [{name: HELPER_IMAGE, value: "quay.io/a/b:2"}]`)), header)
 	r.ListsOnly = true
 	result, faults := mustRender(t, r)
-	var listed string
+	var listed strings.Builder
 	for _, image := range result.Images {
-		listed += fmt.Sprintln(image.Position(), image.InObject, image.InField, image.Hook, image.Reference, image.Mirror)
+		fmt.Fprintln(&listed, image.Position(), image.InObject, image.InField, image.Hook, image.Reference, image.Mirror)
 	}
-	expect(t, "the list", listed+describe(result.Change)+messages(faults), `release.yaml:1:1 Pod/web spec.containers[0].image pre-install busybox:1 mirror.example.com/busybox:1
+	expect(t, "the list", listed.String()+describe(result.Change)+messages(faults), `release.yaml:1:1 Pod/web spec.containers[0].image pre-install busybox:1 mirror.example.com/busybox:1
 release.yaml:1:1 Pod/web spec.containers[0].env[0].value pre-install quay.io/a/b:2 mirror.example.com/a/b:2
 `)
 	r.ListsOnly, r.Images.StrictImages = false, true

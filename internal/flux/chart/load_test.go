@@ -119,12 +119,12 @@ dependencies:
 	expect(t, "fetched", fmt.Sprint(fetched), "[{far 2.3.4 oci://registry.example.com/charts}]")
 	expect(t, "rendered", shown(t, request(t, c, header)), `"first" "near" "second"`)
 	expect(t, "with one off", shown(t, request(t, c, release("values: {second: {enabled: false}}"))), `"first" "near"`)
-	var schemas string
+	var schemas strings.Builder
 	for _, schema := range c.Schemas() {
 		more, _ := schema.File("./s/more.json")
-		schemas += fmt.Sprintf("%s %s%s", schema.Key, schema.JSON, more)
+		fmt.Fprintf(&schemas, "%s %s%s", schema.Key, schema.JSON, more)
 	}
-	expect(t, "the schemas", schemas, "[first] {}\ntrue\n[second] {}\ntrue\n")
+	expect(t, "the schemas", schemas.String(), "[first] {}\ntrue\n[second] {}\ntrue\n")
 
 	if _, err := chart.Load(t.Context(), source(t, files), "web", chart.LoadOptions{}); !errors.Is(err, chart.ErrNotAtHand) {
 		t.Errorf("without a way to fetch: %v", err)

@@ -57,11 +57,7 @@ func parse(t testing.TB, text string) *yamledit.Document {
 
 // release returns a release whose spec has these fields, from line 8 on.
 func release(spec string) string {
-	text := header
-	for line := range strings.Lines(spec) {
-		text += "  " + line
-	}
-	return text + "\n"
+	return header + "  " + strings.ReplaceAll(spec, "\n", "\n  ") + "\n"
 }
 
 func request(t testing.TB, c *chart.Chart, text string) chart.Request {

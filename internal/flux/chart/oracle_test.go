@@ -57,10 +57,15 @@ func checkChart(t *testing.T, dir, before, wantChange string) {
 	}
 	for name, options := range map[string]images.Options{
 		"registry": {Registry: mirror},
+		"unknown":  {Registry: mirror},
 		"hosts":    {Registry: mirror + "/all", KeepHost: true, Library: true},
 		"origins":  {Registry: mirror, Mirror: map[string]string{"quay.io/acme": mirror + "/team", "docker.io": mirror + "/hub"}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			before := before
+			if name == "unknown" { // The post-renderer must do it all.
+				before += "  valuesFrom: [{kind: Secret, name: unknown}]\n"
+			}
 			run := func(text string) chart.Change {
 				r := request(t, c, text)
 				r.Images = options

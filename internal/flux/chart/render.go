@@ -48,7 +48,7 @@ type rendering struct {
 //
 // The result is nil if the release is not rendered, and the faults then say why. That is an error,
 // unless values that are Unknown may be the cause: then it is a warning of the rule rules.NotInGit.
-// Warnings about images that are left are among the faults.
+// With a result, the faults warn of such values, of schemas that were not read and of images that are left.
 func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, fault.List) {
 	r := &rendering{Request: request, spec: request.Release.Get("spec"), fetchErrors: map[string]error{}}
 	release := r.readRelease()
@@ -80,6 +80,7 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 	if a.Failure != "" || len(a.Refusals) > 0 {
 		return nil, r.faults
 	}
+	r.reportUnknown()
 	result := &Result{Change: Change{a.Result.Settings, a.Result.PostRenderer}, Objects: a.Result.Objects}
 	result.Images = r.reportImages(a.Result)
 	return result, r.faults

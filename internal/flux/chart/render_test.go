@@ -53,11 +53,11 @@ func TestReleaseName(t *testing.T) {
 
 func TestCapabilities(t *testing.T) {
 	const crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nspec:\n  group: %s\n  names: {kind: Thing}\n  versions: [{name: v1}, {name: v0, served: false}]\n"
-	var asked string
+	var asked strings.Builder
 	for _, name := range []string{"apps/v1/Deployment", "policy/v1beta1", "own.example.com/v1/Thing", "run.example.com/v1", "run.example.com/v0"} {
-		asked += fmt.Sprintf(" (.Capabilities.APIVersions.Has %q)", name)
+		fmt.Fprintf(&asked, " (.Capabilities.APIVersions.Has %q)", name)
 	}
-	c := load(t, metadata+showing("", "list .Capabilities.KubeVersion.Version"+asked)+"-- crds/own.yaml --\n"+fmt.Sprintf(crd, "own.example.com"))
+	c := load(t, metadata+showing("", "list .Capabilities.KubeVersion.Version"+asked.String())+"-- crds/own.yaml --\n"+fmt.Sprintf(crd, "own.example.com"))
 	expect(t, "by default", shown(t, request(t, c, header)), `["v`+chart.DefaultKubeVersion+`",true,false,true,false,false]`)
 	r := request(t, c, release("install: {crds: Skip}"))
 	r.KubeVersion, r.APIVersions = "1.30.2", chart.ServedBy(parse(t, fmt.Sprintf(crd, "run.example.com")).Root)
@@ -88,7 +88,7 @@ func TestFaults(t *testing.T) {
 			"release.yaml:8:23: error: the chart web refuses values.db.port: maximum: got 10, want 9 [chart]\n",
 		},
 		"validation is off":            {schema, "install: {disableSchemaValidation: true}\nupgrade: {disableSchemaValidation: true}\nvalues: {other: 1}", ""},
-		"unknown values may have it":   {schema, "valuesFrom: [{kind: Secret, name: unknown}]\nvalues: {db: {}}", ""},
+		"unknown values may have it":   {schema, "valuesFrom: [{kind: Secret, name: unknown}]\nvalues: {db: {}}", "release.yaml:8:16: warning: these values are not at hand, so the release may run more than its render shows [value-not-in-git]\n"},
 		"a broken schema":              {"-- values.schema.json --\n{\n", "", "release.yaml:1:1: warning: the values are not checked against the schema of the chart web: unexpected EOF [schema]\n"},
 		"a missing object":             {"", "valuesFrom: [{kind: Secret, name: none}]", "release.yaml:8:16: error: there is no Secret apps/none with the key values.yaml [chart]\n"},
 		"text that is no map":          {"", "valuesFrom: [{kind: Secret, name: text}]", "release.yaml:8:16: error: the chart web refuses values: its text is not a YAML map, or with targetPath, not a value as in `helm --set` [chart]\n"},
@@ -108,7 +108,7 @@ func TestFaults(t *testing.T) {
 			r.Lookup = lookup(map[string]string{"count/values.yaml": "replicas: two", "token/values.yaml": "token: hunter2", "text/values.yaml": "hunter2"})
 			result, faults := chart.Render(t.Context(), pool, r)
 			expect(t, "the faults", messages(faults), test.want)
-			if isRendered := test.want == "" || strings.Contains(test.want, "[schema]"); isRendered != (result != nil) {
+			if isRendered := !strings.Contains(test.want, "error:") && !strings.Contains(test.want, "cannot be rendered"); isRendered != (result != nil) {
 				t.Errorf("the result is %v", result)
 			}
 		})
@@ -162,4 +162,16 @@ spec:
 	expect(t, "changing", fmt.Sprint(object.Changing), "[/metadata/name /metadata/annotations/time /metadata/annotations/revision /metadata/annotations/ca]")
 	expect(t, "secret", fmt.Sprint(object.Secret), "[/metadata/annotations/sum]")
 	expect(t, "the image", parse(t, object.Text).Root.Get("spec", "containers").Items()[0].Get("image").Text(), mirror+"/acme/web:1")
+}
+
+func TestSloppyYAMLThatHelmTakes(t *testing.T) {
+	const template = "-- templates/all.yaml --\n  \n---apiVersion: v1\nkind: Pod\nmetadata: {name: a, labels: {a: b, a: c}}\n" +
+		"spec:\n  containers:\n  - name: a\n    image: first:1\n    image: {{ .Values.image }}:1\n---\r\n---\nkind: List\napiVersion: v1\nitems:\n" +
+		"- {apiVersion: v1, kind: Pod, metadata: {name: b}, spec: {containers: [{image: '{{ .Values.image }}:2'}]}}\n"
+	result, faults := mustRender(t, request(t, load(t, metadata+template), release("values: {image: ghcr.io/a/b}")))
+	var listed []string
+	for _, image := range result.Images {
+		listed = append(listed, image.InObject+" "+image.Mirror)
+	}
+	expect(t, "the images", fmt.Sprint(listed)+messages(faults), "[Pod/a mirror.example.com/a/b:1 Pod/b mirror.example.com/a/b:2]")
 }

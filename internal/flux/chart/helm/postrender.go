@@ -44,9 +44,6 @@ func (p PostRenderer) run(manifests []Manifest) ([]Manifest, error) {
 	var stream strings.Builder
 	for _, m := range manifests {
 		stream.WriteString("---\n" + m.Text)
-		if !strings.HasSuffix(m.Text, "\n") {
-			stream.WriteByte('\n')
-		}
 	}
 	kustomization, err := json.Marshal(struct {
 		PostRenderer

@@ -58,15 +58,6 @@ type Setting struct {
 	SwitchesOn bool
 }
 
-// Manifest is one rendered document.
-type Manifest struct {
-	// Template names what made it.
-	Template string
-	Text     string
-	// Hook is the annotation helm.sh/hook.
-	Hook string
-}
-
 // Origins of a value other than an entry of valuesFrom, which is known by its index.
 const (
 	FromChart = -1 - iota

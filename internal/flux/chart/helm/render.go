@@ -2,19 +2,13 @@ package helm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	"helm.sh/helm/v4/pkg/engine"
-
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
 // Variant says how one render differs from the release as it is given.
@@ -86,43 +80,4 @@ func (r *Renderer) render(v Variant, isUpgrade bool) ([]Manifest, error) {
 		}
 	}
 	return manifests, nil
-}
-
-// separator is as lenient as Helm's, which takes ---apiVersion: for two lines.
-var separator = regexp.MustCompile(`\n---[ \t]*`)
-
-func split(template, stream string) (manifests []Manifest) {
-	for _, text := range separator.Split("\n"+strings.TrimLeft(stream, " \t\r\n"), -1) {
-		m := Manifest{Template: template, Text: strings.TrimLeft(text, " \t\r\n")}
-		if strings.Contains(text, "helm.sh/hook") {
-			root, _ := m.Parse() // Whoever reads the manifest reports the error.
-			m.Hook = root.Get("metadata", "annotations", "helm.sh/hook").Text()
-		}
-		if m.Text != "" {
-			manifests = append(manifests, m)
-		}
-	}
-	return manifests
-}
-
-var errNoObject = errors.New("gives a document that is not an object")
-
-// Parse returns a new tree, which is nil if there are only comments. Its error quotes nothing.
-func (m Manifest) Parse() (*yamledit.Node, error) {
-	document, err := yamledit.Parse(yamledit.Source{Text: m.Text, Line: 1}, yamledit.DefaultLimits())
-	if located, ok := errors.AsType[*yamledit.Error](err); ok {
-		return nil, fmt.Errorf("%s %w: its line %d is not valid YAML", m.Template, errNoObject, located.Line)
-	}
-	if err != nil || document.Root.IsNull() {
-		return nil, err
-	}
-	if !document.Root.Is(yamledit.Mapping) {
-		return nil, fmt.Errorf("%s %w", m.Template, errNoObject)
-	}
-	return document.Root, nil
-}
-
-func (m Manifest) identity() string {
-	root, _ := m.Parse() // Whoever reads the manifest reports the error.
-	return kube.Name(root)
 }

@@ -103,7 +103,7 @@ func quote(text string) string {
 // field were different next time, and it must not show what is made from a secret.
 func (m *mover) isSteady(key string, f *field) bool {
 	first := m.first.field(key, f.pointer)
-	if first == nil || !first.equals(m.later().field(key, f.pointer)) {
+	if first == nil || first.endsOpen || !first.equals(m.later().field(key, f.pointer)) {
 		return false
 	}
 	if other := m.withOtherSecrets(); other != nil {

@@ -42,6 +42,8 @@ type field struct {
 	isString bool
 	// wanted is text with its references mirrored.
 	wanted string
+	// endsOpen is set if Helm may or may not give text its last line feed.
+	endsOpen bool
 }
 
 func (f *field) equals(other *field) bool {
@@ -86,6 +88,9 @@ func (m *mover) objectsIn(manifest helm.Manifest) ([]*object, error) {
 	for _, node := range kube.Objects(root) {
 		o := &object{root: node, ref: kube.RefTo(node), hook: manifest.Hook, byPointer: map[string]*field{}}
 		o.addFields(node, "")
+		if last := len(o.fields) - 1; last >= 0 && manifest.EndsOpen {
+			o.fields[last].endsOpen = o.fields[last].node.Style == yamledit.Block && strings.HasSuffix(o.fields[last].text, "\n")
+		}
 		objects = append(objects, o)
 	}
 	m.parsed[manifest.Text] = objects
@@ -98,8 +103,14 @@ func (o *object) addFields(n *yamledit.Node, pointer string) {
 	for i, item := range n.Items() {
 		o.addFields(item, pointer+"/"+strconv.Itoa(i))
 	}
+	last := map[string]*yamledit.Node{} // Of two keys that are alike, Helm takes the last.
 	for key, value := range n.Entries() {
-		o.addFields(value, pointer+"/"+strings.ReplaceAll(strings.ReplaceAll(key.Value, "~", "~0"), "/", "~1"))
+		last[key.Value] = value
+	}
+	for key, value := range n.Entries() {
+		if last[key.Value] == value {
+			o.addFields(value, pointer+"/"+strings.ReplaceAll(strings.ReplaceAll(key.Value, "~", "~0"), "/", "~1"))
+		}
 	}
 	// kustomize drops or respells what is null and empty in metadata, and makes annotations strings.
 	isAnnotation := strings.HasPrefix(pointer, "/metadata/annotations")
@@ -116,10 +127,6 @@ func (o *object) addFields(n *yamledit.Node, pointer string) {
 		}
 	}
 	f.wanted = f.text
-	if earlier := o.byPointer[pointer]; earlier != nil { // Helm takes the last of two keys.
-		*earlier = *f
-		return
-	}
 	o.fields, o.byPointer[pointer] = append(o.fields, f), f
 }
 

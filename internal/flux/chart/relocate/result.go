@@ -102,7 +102,7 @@ func (m *mover) obstacle(key string, s *site, isSecret bool) string {
 	case !m.isPostRendered(m.first.byKey[key]):
 		return why + "postRenderStrategy keeps hooks from post-renderers"
 	case !isContainerImage(s.field) && !m.isSteady(key, s.field):
-		return why + "a patch would have to quote a secret, or text that differs in each render"
+		return why + "a patch would have to quote a secret, or text that may differ in the next render"
 	default:
 		return why + "a post-renderer would fail or change something else"
 	}

@@ -34,6 +34,7 @@ func (m *mover) scan(o *object) {
 	}
 	o.isScanned = true
 	byNode := make(map[*yamledit.Node]*field, len(o.fields))
+	byNode[o.root] = &field{node: o.root}
 	for _, f := range o.fields {
 		byNode[f.node] = f
 	}
@@ -44,13 +45,14 @@ func (m *mover) scan(o *object) {
 			found.Left = &imagescan.Reason{Why: "its object opts out"}
 		}
 		s, destination := m.judge(found)
-		for n := found.Node; n != nil && s.field == nil; n = n.Enclosing() {
-			s.field = byNode[n]
+		n := found.Node
+		for n.Root() != o.root.Root() { // It is in YAML inside a string.
+			n = n.Root().Enclosing()
 		}
-		if s.field == nil {
-			s.field = &field{node: o.root}
+		s.field = byNode[n]
+		if s.field != nil { // A later key may have overridden it.
+			o.sites = append(o.sites, s)
 		}
-		o.sites = append(o.sites, s)
 		return destination, s.mirror != ""
 	}
 	// An edit that fails leaves its reference where the report finds it.
