@@ -28,3 +28,16 @@ jobs:
           key: flux-${{ hashFiles('test/e2e/controllers/go.mod') }}
       - run: .ci/run
         shell: bash -el {0}
+
+  vulnerabilities:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      # It also judges the standard library, so this is the Go of a release.
+      - uses: actions/setup-go@v6
+        with:
+          go-version: stable
+          check-latest: true
+      - run: go run golang.org/x/vuln/cmd/govulncheck@latest ./...

@@ -7,6 +7,7 @@ on:
 permissions:
   contents: read
 
+# go.mod names the oldest Go that works. A release needs the newest, for its security fixes.
 jobs:
   test:
     runs-on: ubuntu-latest
@@ -16,14 +17,18 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: stable
+          check-latest: true
       - run: go test ./...
+      - run: go run golang.org/x/vuln/cmd/govulncheck@latest ./...
 
   binaries:
     needs: test
     runs-on: ubuntu-latest
     permissions:
       contents: write
+      id-token: write
+      attestations: write
     steps:
       - uses: actions/checkout@v5
         with:
@@ -31,7 +36,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: stable
+          check-latest: true
           cache: false
       - uses: anchore/sbom-action/download-syft@v0
       - uses: goreleaser/goreleaser-action@v6
@@ -40,6 +46,9 @@ jobs:
           args: release --clean
         env:
           GITHUB_TOKEN: ${{ github.token }}
+      - uses: actions/attest-build-provenance@v3
+        with:
+          subject-checksums: dist/checksums.txt
 
   image-and-chart:
     needs: test
@@ -47,6 +56,8 @@ jobs:
     permissions:
       contents: read
       packages: write
+      id-token: write
+      attestations: write
     steps:
       - uses: actions/checkout@v5
         with:
@@ -59,6 +70,7 @@ jobs:
           username: ${{ github.actor }}
           password: ${{ github.token }}
       - uses: docker/build-push-action@v6
+        id: image
         with:
           context: .
           platforms: linux/amd64,linux/arm64
@@ -67,6 +79,11 @@ jobs:
           labels: org.opencontainers.image.source=https://github.com/flux-transform/flux-transform
           sbom: true
           push: true
+      - uses: actions/attest-build-provenance@v3
+        with:
+          subject-name: ghcr.io/flux-transform/flux-transform
+          subject-digest: ${{ steps.image.outputs.digest }}
+          push-to-registry: true
       - uses: azure/setup-helm@v4
       # The chart goes last, so that the image that it names exists. Helm uses Docker's login.
       - name: Publish the chart

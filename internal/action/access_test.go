@@ -88,7 +88,7 @@ func TestAProtectedBranchGetsOnePullRequest(t *testing.T) {
 	opened := g.onlyPull()
 	wantEqual(t, s.outputs["pull-request-url"], opened.URL)
 	wantEqual(t, s.outputs["commit-sha"], g.git("rev-parse", opened.head))
-	wantPhrases(t, opened.Body, "changed  ConfigMap/a  in out")
+	wantPhrases(t, opened.Body, "#### Changed (1)", "ConfigMap/a  in out")
 	wantEqual(t, g.checkout(g.commit(nil)).run(inputs).outputs["commit-sha"], s.outputs["commit-sha"])
 
 	third := g.commit(app("third"))

@@ -46,7 +46,7 @@ func TestPrunesOnlyItsOwnFilesAndMakesNoEmptyCommit(t *testing.T) {
 	w := r.checkout(r.commit(files{"apps/old": ""}))
 	w.git("checkout", "-b", "main")
 	w.environ = []string{"GITHUB_REF=refs/heads/other"} // The branch that is checked out counts.
-	wantPhrases(t, w.run(toCurrent).summary, "removed  ConfigMap/b  in out/old", "-  name: b")
+	wantPhrases(t, w.run(toCurrent).summary, "#### Flux would prune (1)", "ConfigMap/b  in out/old", "-  name: b")
 	r.wantFiles("main", "apps/a.yaml", list, "out/OWNERS", "out/a.yaml")
 
 	tip := r.git("rev-parse", "main")
@@ -80,7 +80,7 @@ func TestSplitKeepsAnObjectsName(t *testing.T) {
 	s := r.checkout(r.commit(files{"apps/role.yaml": role})).run(toRendered.and(with{"split": "true"}))
 	wantAbsent(t, s.outputs["files"], ":")
 	wantPhrases(t, r.git("show", "rendered"), "+  name: system:metrics-server")
-	wantPhrases(t, s.summary, "added    ClusterRole/system:metrics-server  in out")
+	wantPhrases(t, s.summary, "#### Added (1)", "ClusterRole/system:metrics-server  in out")
 }
 
 func TestARecursiveBuildKeepsASkippedFolderAndChecksRelinks(t *testing.T) {
@@ -94,7 +94,9 @@ func TestARecursiveBuildKeepsASkippedFolderAndChecksRelinks(t *testing.T) {
 		"apps/a.yaml": configMap("a", "x"), "cluster/a.yaml": kustomization("a", "flux-system"), "cluster/b.yaml": kustomization("b", "flux-system"),
 	})).run(inputs)
 	w := r.checkout(r.commit(files{"cluster/b.yaml": kustomization("b", "elsewhere")}))
-	wantEqual(t, w.run(inputs).outputs["files"], "out/manifests.yaml")
+	s := w.run(inputs)
+	wantEqual(t, s.outputs["files"], "out/manifests.yaml")
+	wantPhrases(t, s.summary, "1 Kustomization built, 1 not followed")
 	wantPhrases(t, r.git("show", "rendered:out/flux-system/b/manifests.yaml"), "kind: ConfigMap")
 
 	inputs["relink"] = "GitRepository/rendered"
@@ -152,6 +154,9 @@ func TestWrongInputsChangeNothing(t *testing.T) {
 		"registry: it takes one value":     {"registry": "a.test\nb.test"},
 		"vars: line 2 is not NAME=VALUE":   {"vars": "KEY=begin\nrest/of/key=="},
 		"author-name: Git allows no":       {"author-name": "a\nfrom main"},
+		"diff needs a pull request":        {"diff": "true"},
+		"a step of its own":                {"diff": "true", "check": "true"},
+		"leave author-name":                {"sign-commits": "true", "author-name": "a"},
 		`"--mirror" is not a branch name`:  {"branch": "--mirror"},
 		`"a:main" is not a branch name`:    {"branch": "a:main"},
 		"Flux would prune everything":      {"path": "empty"},

@@ -102,11 +102,16 @@ type repository struct {
 func newRepository(t *testing.T) *repository {
 	t.Helper()
 	t.Parallel()
+	return initRepository(t, "sha1")
+}
+
+func initRepository(t *testing.T, objectFormat string) *repository {
+	t.Helper()
 	top := folder{t, t.TempDir()}
 	r := &repository{folder: folder{t, filepath.Join(top.dir, "origin")}, author: folder{t, filepath.Join(top.dir, "author")}}
 	r.url = r.dir
-	top.git("init", "--bare", "--initial-branch=main", "origin")
-	top.git("init", "--initial-branch=main", "author")
+	top.git("init", "--bare", "--initial-branch=main", "--object-format="+objectFormat, "origin")
+	top.git("init", "--initial-branch=main", "--object-format="+objectFormat, "author")
 	r.git("config", "uploadpack.allowFilter", "true")
 	r.author.git("remote", "add", "origin", r.dir)
 	return r
@@ -122,11 +127,20 @@ func (r *repository) commit(changes files) string {
 	return r.author.git("rev-parse", "HEAD")
 }
 
+// hook installs a shell script as a hook of the origin.
+func (r *repository) hook(name, script string) {
+	r.t.Helper()
+	err := os.WriteFile(filepath.Join(r.dir, "hooks", name), []byte("#!/bin/sh\n"+script), 0o755)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
 // checkout makes a shallow, detached checkout without credentials.
 func (r *repository) checkout(commit string) *workspace {
 	r.t.Helper()
 	w := &workspace{folder{r.t, r.t.TempDir()}, slices.Clone(r.environ)}
-	w.git("init", "--initial-branch=unused")
+	w.git("init", "--initial-branch=unused", "--object-format="+r.git("rev-parse", "--show-object-format"))
 	w.git("remote", "add", "origin", r.url)
 	w.git("fetch", "--depth=1", r.dir, commit)
 	w.git("checkout", "--detach", commit)

@@ -16,10 +16,12 @@ import (
 const (
 	writeToken = "token-that-may-write"
 	readToken  = "token-that-may-read"
+	// personalToken may write too, and belongs to the user octocat. The others are an app's.
+	personalToken = "token-of-a-person"
 )
 
 // gitHub serves a private repository, acme/fleet: Git by way of git
-// http-backend, and the list, create and update calls of the pull request API.
+// http-backend, and the API's calls for pull requests, comments and Git objects.
 type gitHub struct {
 	*repository
 	server string
@@ -28,6 +30,12 @@ type gitHub struct {
 	pulls []*pull
 	// beforePush runs once a client has seen the refs and sends its update.
 	beforePush func()
+	// head is the commit of the pull request that has the comments.
+	head     string
+	comments []*comment
+	// requests has the method and the path of each so far. mishaps are yet to happen.
+	requests []string
+	mishaps  []mishap
 }
 
 type pull struct {
@@ -52,7 +60,9 @@ func serve(r *repository) *gitHub {
 	routes.Handle("GET /api/repos/acme/fleet/pulls", g.api(g.list))
 	routes.Handle("POST /api/repos/acme/fleet/pulls", g.api(g.create))
 	routes.Handle("PATCH /api/repos/acme/fleet/pulls/{number}", g.api(g.update))
-	server := httptest.NewServer(routes)
+	g.routeComments(routes)
+	g.routeObjects(routes)
+	server := httptest.NewServer(g.unreliable(routes))
 	r.t.Cleanup(server.Close)
 
 	g.server, r.url = server.URL, server.URL+"/acme/fleet"
@@ -76,7 +86,7 @@ func (g *gitHub) guardGit(backend http.Handler) http.HandlerFunc {
 		switch _, token, _ := request.BasicAuth(); {
 		case len(request.Header.Values("Authorization")) > 1:
 			http.Error(w, `Duplicate header: "Authorization"`, http.StatusBadRequest)
-		case token != writeToken && token != readToken:
+		case token != writeToken && token != readToken && token != personalToken:
 			w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 			http.Error(w, "Bad credentials: "+token, http.StatusUnauthorized)
 		case token == readToken && strings.Contains(request.URL.String(), "git-receive-pack"):
@@ -105,7 +115,7 @@ func (g *gitHub) api(handle http.HandlerFunc) http.HandlerFunc {
 		g.mutex.Lock()
 		defer g.mutex.Unlock()
 		switch token := strings.TrimPrefix(request.Header.Get("Authorization"), "Bearer "); {
-		case token == writeToken, token == readToken && request.Method == http.MethodGet:
+		case token == writeToken, token == personalToken, token == readToken && request.Method == http.MethodGet:
 			handle(w, request)
 		case token == readToken:
 			refuse(w, http.StatusForbidden, "Resource not accessible by integration")

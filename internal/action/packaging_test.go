@@ -38,7 +38,7 @@ func TestActionlintPassesEveryWorkflow(t *testing.T) {
 		}
 	}
 	texts = slices.DeleteFunc(texts, func(text string) bool { return !strings.Contains(text, "runs-on:") })
-	if len(texts) < 6 {
+	if len(texts) < 9 {
 		t.Fatalf("found only %d workflows", len(texts))
 	}
 	for i, text := range texts {
@@ -56,7 +56,7 @@ func (f folder) pass(tool string, args ...string) {
 }
 
 func TestShellcheckPassesTheScript(t *testing.T) {
-	withoutGit(t, nil).pass("shellcheck", top(t, "cmd/action/find.sh"))
+	withoutGit(t, nil).pass("shellcheck", top(t, "cmd/action/find.sh"), top(t, "tools/pre-commit.sh"))
 }
 
 func TestGoReleaserAcceptsItsConfig(t *testing.T) {
@@ -68,11 +68,13 @@ func hookRepository(r *repository) string {
 	for _, name := range []string{"go.mod", "go.sum", ".pre-commit-hooks.yaml"} {
 		r.author.write(files{name: readFile(r.t, top(r.t, name))})
 	}
-	for _, dir := range []string{"api", "cmd", "internal", "transform"} {
+	for _, dir := range []string{"api", "cmd", "internal", "tools", "transform"} {
 		if err := os.CopyFS(filepath.Join(r.author.dir, dir), os.DirFS(top(r.t, dir))); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			r.t.Fatal(err)
 		}
 	}
+	// The hooks must not compile the sidecar.
+	r.author.write(files{"cmd/sidecar/main.go": "This is not Go."})
 	return r.commit(nil)
 }
 
@@ -89,9 +91,7 @@ func TestPreCommitRendersACommit(t *testing.T) {
 		".flux-transform.yaml": examples[0], "apps/a.yaml": configMap("a", "${chat_id}"), "apps/b.yaml": configMap("b", "x"),
 		".pre-commit-config.yaml": config + "      - id: flux-transform-check\n      - id: flux-transform-lint\n        stages: [manual]\n",
 	})
-	// pre-commit sets a GOPATH of its own, whose module cache would be empty.
-	modules, _ := user.try(nil, "go", "env", "GOMODCACHE")
-	environ := append([]string{"PRE_COMMIT_HOME=" + t.TempDir(), "GOMODCACHE=" + strings.TrimSpace(modules)}, committer...)
+	environ := append([]string{"PRE_COMMIT_HOME=" + t.TempDir()}, committer...)
 	expect := func(wantCode int, phrase, name string, args ...string) {
 		t.Helper()
 		if output, code := user.try(environ, name, args...); code != wantCode || !strings.Contains(output, phrase) {
@@ -114,4 +114,28 @@ func TestPreCommitRendersACommit(t *testing.T) {
 	expect(1, "rendered anew", "git", commit...)
 	expect(0, "delete mode 100644 manifests/b.yaml", "git", append(commit, "--all")...)
 	expect(1, "apps/a.yaml:6:10", preCommit, "run", "--hook-stage=manual", "flux-transform-lint")
+}
+
+func TestThePreCommitPageNamesTheGoOfTheModule(t *testing.T) {
+	version := regexp.MustCompile(`(?m)^go (\d+\.\d+)`).FindStringSubmatch(readFile(t, top(t, "go.mod")))[1]
+	wantPhrases(t, readFile(t, top(t, "docs/pre-commit.md")), "Go "+version)
+}
+
+// With go-version-file, setup-go installs the oldest Go that go.mod allows.
+func TestReleasesHaveACurrentGoAndProvenance(t *testing.T) {
+	release, ci := readFile(t, top(t, ".github/workflows/release.yaml")), readFile(t, top(t, ".github/workflows/ci.yaml"))
+	wantAbsent(t, release+readFile(t, top(t, "action.yml")), "go-version-file")
+	wantEqual(t, strings.Count(release, "check-latest: true"), strings.Count(release, "actions/setup-go"))
+	wantPhrases(t, ci, "govulncheck")
+	wantPhrases(t, release, "govulncheck", "subject-checksums: dist/checksums.txt", "subject-digest:")
+
+	type job struct {
+		Permissions map[string]string
+		Steps       []struct{ Uses string }
+	}
+	for name, job := range readYAML[struct{ Jobs map[string]job }](t, ".github/workflows/release.yaml").Jobs {
+		attests := slices.ContainsFunc(job.Steps, func(s struct{ Uses string }) bool { return strings.HasPrefix(s.Uses, "actions/attest") })
+		wantEqual(t, attests, name != "test")
+		wantEqual(t, job.Permissions["id-token"] == "write" && job.Permissions["attestations"] == "write", attests)
+	}
 }

@@ -118,7 +118,7 @@ func TestContentStaysText(t *testing.T) {
 	w.write(files{"apps/notes.txt": text + "more", "out/a.yaml": "", "out/odd\n_GitHubActionsFileCommandDelimeter_\nodd=1": ""})
 	s := w.fail(checking)
 	wantPhrases(t, s.log, "##[error]odd")
-	wantPhrases(t, s.summary, "<b>odd</b>", "added    ConfigMap/odd")
+	wantPhrases(t, s.summary, "<b>odd</b>", "ConfigMap/odd")
 	wantAbsent(t, strings.Join(s.commands(), "\n")+outsideCode(t, s.summary), "odd")
 	wantEqual(t, strings.Join(slices.Sorted(maps.Keys(s.outputs)), " "), "changed commit-sha files pull-request-url")
 }

@@ -95,7 +95,7 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 	if compared == nil {
 		return c.report(found, c.app.Stderr)
 	}
-	if c.diffFormat == "text" { // It ends with the coverage itself.
+	if c.diffFormat == "text" && isTerminal(c.app.Stdout) { // The comparison ends with the same line.
 		found.Coverage = nil
 	}
 	verdict := c.report(found, c.app.Stderr)

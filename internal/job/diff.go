@@ -87,7 +87,7 @@ func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side dif
 		if len(settings.Path) > 0 {
 			settings.Path = inputs
 		}
-		settings.StrictCoverage, settings.StrictImages = false, false // These judge the change, and not what it starts from.
+		settings.StrictCoverage, settings.Images.StrictImages = false, false // These judge the change, and not what it starts from.
 		result := revision.with(ctx, Request{Host: r.Host, Settings: settings, Seals: r.Seals}, observe)
 		for i := range result.outputs {
 			result.outputs[i].Name = filepath.ToSlash(revision.original(result.outputs[i].Name))

@@ -92,6 +92,8 @@ func ownerOf(u *cluster.Unit, at place, hasFailed, secretsTravel bool) diff.Owne
 		owner.Unseen = "it is not followed"
 	case hasFailed:
 		owner.Unseen = doesNotBuild
+	case owner.Ref.Kind == "ResourceSet":
+		owner.Partial = "of what it makes, only the contents of Kustomizations are compared"
 	}
 	owner.Objects, owner.HoldsSecret = yamledit.Decode(u.Output.Data), u.Output.Secret
 	if u.Result == nil {
@@ -128,7 +130,7 @@ func homesOf(units []*cluster.Unit) map[*cluster.Unit]string {
 // secretsTravel reports whether a secret went into what shapes another unit, such as the patches of a
 // Kustomization. It then reaches objects by no variable, and no change says where.
 func secretsTravel(result *Result) bool {
-	kinds := map[string]bool{}
+	kinds := map[string]bool{"ResourceSetInputProvider": true}
 	for _, u := range result.units {
 		if u.Object == nil {
 			continue

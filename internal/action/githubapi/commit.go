@@ -96,7 +96,7 @@ func (c Client) entriesFor(ctx context.Context, steps []outdir.Step) (entries []
 		case len(data) > 0 && len(data) <= maxBatchBytes && utf8.Valid(data) && bytes.IndexByte(data, 0) < 0:
 			entry.Content = new(string(data))
 		default:
-			blob, _, err := c.api.Git.CreateBlob(ctx, c.owner, c.repository, github.Blob{Content: new(base64.StdEncoding.EncodeToString(data)), Encoding: new("base64")})
+			blob, _, err := c.api.Git.CreateBlob(ctx, c.owner, c.repository, github.Blob{Content: base64.StdEncoding.EncodeToString(data), Encoding: new("base64")})
 			if err != nil {
 				return nil, err
 			}

@@ -35,6 +35,8 @@ type Owner struct {
 
 	// Unseen says why the objects are not known, if the owner was not followed or failed.
 	Unseen string
+	// Partial says why some of the objects are not listed, although the owners among them are.
+	Partial string
 	// Objects is a YAML stream.
 	Objects string
 	// CRDs is the stream of a chart's crds folder, which Helm never deletes.
@@ -61,6 +63,11 @@ type Field struct {
 }
 
 func (o *Owner) isRelease() bool { return o.Ref.Kind == "HelmRelease" }
+
+// isGenerator reports whether it is some other kind that makes objects, such as a ResourceSet.
+func (o *Owner) isGenerator() bool {
+	return o.Ref.Kind != "" && o.Ref.Kind != "Kustomization" && !o.isRelease()
+}
 
 // id is the key of the owner's own object.
 func (o *Owner) id() key { return key{o.Target, o.Home, o.Ref.Key()} }

@@ -32,6 +32,8 @@ type inventory struct {
 	byKey   map[key][]*object
 	// failed has the targets with a folder that is unseen. Any owner may lie below that.
 	failed map[string]bool
+	// generators are those that were followed.
+	generators []*Owner
 }
 
 func newInventory(side Side) *inventory {
@@ -42,6 +44,9 @@ func newInventory(side Side) *inventory {
 		if owner.Unseen != "" {
 			in.failed[owner.Target] = in.failed[owner.Target] || owner.Ref.Kind == ""
 			continue
+		}
+		if owner.isGenerator() {
+			in.generators = append(in.generators, &owner)
 		}
 		for _, o := range objects {
 			// Of an object that an owner has twice, the cluster holds the last.
@@ -112,6 +117,10 @@ func (in *inventory) lacks(owner *Owner, other *inventory) bool {
 			return true
 		case len(in.byKey[id]) > 0: // Its object is here, and was not followed.
 			return true
+		case len(other.byKey[id]) == 0: // No listed object makes it, so any generator may.
+			if in.lacksGenerator(id.target, other) {
+				return true
+			}
 		default:
 			visited[queue[0]] = true
 			for _, definition := range other.byKey[id] {
@@ -120,4 +129,12 @@ func (in *inventory) lacks(owner *Owner, other *inventory) bool {
 		}
 	}
 	return false
+}
+
+// lacksGenerator reports whether a generator is unseen on this side only.
+func (in *inventory) lacksGenerator(target string, other *inventory) bool {
+	return slices.ContainsFunc(other.generators, func(theirs *Owner) bool {
+		ours := in.ownerOf[theirs.id()]
+		return theirs.Target == target && ours != nil && ours.Unseen != ""
+	})
 }
