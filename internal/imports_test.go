@@ -42,7 +42,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	for line := range strings.Lines(string(output)) {
 		paths := strings.Fields(line)
 		layer, folder := locate(paths[0])
-		if layer < 0 && !slices.Contains([]string{"internal", "internal/testkit"}, strings.TrimPrefix(paths[0], module)) {
+		if layer < 0 && !slices.Contains([]string{"internal", "internal/testkit", "internal/testkit/servers"}, strings.TrimPrefix(paths[0], module)) {
 			t.Errorf("%s lies in no layer", paths[0])
 		}
 		for _, imported := range paths[1:] {

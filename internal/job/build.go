@@ -38,8 +38,8 @@ func (b *build) transform(ctx context.Context, options transform.Options, into *
 
 // summarize adds what concerns a walk as a whole.
 func summarize(settings config.Settings, found *cluster.Cluster, into *Result) {
-	if settings.Mode == config.Recursive {
-		into.Coverage = coverageOf(found)
+	if settings.Mode == config.Recursive || settings.Charts {
+		into.Coverage = coverageOf(settings, found)
 	}
 	into.Diagnostics = append(into.Diagnostics, found.Faults...).WithoutRepeats()
 }

@@ -3,6 +3,7 @@ package job
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
@@ -43,6 +44,8 @@ func Check(jobs []config.Settings) error {
 	return nil
 }
 
+var kubeVersion = regexp.MustCompile(`^v?\d+\.\d+(\.\d+)?([-+][\w.+-]*)?$`)
+
 func checkMode(settings config.Settings) error {
 	switch {
 	case !settings.Builds() && settings.KustomizationFile != "":
@@ -53,6 +56,8 @@ func checkMode(settings config.Settings) error {
 		return nil
 	case len(settings.Path) > 1, len(settings.Path) == 0 && settings.KustomizationFile == "", slices.Contains(settings.Path, tree.Stdin):
 		return errors.New("a build takes one folder, or --kustomization-file")
+	case settings.KubeVersion != "" && !kubeVersion.MatchString(settings.KubeVersion):
+		return fmt.Errorf("--kube-version: %q is not a version, such as 1.34", settings.KubeVersion)
 	case settings.Relink == "":
 		return nil
 	case settings.Mode != config.Recursive:

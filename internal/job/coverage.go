@@ -5,16 +5,25 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/output/report"
 )
 
-func coverageOf(found *cluster.Cluster) *report.Coverage {
+func coverageOf(settings config.Settings, found *cluster.Cluster) *report.Coverage {
 	coverage := &report.Coverage{Repository: found.Home}
+	releases := &report.HelmReleases{}
+	if settings.Charts {
+		coverage.HelmReleases = releases
+	}
 	for _, u := range found.Units {
 		switch {
+		case u.Release != nil:
+			releases.Rendered++
+		case u.IsRelease():
+			releases.NotRendered++
 		case u.Skipped:
 			coverage.NotFollowed++
-		case u.Built != nil && u.Folder != "":
+		case u.Built != nil && (u.Folder != "" || settings.Mode != config.Recursive):
 			coverage.KustomizationsBuilt++
 		}
 	}

@@ -11,8 +11,10 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/fetch"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
 
 // newWalker opens what the settings name. It returns nil after adding a fault.
@@ -52,6 +54,12 @@ func walkerFrom(request Request, first *cluster.Manifest, faults *fault.List) *c
 	}
 	within, _ := filepath.Rel(root, dir) // If it lies outside the root, the build says so.
 	walker.Dir = cmp.Or(filepath.ToSlash(within), "..")
+	if settings.Fetch {
+		walker.Fetcher = fetch.New(fetch.Options{Network: network.Options{Environ: request.Environ}, CacheDir: settings.CacheDir, Limits: settings.Limits})
+	}
+	if settings.Charts {
+		walker.Charts = &cluster.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions}
+	}
 	if settings.Relink != "" {
 		walker.Relink, _ = cluster.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
 	}
@@ -71,6 +79,9 @@ func newBuilder(request Request, base string) *kustomize.Builder {
 				omit = append(omit, file.Path)
 			}
 		}
+	}
+	if settings.CacheDir != "" {
+		omit = append(omit, settings.CacheDir)
 	}
 	for _, path := range omit {
 		builder.Omit = append(builder.Omit, tree.Resolve(path))

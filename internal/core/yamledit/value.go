@@ -46,6 +46,9 @@ func (d *Document) fromValue(value any) (*Node, error) {
 
 // JSON returns n as Kubernetes reads it. Tags are passed over.
 func (n *Node) JSON() json.RawMessage {
+	if n == nil {
+		return json.RawMessage("null")
+	}
 	var parts []string
 	switch n.Kind {
 	case Sequence:

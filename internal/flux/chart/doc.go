@@ -6,6 +6,3 @@
 // network or a cluster: the caller supplies what lies outside the chart.
 // A program that calls Render must pass Task to worker.Serve.
 package chart
-
-// Rule is the rule of a diagnostic about a chart that cannot be rendered, or a value that it refuses.
-const Rule = "chart"

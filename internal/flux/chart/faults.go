@@ -39,19 +39,19 @@ func (r *rendering) reportRefusal(refusal helm.Refusal) {
 			place = locate(refusal.Path)
 		}
 	}
-	r.faults.Error(place, Rule, r.Secrets.Redact(fmt.Sprintf("the chart %s refuses %s: %s", r.Chart.Name, valuePath(refusal.Path), refusal.Why)), fix)
+	r.faults.Error(place, rules.Chart, r.Secrets.Redact(fmt.Sprintf("the chart %s refuses %s: %s", r.Chart.Name, valuePath(refusal.Path), refusal.Why)), fix)
 }
 
 func (r *rendering) reportFailure(a answer) {
 	message := fmt.Sprintf("the chart %s cannot be rendered: %s", r.Chart.Name, strings.Join(strings.Fields(r.Secrets.Redact(a.Failure)), " "))
 	switch {
 	case a.IsWrongKubeVersion:
-		r.faults.Error(r.place(), Rule, message, "%s with the version of the cluster", advice.Pass("kube-version", ""))
+		r.faults.Error(r.place(), rules.Chart, message, "%s with the version of the cluster", advice.Pass("kube-version", ""))
 	case r.firstUnknown() != nil:
 		r.faults.Warn(r.Locate(r.firstUnknown()), rules.NotInGit,
 			"these values are not at hand, and without them "+message, "add the object to the input, or give the chart what it requires in spec.values")
 	default:
-		r.faults.Error(r.place(), Rule, message, "correct the release or the chart; if it asks for an API of the cluster, %s", advice.Pass("api-versions", ""))
+		r.faults.Error(r.place(), rules.Chart, message, "correct the release or the chart; if it asks for an API of the cluster, %s", advice.Pass("api-versions", ""))
 	}
 }
 

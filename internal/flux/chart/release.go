@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
@@ -60,7 +61,7 @@ func (r *rendering) readRelease() helm.Release {
 	for _, entry := range r.spec.Get("postRenderers").Items() {
 		var postRenderer helm.PostRenderer
 		if fields := entry.Get("kustomize"); fields != nil && json.Unmarshal(fields.JSON(), &postRenderer) != nil {
-			r.faults.Error(r.Locate(fields), Rule, "a field of this post-renderer has the wrong type", "write each patch as a string, and quote a tag that looks like a number")
+			r.faults.Error(r.Locate(fields), rules.Chart, "a field of this post-renderer has the wrong type", "write each patch as a string, and quote a tag that looks like a number")
 		}
 		release.PostRenderers = append(release.PostRenderers, postRenderer)
 	}
@@ -85,7 +86,7 @@ func (r *rendering) readValuesFrom(entry *yamledit.Node, namespace string) helm.
 	r.valuesFrom = append(r.valuesFrom, values)
 	if values.State == Missing && !isTrue(entry.Get("optional")) {
 		message := fmt.Sprintf("there is no %s %s/%s with the key %s", ref.Kind, ref.Namespace, ref.Name, ref.Key)
-		r.faults.Error(r.Locate(entry), Rule, r.Secrets.Redact(message), "add it, or make the entry optional")
+		r.faults.Error(r.Locate(entry), rules.Chart, r.Secrets.Redact(message), "add it, or make the entry optional")
 	}
 	from := helm.ValuesFrom{
 		TargetPath: textOf(entry.Get("targetPath")), Literal: isTrue(entry.Get("literal")),

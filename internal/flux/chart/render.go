@@ -3,6 +3,7 @@ package chart
 import (
 	"context"
 
+	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
@@ -66,7 +67,7 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 	})
 	if err != nil {
 		if !r.faults.Killed(r.place(), "the chart "+r.Chart.Name, err, r.Limits) {
-			r.faults.Error(r.place(), Rule, "the chart "+r.Chart.Name+" cannot be rendered: "+err.Error(), "run it again")
+			r.faults.Error(r.place(), rules.Chart, "the chart "+r.Chart.Name+" cannot be rendered: "+err.Error(), "run it again")
 		}
 		return nil, r.faults
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
@@ -25,12 +26,18 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 			switch child := w.tasks[o.key]; {
 			case child == nil:
 			case w.find(o.key) == o:
-				tasks = append(tasks, child)
-			case !bytes.Equal(o.Spec().JSON(), child.given.Spec().JSON()):
+				child.unit.Parent, tasks = t.unit, append(tasks, child)
+			case kindOf(o.Ref()) == kustomizationKind && !bytes.Equal(o.Spec().JSON(), child.given.Spec().JSON()):
 				t.unit.Faults.Error(o.Place(), rules.FluxKustomization,
 					fmt.Sprintf("%s/%s is also defined, differently, at %s", o.key.Namespace, o.key.Name, child.given.Place().Position()), "rename or remove one")
+			case !bytes.Equal(o.Spec().JSON(), child.given.Spec().JSON()) && (w.Charts != nil || kindOf(o.Ref()) != releaseKind):
+				t.unit.Faults.Warn(o.Place(), rules.Skipped, "this is skipped, since it is also defined, differently, at "+child.given.Place().Position(), "rename or remove one")
 			}
 		}
+	}
+	w.finish(ctx, tasks)
+	if ctx.Err() != nil {
+		cluster.Faults.Interrupted(ctx)
 	}
 	w.separateFolders(tasks)
 	w.checkDependencies(tasks)
@@ -40,6 +47,28 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 	w.checkPatterns(&cluster.Faults)
 	w.relink(tasks)
 	return cluster
+}
+
+// finish does the last work of each task, and puts the objects that it has changed into their parents' output.
+func (w *walk) finish(ctx context.Context, tasks []*task) {
+	var views []*view
+	for _, t := range tasks {
+		if _, ok := t.maker().(finisher); ok && t.last.Unit == t.unit {
+			views = append(views, t.last)
+		}
+	}
+	w.runAll(ctx, views, func(v *view) { v.task.maker().(finisher).finish(ctx, v) })
+	for _, t := range tasks {
+		if w.Charts == nil {
+			break
+		}
+		t.unit.edit(func(ref kube.Ref, text string) string {
+			if child := w.tasks[key{t.unit.Cluster, ref}]; child != nil && child.unit.changed != "" && child.unit.Parent.document(ref) == text {
+				return child.unit.changed
+			}
+			return text
+		})
+	}
 }
 
 // separateFolders gives a Kustomization of another cluster a folder of its own, if its name is taken.

@@ -111,7 +111,7 @@ func originOf(o *Object) string {
 	if o == nil || o.Spec("url").Text() == "" {
 		return ""
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(o.Spec("url").Text(), "/"), ".git") + " " + o.Spec("ref").String()
+	return strings.TrimSuffix(strings.TrimSuffix(o.Spec("url").Text(), "/"), ".git") + " " + string(o.Spec("ref").JSON())
 }
 
 // isHome takes the key of a source and its object, which may be nil.

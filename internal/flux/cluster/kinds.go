@@ -14,16 +14,25 @@ type maker interface {
 	make(ctx context.Context, v *view)
 }
 
+// finisher is a maker with work that gives nothing to others, and is done once, when all objects are known.
+type finisher interface {
+	finish(ctx context.Context, v *view)
+}
+
 // The kinds that the walk knows, each as a reference without a name.
 var (
-	kustomizationKind = kube.Ref{Group: kube.FluxKustomizationGroup, Kind: "Kustomization"}
-	gitKind           = kube.Ref{Group: sourceGroup, Kind: "GitRepository"}
-	generatorKind     = kube.Ref{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
-	resourceSetKind   = kube.Ref{Group: generate.OperatorGroup, Kind: "ResourceSet"}
-	providerKind      = kube.Ref{Group: generate.OperatorGroup, Kind: "ResourceSetInputProvider"}
-	instanceKind      = kube.Ref{Group: generate.OperatorGroup, Kind: "FluxInstance"}
-	transformKind     = kube.Ref{Group: "flux-transform.dev", Kind: "SourceTransform"}
-	artifactKind      = kube.Ref{Group: sourceGroup, Kind: "ExternalArtifact"}
+	kustomizationKind  = kube.Ref{Group: kube.FluxKustomizationGroup, Kind: "Kustomization"}
+	gitKind            = kube.Ref{Group: sourceGroup, Kind: "GitRepository"}
+	generatorKind      = kube.Ref{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"}
+	resourceSetKind    = kube.Ref{Group: generate.OperatorGroup, Kind: "ResourceSet"}
+	providerKind       = kube.Ref{Group: generate.OperatorGroup, Kind: "ResourceSetInputProvider"}
+	instanceKind       = kube.Ref{Group: generate.OperatorGroup, Kind: "FluxInstance"}
+	transformKind      = kube.Ref{Group: "flux-transform.dev", Kind: "SourceTransform"}
+	releaseKind        = kube.Ref{Group: "helm.toolkit.fluxcd.io", Kind: "HelmRelease"}
+	ociKind            = kube.Ref{Group: sourceGroup, Kind: "OCIRepository"}
+	helmRepositoryKind = kube.Ref{Group: sourceGroup, Kind: "HelmRepository"}
+	helmChartKind      = kube.Ref{Group: sourceGroup, Kind: "HelmChart"}
+	artifactKind       = kube.Ref{Group: sourceGroup, Kind: "ExternalArtifact"}
 )
 
 const sourceGroup = "source.toolkit.fluxcd.io"
@@ -34,6 +43,7 @@ var makers = map[kube.Ref]maker{
 	resourceSetKind:   resourceSetMaker{},
 	instanceKind:      instanceMaker{},
 	transformKind:     transformMaker{},
+	releaseKind:       releaseMaker{},
 }
 
 func kindOf(ref kube.Ref) kube.Ref { return kube.Ref{Group: ref.APIGroup(), Kind: ref.Kind} }

@@ -43,6 +43,8 @@ type Object struct {
 	// schemas is set for a CRD, and files for an artifact.
 	schemas func() *schema.Catalog
 	files   *source.Source
+	// types is set for what a release says of the objects that hold its values.
+	types transform.ValuesTypes
 }
 
 func refTo(object *yamledit.Node) kube.Ref { return kube.RefTo(object).Key().In(defaultNamespace) }

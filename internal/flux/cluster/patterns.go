@@ -1,11 +1,11 @@
 package cluster
 
 import (
-	"path"
 	"cmp"
 	"context"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -83,11 +83,11 @@ func (w *Walker) suppliedBase(url string) (best, rest string) {
 	return best, rest
 }
 
-// remoteBase finds a remote resource of a kustomization among the user's folders.
-func (w *Walker) remoteBase(_ context.Context, url string) (kustomize.Base, error) {
+// remoteBase finds a remote resource of a kustomization among the user's folders, or fetches it.
+func (w *Walker) remoteBase(ctx context.Context, url string) (kustomize.Base, error) {
 	pattern, rest := w.suppliedBase(url)
 	if pattern == "" {
-		return kustomize.Base{}, nil
+		return w.fetchBase(ctx, url)
 	}
 	w.used.Store(pattern, true)
 	return baseAt(w.Sources[pattern], rest)

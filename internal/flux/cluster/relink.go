@@ -46,12 +46,14 @@ func (w *walk) relink(tasks []*task) {
 		return
 	}
 	for _, t := range tasks {
-		t.unit.edit(func(ref kube.Ref) func(*yamledit.Node) {
+		t.unit.edit(func(ref kube.Ref, text string) string {
 			target := w.tasks[key{t.unit.Cluster, ref}]
 			if target == nil || target.unit.Built == nil {
-				return nil
+				return text
 			}
-			return func(object *yamledit.Node) { w.Relink.point(object.Get("spec"), target.unit) }
+			object := yamledit.Roots(text, yamledit.NoLimits())[0]
+			w.Relink.point(object.Get("spec"), target.unit)
+			return "---\n" + yamledit.Formatter{}.Format(object)
 		})
 	}
 }

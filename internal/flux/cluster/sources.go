@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -41,11 +40,10 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 		w.used.Store(pattern, true)
 	case w.isHome(k, o):
 		w.used.Store(ref, true)
-	case v.waits():
-		return nil
 	default:
-		v.skip(at, "its source is "+phrase(ref), "to build it, %s", advice.Pass("source", ref.Name+"=DIR"))
-		return nil
+		if dir = v.fetchSource(ctx, k, at); dir == "" {
+			return nil
+		}
 	}
 	// The spec of the source that is to carry the output says nothing about the input.
 	if o == nil || o.files != nil || w.Relink.names(ref) {

@@ -50,22 +50,28 @@ func (w *walk) replace(t *task, unit *Unit) {
 		was, isOpen := before[o.key]
 		if isOpen {
 			delete(before, o.key)
-			w.set(o.key, t, after[o.key])
+			if w.set(o.key, t, after[o.key]) {
+				w.wake(o.key)
+			}
 			w.refresh(o.key, was)
 		}
 	}
 }
 
 // set changes what a task gives under a name, and keeps the task's rank among those that give one.
-func (w *walk) set(k key, t *task, o *Object) {
+// It reports whether that is news.
+func (w *walk) set(k key, t *task, o *Object) bool {
 	switch i := slices.IndexFunc(w.objects[k], func(other *Object) bool { return other.owner == t }); {
 	case o == nil:
 		w.objects[k] = slices.Delete(w.objects[k], i, i+1)
 	case i < 0:
 		w.objects[k] = append(w.objects[k], o)
 	default:
+		isNews := w.objects[k][i].state != o.state
 		w.objects[k][i] = o
+		return isNews
 	}
+	return true
 }
 
 // refresh acts on a change of the object that counts for a name.
@@ -77,7 +83,6 @@ func (w *walk) refresh(k key, was *Object) {
 		if was == nil && kindOf(k.Ref) == providerKind && !slices.Contains(w.listed[all], k) {
 			w.listed[all] = append(w.listed[all], k)
 		}
-		w.wake(k)
 		w.wake(all)
 	}
 	switch {
@@ -90,6 +95,9 @@ func (w *walk) refresh(k key, was *Object) {
 	case t == nil:
 		w.tasks[k] = &task{object: o, given: o, parent: o.owner}
 		w.enqueue(w.tasks[k])
+		if kindOf(k.Ref) == releaseKind {
+			w.releases++
+		}
 	case o.state != t.given.state:
 		t.object, t.given, t.parent = o, o, o.owner
 		w.enqueue(t)
@@ -103,8 +111,8 @@ func (w *walk) admits(t *task, o *Object) bool {
 	if makers[kindOf(o.Ref())] == nil {
 		return true
 	}
-	if !w.Recursive {
-		return false
+	if isRelease := kindOf(o.Ref()) == releaseKind; isRelease || !w.Recursive { // A release makes nothing that could come back.
+		return isRelease
 	}
 	if w.root.object == nil && !t.unit.IsKustomization() && w.appliesStart(o) {
 		w.self = o
@@ -134,7 +142,7 @@ func (w *walk) admits(t *task, o *Object) bool {
 			return false
 		}
 	}
-	if w.tasks[o.key] == nil && len(w.tasks) >= maxTasks {
+	if w.tasks[o.key] == nil && len(w.tasks)-w.releases >= maxTasks {
 		t.unit.Faults.Error(o.Place(), rules.FluxKustomization, fmt.Sprintf("there are more than %d Kustomizations", maxTasks), "start from a deeper folder")
 		return false
 	}

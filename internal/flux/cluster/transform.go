@@ -33,6 +33,7 @@ func (v *view) chooseOptions() {
 		options.Seal, byDefault = false, byDefault || options.Seal || staysWithFlux
 		options.Schemas = v.schemas(options)
 	}
+	options.Values = v.valuesTypes(options)
 	v.Options = vars.WithSeal(options, byDefault)
 	vars.AddSecrets(&v.Secrets, options.Variables)
 }
@@ -95,6 +96,13 @@ func (v *view) transform(ctx context.Context) {
 	if v.Result.Err() == nil {
 		v.Output = v.Result.Files[0]
 		v.Output.Secret = v.Output.Secret || v.isSecret
+		v.documents = sync.OnceValue(func() map[kube.Ref]string {
+			byName := map[kube.Ref]string{}
+			for i, document := range yamledit.Split(string(v.Result.Files[0].Data)) {
+				byName[v.Names[i].Key().In(defaultNamespace)] = document.Text
+			}
+			return byName
+		})
 	} else if v.walk.Recursive {
 		// What can be known all the same is passed on, so that one run reports all faults.
 		lenient := v.Options
@@ -103,7 +111,7 @@ func (v *view) transform(ctx context.Context) {
 		isPending = v.Variables.Substitutes
 	}
 	for i, object := range objects {
-		if object != nil && v.walk.Recursive {
+		if object != nil && (v.walk.Recursive || v.walk.Charts != nil) {
 			v.giveBuilt(object, v.Built.Objects[i], isPending)
 		}
 	}
@@ -165,6 +173,9 @@ func (v *view) giveNotice() {
 // mirrorsItself reports whether the images that an object names are mirrored in the output of its own unit.
 func (v *view) mirrorsItself(object *yamledit.Node) bool {
 	k, spec := key{v.Cluster, refTo(object)}, object.Get("spec")
+	if kindOf(k.Ref) == releaseKind {
+		return v.walk.Charts != nil
+	}
 	if !v.walk.Recursive || kindOf(k.Ref) != kustomizationKind {
 		return false
 	}

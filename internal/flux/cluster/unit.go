@@ -10,6 +10,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/secret"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
@@ -19,6 +20,8 @@ import (
 type Unit struct {
 	// Object is nil for the folder.
 	Object *Object
+	// Parent is the unit that applies Object, or nil.
+	Parent *Unit
 	// Folder is "namespace/name" for a Kustomization.
 	Folder string
 	// Cluster names the cluster that it applies objects to. It is empty for the one that Flux runs in.
@@ -39,7 +42,14 @@ type Unit struct {
 	Output transform.Output
 	// Secrets has the secret values that may have gone into it.
 	Secrets secret.Values
+	// Release is what a HelmRelease runs. It is nil unless its chart was rendered.
+	Release *chart.Result
 
+	// chart is that of a HelmRelease, and changed its new text in the parent's output.
+	chart   loadedChart
+	changed string
+	// documents has the text of each object as it was transformed.
+	documents func() map[kube.Ref]string
 	// gives are its objects that matter to other units.
 	gives []*Object
 }
@@ -48,6 +58,9 @@ type Unit struct {
 func (u *Unit) IsKustomization() bool {
 	return u.Object == nil || kindOf(u.Object.Ref()) == kustomizationKind
 }
+
+// IsRelease reports whether the unit is a HelmRelease.
+func (u *Unit) IsRelease() bool { return u.Object != nil && kindOf(u.Object.Ref()) == releaseKind }
 
 // leavesWork reports whether Flux must still substitute in u's output.
 func (u *Unit) leavesWork() bool {
@@ -67,22 +80,22 @@ func folderOf(ref kube.Ref) (string, bool) {
 	return ref.Namespace + "/" + ref.Name, objectName.MatchString(ref.Namespace) && objectName.MatchString(ref.Name)
 }
 
-// edit changes those objects of the output for whose names editorFor returns a function.
-func (u *Unit) edit(editorFor func(kube.Ref) func(*yamledit.Node)) {
+// edit lets change replace the text of each object of the output, which it gets with its name.
+func (u *Unit) edit(change func(ref kube.Ref, text string) string) {
 	if len(u.Output.Data) == 0 {
 		return
 	}
 	var text strings.Builder
 	for i, document := range yamledit.Split(string(u.Output.Data)) {
-		if change := editorFor(u.Names[i].Key().In(defaultNamespace)); change != nil {
-			for _, object := range yamledit.Roots(document.Text, yamledit.NoLimits()) {
-				if !kube.IsEncrypted(object) {
-					change(object)
-					document.Text = "---\n" + yamledit.Formatter{}.Format(object)
-				}
-			}
-		}
-		text.WriteString(document.Text)
+		text.WriteString(change(u.Names[i].Key().In(defaultNamespace), document.Text))
 	}
 	u.Output.Data = []byte(text.String())
+}
+
+// document returns the text of an object of the output, or "".
+func (u *Unit) document(ref kube.Ref) string {
+	if u == nil || u.documents == nil {
+		return ""
+	}
+	return u.documents()[ref]
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/input/fetch"
 )
 
 // view is one run of a task: what it may learn of the cluster, and the unit that it fills in.
@@ -20,6 +21,8 @@ type view struct {
 	reads, lacks, promises []key
 	// isSecret is set if a secret value came with its object or its source.
 	isSecret bool
+	// fetched is the last source that was fetched for it.
+	fetched fetch.Artifact
 	// isPending is set if an input may hold a placeholder that Flux has yet to fill in.
 	isPending bool
 }

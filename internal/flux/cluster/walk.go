@@ -7,8 +7,10 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/input/fetch"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
 // Walker has the user's settings for walks. Walks with one Walker share its builds, and must not overlap.
@@ -26,6 +28,10 @@ type Walker struct {
 	Sources map[string]string
 	// Relink, if set, points the Kustomizations in the output at the output.
 	Relink *Relink
+	// Fetcher, if set, gets what is not at hand.
+	Fetcher *fetch.Fetcher
+	// Charts, if set, has each HelmRelease rendered.
+	Charts *Charts
 	// Render is for SourceTransforms.
 	Render Renderer
 	// Saved, if set, has objects as a cluster held them, which tell a ResourceSet its inputs.
@@ -35,8 +41,10 @@ type Walker struct {
 	// Progress, if set, is told of each task. Calls do not overlap.
 	Progress func(done, known int, name string)
 
-	checkouts memo[string, checkout]
-	builds    memo[buildKey, build]
+	checkouts  memo[string, checkout]
+	builds     memo[buildKey, build]
+	charts     memo[string, loadedChart]
+	chartTypes memo[string, *schema.Type]
 	// used has the keys of Sources that were of use, and the sources that were taken for this repository.
 	used sync.Map
 }
@@ -59,6 +67,8 @@ type walk struct {
 	home    home
 	root    *task
 	tasks   map[key]*task
+	// releases counts the tasks that were made for HelmReleases.
+	releases int
 	// objects has, for each name, what the tasks give under it; readers has who has asked for it.
 	objects map[key][]*Object
 	readers map[key][]*view
@@ -66,6 +76,8 @@ type walk struct {
 	listed map[key][]key
 	// ready may run. waiting lacks something that another task may yet give.
 	ready, waiting []*task
+	// apiVersions is what the CRDs of each cluster add to the capabilities of its charts.
+	apiVersions memo[string, []string]
 	// self is set once an operator makes a Kustomization that applies the starting folder. The walk starts again from that.
 	self *Object
 }
@@ -83,7 +95,7 @@ func (w *Walker) Walk(ctx context.Context, options transform.Options) *Cluster {
 // from takes the Kustomization to start with, or nil for the folder alone.
 func (w *walk) from(ctx context.Context, first *Object) {
 	w.tasks, w.objects, w.readers, w.self = map[key]*task{}, map[key][]*Object{}, map[key][]*view{}, nil
-	w.listed = map[key][]key{}
+	w.listed, w.releases = map[key][]key{}, 0
 	w.root, w.ready, w.waiting = &task{object: first}, nil, nil
 	if first != nil {
 		w.tasks[first.key] = w.root
@@ -99,7 +111,7 @@ func (w *walk) from(ctx context.Context, first *Object) {
 		if len(views) == 0 {
 			return
 		}
-		w.runAll(ctx, views)
+		w.runAll(ctx, views, func(v *view) { v.task.maker().make(ctx, v) })
 		// All reads are noted first, so that a task is woken by what another gave in the same round.
 		for _, v := range views {
 			w.noteReads(v)
@@ -111,7 +123,7 @@ func (w *walk) from(ctx context.Context, first *Object) {
 }
 
 // runAll runs tasks side by side. The objects do not change meanwhile, so no result depends on the timing.
-func (w *walk) runAll(ctx context.Context, views []*view) {
+func (w *walk) runAll(ctx context.Context, views []*view, step func(*view)) {
 	var mutex sync.Mutex
 	done := len(w.tasks) - len(views) - len(w.ready) - len(w.waiting)
 	work := func() {
@@ -127,12 +139,16 @@ func (w *walk) runAll(ctx context.Context, views []*view) {
 				w.Progress(max(0, done-1), len(w.tasks), phrase(v.Object.Ref()))
 			}
 			mutex.Unlock()
-			v.task.maker().make(ctx, v)
+			step(v)
 		}
 	}
 	var others sync.WaitGroup
-	// While a worker builds, this process can transform.
-	for range min(len(views)-1, w.Builder.Workers.Size()) {
+	// While a worker builds, this process can transform. A fetch only waits.
+	width := w.Builder.Workers.Size()
+	if w.Fetcher != nil {
+		width += fetchesAtOnce
+	}
+	for range min(len(views)-1, width) {
 		others.Go(work)
 	}
 	work()

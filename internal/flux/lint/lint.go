@@ -83,7 +83,7 @@ func (l *linter) compareAll(ctx context.Context, scalars []*yamledit.Node) {
 // meant transforms the build. Where that fails Flux does no better, so each
 // error is a finding, and the rest is transformed without its scalar.
 func (l *linter) meant(ctx context.Context) []*yamledit.Node {
-	options := transform.Options{Variables: l.Options.Variables, Schemas: l.Options.Schemas, Limits: l.Options.Limits, Always: true}
+	options := transform.Options{Variables: l.Options.Variables, Schemas: l.Options.Schemas, Values: l.Options.Values, Limits: l.Options.Limits, Always: true}
 	if l.Options.Undefined == transform.UndefinedEmpty {
 		options.Undefined = transform.UndefinedEmpty
 	}

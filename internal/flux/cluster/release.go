@@ -1,0 +1,190 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// Charts has the settings for rendering HelmReleases.
+type Charts struct {
+	KubeVersion string
+	APIVersions []string
+	// KeepsObjects keeps what each release renders, in Unit.Release.
+	KeepsObjects bool
+}
+
+// releaseMaker does what helm-controller does with a HelmRelease. What a chart makes is not followed further.
+type releaseMaker struct{}
+
+// make finds the chart, which types the release's values. Rendering waits until those are final.
+func (releaseMaker) make(ctx context.Context, v *view) {
+	var typ *schema.Type
+	switch release, unknown := v.Object.settled([]string{"chart"}, []string{"chartRef"}, []string{"valuesFrom"}, []string{"kubeConfig"}); {
+	case v.walk.Charts == nil:
+	case kube.IsEncrypted(release.Node):
+		v.skip(nil, "it is encrypted", "keep only the secret values in an encrypted Secret, and name that in valuesFrom")
+	case unknown != nil:
+		v.skip(release.Spec("chart"), "its chart or its valuesFrom depend on something that is not in Git", "pass the variable's value")
+	default:
+		v.Object, v.Cluster = release, targetOf(release)
+		if v.chart = v.findChart(ctx); v.chart.Chart != nil {
+			typ = v.walk.typeOf(ctx, v.chart)
+		}
+	}
+	v.giveTypes(typ)
+}
+
+// finish renders the release and moves its images. Without a render, they move as in any other object.
+func (releaseMaker) finish(ctx context.Context, v *view) {
+	w := v.walk
+	if w.Charts == nil {
+		return
+	}
+	v.Result = &transform.Result{}
+	text := v.Parent.document(v.Object.Ref())
+	// If the parent has failed, the values are not what the release would get.
+	if v.chart.Chart != nil && (text != "" || !v.Parent.IsKustomization()) {
+		v.render(ctx, text)
+	}
+	if v.Release == nil && text != "" {
+		v.changed = v.mirrorPlainly(ctx, text, v.Result)
+	}
+	for i, d := range v.Faults {
+		if d.Rule == rules.Skipped && w.options.Images.StrictImages {
+			v.Faults[i].Severity = transform.SeverityError
+		}
+	}
+}
+
+// render takes the release's text in its parent's output, which is empty if a template makes it.
+func (v *view) render(ctx context.Context, text string) {
+	w, options := v.walk, v.walk.options
+	release, unknown := v.Object.settled([]string{"values"}, []string{"postRenderers"})
+	request := chart.Request{
+		Chart: v.chart.Chart, Release: release.Node, Locate: release.locate, Lookup: v.lookUp, Secrets: v.Parent.Secrets,
+		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsObjects: w.Charts.KeepsObjects,
+		Images: options.Images, ListsOnly: options.ListImages || text == "", VersionFloats: v.chart.floats, Limits: options.Limits,
+	}
+	if w.Fetcher != nil {
+		request.FetchSchema = w.fetchSchema
+	}
+	if text == "" && !options.ListImages { // The images in the template have been mirrored.
+		mirrored := v.mirrorPlainly(ctx, yamledit.Formatter{}.Format(release.Node), &transform.Result{})
+		request.Release = cmp.Or(append(yamledit.Roots(mirrored, yamledit.NoLimits()), release.Node)...)
+	}
+	result, faults := chart.Render(ctx, w.Builder.Workers, request)
+	if result == nil && (unknown != nil || !faults.Failed()) && len(faults) > 0 {
+		v.skip(nil, "its chart does not render without values that are not in Git: "+faults[0].Message, "pass the variables' values, or keep the others in Git")
+		return
+	}
+	v.Release, v.Faults = result, append(v.Faults, faults...)
+	if result == nil {
+		return
+	}
+	for _, image := range result.Images {
+		if text == "" && !options.ListImages && image.Left == "" && options.Images.HasMirror() {
+			image.Mirror, image.Left = "", "a template makes the release, so its chart's images cannot be moved"
+			v.leave(image.Image)
+		}
+		v.Result.Images = append(v.Result.Images, image.Image)
+		if image.Left == "" && !request.ListsOnly {
+			v.Result.Changes = append(v.Result.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
+		}
+	}
+	if !result.Change.IsEmpty() && text != "" {
+		v.change(text, result.Change, unknown == nil)
+	}
+}
+
+func (v *view) leave(image transform.Image) {
+	report := v.Faults.Warn
+	if v.walk.options.Images.StrictImages {
+		report = v.Faults.Error
+	}
+	report(image.Place, rules.ImageLeft, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
+}
+
+// change rewrites the release, and keeps Flux from substituting in what a new post-renderer quotes of the chart's output.
+func (v *view) change(text string, change chart.Change, isFinal bool) {
+	rewritten, err := change.Rewrite(text)
+	if err != nil {
+		v.Faults.Error(v.Object.Place(), rules.UnsafeEdit, "cannot change the release: "+err.Error(), "")
+		return
+	}
+	release := yamledit.Roots(rewritten, yamledit.NoLimits())[0]
+	renderers := release.Get("spec", "postRenderers").Items()
+	added := renderers[len(yamledit.Roots(text, yamledit.NoLimits())[0].Get("spec", "postRenderers").Items()):]
+	if len(added) > 0 && holdsPlaceholder(added[0]) && isFinal && (v.Parent.Options.Seal || v.Parent.leavesWork()) {
+		if v.Object.isPending {
+			for n := range added[0].Scalars() {
+				n.SetString(strings.ReplaceAll(n.Value, "$", "$$"))
+			}
+		} else {
+			release.Add([]string{"metadata", "annotations", kube.SubstituteKey}, kube.Disabled)
+		}
+		rewritten = yamledit.Formatter{}.Format(release)
+	}
+	v.changed = "---\n" + rewritten
+}
+
+// mirrorPlainly returns the text of the release with the images mirrored that it names itself, and adds what it found to a result.
+func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.Result) string {
+	options := v.walk.options
+	if !options.Images.HasMirror() && !options.ListImages {
+		return text
+	}
+	plain := transform.Options{Images: options.Images, ListImages: options.ListImages, Limits: options.Limits}
+	result := fault.Transform(ctx, kustomize.AsFiles(text), plain)
+	byPath := map[string]*yamledit.Node{}
+	for n := range v.Object.Node.Scalars() {
+		byPath[n.Path(nil)] = n
+	}
+	isSecret := func(place transform.Place) bool {
+		return v.Object.holdsSecret(cmp.Or(byPath[place.Field].Parent(), v.Object.Node))
+	}
+	for _, image := range result.Images {
+		if isSecret(image.Place) {
+			image.Reference, image.Mirror, image.Secret = "", "", true
+		}
+		image.Place = v.Object.Place(byPath[image.Field])
+		into.Images = append(into.Images, image)
+		if image.Left == "" {
+			into.Changes = append(into.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
+		}
+	}
+	for _, d := range result.Diagnostics {
+		// That the chart may have more images has been said.
+		if d.Field != "" || d.Severity == transform.SeverityError {
+			d.Place, d.Source, d.Message = v.Object.Place(byPath[d.Field]), "", v.Parent.Secrets.Redact(d.Message)
+			into.Diagnostics = append(into.Diagnostics, d)
+		}
+	}
+	if result.Err() != nil {
+		return text
+	}
+	return string(result.Files[0].Data)
+}
+
+// capabilities returns the user's API versions, and those of the CRDs that the walk has found for a cluster.
+func (w *walk) capabilities(cluster string) []string {
+	return w.apiVersions.get(cluster, func() (versions []string) {
+		for k := range w.objects {
+			if o := w.find(k); o != nil && o.schemas != nil && k.cluster == cluster {
+				versions = append(versions, chart.ServedBy(o.Node)...)
+			}
+		}
+		slices.Sort(versions)
+		return append(versions, w.Charts.APIVersions...)
+	})
+}
