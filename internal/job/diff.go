@@ -59,8 +59,20 @@ func Diff(ctx context.Context, request DiffRequest) (*diff.Result, Results) {
 
 // observe works out a job's objects and images. It lays out and verifies nothing.
 func observe(ctx context.Context, request Request) *Result {
-	request.Settings.ListImages, request.Settings.OmitChanges, request.Settings.VerifyImages = true, false, false
-	result, _ := produce(ctx, request)
+	settings := &request.Settings
+	// With a mirror the images are listed anyway, and only to list them would leave releases as they were written.
+	settings.ListImages, settings.OmitChanges, settings.VerifyImages = !settings.Images.HasMirror(), false, false
+	if !settings.Charts {
+		result, _ := produce(ctx, request)
+		return result
+	}
+	result := &Result{Settings: *settings}
+	options := loadOptions(request, &result.Diagnostics)
+	if walker := newWalker(request, &result.Diagnostics); walker != nil {
+		walker.Charts.KeepsObjects = true
+		settle(ctx, request, options, &build{Request: request, walker: walker}, result)
+		result.Diagnostics = judge(*settings, result.Diagnostics, nil)
+	}
 	return result
 }
 
@@ -78,7 +90,9 @@ func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side dif
 		side.Notes = append(side.Notes, "The base has no "+filepath.ToSlash(r.Config)+", so it is built with the head's.")
 	}
 	for _, settings := range jobs {
-		at := r.placeOf(r.successorOf(settings, jobs))
+		successor := r.successorOf(settings, jobs)
+		// These say how far to look, which must be the same for both sides.
+		settings.Charts, settings.Fetch = successor.Charts && settings.Builds(), successor.Fetch
 		// Of an input that is new, all objects are added.
 		inputs := slices.DeleteFunc(manifestsIn(settings), func(path string) bool { return !exists(revision.inCommit(path)) })
 		if len(inputs) == 0 {
@@ -93,7 +107,7 @@ func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side dif
 			result.outputs[i].Name = filepath.ToSlash(revision.original(result.outputs[i].Name))
 		}
 		results, faults = append(results, result), append(faults, result.Diagnostics...)
-		addJob(&side, result, at)
+		addJob(&side, result, r.placeOf(successor))
 	}
 	if faults.Failed() {
 		side.Notes = append(side.Notes, failureNote("base", faults))

@@ -2,7 +2,6 @@ package job
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
@@ -40,11 +39,10 @@ func addJob(side *diff.Side, result *Result, at place) {
 	case isWhole:
 		side.Owners = append(side.Owners, at.unseen())
 	case result.Settings.Builds():
-		travel, homes := secretsTravel(result), homesOf(result.units)
 		for _, u := range result.units {
-			owner := ownerOf(u, at, failed[u], travel)
-			owner.Home = homes[u]
-			side.Owners = append(side.Owners, owner)
+			if !u.IsRelease() || result.Settings.Charts {
+				side.Owners = append(side.Owners, ownerOf(u, at, failed[u]))
+			}
 		}
 	default:
 		side.Owners = append(side.Owners, diff.Folders(at.target, renderedFiles(result, at.root))...)
@@ -78,82 +76,34 @@ func failedUnits(result *Result) (failed map[*cluster.Unit]bool, isWhole bool) {
 	return failed, isWhole || len(result.units) > 0 && failed[result.units[0]]
 }
 
-func ownerOf(u *cluster.Unit, at place, hasFailed, secretsTravel bool) diff.Owner {
+func ownerOf(u *cluster.Unit, at place, hasFailed bool) diff.Owner {
 	owner := at.owner()
+	owner.Cluster, owner.Objects, owner.HoldsSecret = u.Cluster, yamledit.Decode(u.Output.Data), u.Output.Secret
 	if o := u.Object; o != nil {
 		owner.Ref = o.Ref()
 		owner.Ref.APIVersion = kube.TypeOf(o.Node).APIVersion
 		owner.Prune = !u.IsKustomization() || o.Spec("prune").Text() == "true"
 		owner.DeletionPolicy, owner.Suspend = o.Spec("deletionPolicy").Text(), o.Spec("suspend").Text() == "true"
 	}
-	owner.Cluster = u.Cluster
+	if u.Parent != nil {
+		owner.Home = u.Parent.Cluster
+	}
+	if u.Result != nil {
+		owner.Images, owner.SecretFields = u.Result.Images, ownSecretFields(u)
+	}
 	switch {
-	case u.Skipped:
-		owner.Unseen = "it is not followed"
 	case hasFailed:
 		owner.Unseen = doesNotBuild
+	case u.Release != nil:
+		addRelease(&owner, u)
+	case u.IsRelease():
+		owner.Unseen = "its chart is not rendered"
+	case u.Skipped:
+		owner.Unseen = "it is not followed"
 	case owner.Ref.Kind == "ResourceSet":
-		owner.Partial = "of what it makes, only the contents of Kustomizations are compared"
-	}
-	owner.Objects, owner.HoldsSecret = yamledit.Decode(u.Output.Data), u.Output.Secret
-	if u.Result == nil {
-		return owner
-	}
-	owner.Images = u.Result.Images
-	if u.Object == nil || !secretsTravel {
-		owner.SecretFields = secretFields(u.Result.Changes)
+		owner.Partial = "of what it makes, only the contents of Kustomizations and releases are compared"
 	}
 	return owner
-}
-
-// homesOf returns the cluster that holds each unit's own object: that to which its parent applies it.
-func homesOf(units []*cluster.Unit) map[*cluster.Unit]string {
-	homes, appliedTo := map[*cluster.Unit]string{}, map[kube.Ref][]string{}
-	for _, u := range units { // Parents come first.
-		if u.Object != nil {
-			ref := u.Object.Ref()
-			unplaced := kube.Ref{Group: ref.Group, Kind: ref.Kind, Name: ref.Name}
-			if len(appliedTo[ref]) == 0 {
-				ref = unplaced
-			}
-			if clusters := appliedTo[ref]; len(clusters) > 0 {
-				homes[u], appliedTo[ref] = clusters[0], clusters[1:]
-			}
-		}
-		for _, name := range u.Names {
-			appliedTo[name.Key()] = append(appliedTo[name.Key()], u.Cluster)
-		}
-	}
-	return homes
-}
-
-// secretsTravel reports whether a secret went into what shapes another unit, such as the patches of a
-// Kustomization. It then reaches objects by no variable, and no change says where.
-func secretsTravel(result *Result) bool {
-	kinds := map[string]bool{"ResourceSetInputProvider": true}
-	for _, u := range result.units {
-		if u.Object == nil {
-			continue
-		}
-		kinds[u.Object.Ref().Kind] = true
-		// An artifact that another unit made may hold that unit's secrets.
-		if u.Object.Spec("sourceRef", "kind").Text() == "ExternalArtifact" && u.Output.Secret {
-			return true
-		}
-	}
-	return slices.ContainsFunc(result.Changes, func(change transform.Change) bool {
-		kind, _, _ := strings.Cut(change.Object, "/")
-		return change.Secret && kinds[kind] && !strings.HasPrefix(change.Field, "spec.postBuild.")
-	})
-}
-
-func secretFields(changes []transform.Change) (fields []string) {
-	for _, change := range changes {
-		if change.Secret {
-			fields = append(fields, change.Field)
-		}
-	}
-	return fields
 }
 
 func renderedFiles(result *Result, root string) (files []diff.File) {

@@ -126,7 +126,7 @@ added     Pod/p  in Kustomization/a, cluster edge`},
 			"changed   Pod/ns/p  in HelmRelease/r"},
 		"a generator's hash": {side(folder(objects("ConfigMap/c-2456789bcd"))), side(folder(objects("ConfigMap/c-fghkmt2456"))), "changed   ConfigMap/c-fghkmt2456  in root"},
 		"unseen in the head": {side(root, pod), side(with(folder(""), unseen)), ""},
-		"unseen in the base": {side(with(folder(""), unseen)), side(root, pod), ""},
+		"unseen in the base": {side(with(folder(""), unseen)), side(root, pod), "unmatched  Kustomization/a  in root\nunmatched  Pod/p  in Kustomization/a\n"},
 		"not listed":         {side(root, pod), side(root), ""},
 		"not YAML":           {side(pod), side(kustomization("a: [")), ""},
 	} {
