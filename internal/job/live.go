@@ -26,7 +26,7 @@ func settle(ctx context.Context, request Request, options transform.Options, p p
 	if request.Artifact != nil {
 		session.Cluster = request.Artifact.Cluster
 	}
-	given, before := options.Variables, slices.Clip(result.Diagnostics)
+	given, before := options.Variables, result.Diagnostics
 	options.Live, result.Live = session, session
 	for range maxPasses {
 		result.Diagnostics, result.Changes, result.Images = nil, nil, nil
@@ -35,10 +35,10 @@ func settle(ctx context.Context, request Request, options transform.Options, p p
 		p.transform(ctx, options, result)
 		again := session.Next(func() *live.Manifests { return manifestsOf(result.outputs) }, result.Diagnostics.Failed())
 		if cycle := session.FindCycle(); cycle != nil {
-			result.Diagnostics = append(before, cycleFault(cycle, result)...)
+			result.Diagnostics = slices.Concat(before, cycleFault(cycle, result))
 			return
 		}
-		result.Diagnostics = append(before, result.Diagnostics...)
+		result.Diagnostics = slices.Concat(before, result.Diagnostics)
 		if !again {
 			reportUnused(request.Settings, session, &result.Diagnostics)
 			reportWaiting(request, result)

@@ -28,9 +28,15 @@ func SeedProperties() {
 // Corpus returns a path in the folder of real repositories, or skips the test.
 func Corpus(t testing.TB, elements ...string) string {
 	t.Helper()
-	root := os.Getenv("FLUX_TRANSFORM_CORPUS")
+	return Folder(t, "FLUX_TRANSFORM_CORPUS", elements...)
+}
+
+// Folder returns a path in the folder that an environment variable names, or skips the test.
+func Folder(t testing.TB, variable string, elements ...string) string {
+	t.Helper()
+	root := os.Getenv(variable)
 	if root == "" {
-		t.Skip("FLUX_TRANSFORM_CORPUS is not set")
+		t.Skip(variable + " is not set")
 	}
 	return filepath.Join(append([]string{root}, elements...)...)
 }

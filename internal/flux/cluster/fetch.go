@@ -34,6 +34,8 @@ func (v *view) fetchable(k key, at *yamledit.Node, kinds ...kube.Ref) *Object {
 	switch {
 	case !canFetch:
 		v.skip(at, why, "to follow it, %s", supply)
+	case v.walk.Fetcher == nil && v.IsRelease(): // In the same words for all, so that they are shown as one.
+		v.skip(at, "its chart is not at hand", "to render it, %s, or %s with the name of its repository", advice.Pass("fetch", ""), advice.Option("source", "NAME=DIR"))
 	case v.walk.Fetcher == nil:
 		v.skip(at, why, "to follow it, %s or %s", advice.Pass("fetch", ""), advice.Option("source", k.Name+"=DIR"))
 	case o == nil || kube.IsEncrypted(o.Node):

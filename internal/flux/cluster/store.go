@@ -119,17 +119,16 @@ func (w *walk) admits(t *task, o *Object) bool {
 		return false
 	}
 	var chain []string
-	kustomizations, repeats := 0, 0
-	for ancestor := t; ancestor != nil && ancestor.object != nil; ancestor = ancestor.parent {
-		isSame, isKustomization := ancestor.object.key == o.key, kindOf(ancestor.object.Ref()) == kustomizationKind
-		if isSame && kustomizations == 0 { // It manages itself, as the one that bootstrap makes does.
+	repeats, shape := 0, shapeOf(o)
+	w.shapes[shape]++
+	mayRepeat := w.tasks[o.key] != nil || w.shapes[shape] > maxRepeats
+	for ancestor := t; mayRepeat && ancestor != nil && ancestor.object != nil; ancestor = ancestor.parent {
+		isSame := ancestor.object.key == o.key
+		if isSame && (ancestor == t || !t.unit.IsKustomization()) { // It manages itself, as the one from bootstrap or a FluxInstance does.
 			w.takeOwn(ancestor, t, o)
 			return false
 		}
-		if isKustomization {
-			kustomizations++
-		}
-		if isSame || isCopy(ancestor.object, o) {
+		if isSame || shapeOf(ancestor.object) == shape {
 			repeats++
 		}
 		if isSame || repeats == maxRepeats {
@@ -149,11 +148,6 @@ func (w *walk) admits(t *task, o *Object) bool {
 	return true
 }
 
-// isCopy reports whether two objects may be one under two names.
-func isCopy(a, b *Object) bool {
-	return a.key.Kind == b.key.Kind && a.Spec("path").Text() == b.Spec("path").Text() && a.Spec("sourceRef", "name").Text() == b.Spec("sourceRef", "name").Text()
-}
-
 // takeOwn has a task run again as the object that it has applied itself, as Flux would.
 func (w *walk) takeOwn(self, giver *task, o *Object) {
 	hasFailed := giver.unit.Result != nil && giver.unit.Result.Err() != nil
@@ -162,4 +156,11 @@ func (w *walk) takeOwn(self, giver *task, o *Object) {
 		self.object = o
 		w.enqueue(self)
 	}
+}
+
+// shape is alike for an object and a renamed copy of it.
+type shape struct{ kind, source, path string }
+
+func shapeOf(o *Object) shape {
+	return shape{o.key.Kind, o.Spec("sourceRef", "name").Text(), o.Spec("path").Text()}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -206,6 +207,9 @@ func (v *view) builtObject(object, before *yamledit.Node, isPending bool) *Objec
 	o := &Object{Node: object, isPending: isPending && kube.OptOutOf(before.Get("metadata"))&kube.NoSubstitution == 0}
 	o.locate = func(n *yamledit.Node) transform.Place {
 		written, _ := twin(n, before)
+		if written.Kind != yamledit.Scalar && written != before { // Only a scalar can be traced through a build.
+			written = cmp.Or(written.Key(), longestScalar(written))
+		}
 		if strings.Contains(written.Value, "\n") {
 			return built.Locate(written, 0)
 		}
@@ -217,4 +221,15 @@ func (v *view) builtObject(object, before *yamledit.Node, isPending bool) *Objec
 		return written.Value != n.Value && variables.namesSecret(written.Value) || hasInherited && inherited.In(n.Value)
 	}
 	return o
+}
+
+// longestScalar returns the part of a node that is likeliest to stand in only one place.
+func longestScalar(n *yamledit.Node) *yamledit.Node {
+	longest := n
+	for scalar := range n.Scalars() {
+		if len(scalar.Value) > len(longest.Value) {
+			longest = scalar
+		}
+	}
+	return longest
 }

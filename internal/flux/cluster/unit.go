@@ -70,7 +70,7 @@ func (u *Unit) leavesWork() bool {
 // skip notes that the unit is not followed.
 func (u *Unit) skip(at *yamledit.Node, why, fix string, terms ...advice.Term) {
 	u.Skipped = true
-	u.Faults.Warn(u.Object.Place(at), rules.Skipped, cmp.Or(u.Folder, phrase(u.Object.Ref()))+" is skipped, since "+why, fix, terms...)
+	u.Faults.Warn(u.Object.Place(at), rules.Skipped, cmp.Or(u.Folder, "this "+u.Object.key.Kind)+" is skipped, since "+why, fix, terms...)
 }
 
 var objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)

@@ -69,6 +69,8 @@ type walk struct {
 	tasks   map[key]*task
 	// releases counts the tasks that were made for HelmReleases.
 	releases int
+	// shapes counts the objects of each shape that were given.
+	shapes map[shape]int
 	// objects has, for each name, what the tasks give under it; readers has who has asked for it.
 	objects map[key][]*Object
 	readers map[key][]*view
@@ -95,7 +97,7 @@ func (w *Walker) Walk(ctx context.Context, options transform.Options) *Cluster {
 // from takes the Kustomization to start with, or nil for the folder alone.
 func (w *walk) from(ctx context.Context, first *Object) {
 	w.tasks, w.objects, w.readers, w.self = map[key]*task{}, map[key][]*Object{}, map[key][]*view{}, nil
-	w.listed, w.releases = map[key][]key{}, 0
+	w.listed, w.shapes, w.releases = map[key][]key{}, map[shape]int{}, 0
 	w.root, w.ready, w.waiting = &task{object: first}, nil, nil
 	if first != nil {
 		w.tasks[first.key] = w.root
