@@ -79,6 +79,9 @@ func (m *mirrorer) visitImage(site imagescan.Site) (images.Destination, bool) {
 		probe = imagescan.RegistryProbe
 	}
 	destination, err := m.mirror.Rewrite(site.Reference + probe)
+	if site.Form == imagescan.OverrideName && site.Left == nil && errors.Is(err, imageref.ErrInvalid) && m.extendPattern(site) {
+		return destination, false
+	}
 	isSettled := errors.Is(err, images.ErrSkipped) || errors.Is(err, images.ErrMirrored)
 	switch {
 	case site.Reference == "" && site.Left == optedOut:
@@ -95,7 +98,7 @@ func (m *mirrorer) visitImage(site imagescan.Site) (images.Destination, bool) {
 		site.Left = m.overrideStays(site, destination)
 	}
 	if site.Form != imagescan.OverrideName && !errors.Is(err, images.ErrMirrored) {
-		m.fates.note(site.Reference, site.Left == nil)
+		m.fates.note(site.Reference, site.Left == nil, m.isSecret(site))
 	}
 	m.recordImage(site, strings.TrimSuffix(destination.String(), probe))
 	return destination, site.Left == nil

@@ -23,6 +23,8 @@ type fate uint8
 const (
 	moved fate = 1 << iota
 	stayed
+	// concealed is set beside the others for a name that is secret.
+	concealed
 )
 
 func imageName(reference string) string {
@@ -35,11 +37,15 @@ func imageName(reference string) string {
 // fates are by the name of an image, without its version.
 type fates map[string]fate
 
-func (f fates) note(reference string, isMoved bool) {
+func (f fates) note(reference string, isMoved, isSecret bool) {
+	name := imageName(reference)
 	if isMoved {
-		f[imageName(reference)] |= moved
+		f[name] |= moved
 	} else {
-		f[imageName(reference)] |= stayed
+		f[name] |= stayed
+	}
+	if isSecret {
+		f[name] |= concealed
 	}
 }
 
@@ -64,7 +70,7 @@ func (m *mirrorer) overrideStays(site imagescan.Site, destination images.Destina
 	own := m.fates[name]
 	all := own | m.earlyFates[name]
 	switch {
-	case m.objectType.IsKustomizeFile():
+	case m.objectType.IsKustomizeFile(), m.objectType.Kind == imagescan.TransformerKind:
 		if all&moved == 0 && m.layout.HasRemote(m.fileName) {
 			return elsewhere
 		}
@@ -76,7 +82,7 @@ func (m *mirrorer) overrideStays(site imagescan.Site, destination images.Destina
 		return elsewhere
 	}
 
-	if all == stayed {
+	if all&^concealed == stayed {
 		return &imagescan.Reason{Why: "the images that it selects were left"}
 	}
 	if all&stayed != 0 || m.layout.HasRemote(m.fileName) {
@@ -85,6 +91,37 @@ func (m *mirrorer) overrideStays(site imagescan.Site, destination images.Destina
 			"add a second entry with the old name, or use %s", advice.Command("build", ""))
 	}
 	return nil
+}
+
+// extendPattern takes a name that is a regular expression, and so has no mirror name. It adds
+// the new names of the references that it selected, and reports whether there were any.
+func (m *mirrorer) extendPattern(site imagescan.Site) bool {
+	before := site.Node.Value
+	pattern, err := regexp.Compile("^" + before + "$")
+	if err != nil || m.isSecret(site) {
+		return false
+	}
+	var names []string
+	for _, known := range []fates{m.fates, m.earlyFates} {
+		for name, fate := range known {
+			if fate&moved == 0 || fate&concealed != 0 || !pattern.MatchString(name) {
+				continue
+			}
+			destination, err := m.mirror.Rewrite(name)
+			if err == nil && !pattern.MatchString(destination.String()) {
+				names = append(names, regexp.QuoteMeta(destination.String()))
+			}
+		}
+	}
+	if names == nil {
+		return false
+	}
+	slices.Sort(names)
+	after, place := "("+before+"|"+strings.Join(slices.Compact(names), "|")+")", m.place(site.Node)
+	site.Node.SetString(after)
+	m.images = append(m.images, Image{Place: place, Reference: before, Mirror: after, Partial: true, Selector: true})
+	m.note(Change{Place: place, Rule: ruleImage, Before: before, After: after})
+	return true
 }
 
 // foldersOf returns what a spec.path could call the files' folders. The repository's root is not known,

@@ -69,7 +69,7 @@ func (f *file) divide() {
 }
 
 func mayBeKustomization(text string) bool {
-	return strings.Contains(text, kube.KustomizeGroup+"/") ||
+	return strings.Contains(text, kube.KustomizeGroup+"/") || strings.Contains(text, imagescan.TransformerKind) ||
 		strings.Contains(text, kube.FluxKustomizationGroup+"/v") && strings.Contains(text, "images")
 }
 

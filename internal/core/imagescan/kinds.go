@@ -10,6 +10,7 @@ const (
 	isImage role = iota + 1
 	isRegistry
 	isHelmValues
+	// isOverrides is a list of entries like those of images:, or one such entry.
 	isOverrides
 	// isOverrideStrings is a list of NAME=REFERENCE, or of a reference that is both.
 	isOverrideStrings
@@ -35,6 +36,7 @@ var kindRules = []Rule{
 	rule("admissionregistration.k8s.io", "ValidatingAdmissionPolicy", "spec", isLeft, policy),
 
 	rule(kube.KustomizeGroup, "*", "images", isOverrides, nil),
+	rule("", TransformerKind, "imageTag", isOverrides, nil),
 	rule(kube.KustomizeGroup, "*", "configMapGenerator.literals", isVariables, nil),
 	rule(kube.KustomizeGroup, "*", "secretGenerator", isLeft, nil),
 	rule(kube.KustomizeGroup, "*", "resources", isLeft, nil),

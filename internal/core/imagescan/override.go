@@ -7,6 +7,9 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
+// TransformerKind is the kind of kustomize's plugin that holds one entry of images:.
+const TransformerKind = "ImageTagTransformer"
+
 // override handles an entry of kustomize's images:. Whether its name moves is
 // the caller's decision, since that depends on the manifests that it selects.
 func (s *Scanner) override(entry *yamledit.Node) {

@@ -142,6 +142,9 @@ func (s *Scanner) enter(outer place, key string, value, siblings *yamledit.Node)
 			return p, false
 		case isOverrides:
 			p.object.overrides = append(p.object.overrides, value.Items()...)
+			if value.Is(yamledit.Mapping) {
+				p.object.overrides = append(p.object.overrides, value)
+			}
 			return p, false
 		case isLeft:
 			p.left = r.reason
