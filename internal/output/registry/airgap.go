@@ -1,0 +1,85 @@
+package registry
+
+import (
+	"context"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/output/registry/network"
+)
+
+// Save is Copy into the OCI layout in dir, which it makes or adds to. The layout records each source as it is given.
+// An outcome's Destination is empty. The error is about the folder as a whole.
+func (c *Client) Save(ctx context.Context, sources []string, dir string, options CopyOptions) ([]Outcome, error) {
+	l, unlock, err := createLayout(ctx, dir, c.options)
+	if err != nil {
+		return nil, network.About(dir, err)
+	}
+	defer unlock()
+	pairs := make([]Pair, len(sources))
+	for i, source := range sources {
+		pairs[i] = Pair{source, source}
+	}
+	tasks := plan(pairs)
+	var expected []string
+	for _, t := range tasks {
+		t.Destination = ""
+		expected = append(expected, t.Source)
+	}
+	if err := l.expect(expected); err != nil {
+		return nil, network.About(dir, err)
+	}
+	return c.run(ctx, tasks, options, func(t *transfer) (err error) {
+		t.to = layoutStore{l, t.source.Name}
+		if t.from, err = c.Repository(t.source, false); err != nil {
+			return err
+		}
+		root, err := t.from.Resolve(ctx, t.source.version())
+		if err != nil {
+			return err
+		}
+		if err := t.copy(ctx, root); err != nil {
+			return err
+		}
+		return network.About(dir, l.add(root, sourceAnnotation, t.Source))
+	}), nil
+}
+
+// Load is Copy from the layout that Save wrote in dir. The function gives the destination of a source as Save was given
+// it; an empty one leaves that source out. A source that the last Save did not finish fails as NotFound. Outcomes are
+// sorted by source. The error is about the folder as a whole.
+func (c *Client) Load(ctx context.Context, dir string, destination func(source string) (string, error), options CopyOptions) ([]Outcome, error) {
+	l, err := openLayout(dir, c.options)
+	if err != nil {
+		return nil, network.About(dir, err)
+	}
+	sources := l.sources()
+	if len(sources) == 0 {
+		return nil, network.About(dir, network.Errorf(network.NotFound, "nothing was saved in this layout"))
+	}
+	var pairs []Pair
+	unmapped := map[string]error{}
+	for _, source := range sources {
+		mapped, err := destination(source)
+		if err != nil {
+			mapped, unmapped[source] = "", network.About(source, err)
+		}
+		pairs = append(pairs, Pair{source, mapped})
+	}
+	tasks := plan(slices.DeleteFunc(pairs, func(p Pair) bool { return p.Destination == "" && unmapped[p.Source] == nil }))
+	for _, t := range tasks {
+		if err := unmapped[t.Source]; err != nil {
+			t.err = err
+		}
+	}
+	return c.run(ctx, tasks, options, func(t *transfer) (err error) {
+		roots := l.entries(sourceAnnotation, t.Source)
+		if len(roots) == 0 {
+			return network.About(t.Source, network.Errorf(network.NotFound, "saving it in %s failed or was interrupted", dir))
+		}
+		t.from = layoutStore{l, t.source.Name}
+		if t.to, err = c.Repository(t.destination, false); err != nil {
+			return err
+		}
+		return t.copy(ctx, roots[0])
+	}), nil
+}

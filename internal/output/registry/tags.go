@@ -1,0 +1,67 @@
+package registry
+
+import (
+	"context"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/flux-transform/flux-transform/internal/output/registry/network"
+)
+
+// copyTagged copies a manifest and tags it. It fails before it copies if the tag is taken.
+func (t *transfer) copyTagged(ctx context.Context, d v1.Descriptor, tag string) error {
+	done, err := t.checkTag(ctx, d, tag)
+	refused := network.KindOf(err) == network.NotAllowed
+	if done || err != nil && !refused {
+		return err
+	}
+	if err := t.copyManifest(ctx, d); err != nil {
+		return err
+	}
+	if refused { // The repository exists by now, which the token at hand does not know.
+		if err := t.to.connect(); err != nil {
+			return err
+		}
+	}
+	// The copy may have taken minutes, and no tag is written unseen.
+	if done, err = t.checkTag(ctx, d, tag); done || err != nil {
+		return err
+	}
+	m, err := t.read(ctx, t.to, d)
+	if err != nil {
+		return err
+	}
+	return t.put(ctx, m, tag)
+}
+
+// checkTag reports whether the tag stands for d already, and fails if it may not be made to.
+func (t *transfer) checkTag(ctx context.Context, d v1.Descriptor, tag string) (done bool, err error) {
+	there, err := t.find(ctx, t.to, tag)
+	switch {
+	case there == nil:
+		return false, err
+	case there.Digest == d.Digest:
+		return true, nil
+	case t.MoveTags:
+		return false, nil
+	}
+	return false, network.About(t.to.String()+":"+tag, network.Errorf(network.TagTaken, "it is %s, and the source is %s", there.Digest, d.Digest))
+}
+
+// copyPinned copies to name:tag@digest. It sets the tag where it can, since registries clean up what has none.
+func (t *transfer) copyPinned(ctx context.Context, d v1.Descriptor) error {
+	if t.yieldsTag {
+		if err := t.copyManifest(ctx, d); err != nil {
+			return err
+		}
+		there, err := t.find(ctx, t.to, t.destination.Tag)
+		t.outcome.TagLeft = there == nil || there.Digest != d.Digest
+		return err
+	}
+	err := t.copyTagged(ctx, d, t.destination.Tag)
+	if network.KindOf(err) != network.TagTaken {
+		return err
+	}
+	t.outcome.TagLeft = true
+	return t.copyManifest(ctx, d)
+}
