@@ -1,0 +1,91 @@
+package fetch
+
+import (
+	"archive/tar"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/flux-transform/flux-transform/internal/output/registry/network"
+)
+
+// walkArchive calls visit for each regular file of a tar.gz, within the limits. Links are skipped, as Flux skips them.
+func (f *Fetcher) walkArchive(path string, visit func(name string, content io.Reader) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	if err != nil {
+		return notArchive(err)
+	}
+	archive, budget := tar.NewReader(unzipped), budget{limits: f.options.Limits}
+	for others := 0; ; {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return notArchive(err)
+		}
+		regular := header.Typeflag != tar.TypeXGlobalHeader && header.FileInfo().Mode().IsRegular()
+		if !regular && header.Size == 0 && others < budget.limits.Files {
+			others++ // Folders are no files, but there may not be any number of them.
+			continue
+		}
+		if err := budget.add(header.Name, header.Size); err != nil {
+			return err
+		}
+		if !regular {
+			continue
+		}
+		if !filepath.IsLocal(header.Name) {
+			return network.Errorf(network.Invalid, "the archive's file %q lies outside it", header.Name)
+		}
+		if err := visit(header.Name, archive); err != nil {
+			return err
+		}
+	}
+}
+
+func notArchive(err error) error {
+	return network.Errorf(network.Invalid, "it is no tar.gz archive: %v", err)
+}
+
+// checkArchive holds an archive to the limits, and what it would unpack to.
+func (f *Fetcher) checkArchive(path string) error {
+	if err := f.checkFiles(path); err != nil {
+		return err
+	}
+	return f.walkArchive(path, func(string, io.Reader) error { return nil })
+}
+
+// checkCopiedLayer is checkArchive for a layer that need not be an archive.
+func (f *Fetcher) checkCopiedLayer(path string) error {
+	if err := f.checkArchive(path); network.KindOf(err) != network.Invalid {
+		return err
+	}
+	return nil
+}
+
+func (f *Fetcher) extract(archive, dir string) error {
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	return f.walkArchive(archive, func(name string, content io.Reader) error {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, content)
+		return cmp.Or(err, file.Close())
+	})
+}

@@ -1,0 +1,120 @@
+package fetch_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/flux-transform/flux-transform/internal/input/fetch"
+	"github.com/flux-transform/flux-transform/internal/output/registry/network"
+	"github.com/flux-transform/flux-transform/internal/testkit/servers"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+func TestWhatIsAskedTwiceIsFetchedOnce(t *testing.T) {
+	helm := servers.NewHelm(t, open)
+	for i := range 6 {
+		helm.Add(fmt.Sprint("web", i), "1.0.0", servers.Chart(t, fmt.Sprint("web", i), "1.0.0", nil))
+	}
+	var running, most, ended int
+	o := options(t)
+	o.Network.Parallel = 2
+	o.Progress = func(event fetch.Event) {
+		if event.Done {
+			running, ended = running-1, ended+1
+		} else {
+			running++
+		}
+		most = max(most, running)
+	}
+	f := fetch.New(o)
+	var group sync.WaitGroup
+	for i := range 36 {
+		group.Go(func() {
+			got(f.Chart(t.Context(), fetch.Chart{Repository: helm.URL, Name: fmt.Sprint("web", i%6), Version: []string{"*", "1.x"}[i/18]})).is(t, "1.0.0", false)
+		})
+	}
+	group.Wait()
+	if requests := helm.TakeRequests(); len(requests) != 7 || most > 2 || ended != 12 {
+		t.Errorf("%d fetches, %d at once, made %v", ended, most, requests)
+	}
+}
+
+func TestACancelledFetchIsNotRemembered(t *testing.T) {
+	helm := servers.NewHelm(t, open)
+	helm.Add("web", "1.0.0", servers.Chart(t, "web", "1.0.0", nil))
+	f, spec := fetch.New(options(t)), fetch.Chart{Repository: helm.URL, Name: "web"}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := f.Chart(ctx, spec); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	got(f.Chart(t.Context(), spec)).is(t, "1.0.0", false)
+}
+
+func TestTheCacheIsSharedMovedAndDamaged(t *testing.T) {
+	server, want := servers.NewRegistry(t, open), files{"a": "1", "b/c": "2"}
+	server.PushArtifact("app:1.0.0", fluxLayer(t, want))
+	o, spec := options(t), fetch.OCIRepository{URL: "oci://" + server.Host + "/app", Tag: "1.0.0"}
+	run := func() result { return got(fetch.New(o).OCI(t.Context(), spec)) }
+	for _, damage := range []func(dir string) error{
+		func(string) error { return os.RemoveAll(o.CacheDir) },
+		func(dir string) error { return os.Remove(filepath.Join(dir, "b", "c")) },
+		func(dir string) error { return os.WriteFile(filepath.Join(dir, "a"), []byte("2"), 0o600) },
+	} {
+		check(t, damage(run().hasFiles(t, want).Dir))
+		results := make([]result, 8)
+		var group sync.WaitGroup
+		for i := range results {
+			group.Go(func() { results[i] = run() })
+		}
+		group.Wait()
+		for _, r := range results {
+			r.hasFiles(t, want)
+		}
+	}
+	server.Stop()
+	moved := filepath.Join(t.TempDir(), "moved")
+	check(t, os.Rename(o.CacheDir, moved))
+	o.CacheDir = moved
+	run().hasFiles(t, want)
+}
+
+func TestLimitsHoldWithAndWithoutTheCache(t *testing.T) {
+	content := files{"a": strings.Repeat("a", 5000), "b": strings.Repeat("b", 5000), "c": ""}
+	helm, registry, repo := servers.NewHelm(t, open), servers.NewRegistry(t, open), servers.NewGit(t, open).Create("org/app")
+	helm.Add("web", "1.0.0", servers.Archive(t, content))
+	digest, commit := registry.PushArtifact("app:1", fluxLayer(t, content)), repo.Commit(content)
+	all := func(o fetch.Options) []result {
+		f, url := fetch.New(o), "oci://"+registry.Host+"/app"
+		return []result{
+			got(f.Chart(t.Context(), fetch.Chart{Repository: helm.URL, Name: "web", Version: "1.0.0"})),
+			got(f.OCI(t.Context(), fetch.OCIRepository{URL: url, Digest: digest})),
+			got(f.OCI(t.Context(), fetch.OCIRepository{URL: url, Digest: digest, CopyLayer: true})),
+			got(f.Git(t.Context(), fetch.GitRepository{URL: repo.URL, Commit: commit})),
+		}
+	}
+	warm := options(t)
+	warm.Limits = transform.Limits{FileBytes: 5000, Files: 3, TreeBytes: 10000}
+	for _, r := range all(warm) {
+		check(t, r.err)
+	}
+	for name, limits := range map[string]transform.Limits{"fileBytes": {FileBytes: 4999}, "files": {Files: 2}, "treeBytes": {TreeBytes: 9999}} {
+		for _, o := range []fetch.Options{options(t), warm} {
+			o.Limits = limits
+			for _, r := range all(o) {
+				r.fails(t, network.PastLimit)
+				if failure, _ := errors.AsType[*network.Error](r.err); failure.Limit != name {
+					t.Errorf("got the limit %s, want %s", failure.Limit, name)
+				}
+			}
+		}
+	}
+	warm.Limits = transform.Limits{FileBytes: 10}
+	got(fetch.New(warm).File(t.Context(), helm.URL+"/index.yaml")).fails(t, network.PastLimit)
+}

@@ -1,0 +1,58 @@
+package fetch
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// seal records the hash of an entry's content. Programs that clean caches delete single files, and the objects in a
+// file that is missing would be pruned.
+func seal(entry string) error {
+	sum, err := hashContent(entry)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(entry, "seal"), []byte(sum), 0o600)
+}
+
+func isSealed(entry string) bool {
+	want, err := os.ReadFile(filepath.Join(entry, "seal"))
+	if err != nil {
+		return false
+	}
+	sum, err := hashContent(entry)
+	return err == nil && sum == string(want)
+}
+
+func hashContent(entry string) (string, error) {
+	hash := sha256.New()
+	err := filepath.WalkDir(filepath.Join(entry, "content"), func(path string, file fs.DirEntry, err error) error {
+		if err != nil || file.IsDir() {
+			return err
+		}
+		describe := hashFile
+		if !file.Type().IsRegular() {
+			describe = os.Readlink
+		}
+		description, err := describe(path)
+		fmt.Fprintf(hash, "%q %q\n", filepath.ToSlash(path[len(entry):]), description)
+		return err
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}
+
+// hashFile returns a file's digest, as sha256:….
+func hashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil)), err
+}
