@@ -2,6 +2,8 @@ package transform
 
 import (
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/advice"

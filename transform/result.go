@@ -87,6 +87,9 @@ type Image struct {
 	// Selector is set for the name by which an entry of kustomize's images: selects references.
 	Selector bool `json:"selector,omitempty"`
 	Secret   bool `json:"secret,omitempty"`
+	// Kustomization and Release name what pulls it, as NAMESPACE/NAME. Only the inventory of a build has them.
+	Kustomization string `json:"kustomization,omitempty"`
+	Release       string `json:"release,omitempty"`
 }
 
 // Severity says whether a diagnostic fails the run.

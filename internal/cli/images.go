@@ -3,73 +3,102 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/job"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/internal/output/report"
 )
 
 func (a *App) imagesCommand() *cobra.Command {
-	call := &call{app: a}
+	call := &inventoryCall{call: call{app: a}}
 	var pairs bool
 	command := &cobra.Command{
 		Use:   "images [PATH...]",
 		Short: "List each image reference, its place and its mirror name",
 		Long: `List each image reference, its place and its mirror name, or why it is left.
 
-It reads the same input as render, and writes no manifests.`,
+It reads the same input as render or, with --build or --recursive, as build, and
+writes no manifests.`,
 		Example: `  flux-transform images apps
-  flux-transform images apps --registry registry.example.com --format json
-  flux-transform images apps --registry registry.example.com --pairs | xargs -n2 crane copy`,
+  flux-transform images --recursive clusters/prod --charts --oci-sources --format json
+  flux-transform images apps --registry registry.example.com --pairs`,
 		RunE: func(command *cobra.Command, paths []string) error {
-			jobs, err := call.jobsFor(config.Render, paths)
-			if err == nil {
-				jobs, err = call.withFlags(jobs)
-			}
+			jobs, err := call.jobs(paths)
 			if err != nil {
 				return err
 			}
 			return call.listImages(command.Context(), jobs, pairs)
 		},
 	}
-	call.addFlags(command, config.VariableOptions, config.ImageOptions, config.InputOptions, config.LimitOptions)
+	call.addInputFlags(command)
 	command.Flags().BoolVar(&pairs, "pairs", false, `print one "source destination" for each image to copy`)
 	return command
 }
 
-func (c *call) listImages(ctx context.Context, jobs []config.Settings, pairs bool) error {
-	var found report.Report
-	for _, settings := range jobs {
-		if pairs && !settings.Images.HasMirror() {
-			return errors.New("--pairs needs a destination: pass --registry or --mirror")
+// inventoryCall is a call that reads the input of render or of build, and writes no manifests.
+type inventoryCall struct {
+	call
+	builds bool
+}
+
+func (c *inventoryCall) addInputFlags(command *cobra.Command) {
+	c.addFlags(command, config.VariableOptions, config.ImageOptions, config.InputOptions, config.BuildOptions,
+		config.ClusterOptions, config.ReportOptions, config.LimitOptions)
+	c.flags.BoolVar(&c.builds, "build", false, "run kustomize first, as build does")
+	setGroup(c.flags.Lookup("build"), config.BuildOptions)
+}
+
+// jobs are builds if an option needs that.
+func (c *inventoryCall) jobs(paths []string) ([]config.Settings, error) {
+	mode := config.Render
+	if c.builds || slices.ContainsFunc([]string{"recursive", "kustomization-file"}, c.flags.Changed) {
+		mode = config.Build
+	}
+	jobs, err := c.jobsFor(mode, paths)
+	if err != nil {
+		return nil, err
+	}
+	for i, settings := range jobs {
+		assigned, _ := settings.With(c.assignments) // withFlags reports a wrong value.
+		if !settings.Builds() && (mode == config.Build || assigned.Charts) {
+			jobs[i].Mode = config.Build
 		}
-		o := job.ListImages(ctx, job.Request{Host: c.app.host(), Settings: settings})
-		found.Diagnostics, found.Images = append(found.Diagnostics, o.Diagnostics...), append(found.Images, o.Images...)
+		// The config file asks for that before output is written, and the mirror is filled before then.
+		jobs[i].VerifyImages = false
+	}
+	return c.withFlags(jobs)
+}
+
+func lacksMirror(settings config.Settings) bool { return !settings.Images.HasMirror() }
+
+func (c *inventoryCall) listImages(ctx context.Context, jobs []config.Settings, pairs bool) error {
+	if pairs && slices.ContainsFunc(jobs, lacksMirror) {
+		return errors.New("--pairs needs a destination: pass --registry or --mirror")
+	}
+	var results job.Results
+	for _, settings := range jobs {
+		results = append(results, job.ListImages(ctx, job.Request{Host: c.app.host(), Settings: settings}, pairs))
 	}
 	c.app.progress.clear()
+	found := results.Report(true)
+	found.Changes = nil
 	if c.format == "json" && !pairs {
 		return c.report(found, c.app.Stdout)
 	}
 
-	write, faults := report.ImageTable, fault.List(found.Diagnostics)
+	write := report.ImageTable
 	if pairs {
 		write = report.ImagePairs
-		for _, image := range found.Images {
-			if image.Left == "" && (image.Partial || image.Secret) && !image.Selector {
-				faults.Warn(image.Place, rules.ImageNotListed, "this is mirrored and has no pair, since its full name is not in the YAML or is secret",
-					"copy the images that it stands for by their full names")
-			}
-		}
 	}
 	// A script that copies the pairs must not get some of them.
-	if !pairs || !faults.Failed() {
+	if !pairs || !results.Failed() {
 		if err := write(c.app.Stdout, found.Images); err != nil {
 			return outputError{err}
 		}
 	}
-	return c.report(report.Report{Diagnostics: faults}, c.app.Stderr)
+	found.Images = nil
+	return c.report(found, c.app.Stderr)
 }

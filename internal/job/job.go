@@ -12,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/secret"
 	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/proof"
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
@@ -68,13 +69,21 @@ type Result struct {
 type producer interface {
 	// transform adds to a result. It is called again for each round of live values.
 	transform(ctx context.Context, options transform.Options, into *Result)
+	// prove compares the last transform with what a build would give.
+	prove(context.Context) proof.Outcome
 	// layOut returns the files for the last transform, and the folders whose old files stay.
 	layOut(*Result) (files []outdir.File, keep []string)
 }
 
 // Run renders or builds, as the settings say.
 func Run(ctx context.Context, request Request) *Result {
+	if request.Settings.VerifyImages && request.Settings.Images.OCISources {
+		request.Settings.OmitChanges = false // They tell a chart whose name is secret.
+	}
 	result, p := produce(ctx, request)
+	if !result.Diagnostics.Failed() {
+		vouch(ctx, request, p, result)
+	}
 	if result.Diagnostics.Failed() {
 		return result
 	}
@@ -90,13 +99,6 @@ func Run(ctx context.Context, request Request) *Result {
 	default:
 		plan(ctx, request, files, keep, result)
 	}
-	return result
-}
-
-// ListImages finds the images of a job's input. It has no output.
-func ListImages(ctx context.Context, request Request) *Result {
-	request.Settings.Output, request.Settings.ListImages = "", true
-	result, _ := produce(ctx, request)
 	return result
 }
 

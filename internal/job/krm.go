@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -18,6 +19,9 @@ func Function(ctx context.Context, host Host, flags []config.Assignment) (*Resul
 	settings, err := config.Settings{}.With(flags)
 	if err != nil {
 		return nil, err
+	}
+	if settings.VerifyImages {
+		return nil, errors.New("--verify-images needs the network, which a KRM function does not use: use `flux-transform build --verify-images`")
 	}
 	result := &Result{}
 	data, ok := tree.ReadAll(tree.StdinName, host.Stdin, settings.Limits, &result.Diagnostics)

@@ -18,18 +18,20 @@ import (
 type render struct {
 	Request
 	entries []tree.Entry
+	// options are those of the last transform.
+	options transform.Options
 }
 
 func newRender(request Request, faults *fault.List) *render {
 	settings := request.Settings
 	if request.Artifact != nil {
-		return &render{request, request.Artifact.read(".", settings, faults)}
+		return &render{Request: request, entries: request.Artifact.read(".", settings, faults)}
 	}
 	entries, unread := tree.Read(settings.Path, tree.Options{
 		Include: settings.Include, Exclude: settings.Exclude, Omit: request.omitted(), Limits: settings.Limits, Stdin: request.Stdin,
 	})
 	*faults = append(*faults, unread...)
-	return &render{request, entries}
+	return &render{Request: request, entries: entries}
 }
 
 func (r *render) transform(ctx context.Context, options transform.Options, into *Result) {
@@ -39,7 +41,7 @@ func (r *render) transform(ctx context.Context, options transform.Options, into 
 	}
 	result := fault.Transform(ctx, inputs, vars.WithSeal(options, r.sealsByDefault()))
 	into.add(result)
-	into.outputs = result.Files
+	into.outputs, r.options = result.Files, options
 }
 
 func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {

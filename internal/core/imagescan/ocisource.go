@@ -24,7 +24,12 @@ func (s *Scanner) ociSource(n *yamledit.Node, p place) {
 		return
 	}
 	p.siblings, site.Form = p.siblings.Get("ref"), Repository
-	if version := p.version(); version != "" {
+	version := p.version()
+	switch {
+	case p.siblings.Get("semver").Text() != "" && p.siblings.Get("digest").Text() == "": // In Flux, a range wins over a tag.
+	case p.siblings == nil && p.object.root.Get("spec", "interval") != nil: // It is no patch, and Flux takes latest.
+		site.Form = Whole
+	case version != "":
 		site.Reference, site.Form = address+version, Whole
 	}
 	patch(n, s.mirror(site, address))

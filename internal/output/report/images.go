@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -13,10 +12,26 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// ImageTable writes each reference with its place and its mirror name.
+// ImageTable writes each reference with its place and its mirror name, and in a cluster with what pulls it.
 func ImageTable(w io.Writer, images []transform.Image) error {
 	var text strings.Builder
-	text.WriteString("REFERENCE\tPLACE\tFIELD\tMIRROR\n")
+	hasKustomizations := slices.ContainsFunc(images, func(image transform.Image) bool { return image.Kustomization != "" })
+	hasReleases := hasKustomizations || slices.ContainsFunc(images, func(image transform.Image) bool { return image.Release != "" })
+	row := func(reference, kustomization, release string, rest ...string) {
+		cells := []string{reference}
+		if hasKustomizations {
+			cells = append(cells, kustomization)
+		}
+		if hasReleases {
+			cells = append(cells, release)
+		}
+		cells = append(cells, rest...)
+		for i, cell := range cells {
+			cells[i] = Printable(cmp.Or(cell, "-"))
+		}
+		text.WriteString(strings.Join(cells, "\t") + "\n")
+	}
+	row("REFERENCE", "KUSTOMIZATION", "RELEASE", "PLACE", "FIELD", "MIRROR")
 	for _, image := range images {
 		reference, mirror := image.Reference, image.Mirror
 		if image.Secret {
@@ -25,8 +40,7 @@ func ImageTable(w io.Writer, images []transform.Image) error {
 		if image.Left != "" {
 			mirror = "(left: " + image.Left + ")"
 		}
-		fmt.Fprintf(&text, "%s\t%s\t%s\t%s\n", Printable(cmp.Or(reference, "-")), Printable(image.Position()),
-			Printable(cmp.Or(subject(image.Place), "-")), Printable(mirror))
+		row(reference, image.Kustomization, image.Release, image.Position(), subject(image.Place), mirror)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	_, err := io.WriteString(table, text.String())

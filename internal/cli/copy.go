@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/output/registry"
+	"github.com/flux-transform/flux-transform/internal/output/report"
+)
+
+// copyCall is one use of the copy command.
+type copyCall struct {
+	inventoryCall
+	save, load string
+	movesTags  bool
+}
+
+func (a *App) copyCommand() *cobra.Command {
+	c := &copyCall{inventoryCall: inventoryCall{call: call{app: a}}}
+	command := &cobra.Command{
+		Use:   "copy [PATH...]",
+		Short: "Copy the images that the input pulls to the mirror",
+		Long: `Copy the images that the input pulls to the mirror, with every platform and
+signature, and with their digests. What the mirror has is not sent again.
+
+It reads the same input as images, and logs in as Docker, Podman or Helm would.`,
+		Example: `  flux-transform copy --recursive clusters/prod --registry registry.example.com --keep-host
+  flux-transform copy --recursive clusters/prod --save bundle
+  flux-transform copy --load bundle --registry registry.example.com --keep-host`,
+		RunE: func(command *cobra.Command, paths []string) error {
+			jobs, err := c.jobs(paths)
+			if err == nil {
+				err = c.checkCall(jobs, paths)
+			}
+			if err != nil {
+				return err
+			}
+			return c.copy(command.Context(), jobs)
+		},
+	}
+	c.addInputFlags(command)
+	c.flags.StringVar(&c.save, "save", "", "copy into the OCI layout in `DIR`, for a site with no route out")
+	c.flags.StringVar(&c.load, "load", "", "copy what --save has put in `DIR` to the mirror")
+	c.flags.BoolVar(&c.movesTags, "move-tags", false, "move a tag that the mirror has with another digest")
+	c.flags.Lookup("verify-images").Hidden = true // A copy that succeeds has shown as much.
+	return command
+}
+
+// jobs gives --load, which reads no manifests, only its settings.
+func (c *copyCall) jobs(paths []string) ([]config.Settings, error) {
+	if c.load == "" {
+		return c.inventoryCall.jobs(paths)
+	}
+	jobs, err := c.jobsFor(config.Render, paths)
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		jobs[i], err = jobs[i].With(c.assignments)
+	}
+	return jobs, err
+}
+
+func (c *copyCall) checkCall(jobs []config.Settings, paths []string) error {
+	switch {
+	case c.save != "" && c.load != "":
+		return errors.New("give either --save or --load")
+	case c.load != "" && (len(paths) > 0 || len(jobs) > 1):
+		return errors.New("--load copies all that was saved, to one mirror, so it takes no path and at most one target")
+	case c.save == "" && slices.ContainsFunc(jobs, lacksMirror):
+		return errors.New("copy needs a destination: pass --registry or --mirror, or --save")
+	}
+	return nil
+}
+
+func (c *copyCall) copy(ctx context.Context, jobs []config.Settings) error {
+	host, options := c.app.host(), registry.CopyOptions{MoveTags: c.movesTags}
+	if host.Progress != nil {
+		options.Progress = c.app.progress.ofCopies()
+	}
+	var copied job.Copied
+	if c.load != "" {
+		copied = job.Load(ctx, host, jobs[0], c.load, options)
+	} else {
+		copied = job.Copy(ctx, host, jobs, c.save, options)
+	}
+	c.app.progress.clear()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// The list gives way to a report for programs.
+	list := c.app.Stdout
+	if c.format != "text" {
+		list = c.app.Stderr
+	}
+	if copied.Outcomes != nil {
+		if _, err := io.WriteString(list, report.Copies(copied.Outcomes)); err != nil {
+			return outputError{err}
+		}
+	}
+	return c.report(copied.Report, c.app.Stdout)
+}
+
+// ofCopies returns a function that shows how far a copy is.
+func (p *progress) ofCopies() func(registry.Progress) {
+	const interval = 100 * time.Millisecond
+	var last time.Time
+	return func(state registry.Progress) {
+		if time.Since(p.start) >= progressDelay && time.Since(last) >= interval {
+			p.isShown, last = true, time.Now()
+			fmt.Fprintf(p.terminal, "\r\x1b[K[%d/%d] copying, %s sent", state.Done, state.Total, report.Megabytes(state.Bytes))
+		}
+	}
+}

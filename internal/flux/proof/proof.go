@@ -1,0 +1,86 @@
+package proof
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flux-transform/flux-transform/internal/core/secret"
+	"github.com/flux-transform/flux-transform/internal/core/worker"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/input/vars"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
+)
+
+// prover is one run of Render. Its trials only read it.
+type prover struct {
+	*index
+	builder            *kustomize.Builder
+	options            transform.Options
+	secrets            secret.Values
+	original, rendered version
+	unmirrored         func() version
+	known              intentions
+}
+
+// Render proves the transform of a tree with these options.
+func Render(ctx context.Context, workers *worker.Pool, entries []tree.Entry, options transform.Options) (outcome Outcome) {
+	if !options.Images.HasMirror() {
+		return outcome
+	}
+	x := newIndex(entries, tree.DocumentLimits(options.Limits))
+	if !slices.ContainsFunc(x.targets, func(t *target) bool { return t.own != nil }) {
+		return outcome
+	}
+	p := newProver(ctx, x, workers, options)
+	var trials []*trial
+	var group errgroup.Group
+	group.SetLimit(workers.Size() + 1) // While the workers build, this process can transform.
+	for _, t := range x.targets {
+		if edits := x.edits(t); edits != nil && !t.isComponent {
+			tried := &trial{target: t, edits: edits}
+			trials = append(trials, tried)
+			group.Go(func() error {
+				tried.verdict = p.try(ctx, t)
+				return nil
+			})
+		}
+	}
+	_ = group.Wait()
+	if ctx.Err() != nil {
+		outcome.Faults.Interrupted(ctx)
+		return outcome
+	}
+	return p.conclude(trials)
+}
+
+func newProver(ctx context.Context, x *index, workers *worker.Pool, options transform.Options) *prover {
+	// Both ways are taken without what has no bearing on images, so live values are neither asked for again nor missed.
+	options.Live, options.Seal, options.RepairTypes, options.Images.StrictImages, options.OmitChanges = nil, false, false, false, true
+	if options.Undefined != transform.UndefinedEmpty {
+		options.Undefined = transform.UndefinedKeep
+	}
+	p := &prover{index: x, builder: &kustomize.Builder{Workers: workers, Limits: options.Limits}, options: options}
+	vars.AddSecrets(&p.secrets, options.Variables)
+	files := make([]transform.File, len(x.entries))
+	for i, entry := range x.entries {
+		files[i] = transform.File{Name: entry.Path, Data: entry.Data, Handling: entry.Handling}
+	}
+	p.original, p.rendered = versionOf(x.entries, nil), versionOf(x.entries, fault.Transform(ctx, files, options))
+	p.unmirrored = sync.OnceValue(func() version { return versionOf(x.entries, fault.Transform(ctx, files, p.withoutMirror())) })
+	p.known = intentionsOf(x.entries, p.rendered.result, options.Images)
+	return p
+}
+
+func (p *prover) substitutes() bool { return p.options.Always || len(p.options.Variables) > 0 }
+
+func (p *prover) withoutMirror() transform.Options {
+	options := p.options
+	options.Images = images.Options{}
+	return options
+}

@@ -1,0 +1,144 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/registry"
+	"github.com/flux-transform/flux-transform/internal/output/registry/network"
+	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
+)
+
+// standIn is the mirror of a job that saves and names none, so that all that could be mirrored is found. It is never asked.
+const standIn = "mirror.invalid"
+
+// Copied is what came of filling a mirror or a layout.
+type Copied struct {
+	report.Report
+	// Outcomes has one for each image that was tried.
+	Outcomes []registry.Outcome
+}
+
+// Copy copies what the jobs pull to their mirrors, or, if saveIn is set, into the OCI layout in that folder.
+// It copies nothing if an input has a fault.
+func Copy(ctx context.Context, host Host, jobs []config.Settings, saveIn string, options registry.CopyOptions) Copied {
+	var results Results
+	var pairs []registry.Pair
+	var sources []string
+	// A pair is copied once, and its failure is reported wherever it is written.
+	uses := map[registry.Pair][]use{}
+	for _, settings := range jobs {
+		if !settings.Images.HasMirror() {
+			settings.Images.Registry, settings.Images.KeepHost = standIn, true
+		}
+		result, found := takeInventory(ctx, Request{Host: host, Settings: settings})
+		results = append(results, result)
+		result.report(found.unnamed("is not copied"))
+		for _, image := range found.named() {
+			pair := registry.Pair{Source: image.Reference, Destination: image.Mirror}
+			if saveIn != "" {
+				pair.Destination = ""
+			}
+			if uses[pair] == nil {
+				pairs, sources = append(pairs, pair), append(sources, pair.Source)
+			}
+			uses[pair] = append(uses[pair], use{image, &found, result})
+		}
+	}
+	if results.Failed() {
+		return Copied{Report: results.Report(false)}
+	}
+
+	var outcomes []registry.Outcome
+	var err error
+	if saveIn == "" {
+		outcomes = host.registries().Copy(ctx, pairs, options)
+	} else {
+		outcomes, err = host.registries().Save(ctx, sources, saveIn, options)
+	}
+	for i, outcome := range outcomes {
+		for _, u := range uses[pairs[i]] {
+			u.report(outcome.Err)
+		}
+	}
+	found := results.Report(false)
+	found.Diagnostics = slices.Concat(found.Diagnostics, layoutFault(saveIn, err))
+	found.Diagnostics = fault.List(found.Diagnostics).WithoutRepeats()
+	return Copied{found, outcomes}
+}
+
+// use is an image in the inventory of a job.
+type use struct {
+	image  transform.Image
+	in     *inventory
+	result *Result
+}
+
+func (u use) report(err error) {
+	if err != nil {
+		faults := failure(u.image.Place, err)
+		u.in.excuse(u.image, faults.Last())
+		u.result.report(faults)
+	}
+}
+
+// Load copies what Copy has saved in a folder to a mirror.
+func Load(ctx context.Context, host Host, settings config.Settings, dir string, options registry.CopyOptions) Copied {
+	var faults fault.List
+	mirror, _ := images.New(settings.Images) // The settings have been checked.
+	outcomes, err := host.registries().Load(ctx, dir, func(source string) (string, error) {
+		destination, err := mirror.Rewrite(source)
+		switch {
+		case errors.Is(err, images.ErrSkipped):
+			return "", nil
+		case errors.Is(err, images.ErrNoMirror), errors.Is(err, images.ErrMirrored):
+			faults.Warn(fault.In(dir), rules.ImageLeft, source+" is not loaded: "+err.Error(), "give it a mirror, or %s", advice.Pass("skip-image", ""))
+			if settings.Images.StrictImages {
+				faults.Last().Severity = transform.SeverityError
+			}
+			return "", nil
+		}
+		return destination.String(), err
+	}, options)
+	for _, outcome := range outcomes {
+		if outcome.Err != nil {
+			faults = append(faults, failure(fault.In(dir), outcome.Err)...)
+		}
+	}
+	return Copied{report.Report{Diagnostics: judge(settings, slices.Concat(layoutFault(dir, err), faults), nil)}, outcomes}
+}
+
+func layoutFault(dir string, err error) (faults fault.List) {
+	if err != nil {
+		faults.Error(fault.In(dir), rules.Copy, "cannot use the folder: "+err.Error(), "name one that %s has written, or a new one to save in", advice.Command("copy", "save"))
+	}
+	return faults
+}
+
+func failure(place transform.Place, err error) (faults fault.List) {
+	fail := func(fix string, terms ...advice.Term) {
+		faults.Error(place, rules.Copy, "cannot copy: "+err.Error(), fix, terms...)
+	}
+	switch network.KindOf(err) {
+	case network.NotFound:
+		fail("correct the reference, or %s for it", advice.Pass("skip-image", ""))
+	case network.NotAllowed:
+		fail(fixLogin)
+	case network.Unreachable:
+		fail(fixNetwork)
+	case network.TagTaken:
+		fail("%s if the mirror's tag is to follow its origin", advice.Pass("move-tags", ""))
+	case network.TwoSources:
+		fail("keep the origins apart with %s or %s", advice.Option("keep-host", ""), advice.Option("mirror", ""))
+	default:
+		fail("")
+	}
+	return faults
+}

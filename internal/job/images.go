@@ -1,0 +1,142 @@
+package job
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/proof"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+const (
+	releaseKind = "HelmRelease"
+	byFullNames = "copy the images that it stands for by their full names"
+)
+
+// inventory is what a job's output pulls.
+type inventory struct {
+	images []transform.Image
+	// proved tells the references that kustomize replaces, in a job that does not run it.
+	proved proof.Outcome
+	// faults are about what cannot be listed.
+	faults fault.List
+}
+
+// ListImages finds what a job's input pulls. It has no output. With wantsPairs, it warns of each image that has no full name.
+func ListImages(ctx context.Context, request Request, wantsPairs bool) *Result {
+	result, found := takeInventory(ctx, request)
+	switch {
+	case result.Diagnostics.Failed():
+	case request.Settings.VerifyImages:
+		result.report(verify(ctx, request, found))
+	case wantsPairs:
+		result.report(found.unnamed("has no pair"))
+	default:
+		result.report(found.faults)
+	}
+	return result
+}
+
+func takeInventory(ctx context.Context, request Request) (*Result, inventory) {
+	request.Settings.Output, request.Settings.ListImages, request.Settings.OmitChanges = "", true, false
+	result, p := produce(ctx, request)
+	var proved proof.Outcome
+	if !result.Diagnostics.Failed() {
+		proved = p.prove(ctx) // Its faults are about files that are not written here.
+	}
+	found := inventoryOf(result, proved)
+	result.Images = found.images
+	return result, found
+}
+
+func inventoryOf(result *Result, proved proof.Outcome) inventory {
+	found := inventory{proved: proved}
+	if result.units == nil {
+		found.images = slices.Concat(result.Images, proved.Beyond(result.Images))
+	} else {
+		found.images = imagesOfUnits(result.units)
+	}
+	if result.Settings.Images.OCISources {
+		found.addCharts(result)
+	}
+	return found
+}
+
+// imagesOfUnits gives each image its Kustomization and its release.
+func imagesOfUnits(units []*cluster.Unit) (all []transform.Image) {
+	isRendered := map[string]bool{}
+	for _, u := range units {
+		if isRelease(u) && u.Result != nil && !u.Skipped {
+			isRendered[kustomizationOf(u)+" "+nameOf(u.Object.Ref())] = true
+		}
+	}
+	for _, u := range units {
+		if u.Result == nil {
+			continue
+		}
+		releases := releasesIn(u)
+		for _, image := range u.Result.Images {
+			image.Kustomization, image.Release = kustomizationOf(u), releases[image.Object]
+			if isRelease(u) {
+				image.Release = u.Secrets.Redact(nameOf(u.Object.Ref()))
+			} else if image.Partial && isRendered[image.Kustomization+" "+image.Release] {
+				continue // The chart's render has the full names.
+			}
+			all = append(all, image)
+		}
+	}
+	return all
+}
+
+func isRelease(u *cluster.Unit) bool { return u.Object != nil && u.Object.Ref().Kind == releaseKind }
+
+// kustomizationOf names the Kustomization that a unit is, or comes from.
+func kustomizationOf(u *cluster.Unit) string {
+	return u.Secrets.Redact(u.Folder)
+}
+
+// releasesIn returns the names of a unit's HelmReleases in the cluster, by those that places have for them.
+func releasesIn(u *cluster.Unit) map[string]string {
+	releases := map[string]string{}
+	for i, ref := range u.Names {
+		if ref.Kind == releaseKind && u.Built != nil {
+			releases[kube.Name(u.Built.Objects[i])] = u.Secrets.Redact(nameOf(ref))
+		}
+	}
+	return releases
+}
+
+func nameOf(ref kube.Ref) string { return strings.TrimPrefix(ref.Namespace+"/"+ref.Name, "/") }
+
+// named returns the mirrored images that can be asked for by their names.
+func (in inventory) named() []transform.Image {
+	return slices.DeleteFunc(slices.Clone(in.images), func(image transform.Image) bool { return image.Mirror == "" || image.Partial })
+}
+
+// unnamed adds to the inventory's faults one for each other mirrored image, with what follows for it.
+func (in inventory) unnamed(consequence string) fault.List {
+	faults := slices.Clone(in.faults)
+	for _, image := range in.images {
+		if image.Left != "" || image.Selector || !image.Partial && !image.Secret || in.listsChartsOf(image) {
+			continue
+		}
+		message := "this is mirrored and " + consequence + ", since its full name is not in the YAML or is secret"
+		if strings.HasPrefix(image.Object, releaseKind) && !image.Secret {
+			faults.Warn(image.Place, rules.ImageNotListed, message, byFullNames+", or %s", advice.Pass("charts", ""))
+		} else {
+			faults.Warn(image.Place, rules.ImageNotListed, message, byFullNames)
+		}
+	}
+	return faults.WithoutRepeats()
+}
+
+// report adds diagnostics that come after those of the transform.
+func (r *Result) report(faults fault.List) {
+	r.Diagnostics = append(r.Diagnostics, judge(r.Settings, faults, nil)...)
+}

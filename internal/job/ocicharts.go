@@ -1,0 +1,188 @@
+package job
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/imageref"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+const repositoryKind = "HelmRepository"
+
+// helmObject is a HelmRepository, a HelmRelease or a HelmChart in the output.
+type helmObject struct {
+	*yamledit.Node
+	// cluster is as in a unit.
+	cluster     string
+	mayBeSecret bool
+	// chart is the spec that names a chart. It is nil for a repository.
+	chart *yamledit.Node
+	// image has all that is known without the repository.
+	image transform.Image
+}
+
+// exactVersion is what source-controller takes as a tag. Anything else is a range.
+var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?$`)
+
+// addCharts lists the charts in OCI repositories, whose names are spread over two objects.
+func (in *inventory) addCharts(result *Result) {
+	objects, repositories := helmObjectsOf(result), map[string][]helmObject{}
+	for _, o := range objects {
+		if o.chart == nil {
+			name := o.cluster + "/" + kube.RefTo(o.Node).Name
+			repositories[name] = append(repositories[name], o)
+		}
+	}
+	for _, o := range objects {
+		source := o.chart.Get("sourceRef")
+		if source.Get("kind").Text() != repositoryKind {
+			continue
+		}
+		// Before kustomize has run, an object may lack its namespace.
+		namespace := cmp.Or(source.Get("namespace").Text(), kube.RefTo(o.Node).Namespace)
+		candidates := slices.DeleteFunc(slices.Clone(repositories[o.cluster+"/"+source.Get("name").Text()]), func(r helmObject) bool {
+			other := kube.RefTo(r.Node).Namespace
+			return other != namespace && other != "" && namespace != ""
+		})
+		if len(candidates) == 0 {
+			in.faults.Warn(o.image.Place, rules.ImageNotListed, "the chart is not listed, since its HelmRepository is not in the input", "add what defines it to the input")
+		}
+		for _, repository := range candidates {
+			if address, isOCI := strings.CutPrefix(repository.Get("spec", "url").Text(), "oci://"); isOCI {
+				in.addChart(o, in.listed(repository, strings.TrimSuffix(address, "/")))
+			}
+		}
+	}
+}
+
+// listed returns the entry for a repository that has this address in the output.
+func (in *inventory) listed(repository helmObject, address string) transform.Image {
+	i := slices.IndexFunc(in.images, func(r transform.Image) bool { return isRepository(r) && cmp.Or(r.Mirror, r.Reference) == address })
+	switch {
+	case i >= 0:
+		return in.images[i]
+	case repository.mayBeSecret:
+		return transform.Image{Secret: true}
+	default:
+		return transform.Image{Reference: address, Left: "its HelmRepository is copied as it is"}
+	}
+}
+
+func (in *inventory) addChart(o helmObject, repository transform.Image) {
+	image, version, rest := o.image, o.chart.Get("version").Text(), "/"+o.chart.Get("chart").Text()
+	if image.Secret || repository.Secret {
+		image.Secret, image.Left = true, repository.Left
+		in.images = append(in.images, image)
+		return
+	}
+	if exactVersion.MatchString(version) {
+		rest += ":" + strings.ReplaceAll(version, "+", "_") // As `helm push` writes it.
+	}
+	image.Reference, image.Left = repository.Reference+rest, repository.Left
+	image.Partial = !exactVersion.MatchString(version) || imageref.MaskTemplates(image.Reference, " ") != image.Reference
+	if repository.Mirror != "" {
+		image.Mirror = repository.Mirror + rest
+	}
+	if image.Partial && image.Left == "" {
+		in.faults.Warn(image.Place, rules.ImageNotListed, "the chart "+image.Reference+" cannot be listed in full, since its version is a range or is not known",
+			"pin the version, or copy each version that Flux may choose")
+	}
+	in.images = append(in.images, image)
+}
+
+func isRepository(image transform.Image) bool {
+	return strings.HasPrefix(image.Object, repositoryKind+"/") && image.Field == "spec.url"
+}
+
+// listsChartsOf reports whether an image is a repository whose charts are listed, or a chart that has its own warning.
+func (in inventory) listsChartsOf(image transform.Image) bool {
+	if isRepository(image) {
+		return !image.Secret && slices.ContainsFunc(in.images, func(chart transform.Image) bool {
+			return !isRepository(chart) && strings.HasPrefix(chart.Mirror, image.Mirror+"/")
+		})
+	}
+	return slices.ContainsFunc(in.faults, func(d transform.Diagnostic) bool { return d.Place == image.Place })
+}
+
+func helmObjectsOf(result *Result) (objects []helmObject) {
+	if result.units == nil {
+		for _, output := range result.outputs {
+			objects = append(objects, helmObjectsIn(output, result.Changes, nil)...)
+		}
+	}
+	for _, u := range result.units {
+		if u.Result != nil {
+			objects = append(objects, helmObjectsIn(u.Output, u.Result.Changes, u)...)
+		}
+	}
+	return objects
+}
+
+// helmObjectsIn takes the unit of the output, if it has one.
+func helmObjectsIn(output transform.Output, changes []transform.Change, u *cluster.Unit) (objects []helmObject) {
+	if output.Objects == 0 {
+		return nil
+	}
+	for i, document := range yamledit.Split(yamledit.Decode(output.Data)) {
+		if !strings.Contains(document.Text, repositoryKind) {
+			continue
+		}
+		parsed, err := yamledit.Parse(document, yamledit.NoLimits())
+		if err != nil || parsed.Root == nil {
+			continue
+		}
+		for _, object := range kube.Objects(parsed.Root) {
+			o := helmObject{Node: object, chart: chartOf(object), mayBeSecret: output.Secret}
+			if o.chart == nil && kube.TypeOf(object).Kind != repositoryKind {
+				continue
+			}
+			if o.chart != nil {
+				o.locate(output, changes, u, i)
+			}
+			if u != nil {
+				o.cluster = u.Cluster
+			}
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+func chartOf(object *yamledit.Node) *yamledit.Node {
+	switch kube.TypeOf(object).Kind {
+	case releaseKind:
+		return object.Get("spec", "chart", "spec")
+	case "HelmChart":
+		return object.Get("spec")
+	default:
+		return nil
+	}
+}
+
+// locate fills in the image of an object that is the document of that index in the output.
+func (o *helmObject) locate(output transform.Output, changes []transform.Change, u *cluster.Unit, index int) {
+	name, written := cmp.Or(o.chart.Get("chart"), o.chart), o.Node
+	o.image.Place = fault.At(output.Name, name.Position())
+	if u != nil && u.Built != nil && index < len(u.Built.Objects) {
+		written = u.Built.Objects[index]
+		o.image.Place = u.Built.Locate(cmp.Or(chartOf(written).Get("chart"), written), kustomize.WholeNode)
+		o.image.Kustomization, o.image.Release = kustomizationOf(u), releasesIn(u)[kube.Name(written)]
+		o.image.Secret = u.Secrets.In(o.chart.String())
+	}
+	if u != nil || !output.Secret { // Else the name is from after substitution.
+		o.image.Object = kube.Name(written)
+	}
+	o.image.Field = name.Path(o.Node)
+	o.image.Secret = o.image.Secret || output.Secret && slices.ContainsFunc(changes, func(c transform.Change) bool {
+		return c.Secret && (strings.HasPrefix(c.Field, "spec.chart") || c.Field == "spec.version")
+	})
+}
