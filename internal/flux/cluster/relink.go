@@ -3,12 +3,15 @@ package cluster
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
 )
 
 // Relink names the source that will carry the output.
@@ -43,12 +46,14 @@ func (w *walk) relink(tasks []*task) {
 		return
 	}
 	for _, t := range tasks {
-		t.unit.edit(func(ref kube.Ref) func(*yamledit.Node) {
+		t.unit.edit(func(ref kube.Ref, text string) string {
 			target := w.tasks[key{t.unit.Cluster, ref}]
 			if target == nil || target.unit.Built == nil {
-				return nil
+				return text
 			}
-			return func(object *yamledit.Node) { w.Relink.point(object.Get("spec"), target.unit) }
+			object := yamledit.Roots(text, yamledit.NoLimits())[0]
+			w.Relink.point(object.Get("spec"), target.unit)
+			return "---\n" + yamledit.Formatter{}.Format(object)
 		})
 	}
 }
@@ -90,4 +95,10 @@ func Children(stream string) []string {
 		}
 	}
 	return folders
+}
+
+// isOutput reports whether a Kustomization applies what this or another target has rendered.
+func (w *Walker) isOutput(k *Object) bool {
+	dir := filepath.Join(w.Root, source.Clean(k.Spec("path").Text()))
+	return slices.ContainsFunc(w.Builder.Omit, func(omitted string) bool { return tree.Within(omitted, dir) })
 }

@@ -33,6 +33,7 @@ func (v *view) chooseOptions() {
 		options.Seal, byDefault = false, byDefault || options.Seal || staysWithFlux
 		options.Schemas = v.schemas(options)
 	}
+	options.Values = v.valuesTypes(options)
 	v.Options = vars.WithSeal(options, byDefault)
 	vars.AddSecrets(&v.Secrets, options.Variables)
 }
@@ -88,10 +89,20 @@ func (v *view) transform(ctx context.Context) {
 	var objects []*yamledit.Node
 	v.Result, objects = v.apply(ctx, v.Options)
 	v.Variables.Explain(v.Result, v.walk.options.Always)
+	if v.walk.Recursive && v.Object != nil {
+		v.advisePostBuild()
+	}
 	isPending := v.leavesWork()
 	if v.Result.Err() == nil {
 		v.Output = v.Result.Files[0]
 		v.Output.Secret = v.Output.Secret || v.isSecret
+		v.documents = sync.OnceValue(func() map[kube.Ref]string {
+			byName := map[kube.Ref]string{}
+			for i, document := range yamledit.Split(string(v.Result.Files[0].Data)) {
+				byName[v.Names[i].Key().In(defaultNamespace)] = document.Text
+			}
+			return byName
+		})
 	} else if v.walk.Recursive {
 		// What can be known all the same is passed on, so that one run reports all faults.
 		lenient := v.Options
@@ -100,7 +111,7 @@ func (v *view) transform(ctx context.Context) {
 		isPending = v.Variables.Substitutes
 	}
 	for i, object := range objects {
-		if object != nil && v.walk.Recursive {
+		if object != nil && (v.walk.Recursive || v.walk.Charts != nil) {
 			v.giveBuilt(object, v.Built.Objects[i], isPending)
 		}
 	}
@@ -122,7 +133,9 @@ func (v *view) apply(ctx context.Context, options transform.Options) (*transform
 		i := sort.Search(len(documents), func(i int) bool { return documents[i].Offset > object.Offset() }) - 1
 		mutex.Lock()
 		defer mutex.Unlock()
-		v.addCommonMetadata(object)
+		if v.Object != nil && v.walk.Recursive {
+			addCommonMetadata(object, v.Object.Spec("commonMetadata"))
+		}
 		v.Names[i] = kube.RefTo(object)
 		if matters(v.Names[i]) {
 			objects[i] = object.Snapshot()
@@ -133,12 +146,9 @@ func (v *view) apply(ctx context.Context, options transform.Options) (*transform
 }
 
 // addCommonMetadata comes after substitution, as in Flux.
-func (v *view) addCommonMetadata(object *yamledit.Node) {
-	if v.Object == nil || !v.walk.Recursive {
-		return
-	}
+func addCommonMetadata(object, common *yamledit.Node) {
 	for _, field := range []string{"labels", "annotations"} {
-		for name, value := range v.Object.Spec("commonMetadata", field).Entries() {
+		for name, value := range common.Get(field).Entries() {
 			// An entry that a second pass by Flux would read is left for Flux to add.
 			if !placeholder.Present(name.Value + value.Text()) {
 				object.Add([]string{"metadata", field, name.Value}, value.Text())
@@ -163,6 +173,9 @@ func (v *view) giveNotice() {
 // mirrorsItself reports whether the images that an object names are mirrored in the output of its own unit.
 func (v *view) mirrorsItself(object *yamledit.Node) bool {
 	k, spec := key{v.Cluster, refTo(object)}, object.Get("spec")
+	if kindOf(k.Ref) == releaseKind {
+		return v.walk.Charts != nil
+	}
 	if !v.walk.Recursive || kindOf(k.Ref) != kustomizationKind {
 		return false
 	}
