@@ -70,23 +70,15 @@ func inventoryOf(result *Result, proved proof.Outcome) inventory {
 
 // imagesOfUnits gives each image its Kustomization and its release.
 func imagesOfUnits(units []*cluster.Unit) (all []transform.Image) {
-	isRendered := map[string]bool{}
-	for _, u := range units {
-		if isRelease(u) && u.Result != nil && !u.Skipped {
-			isRendered[kustomizationOf(u)+" "+nameOf(u.Object.Ref())] = true
-		}
-	}
 	for _, u := range units {
 		if u.Result == nil {
 			continue
 		}
-		releases := releasesIn(u)
+		kustomization, releases := kustomizationOf(u), releasesIn(u)
 		for _, image := range u.Result.Images {
-			image.Kustomization, image.Release = kustomizationOf(u), releases[image.Object]
-			if isRelease(u) {
-				image.Release = u.Secrets.Redact(nameOf(u.Object.Ref()))
-			} else if image.Partial && isRendered[image.Kustomization+" "+image.Release] {
-				continue // The chart's render has the full names.
+			image.Kustomization, image.Release = kustomization, releases[image.Object]
+			if u.IsRelease() {
+				image.Release = u.Parent.Secrets.Redact(nameOf(u.Object.Ref()))
 			}
 			all = append(all, image)
 		}
@@ -94,11 +86,17 @@ func imagesOfUnits(units []*cluster.Unit) (all []transform.Image) {
 	return all
 }
 
-func isRelease(u *cluster.Unit) bool { return u.Object != nil && u.Object.Ref().Kind == releaseKind }
+// applierOf returns the Kustomization that a unit is, or comes from.
+func applierOf(u *cluster.Unit) *cluster.Unit {
+	for !u.IsKustomization() && u.Parent != nil {
+		u = u.Parent
+	}
+	return u
+}
 
-// kustomizationOf names the Kustomization that a unit is, or comes from.
 func kustomizationOf(u *cluster.Unit) string {
-	return u.Secrets.Redact(u.Folder)
+	applier := applierOf(u)
+	return applier.Secrets.Redact(applier.Folder)
 }
 
 // releasesIn returns the names of a unit's HelmReleases in the cluster, by those that places have for them.

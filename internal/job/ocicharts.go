@@ -54,7 +54,8 @@ func (in *inventory) addCharts(result *Result) {
 			return other != namespace && other != "" && namespace != ""
 		})
 		if len(candidates) == 0 {
-			in.faults.Warn(o.image.Place, rules.ImageNotListed, "the chart is not listed, since its HelmRepository is not in the input", "add what defines it to the input")
+			in.faults.Warn(o.image.Place, rules.ImageNotListed, "the chart is not listed, since its HelmRepository is not in the input, or a template makes it",
+				"add what defines it to the input, or copy the chart by its full name")
 		}
 		for _, repository := range candidates {
 			if address, isOCI := strings.CutPrefix(repository.Get("spec", "url").Text(), "oci://"); isOCI {
@@ -120,11 +121,24 @@ func helmObjectsOf(result *Result) (objects []helmObject) {
 		}
 	}
 	for _, u := range result.units {
-		if u.Result != nil {
+		if u.IsRelease() && !u.Parent.IsKustomization() {
+			objects = append(objects, madeRelease(u))
+		} else if u.Result != nil {
 			objects = append(objects, helmObjectsIn(u.Output, u.Result.Changes, u)...)
 		}
 	}
 	return objects
+}
+
+// madeRelease takes a release that a template makes, and that is therefore in no output.
+func madeRelease(u *cluster.Unit) helmObject {
+	o, applier := helmObject{Node: u.Object.Node, chart: chartOf(u.Object.Node)}, applierOf(u)
+	o.cluster, o.image.Kustomization, o.image.Secret = applier.Cluster, kustomizationOf(u), applier.Output.Secret
+	o.image.Place = u.Parent.Object.Place()
+	if !o.image.Secret {
+		o.image.Place, o.image.Release = u.Object.Place(o.chart.Get("chart")), nameOf(u.Object.Ref())
+	}
+	return o
 }
 
 // helmObjectsIn takes the unit of the output, if it has one.
