@@ -17,6 +17,8 @@ type intentions struct {
 	mirror *images.Mirror
 	// left has the paths of the images that render lists as left.
 	left map[string]bool
+	// templates has the fields in which render leaves a template, which kustomize's vars may fill.
+	templates map[string]bool
 	// excluded are the files that the user has render copy.
 	excluded      [][]byte
 	warnsOfPolicy bool
@@ -24,10 +26,13 @@ type intentions struct {
 
 func intentionsOf(entries []tree.Entry, rendered *transform.Result, options images.Options) intentions {
 	mirror, _ := images.New(options) // The transform has checked them.
-	known := intentions{mirror: mirror, left: map[string]bool{}}
+	known := intentions{mirror: mirror, left: map[string]bool{}, templates: map[string]bool{}}
 	for _, image := range rendered.Images {
 		if image.Left != "" && !image.Selector {
 			known.left[pathOf(image.Reference)] = true
+			if strings.Contains(image.Reference, "$(") {
+				known.templates[fieldOf(image)] = true
+			}
 		}
 	}
 	for _, entry := range entries {
@@ -46,6 +51,12 @@ func pathOf(reference string) string {
 	return reference
 }
 
+// fieldOf leaves out the object's name, which a build may change.
+func fieldOf(image transform.Image) string {
+	kind, _, _ := strings.Cut(image.Object, "/")
+	return kind + " " + image.Field
+}
+
 // explain takes the images of the build that d is from.
 func (known intentions) explain(d difference, built []transform.Image) bool {
 	if d.isNeverPulled && known.warnsOfPolicy {
@@ -58,13 +69,14 @@ func (known intentions) explain(d difference, built []transform.Image) bool {
 // leaveImageAt reports whether the build mirrors an image at or beside d that render leaves.
 func (known intentions) leaveImageAt(d difference, built []transform.Image) bool {
 	return slices.ContainsFunc(built, func(image transform.Image) bool {
-		return image.Object == d.object && strings.HasPrefix(image.Field, d.parent) && image.Left == "" && known.leaves(image.Reference)
+		return image.Object == d.object && strings.HasPrefix(image.Field, d.parent) && image.Left == "" && known.leaves(image)
 	})
 }
 
-func (known intentions) leaves(reference string) bool {
-	path := pathOf(reference)
-	return known.left[path] || slices.ContainsFunc(known.excluded, func(data []byte) bool { return bytes.Contains(data, []byte(path)) })
+func (known intentions) leaves(image transform.Image) bool {
+	path := pathOf(image.Reference)
+	return known.left[path] || known.templates[fieldOf(image)] ||
+		slices.ContainsFunc(known.excluded, func(data []byte) bool { return bytes.Contains(data, []byte(path)) })
 }
 
 // isLessMirrored reports whether each rendered word is that of the build, with or without the mirror.
