@@ -119,7 +119,7 @@ func (r *run) carryOut(ctx context.Context) error {
 	return nil
 }
 
-// compare checks the given content of the output folders, or else the checkout's.
+// compare fails unless the output folders are up to date: those in previous, or if that is nil the checkout's.
 func (r *run) compare(ctx context.Context, previous []fs.FS) {
 	r.render(ctx, previous)
 	if previous == nil {

@@ -82,7 +82,7 @@ func (r *run) openCheckout(ctx context.Context) (c checkout, err error) {
 	return c, err
 }
 
-// otherBranch returns the output folders on the branch input, unless that is the current branch.
+// otherBranch returns the output folders as the input branch has them, or nil if that is the current branch.
 func (r *run) otherBranch(ctx context.Context) ([]fs.FS, error) {
 	if r.branch == "" {
 		return nil, nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/action/githubapi"
 	"github.com/flux-transform/flux-transform/internal/action/publish"
@@ -90,15 +91,15 @@ func (r *run) comment(ctx context.Context, base string) error {
 	}
 
 	// Each use of the Action, such as one for each cluster, has a comment of its own.
-	var use string
+	var use strings.Builder
 	for _, input := range []string{"config", "target", "path", "kustomization-file", "kustomization-name", "vars-file", "output"} {
 		for _, value := range lines(r.runner.GetInput(input)) {
-			use += input + ": " + report.Printable(value) + "\n"
+			use.WriteString(input + ": " + report.Printable(value) + "\n")
 		}
 	}
-	marker := fmt.Sprintf("<!-- flux-transform diff %.4x -->", sha256.Sum256([]byte(r.workflow.Job+"\n"+use)))
+	marker := fmt.Sprintf("<!-- flux-transform diff %.4x -->", sha256.Sum256([]byte(r.workflow.Job+"\n"+use.String())))
 	text := fmt.Sprintf("### What %s does to the cluster\n\nCompared with %s.\n\n", pull.Head.SHA, base) +
-		diff.CodeBlock("text", use, maxHeading) + r.compared.Markdown(diff.CommentLimit)
+		diff.CodeBlock("text", use.String(), maxHeading) + r.compared.Markdown(diff.CommentLimit)
 	url, err := client.Comment(ctx, pull.Number, marker, r.credentials.Redact(text))
 	if err == nil {
 		r.verdict += " The diff is in " + url + "."

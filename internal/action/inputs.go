@@ -79,7 +79,8 @@ func readInputs(get func(name string) string) (inputs, error) {
 func lines(input string) []string {
 	var result []string
 	for line := range strings.Lines(input) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			result = append(result, line)
 		}
 	}
@@ -115,7 +116,8 @@ func keepsOnlyLast(assignments []config.Assignment) bool {
 func readVariables(option config.Option, input string) ([]config.Assignment, error) {
 	var assignments []config.Assignment
 	for i, line := range strings.Split(input, "\n") {
-		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "#") {
 			continue
 		}
 		assignment := config.Assignment{Option: option, Value: line}

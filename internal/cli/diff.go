@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/signal"
 	"slices"
@@ -24,11 +23,7 @@ import (
 // errDiffers ends a diff that was asked to fail on a difference.
 var errDiffers = errors.New("objects differ")
 
-var diffFormats = map[string]func(diff.Result) (string, error){
-	"text":     func(r diff.Result) (string, error) { return r.Text(), nil },
-	"markdown": func(r diff.Result) (string, error) { return r.Markdown(diff.CommentLimit), nil },
-	"json":     diff.Result.JSON,
-}
+var diffFormats = []string{"json", "markdown", "text"}
 
 // diffCall is one use of diff. Its format is that of the comparison; diagnostics are always text.
 type diffCall struct {
@@ -54,21 +49,19 @@ Without DIR, it compares the targets of .flux-transform.yaml.`,
 	c.addOptionsIf(command, func(option config.Option) bool {
 		return option.Name != "verify-images" && !slices.Contains([]config.Group{config.InputOptions, config.OutputOptions}, option.Group)
 	})
-	formats := slices.Sorted(maps.Keys(diffFormats))
 	c.flags.StringVar(&c.base, "base", "", "compare with the Git revision `REF`")
 	c.flags.BoolVar(&c.exitCode, "exit-code", false, "exit with 3 if an object differs")
-	c.flags.StringVar(&c.diffFormat, "format", "text", "write the comparison in a `FORMAT`: "+strings.Join(formats, ", "))
+	c.flags.StringVar(&c.diffFormat, "format", "text", "write the comparison in a `FORMAT`: "+strings.Join(diffFormats, ", "))
 	c.flags.StringVar(&c.configPath, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
 	c.flags.StringArrayVar(&c.targets, "target", nil, "use the config file's target of this `NAME`")
-	offer(command, "format", formats)
+	offer(command, "format", diffFormats)
 	return command
 }
 
 func (c *diffCall) compare(ctx context.Context, paths []string) error {
-	format := diffFormats[c.diffFormat]
 	switch {
-	case format == nil:
-		return fmt.Errorf("%q is not a format; the formats are %s", c.diffFormat, strings.Join(slices.Sorted(maps.Keys(diffFormats)), ", "))
+	case !slices.Contains(diffFormats, c.diffFormat):
+		return fmt.Errorf("%q is not a format; the formats are %s", c.diffFormat, strings.Join(diffFormats, ", "))
 	case c.base == "":
 		return errors.New("name the revision to compare with, as in --base origin/main")
 	}
@@ -99,7 +92,7 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 		found.Coverage = nil
 	}
 	verdict := c.report(found, c.app.Stderr)
-	text, err := format(*compared)
+	text, err := c.formatted(*compared)
 	if err == nil {
 		_, err = io.WriteString(c.app.Stdout, text)
 	}
@@ -110,6 +103,17 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 		return cmp.Or(verdict, errDiffers)
 	}
 	return verdict
+}
+
+func (c *diffCall) formatted(compared diff.Result) (string, error) {
+	switch c.diffFormat {
+	case "json":
+		return compared.JSON()
+	case "markdown":
+		return compared.Markdown(diff.CommentLimit), nil
+	default:
+		return compared.Text(), nil
+	}
 }
 
 func (c *diffCall) selection(paths []string) (job.Selection, error) {

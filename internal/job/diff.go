@@ -68,7 +68,8 @@ func observe(ctx context.Context, request Request) *Result {
 	}
 	result := &Result{Settings: *settings}
 	options := loadOptions(request, &result.Diagnostics)
-	if walker := newWalker(request, &result.Diagnostics); walker != nil {
+	walker := newWalker(request, &result.Diagnostics)
+	if walker != nil {
 		walker.Charts.KeepsObjects = true
 		settle(ctx, request, options, &build{Request: request, walker: walker}, result)
 		result.Diagnostics = judge(*settings, result.Diagnostics, nil)

@@ -40,7 +40,7 @@ func persist[T any](ctx context.Context, operation func() (T, error)) (result T,
 
 // mayPass follows GitHub's rules for its rate limits, which it signals with 403 or 429.
 func mayPass(err error) (bool, time.Duration) {
-	response, message := answerIn(err)
+	response, message := answerIn(err) //nolint:bodyclose // The library has closed it.
 	if response == nil {
 		_, isNetwork := errors.AsType[*url.Error](err)
 		return isNetwork, 0

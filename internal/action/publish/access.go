@@ -22,6 +22,7 @@ type Token struct {
 // Login returns the user and the password of basic authentication, joined.
 func (t Token) Login() string { return "x-access-token:" + t.Value }
 
+// accessKey matches the keys of Git's configuration that say how to reach the origin.
 var accessKey = regexp.MustCompile(`^((http|url|credential|ssh)\..*|core\.sshcommand|remote\.origin\.(url|pushurl|proxy))$`)
 
 // access returns the settings with which another repository reaches the checkout's origin.
@@ -45,6 +46,7 @@ func (c *Checkout) access(ctx context.Context, origin string, token Token) ([]gi
 	return append(settings, header...), err
 }
 
+// authorization returns the settings that send the token, if it is to be sent.
 func (c *Checkout) authorization(ctx context.Context, origin string, token Token) ([]git.Setting, error) {
 	address, _ := url.Parse(origin) // An address for SSH need not be a URL.
 	if token.Value == "" || address == nil || address.Scheme != "https" && address.Scheme != "http" {

@@ -73,7 +73,8 @@ func (c *Checkout) precedes(ctx context.Context, commit string) bool {
 
 // ConvertedLineEnds reports whether core.autocrlf has made a file differ from what Git stores.
 func (c *Checkout) ConvertedLineEnds(ctx context.Context) (bool, error) {
-	if setting, _, err := c.git.Ask(ctx, "config", "--type=bool-or-str", "core.autocrlf"); setting != "true" {
+	setting, _, err := c.git.Ask(ctx, "config", "--type=bool-or-str", "core.autocrlf")
+	if setting != "true" {
 		return false, err
 	}
 	files, err := c.git.List(ctx, "ls-files", "-z", "--eol")

@@ -48,6 +48,7 @@ func (r *Remote) read(ctx context.Context, commit string, folders []string) ([]f
 	return contents, nil
 }
 
+// readFolder takes the lines of git ls-tree for a whole commit.
 func (r *Remote) readFolder(ctx context.Context, entries []string, folder string) (fs.FS, error) {
 	content := fstest.MapFS{}
 	var files []*fstest.MapFile

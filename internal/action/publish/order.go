@@ -53,10 +53,12 @@ func (r *Remote) isNewer(ctx context.Context, other, sourceBranch string) (bool,
 	if !known {
 		return err == nil && r.checkout.precedes(ctx, other), err
 	}
-	if follows, err := r.includes(ctx, other, own); follows || err != nil {
+	follows, err := r.includes(ctx, other, own)
+	if follows || err != nil {
 		return follows, err
 	}
-	if precedes, err := r.includes(ctx, own, other); precedes || err != nil {
+	precedes, err := r.includes(ctx, own, other)
+	if precedes || err != nil {
 		return false, err
 	}
 

@@ -85,10 +85,12 @@ func (s *Snapshot) add(ctx context.Context, r Runner, gitDir, revision string) e
 		Setting{"core.splitIndex", "false"}, Setting{"core.fsmonitor", "false"}, Setting{"core.hooksPath", private},
 		Setting{"core.sparseCheckout", "false"}, Setting{"submodule.recurse", "false"}, Setting{"core.longPaths", "true"},
 	)
-	if _, err := source.Run(ctx, "read-tree", "--reset", "-u", commit); err != nil {
+	_, err = source.Run(ctx, "read-tree", "--reset", "-u", commit)
+	if err != nil {
 		return err
 	}
-	if err := s.addSubmodules(ctx, r, source, original, gitDir); err != nil {
+	err = s.addSubmodules(ctx, r, source, original, gitDir)
+	if err != nil {
 		return err
 	}
 	// The top of a checkout is known by this name.

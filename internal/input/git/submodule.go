@@ -28,7 +28,8 @@ func (s *Snapshot) addSubmodules(ctx context.Context, r, parent Runner, root, gi
 		}
 		submodule := Submodule{filepath.Join(root, path), fields[1]}
 		err := ErrNoCommit
-		if own := gitDirOf(ctx, parent, submodule.Path, gitDir, path); own != "" {
+		own := gitDirOf(ctx, parent, submodule.Path, gitDir, path)
+		if own != "" {
 			r.Dir = submodule.Path
 			err = s.add(ctx, r, own, submodule.Commit)
 		}

@@ -133,7 +133,7 @@ added     Pod/p  in Kustomization/a, cluster edge`},
 		t.Run(name, func(t *testing.T) {
 			result := diff.Compare(c.base, c.head)
 			check(t, result.List(), c.want)
-			if (c.want == "") != strings.Contains(result.Text(), "Not compared:") {
+			if (c.want == "" || result.Count(diff.Unmatched) > 0) != strings.Contains(result.Text(), "Not compared:") {
 				t.Errorf("got %s", result.Text())
 			}
 			if same := diff.Compare(c.base, c.base); same.Differs() {
