@@ -56,7 +56,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	a.workers = worker.NewPool(runtime.GOMAXPROCS(0))
 	defer a.workers.Close()
 	root := a.rootCommand()
-	root.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.diffCommand(), a.imagesCommand(), a.migrateCommand(), a.krmCommand())
+	root.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.diffCommand(), a.imagesCommand(), a.copyCommand(), a.migrateCommand(), a.krmCommand())
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would read os.Args.
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)

@@ -15,7 +15,7 @@ func TestEveryRuleIsInTheDocs(t *testing.T) {
 		}
 		return string(data)
 	}
-	docs := read("../../../docs/diagnostics.md") + read("../../../docs/build.md")
+	docs := read("../../../docs/diagnostics.md") + read("../../../docs/lint.md")
 	declared := regexp.MustCompile(`= "(.+)"`).FindAllStringSubmatch(read("rules.go"), -1)
 	if len(declared) == 0 {
 		t.Fatal("no rule was found")

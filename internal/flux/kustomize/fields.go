@@ -16,9 +16,8 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Flux's generator does the job of this file, but importing it links client-go
-// and every Kubernetes API type, which doubles the program's size and its memory
-// at rest. TestTopEqualsFlux holds the two to the same result.
+// Flux's generator does the job of this file, but only on a disk, and its errors
+// have no position. TestTopEqualsFlux holds the two to the same result.
 
 // Fields returns the fields of a Flux Kustomization's spec that shape its build.
 func Fields() []string {
