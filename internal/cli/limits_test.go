@@ -92,15 +92,16 @@ func bombs() map[string]string {
 		return "-- t.yaml --\n" + thing + "-- kustomization.yaml --\nresources: [t.yaml]\n" + fields + "\n"
 	}
 	doubled := "-- kustomization.yaml --\nresources: [l30]\n-- l0/kustomization.yaml --\nresources: []\n"
+	var levels strings.Builder
 	for i := range 30 {
-		doubled += fmt.Sprintf("-- l%d/kustomization.yaml --\nresources: [../l%[2]d, ../l%[2]d]\n", i+1, i)
+		fmt.Fprintf(&levels, "-- l%d/kustomization.yaml --\nresources: [../l%[2]d, ../l%[2]d]\n", i+1, i)
 	}
 	return map[string]string{
 		"aliases in a transformer": withThing("transformers: [" + strconv.Quote("apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: p}\npatch: "+strconv.Quote(aliases)) + "]"),
 		"escaped aliases":          withThing("patches: [{patch: " + strings.ReplaceAll(strconv.Quote(aliases), "&", `\u0026`) + "}]"),
 		"aliases in a generator":   "-- t.yaml --\n" + aliases + "-- kustomization.yaml --\nresources: [t.yaml]\nconfigMapGenerator: [{name: g, files: [t.yaml]}]\n",
 		"copies in a JSON patch":   withThing("patches:\n- target: {kind: Thing}\n  patch: |\n" + repeated("    - {op: copy, from: /spec, path: /spec/c%d}\n", 26)),
-		"bases that double":        doubled,
+		"bases that double":        doubled + levels.String(),
 	}
 }
 

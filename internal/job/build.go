@@ -24,6 +24,9 @@ type build struct {
 
 func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
 	b.walker.Saved = options.Live.Saved
+	if b.walker.Charts != nil {
+		b.walker.Charts.KeepsObjects = b.keepsReleases
+	}
 	found := b.walker.Walk(ctx, options)
 	into.units, into.outputs = found.Units, nil
 	for _, u := range found.Units {

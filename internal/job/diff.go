@@ -62,18 +62,8 @@ func observe(ctx context.Context, request Request) *Result {
 	settings := &request.Settings
 	// With a mirror the images are listed anyway, and only to list them would leave releases as they were written.
 	settings.ListImages, settings.OmitChanges, settings.VerifyImages = !settings.Images.HasMirror(), false, false
-	if !settings.Charts {
-		result, _ := produce(ctx, request)
-		return result
-	}
-	result := &Result{Settings: *settings}
-	options := loadOptions(request, &result.Diagnostics)
-	walker := newWalker(request, &result.Diagnostics)
-	if walker != nil {
-		walker.Charts.KeepsObjects = true
-		settle(ctx, request, options, &build{Request: request, walker: walker}, result)
-		result.Diagnostics = judge(*settings, result.Diagnostics, nil)
-	}
+	request.keepsReleases = true
+	result, _ := produce(ctx, request)
 	return result
 }
 

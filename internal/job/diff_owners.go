@@ -100,8 +100,8 @@ func ownerOf(u *cluster.Unit, at place, hasFailed bool) diff.Owner {
 		owner.Unseen = "its chart is not rendered"
 	case u.Skipped:
 		owner.Unseen = "it is not followed"
-	case owner.Ref.Kind == "ResourceSet":
-		owner.Partial = "of what it makes, only the contents of Kustomizations and releases are compared"
+	case u.Made.Objects > 0:
+		owner.Objects, owner.HoldsSecret = string(u.Made.Data), u.Made.Secret
 	}
 	return owner
 }

@@ -40,6 +40,9 @@ type Request struct {
 	Previous fs.FS
 	// Artifact, if set, is the input, in place of the paths in Settings.
 	Artifact *Artifact
+
+	// keepsReleases keeps the objects that charts render, for a comparison.
+	keepsReleases bool
 }
 
 // Result is a job that has been worked out.

@@ -44,11 +44,14 @@ func (resourceSetMaker) make(ctx context.Context, v *view) {
 		return
 	}
 	for _, m := range objects {
+		addCommonMetadata(m.node, v.Object.Spec("commonMetadata"))
+		v.Made.Data = append(v.Made.Data, "---\n"+yamledit.Formatter{}.Format(m.node)...)
 		if ref := refTo(m.node); matters(ref) {
 			v.promises = append(v.promises, v.here(ref))
+			v.giveMade(m, objects)
 		}
-		v.giveMade(m, objects)
 	}
+	v.Made.Objects, v.Made.Secret = len(objects), v.isSecret
 	v.waits()
 }
 
@@ -156,7 +159,7 @@ func (v *view) parseMade(texts []string, templates []*yamledit.Node) (objects []
 				if err != nil {
 					return nil, !v.report(&generate.Fault{At: template, Message: "what the template makes is no object: " + err.Error(), Fix: "check its indentation, and quote text with `| quote`"})
 				}
-				if !seen[ref] && matters(ref) && root.Get("metadata", "annotations", reconcileAnnotation).Text() != kube.Disabled {
+				if !seen[ref] && root.Get("metadata", "annotations", reconcileAnnotation).Text() != kube.Disabled {
 					seen[ref], objects = true, append(objects, made{root, template})
 				}
 			}
@@ -186,7 +189,6 @@ func (v *view) markIDs(ctx context.Context, providers []generate.Provider, objec
 
 func (v *view) giveMade(m made, siblings []made) {
 	set := v.Object
-	addCommonMetadata(m.node, set.Spec("commonMetadata"))
 	o := &Object{Node: m.node.Snapshot(), isPending: set.isPending || v.isPending}
 	o.locate = func(n *yamledit.Node) transform.Place {
 		written, _ := twinByKeys(n, m.template)

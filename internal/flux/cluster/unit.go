@@ -42,6 +42,8 @@ type Unit struct {
 	Output transform.Output
 	// Secrets has the secret values that may have gone into it.
 	Secrets secret.Values
+	// Made has the objects of a ResourceSet as YAML. They are no part of the output, which holds the set itself.
+	Made transform.Output
 	// Release is what a HelmRelease runs. It is nil unless its chart was rendered.
 	Release *chart.Result
 

@@ -125,7 +125,7 @@ func (c comparison) gaps() []Gap {
 
 func whyUnseen(id key, side, other *inventory) string {
 	if owner := side.ownerOf[id]; owner != nil {
-		return cmp.Or(owner.Unseen, owner.Partial)
+		return owner.Unseen
 	}
 	if side.lacks(other.ownerOf[id], other) {
 		return "it was not reached"

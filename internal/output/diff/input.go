@@ -35,8 +35,6 @@ type Owner struct {
 
 	// Unseen says why the objects are not known, if the owner was not followed or failed.
 	Unseen string
-	// Partial says why some of the objects are not listed, although the owners among them are.
-	Partial string
 	// Objects is a YAML stream.
 	Objects string
 	// CRDs is the stream of a chart's crds folder, which Helm never deletes.
