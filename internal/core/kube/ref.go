@@ -2,6 +2,7 @@ package kube
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -40,13 +41,7 @@ func (r Ref) Versions() []string {
 
 // String returns Kind/name or Kind/namespace/name.
 func (r Ref) String() string {
-	name := r.Kind
-	for _, part := range []string{r.Namespace, r.Name} {
-		if part != "" {
-			name += "/" + part
-		}
-	}
-	return name
+	return strings.Join(slices.DeleteFunc([]string{r.Kind, r.Namespace, r.Name}, func(part string) bool { return part == "" }), "/")
 }
 
 // MayBe reports whether two references can be to one object. One without a

@@ -67,12 +67,12 @@ func (c *schemaCounter) Schemas(t kube.Type) *schema.Catalog {
 }
 
 func TestAChainOfAnyLengthIsFollowed(t *testing.T) {
-	archive := "-- cluster/a.yaml --\n" + kustomization("a0", from("c0")) + configMap("c0", "passed")
+	archive := []string{"-- cluster/a.yaml --\n", kustomization("a0", from("c0")), configMap("c0", "passed")}
 	for i := range 40 {
 		next := strconv.Itoa(i + 1)
-		archive += fmt.Sprintf("-- a%d/a.yaml --\n", i) + kustomization("a"+next, from("c"+next)) + configMap("c"+next, "${v}")
+		archive = append(archive, fmt.Sprintf("-- a%d/a.yaml --\n", i), kustomization("a"+next, from("c"+next)), configMap("c"+next, "${v}"))
 	}
-	output, messages, _ := walk(t, archive+"-- a40/a.yaml --\n"+configMap("last", "${v}!"))
+	output, messages, _ := walk(t, strings.Join(archive, "")+"-- a40/a.yaml --\n"+configMap("last", "${v}!"))
 	if messages != "" || !strings.Contains(output, `v: "passed!"`) {
 		t.Errorf("%s\n%s", messages, output)
 	}
@@ -80,16 +80,16 @@ func TestAChainOfAnyLengthIsFollowed(t *testing.T) {
 
 func TestEachUnitIsTransformedOnceThoughItsVariablesComeLast(t *testing.T) {
 	const count = 20
-	archive := "-- cluster/a.yaml --\n"
+	archive := []string{"-- cluster/a.yaml --\n"}
 	for i := range count {
-		archive += kustomization(fmt.Sprint("a", i), from(fmt.Sprint("c", i)))
+		archive = append(archive, kustomization(fmt.Sprint("a", i), from(fmt.Sprint("c", i))))
 	}
-	archive += configMap(fmt.Sprint("c", count-1), "1")
+	archive = append(archive, configMap(fmt.Sprint("c", count-1), "1"))
 	for i := range count {
-		archive += fmt.Sprintf("-- a%d/a.yaml --\n{apiVersion: v1, kind: Pod, metadata: {name: p%[1]d}, spec: {containers: [{image: \"a.b/c:${v}\"}]}}\n", i) +
-			configMap(fmt.Sprint("c", i-1), "${v}")
+		archive = append(archive, fmt.Sprintf("-- a%d/a.yaml --\n{apiVersion: v1, kind: Pod, metadata: {name: p%[1]d}, spec: {containers: [{image: \"a.b/c:${v}\"}]}}\n", i),
+			configMap(fmt.Sprint("c", i-1), "${v}"))
 	}
-	output, messages, transforms := walk(t, archive)
+	output, messages, transforms := walk(t, strings.Join(archive, ""))
 	if messages != "" || strings.Count(output, "m.test/c:1") != count || transforms != count {
 		t.Errorf("%d transforms: %s\n%s", transforms, messages, output)
 	}
