@@ -1,8 +1,6 @@
 package yamledit
 
-import (
-	"strings"
-)
+import "strings"
 
 // maxSimpleKey is a little under the longest key that YAML takes without a "? ".
 const maxSimpleKey = 1000
@@ -78,7 +76,11 @@ func (n *Node) Add(keys []string, value string) bool {
 		if len(keys) == 1 {
 			child = &Node{Kind: Scalar}
 		}
-		n.adopt((&Node{Kind: Scalar, Value: keys[0]}).moveTo(n.document))
+		key := &Node{Kind: Scalar, Value: keys[0]}
+		if !PlainSafe(key.Value, true) {
+			key.Style = Quoted
+		}
+		n.adopt(key.moveTo(n.document))
 		n.adopt(child.moveTo(n.document))
 		n.document.changed, n.document.intricate = true, true
 	}

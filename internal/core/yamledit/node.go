@@ -92,9 +92,9 @@ func (n *Node) adopt(child *Node) {
 // Is reports whether n exists and is of the kind.
 func (n *Node) Is(kind Kind) bool { return n != nil && n.Kind == kind }
 
-// Text returns a scalar's value, and "" for anything else.
+// Text returns a scalar's value, and "" for null and anything else.
 func (n *Node) Text() string {
-	if !n.Is(Scalar) {
+	if !n.Is(Scalar) || n.IsNull() && !n.IsKey() {
 		return ""
 	}
 	return n.Value

@@ -138,7 +138,8 @@ func (v *view) suppliedChart(ctx context.Context, dir, name, version string, spe
 	if files == nil {
 		return loadedChart{}
 	}
-	if found = cmp.Or(found, chartIn(files.FS(), name, version)); found == "" {
+	found = cmp.Or(found, chartIn(files.FS(), name, version))
+	if found == "" {
 		v.skip(at, fmt.Sprintf("%s has no chart %s", dir, strings.TrimSpace(name+" "+version)), "put the chart's folder or archive there")
 		return loadedChart{}
 	}
@@ -148,6 +149,10 @@ func (v *view) suppliedChart(ctx context.Context, dir, name, version string, spe
 		}
 	}
 	loaded := v.load(at, filepath.Join(dir, found), options, func() (*chart.Chart, error) { return chart.Load(ctx, files.FS(), found, options) })
+	if loaded.Chart != nil && spec != nil && loaded.Name != name {
+		v.skip(at, fmt.Sprintf("%s has the chart %s, and not %s", dir, loaded.Name, name), "name a folder that holds the chart")
+		return loadedChart{}
+	}
 	_, notExact := semver.NewVersion(version)
 	loaded.floats = notExact != nil
 	if loaded.Chart != nil && !fits(loaded.Version, version) {

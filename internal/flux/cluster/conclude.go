@@ -2,13 +2,14 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/core/secret"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 )
 
 // conclude gathers the units, and finds the faults that show only once all are known.
@@ -30,7 +31,11 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 			case kindOf(o.Ref()) == kustomizationKind && !bytes.Equal(o.Spec().JSON(), child.given.Spec().JSON()):
 				t.unit.Faults.Error(o.Place(), rules.FluxKustomization,
 					fmt.Sprintf("%s/%s is also defined, differently, at %s", o.key.Namespace, o.key.Name, child.given.Place().Position()), "rename or remove one")
-			case !bytes.Equal(o.Spec().JSON(), child.given.Spec().JSON()) && (w.Charts != nil || kindOf(o.Ref()) != releaseKind):
+			case kindOf(o.Ref()) == releaseKind:
+				if w.Charts != nil { // Each copy of a release has its own images to move.
+					tasks = append(tasks, w.runAlone(ctx, o))
+				}
+			case !bytes.Equal(o.Spec().JSON(), child.given.Spec().JSON()):
 				t.unit.Faults.Warn(o.Place(), rules.Skipped, "this is skipped, since it is also defined, differently, at "+child.given.Place().Position(), "rename or remove one")
 			}
 		}
@@ -45,6 +50,8 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 	w.checkArtifacts(tasks)
 	checkNames(cluster.Units)
 	w.checkPatterns(&cluster.Faults)
+	w.checkVariableSources(tasks)
+	redact(cluster.Units)
 	w.relink(tasks)
 	return cluster
 }
@@ -58,16 +65,49 @@ func (w *walk) finish(ctx context.Context, tasks []*task) {
 		}
 	}
 	w.runAll(ctx, views, func(v *view) { v.task.maker().(finisher).finish(ctx, v) })
-	for _, t := range tasks {
-		if w.Charts == nil {
-			break
+	changed := map[*Unit]map[kube.Ref]string{}
+	for _, v := range views {
+		if v.changed != "" && changed[v.Parent] == nil {
+			changed[v.Parent] = map[kube.Ref]string{}
 		}
-		t.unit.edit(func(ref kube.Ref, text string) string {
-			if child := w.tasks[key{t.unit.Cluster, ref}]; child != nil && child.unit.changed != "" && child.unit.Parent.document(ref) == text {
-				return child.unit.changed
+		if v.changed != "" {
+			changed[v.Parent][v.Object.Ref()] = v.changed
+		}
+	}
+	for parent, texts := range changed {
+		parent.edit(func(ref kube.Ref, text string) string { return cmp.Or(texts[ref], text) })
+	}
+}
+
+// runAlone runs a task for an object whose name another has taken. No other task learns of it.
+func (w *walk) runAlone(ctx context.Context, o *Object) *task {
+	t := &task{object: o, given: o, parent: o.owner}
+	t.last = w.newView(t, true)
+	t.maker().make(ctx, t.last)
+	t.unit = t.last.Unit
+	t.unit.Parent, t.unit.gives = o.owner.unit, nil
+	return t
+}
+
+// redact keeps secret values out of the messages, which quote paths and names as they are after substitution.
+func redact(units []*Unit) {
+	var secrets secret.Values
+	for _, u := range units {
+		secrets.AddAll(u.Secrets)
+	}
+	for _, u := range units {
+		lists := []fault.List{u.Faults}
+		if u.Result != nil && u.Variables.IsPartial() {
+			lists = append(lists, u.Result.Diagnostics)
+		}
+		for _, list := range lists {
+			for i, d := range list {
+				list[i].Message = secrets.Redact(d.Message)
+				if secrets.In(d.Fix) {
+					list[i].Fix, list[i].Advice = secrets.Redact(d.Fix), nil
+				}
 			}
-			return text
-		})
+		}
 	}
 }
 
@@ -92,51 +132,5 @@ func (w *walk) markSecretSources(tasks []*task) {
 				current.owner.unit.Output.Secret = true
 			}
 		}
-	}
-}
-
-// checkDependencies reports a cycle of dependsOn, in which Flux would wait for ever.
-func (w *walk) checkDependencies(tasks []*task) {
-	edges := func(t *task) (edges []edge) {
-		if t.object != nil && t.unit.IsKustomization() {
-			for _, item := range t.object.Spec("dependsOn").Items() {
-				edges = append(edges, edge{w.tasks[key{t.object.key.cluster, t.object.refers(item, kustomizationKind)}], item.Get("name")})
-			}
-		}
-		return edges
-	}
-	findCycles(tasks, edges, func(t *task, at *yamledit.Node, cycle string) {
-		t.unit.Faults.Error(t.object.Place(at), rules.FluxKustomization, "the Kustomizations wait for each other in a cycle: "+cycle, "remove one dependsOn")
-	})
-}
-
-// edge leads to a task, which may be nil, from a field of another's object.
-type edge struct {
-	to *task
-	at *yamledit.Node
-}
-
-// findCycles reports each edge that closes a cycle.
-func findCycles(tasks []*task, edges func(*task) []edge, report func(from *task, at *yamledit.Node, cycle string)) {
-	var trail []string
-	open, done := map[*task]int{}, map[*task]bool{}
-	var visit func(t *task)
-	visit = func(t *task) {
-		if t == nil || t.object == nil || done[t] {
-			return
-		}
-		open[t], trail = len(trail), append(trail, t.object.key.Namespace+"/"+t.object.key.Name)
-		for _, e := range edges(t) {
-			if start, isOpen := open[e.to]; isOpen {
-				report(t, e.at, strings.Join(trail[start:], " → ")+" → "+trail[start])
-			} else {
-				visit(e.to)
-			}
-		}
-		delete(open, t)
-		done[t], trail = true, trail[:len(trail)-1]
-	}
-	for _, t := range tasks {
-		visit(t)
 	}
 }

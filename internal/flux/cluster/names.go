@@ -62,3 +62,24 @@ func (u *Unit) NameOf(index int) string {
 	}
 	return written
 }
+
+// checkVariableSources warns of a ConfigMap or Secret that gives variables, and that two units apply with different data.
+func (w *walk) checkVariableSources(tasks []*task) {
+	data := func(o *Object) string {
+		return string(o.Node.Get("data").JSON()) + string(o.Node.Get("stringData").JSON())
+	}
+	seen := map[key]bool{}
+	for _, t := range tasks {
+		for _, k := range t.unit.Variables.sources {
+			taken := w.find(k)
+			for _, other := range w.objects[k] {
+				if !seen[k] && other.owner != nil && data(other) != data(taken) {
+					t.unit.Faults.Warn(taken.Place(), rules.SameName,
+						fmt.Sprintf("variables are taken from this, and the object at %s has the same name and other data, so in the cluster either may win", other.Place().Position()),
+						"rename or remove one")
+				}
+			}
+			seen[k] = true
+		}
+	}
+}

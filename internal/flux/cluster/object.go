@@ -19,6 +19,11 @@ const defaultNamespace = "flux-system"
 // unknownMark starts a value that a template has made from something that only the cluster knows.
 const unknownMark = "(unknown)"
 
+// isOpaque reports whether a text is made up or encrypted, in whole or in part.
+func isOpaque(text string) bool {
+	return strings.Contains(text, unknownMark) || strings.Contains(text, "ENC[AES256_GCM,")
+}
+
 // key names an object among those of all clusters.
 type key struct {
 	// cluster is empty for the one that Flux runs in.
@@ -45,6 +50,8 @@ type Object struct {
 	files   *source.Source
 	// types is set for what a release says of the objects that hold its values.
 	types transform.ValuesTypes
+	// moved has the keys of such an object whose images the release moves.
+	moved []string
 }
 
 func refTo(object *yamledit.Node) kube.Ref { return kube.RefTo(object).Key().In(defaultNamespace) }
@@ -54,6 +61,9 @@ func phrase(ref kube.Ref) string { return ref.Kind + " " + ref.Namespace + "/" +
 
 // Ref returns the object's name, with its namespace.
 func (o *Object) Ref() kube.Ref { return o.key.Ref }
+
+// IsPending reports whether Flux has yet to substitute in the object.
+func (o *Object) IsPending() bool { return o.isPending }
 
 // Spec returns a field of the object's spec, or nil.
 func (o *Object) Spec(keys ...string) *yamledit.Node { return o.Node.Get("spec").Get(keys...) }
@@ -78,7 +88,7 @@ func (o *Object) holdsSecret(n *yamledit.Node) bool {
 
 // settle returns a text as it will be in the cluster, or false if that depends on a variable that is not in Git.
 func (o *Object) settle(text string) (string, bool) {
-	if isUnknown := strings.Contains(text, unknownMark); isUnknown || !o.isPending {
+	if isUnknown := isOpaque(text); isUnknown || !o.isPending {
 		return text, !isUnknown
 	}
 	tokens, err := placeholder.Scan(text, len(text))
@@ -111,22 +121,4 @@ func (o *Object) settled(fields ...[]string) (*Object, *yamledit.Node) {
 		}
 	}
 	return &copied, nil
-}
-
-// twin returns the node that stands in another object where n stands in its own, or else the nearest one above it.
-func twin(n, other *yamledit.Node) (found *yamledit.Node, isExact bool) {
-	if n.Parent() == nil {
-		return other, true
-	}
-	parent, isExact := twin(n.Parent(), other)
-	switch {
-	case !isExact:
-	case len(parent.Content) == len(n.Parent().Content):
-		return parent.Content[n.Index()], true
-	case n.IsKey() && parent.Get(n.Value) != nil:
-		return parent.Get(n.Value).Key(), true
-	case n.Key() != nil && parent.Get(n.Key().Value) != nil:
-		return parent.Get(n.Key().Value), true
-	}
-	return parent, false
 }

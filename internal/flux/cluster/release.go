@@ -13,6 +13,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
@@ -35,10 +36,11 @@ func (releaseMaker) make(ctx context.Context, v *view) {
 	case kube.IsEncrypted(release.Node):
 		v.skip(nil, "it is encrypted", "keep only the secret values in an encrypted Secret, and name that in valuesFrom")
 	case unknown != nil:
-		v.skip(release.Spec("chart"), "its chart or its valuesFrom depend on something that is not in Git", "pass the variable's value")
+		v.skip(nil, unknown.Path(nil)+" depends on something that is not in Git", "pass the variable's value")
 	default:
 		v.Object, v.Cluster = release, targetOf(release)
-		if v.chart = v.findChart(ctx); v.chart.Chart != nil {
+		v.chart = v.findChart(ctx)
+		if v.chart.Chart != nil {
 			typ = v.walk.typeOf(ctx, v.chart)
 		}
 	}
@@ -76,6 +78,10 @@ func (v *view) render(ctx context.Context, text string) {
 		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsObjects: w.Charts.KeepsObjects,
 		Images: options.Images, ListsOnly: options.ListImages || text == "", VersionFloats: v.chart.floats, Limits: options.Limits,
 	}
+	optsOut := kube.OptOutOf(release.Node.Get("metadata"))&kube.NoMirroring != 0
+	if optsOut {
+		request.Images, request.ListsOnly = images.Options{}, true
+	}
 	if w.Fetcher != nil {
 		request.FetchSchema = w.fetchSchema
 	}
@@ -93,9 +99,15 @@ func (v *view) render(ctx context.Context, text string) {
 		return
 	}
 	for _, image := range result.Images {
-		if text == "" && !options.ListImages && image.Left == "" && options.Images.HasMirror() {
+		switch {
+		case optsOut:
+			image.Mirror, image.Left = "", "its object opts out"
+		case isOpaque(image.Reference):
+			image.Reference, image.Mirror, image.Left = "", "", "it depends on something that only the cluster knows"
+			v.leave(image.Place, "a reference is not mirrored: "+image.Left, "")
+		case text == "" && !options.ListImages && image.Left == "" && options.Images.HasMirror():
 			image.Mirror, image.Left = "", "a template makes the release, so its chart's images cannot be moved"
-			v.leave(image.Image)
+			v.leave(image.Place, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
 		}
 		v.Result.Images = append(v.Result.Images, image.Image)
 		if image.Left == "" && !request.ListsOnly {
@@ -107,12 +119,14 @@ func (v *view) render(ctx context.Context, text string) {
 	}
 }
 
-func (v *view) leave(image transform.Image) {
-	report := v.Faults.Warn
-	if v.walk.options.Images.StrictImages {
-		report = v.Faults.Error
+// leave reports an image that is not mirrored.
+func (v *view) leave(place transform.Place, message, fix string) {
+	switch mirror := v.walk.options.Images; {
+	case mirror.StrictImages:
+		v.Faults.Error(place, rules.ImageLeft, message, fix)
+	case mirror.HasMirror():
+		v.Faults.Warn(place, rules.ImageLeft, message, fix)
 	}
-	report(image.Place, rules.ImageLeft, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
 }
 
 // change rewrites the release, and keeps Flux from substituting in what a new post-renderer quotes of the chart's output.
@@ -141,7 +155,7 @@ func (v *view) change(text string, change chart.Change, isFinal bool) {
 // mirrorPlainly returns the text of the release with the images mirrored that it names itself, and adds what it found to a result.
 func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.Result) string {
 	options := v.walk.options
-	if !options.Images.HasMirror() && !options.ListImages {
+	if !v.walk.scansImages() {
 		return text
 	}
 	plain := transform.Options{Images: options.Images, ListImages: options.ListImages, Limits: options.Limits}

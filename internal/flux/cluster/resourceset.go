@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/generate"
@@ -36,6 +32,10 @@ func (resourceSetMaker) make(ctx context.Context, v *view) {
 	if !ok {
 		return
 	}
+	if at := v.computesWithUnknown(providers); at != nil {
+		v.skip(at, "its template computes with something that is encrypted or not in Git", "pass the variable's value")
+		return
+	}
 	objects, ok := v.expand(ctx, providers, 1)
 	if ok && usesID.Match(v.Object.Spec().JSON()) {
 		ok = v.markIDs(ctx, providers, objects)
@@ -55,69 +55,6 @@ func (resourceSetMaker) make(ctx context.Context, v *view) {
 	v.waits()
 }
 
-var usesID = regexp.MustCompile(`\bid\b`)
-
-// providers returns false if the task is to wait, or if the inputs are not at hand.
-func (v *view) providers() (providers []generate.Provider, ok bool) {
-	set := v.Object
-	if inline := set.Spec("inputs").Items(); inline != nil {
-		providers = append(providers, generate.Provider{Ref: set.Ref(), Sets: inline})
-	}
-	v.isSecret = set.holdsSecret(set.Spec())
-	for _, entry := range set.Spec("inputsFrom").Items() {
-		found := v.providersFor(entry)
-		if v.waits() {
-			return nil, false
-		}
-		if len(found) == 0 {
-			v.skip(entry, "no ResourceSetInputProvider that it takes inputs from is in Git", "pass it as the cluster has it, with %s", advice.Option("objects", "FILE"))
-			return nil, false
-		}
-		for _, o := range found {
-			p := generate.Provider{Ref: o.Ref(), Sets: o.Node.Get("status", "exportedInputs").Items()}
-			switch kind := o.Spec("type").Text(); {
-			case slices.ContainsFunc(providers, func(other generate.Provider) bool { return other.Ref == p.Ref }):
-				continue
-			case kind == "Static":
-				p.Sets = []*yamledit.Node{o.Spec("defaultValues")}
-			case o.Node.Get("status").IsNull():
-				v.skip(entry, fmt.Sprintf("the inputs of %s come from outside Git (%s)", phrase(o.Ref()), kind),
-					"pass the provider with its status, from kubectl get -o yaml, with %s", advice.Option("objects", "FILE"))
-				return nil, false
-			}
-			v.isSecret, v.isPending = v.isSecret || o.holdsSecret(o.Spec()), v.isPending || o.isPending
-			providers = append(providers, p)
-		}
-	}
-	return providers, true
-}
-
-// providersFor returns the providers that an entry of inputsFrom names or selects. One that was saved from a cluster has its status.
-func (v *view) providersFor(entry *yamledit.Node) []*Object {
-	namespace, byName := v.Object.key.Namespace, map[string]*Object{}
-	if name := entry.Get("name").Text(); name != "" {
-		byName[name] = v.need(v.here(named(providerKind, namespace, name)))
-	} else {
-		for _, o := range v.list(v.here(named(providerKind, namespace, ""))) {
-			byName[o.key.Name] = o
-		}
-	}
-	for _, node := range v.walk.Saved.Nodes() {
-		ref := refTo(node)
-		_, isAsked := byName[ref.Name]
-		if ref == named(providerKind, namespace, ref.Name) && (isAsked || entry.Get("name") == nil) && (byName[ref.Name] == nil || byName[ref.Name].Spec("type").Text() != "Static") {
-			byName[ref.Name] = &Object{Node: node, key: v.here(ref)}
-		}
-	}
-	var found []*Object
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if o := byName[name]; o != nil && generate.Selects(entry.Get("selector"), o.Node.Get("metadata", "labels")) {
-			found = append(found, o)
-		}
-	}
-	return found
-}
-
 // expand runs the templates, and returns each object once. It returns false after adding a fault.
 func (v *view) expand(ctx context.Context, providers []generate.Provider, seed int) (objects []made, ok bool) {
 	set, limits := v.Object, v.walk.options.Limits.WithDefaults()
@@ -126,7 +63,7 @@ func (v *view) expand(ctx context.Context, providers []generate.Provider, seed i
 	if v.report(cmp.Or(inputFault, templateFault)) {
 		return nil, false
 	}
-	execution := generate.Execution{Templates: texts, Inputs: inputs, MaxBytes: limits.OutputBytes}
+	execution := generate.Execution{Templates: texts, Inputs: inputs, MaxBytes: limits.OutputBytes, Seed: seed}
 	result, err := generate.Templates.Call(ctx, v.walk.Builder.Workers, fault.WorkerLimits(limits), execution)
 	switch {
 	case v.Faults.Killed(set.Place(), "the template of "+phrase(set.Ref()), err, limits):
@@ -147,7 +84,7 @@ func (v *view) expand(ctx context.Context, providers []generate.Provider, seed i
 }
 
 func (v *view) parseMade(texts []string, templates []*yamledit.Node) (objects []made, ok bool) {
-	seen := map[kube.Ref]bool{}
+	seen, limit := map[kube.Ref]bool{}, v.walk.options.Limits.WithDefaults().Nodes
 	// Of two objects with one name, that of the earlier template counts.
 	for first, template := range templates {
 		for i := first; i < len(texts); i += len(templates) {
@@ -159,6 +96,10 @@ func (v *view) parseMade(texts []string, templates []*yamledit.Node) (objects []
 				if err != nil {
 					return nil, !v.report(&generate.Fault{At: template, Message: "what the template makes is no object: " + err.Error(), Fix: "check its indentation, and quote text with `| quote`"})
 				}
+				if v.walk.madeNodes.Add(int64(len(slices.Collect(root.Scalars())))) > int64(limit) {
+					v.Faults.PastLimit(v.Object.Place(template), "the templates of this run make too much", "nodes", limit)
+					return nil, false
+				}
 				if !seen[ref] && root.Get("metadata", "annotations", reconcileAnnotation).Text() != kube.Disabled {
 					seen[ref], objects = true, append(objects, made{root, template})
 				}
@@ -166,25 +107,6 @@ func (v *view) parseMade(texts []string, templates []*yamledit.Node) (objects []
 		}
 	}
 	return objects, true
-}
-
-// markIDs expands the set with other ids, and marks as unknown each value that changes with them.
-func (v *view) markIDs(ctx context.Context, providers []generate.Provider, objects []made) bool {
-	others, ok := v.expand(ctx, providers, 2)
-	isAlike := func(a, b made) bool {
-		ours, theirs := slices.Collect(a.node.Scalars()), slices.Collect(b.node.Scalars())
-		for i, n := range ours[:min(len(ours), len(theirs))] {
-			if n.Value != theirs[i].Value {
-				n.SetString(unknownMark + n.Value)
-			}
-		}
-		return len(ours) == len(theirs)
-	}
-	if ok && !slices.EqualFunc(objects, others, isAlike) {
-		v.skip(nil, "what it makes depends on inputs.id, which only the operator knows", "")
-		return false
-	}
-	return ok
 }
 
 func (v *view) giveMade(m made, siblings []made) {
@@ -204,7 +126,10 @@ func (v *view) giveMade(m made, siblings []made) {
 		var original *Object
 		if i := slices.IndexFunc(siblings, func(sibling made) bool { return refTo(sibling.node) == ref }); i >= 0 {
 			original = &Object{Node: siblings[i].node.Snapshot(), locate: o.locate, isSecret: o.isSecret, isPending: o.isPending}
-		} else if original = v.need(v.here(ref)); original == nil {
+		} else {
+			original = v.need(v.here(ref))
+		}
+		if original == nil {
 			return // Its data is not in Git either.
 		}
 		o.Node, o.locate, o.isSecret, o.isPending = original.Node, original.locate, original.isSecret, original.isPending

@@ -19,6 +19,10 @@ import (
 // source returns the files of the source that a reference in v's object names.
 // It returns nil if the task is to wait, or after saying why they are not at hand.
 func (v *view) source(ctx context.Context, reference *yamledit.Node) *source.Source {
+	if reference.Get("name").Text() == "" || reference.Get("kind").Text() == "" {
+		v.skip(reference, "the reference to its source lacks a kind or a name", "add them")
+		return nil
+	}
 	return v.sourceNamed(ctx, v.Object.refers(reference, gitKind), cmp.Or(reference.Get("name"), reference), nil)
 }
 
@@ -41,7 +45,8 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 	case w.isHome(k, o):
 		w.used.Store(ref, true)
 	default:
-		if dir = v.fetchSource(ctx, k, at); dir == "" {
+		dir = v.fetchSource(ctx, k, at)
+		if dir == "" {
 			return nil
 		}
 	}
@@ -86,7 +91,10 @@ func (v *view) withIncludes(ctx context.Context, own *source.Source, o *Object, 
 			v.Faults.Error(o.Place(entry), rules.Source, phrase(ref)+" includes itself, directly or by way of others", "remove one of the entries")
 			return nil
 		}
-		included[i] = v.sourceNamed(ctx, ref, at, outer)
+		if v.included[ref] == nil {
+			v.included[ref] = v.sourceNamed(ctx, ref, at, outer)
+		}
+		included[i] = v.included[ref]
 		if included[i] == nil {
 			return nil
 		}
@@ -98,8 +106,10 @@ func (v *view) withIncludes(ctx context.Context, own *source.Source, o *Object, 
 			to := cmp.Or(entry.Get("toPath").Text(), entry.Get("repository", "name").Text())
 			if err := c.files.Include(included[i], source.Clean(entry.Get("fromPath").Text()), source.Clean(to)); err != nil {
 				c.faults.Error(o.Place(entry), rules.Source, "the source has no artifact, since this entry fails: "+err.Error(), "correct fromPath or toPath")
-				c.files = nil
-				break
+			}
+			c.faults = append(c.faults, v.walk.options.Limits.Check(o.Place(entry).File, 0, c.files.Added(), 0)...)
+			if c.faults != nil {
+				return checkout{faults: c.faults}
 			}
 		}
 		return c

@@ -1,88 +1,18 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sort"
-	"strings"
 	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
-	"github.com/flux-transform/flux-transform/internal/input/vars"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/images"
-	"github.com/flux-transform/flux-transform/transform/schema"
 )
-
-// chooseOptions sets the user's options as they hold for v's unit.
-func (v *view) chooseOptions() {
-	w, options := v.walk, v.walk.options
-	options.Variables, options.Always = v.Variables.Values, v.Variables.Substitutes
-	options.OmitChanges = false // They show where a default stands in for a value that is not in Git.
-	byDefault := w.SealsByDefault
-	if w.Recursive {
-		if options.Undefined == transform.UndefinedKeep && !v.Variables.IsPartial() {
-			options.Undefined = transform.UndefinedError
-		}
-		// Flux substitutes after it decrypts, so such a Kustomization keeps its postBuild.
-		staysWithFlux := w.Relink != nil && v.Object != nil && v.Object.Spec("decryption") != nil
-		options.Seal, byDefault = false, byDefault || options.Seal || staysWithFlux
-		options.Schemas = v.schemas(options)
-	}
-	options.Values = v.valuesTypes(options)
-	v.Options = vars.WithSeal(options, byDefault)
-	vars.AddSecrets(&v.Secrets, options.Variables)
-}
-
-// crdKey names a CRD by the kind that it defines.
-func crdKey(cluster, group, kind string) key {
-	return key{cluster, kube.Ref{Group: group, Kind: kube.CRDKind, Name: kind}}
-}
-
-// keyOf returns the name under which other tasks ask for a built object, or false if none does.
-func (v *view) keyOf(object *yamledit.Node) (key, bool) {
-	if kube.TypeOf(object).IsCRD() {
-		return crdKey(v.Cluster, object.Get("spec", "group").Text(), object.Get("spec", "names", "kind").Text()), true
-	}
-	ref := refTo(object)
-	return key{v.Cluster, ref}, matters(ref)
-}
-
-// schemas returns the user's schemas over the CRDs that other units apply for the kinds of this one.
-func (v *view) schemas(options transform.Options) *schema.Catalog {
-	catalog, asked := &schema.Catalog{}, map[key]bool{}
-	for _, k := range v.promises {
-		asked[k] = true // The transform finds a build's own CRDs.
-	}
-	for _, object := range v.Built.Objects {
-		t := kube.TypeOf(object)
-		t.APIVersion, t.Kind = v.Variables.guess(t.APIVersion), v.Variables.guess(t.Kind)
-		k := crdKey(v.Cluster, t.Group(), t.Kind)
-		if asked[k] || !strings.Contains(k.Group, ".") || !options.RepairTypes && (!options.Always || !holdsPlaceholder(object)) {
-			continue
-		}
-		asked[k] = true
-		if crd := v.need(k); crd != nil {
-			catalog.Include(crd.schemas())
-		}
-	}
-	catalog.Include(options.Schemas)
-	return catalog
-}
-
-func holdsPlaceholder(n *yamledit.Node) bool {
-	for scalar := range n.Scalars() {
-		if placeholder.Present(scalar.Value) {
-			return true
-		}
-	}
-	return false
-}
 
 // transform fills in the output, and gives the objects as they are after substitution
 // and before mirroring: other units take variables and patches from them, and mirror their own images.
@@ -150,8 +80,8 @@ func (v *view) apply(ctx context.Context, options transform.Options) (*transform
 func addCommonMetadata(object, common *yamledit.Node) {
 	for _, field := range []string{"labels", "annotations"} {
 		for name, value := range common.Get(field).Entries() {
-			// An entry that a second pass by Flux would read is left for Flux to add.
-			if !placeholder.Present(name.Value + value.Text()) {
+			// An entry that is not known, or that a second pass by Flux would read, is left for Flux to add.
+			if !placeholder.Present(name.Value+value.Text()) && !isOpaque(value.Text()) && !value.IsNull() {
 				object.Add([]string{"metadata", field, name.Value}, value.Text())
 			}
 		}
@@ -177,59 +107,12 @@ func (v *view) mirrorsItself(object *yamledit.Node) bool {
 	if kindOf(k.Ref) == releaseKind {
 		return v.walk.Charts != nil
 	}
+	if k.Group == "" && v.walk.Charts != nil {
+		return v.holdsValues(k, object)
+	}
 	if !v.walk.Recursive || kindOf(k.Ref) != kustomizationKind {
 		return false
 	}
 	mayNameImages := slices.ContainsFunc(append(kustomize.Fields(), "postBuild"), func(field string) bool { return spec.Get(field) != nil && spec.Get(field).Kind != yamledit.Scalar })
 	return mayNameImages && v.get(notice(k)) == nil
-}
-
-// giveBuilt takes an object and what it was before substitution.
-func (v *view) giveBuilt(object, before *yamledit.Node, isPending bool) {
-	k, ok := v.keyOf(object)
-	if !ok {
-		return
-	}
-	o := v.builtObject(object, before, isPending)
-	o.key = k
-	if kube.TypeOf(object).IsCRD() {
-		o.state, o.schemas = fmt.Sprintf("%p", before), sync.OnceValue(func() *schema.Catalog {
-			var catalog schema.Catalog
-			_ = catalog.AddCRDs([]byte(yamledit.Formatter{}.Format(object))) // A CRD that cannot be read types nothing, and the API server will say why.
-			return &catalog
-		})
-	}
-	v.give(o)
-}
-
-func (v *view) builtObject(object, before *yamledit.Node, isPending bool) *Object {
-	built, variables := v.Built, v.Variables
-	o := &Object{Node: object, isPending: isPending && kube.OptOutOf(before.Get("metadata"))&kube.NoSubstitution == 0}
-	o.locate = func(n *yamledit.Node) transform.Place {
-		written, _ := twin(n, before)
-		if written.Kind != yamledit.Scalar && written != before { // Only a scalar can be traced through a build.
-			written = cmp.Or(written.Key(), longestScalar(written))
-		}
-		if strings.Contains(written.Value, "\n") {
-			return built.Locate(written, 0)
-		}
-		return built.Locate(written, kustomize.WholeNode)
-	}
-	inherited, hasInherited := v.Secrets, v.isSecret
-	o.isSecret = func(n *yamledit.Node) bool {
-		written, _ := twin(n, before)
-		return written.Value != n.Value && variables.namesSecret(written.Value) || hasInherited && inherited.In(n.Value)
-	}
-	return o
-}
-
-// longestScalar returns the part of a node that is likeliest to stand in only one place.
-func longestScalar(n *yamledit.Node) *yamledit.Node {
-	longest := n
-	for scalar := range n.Scalars() {
-		if len(scalar.Value) > len(longest.Value) {
-			longest = scalar
-		}
-	}
-	return longest
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -48,11 +49,12 @@ func (v *view) giveTypes(typ *schema.Type) {
 	if typ != nil {
 		v.give(&Object{key: typesKey(release.key), state: fmt.Sprintf("%p", typ), types: transform.ValuesTypes{Spec: typ}})
 	}
-	given := map[key]*Object{}
+	given, movesImages := map[key]*Object{}, v.chart.Chart != nil && v.task.parent.unit.IsKustomization() && v.walk.scansImages()
 	for _, entry := range release.Spec("valuesFrom").Items() {
 		k := v.here(kube.Ref{Kind: entry.Get("kind").Text(), Namespace: release.key.Namespace, Name: entry.Get("name").Text()})
 		// The transform finds by itself which texts of a build its own releases read.
-		if holder := v.get(k); entry.Get("targetPath").Text() != "" || typ == nil && holder != nil && holder.owner == release.owner {
+		holder, isText := v.get(k), entry.Get("targetPath").Text() == ""
+		if !movesImages && (!isText || typ == nil && holder != nil && holder.owner == release.owner) {
 			continue
 		}
 		if given[k] == nil {
@@ -60,8 +62,44 @@ func (v *view) giveTypes(typ *schema.Type) {
 			v.give(given[k])
 		}
 		name := cmp.Or(entry.Get("valuesKey").Text(), "values.yaml")
-		given[k].types.Texts[name], given[k].state = typ, given[k].state+" "+name
+		given[k].state += fmt.Sprint(" ", name, isText, movesImages)
+		if isText {
+			given[k].types.Texts[name] = typ
+		}
+		if movesImages {
+			given[k].moved = append(given[k].moved, name)
+		}
 	}
+}
+
+func (w *walk) scansImages() bool { return w.options.Images.HasMirror() || w.options.ListImages }
+
+// holdsValues reports whether a release reads a ConfigMap or a Secret, and moves the images that it names with
+// a proof. Mirroring the text beforehand could change what the chart or a post-renderer makes of it.
+func (v *view) holdsValues(k key, object *yamledit.Node) bool {
+	if !matters(k.Ref) {
+		return false
+	}
+	v.get(typesKey(k))
+	var moved []string
+	for _, o := range v.walk.objects[typesKey(k)] {
+		moved = append(moved, o.moved...)
+	}
+	if moved == nil {
+		return false
+	}
+	for entry := range kube.Data(object) {
+		if !slices.Contains(moved, entry.Key.Value) && strings.Contains(strings.ToLower(entry.Key.Value+entry.Value), "image") && v.walk.options.Images.HasMirror() {
+			v.leave(v.Built.Locate(v.builtTwin(object), kustomize.WholeNode),
+				"the entry "+entry.Key.Original()+" is not mirrored, since a release reads another one beside it", "keep the release's values in an object of their own")
+		}
+	}
+	return true
+}
+
+// builtTwin returns the object of the build that an object of its text stands for.
+func (v *view) builtTwin(object *yamledit.Node) *yamledit.Node {
+	return v.Built.Objects[slices.Index(v.Names, kube.RefTo(object))]
 }
 
 // typeOf returns the type of a chart's values, or nil. The render warns of a schema that cannot be read whole.
@@ -96,7 +134,7 @@ func (w *Walker) fetchSchema(ctx context.Context, url string) ([]byte, error) {
 
 // lookUp answers for an entry of valuesFrom, with the text as it will be in the cluster.
 func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
-	o := v.walk.find(v.here(kube.Ref{Kind: ref.Kind, Namespace: cmp.Or(ref.Namespace, v.Object.key.Namespace), Name: ref.Name}))
+	o := v.walk.find(v.here(kube.Ref{Kind: ref.Kind, Namespace: v.Object.key.Namespace, Name: ref.Name}))
 	if o == nil || kube.IsEncrypted(o.Node) {
 		return chart.Values{State: chart.Unknown}
 	}

@@ -22,8 +22,8 @@ type Variables struct {
 	unknown map[string]kube.Ref
 	// missing lists the sources that are not in Git at all, and required those that Flux insists on.
 	missing, required []kube.Ref
-	// secretSources are the objects that gave a secret value.
-	secretSources []key
+	// sources are the objects that were read, and secretSources those that gave a secret value.
+	sources, secretSources []key
 }
 
 // MayBeSet reports whether the cluster may give a value to a name that has none here.
@@ -90,10 +90,10 @@ func (v *view) readVariables(holder *yamledit.Node) {
 	read := func(from kube.VariableSource) map[string]value {
 		values := map[string]value{}
 		if o := v.variableSource(v.here(from.Ref)); o != nil {
+			found.sources = append(found.sources, o.key)
 			for entry := range kube.Data(o.Node) {
 				given := v.valueOf(o, entry.Key, entry.Value)
-				isEncrypted := kube.IsEncrypted(o.Node) && strings.HasPrefix(entry.Key.Beside().Text(), "ENC[")
-				given.isUnknown = given.isUnknown || isEncrypted || !entry.Valid || kube.IsEncryptedText(entry.Value)
+				given.isUnknown = given.isUnknown || !entry.Valid || isOpaque(entry.Key.Beside().Text())
 				values[entry.Key.Value] = given
 				if given.Secret && !given.isUnknown && !slices.Contains(found.secretSources, o.key) {
 					found.secretSources = append(found.secretSources, o.key)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/fetch"
 )
 
@@ -21,6 +22,8 @@ type view struct {
 	reads, lacks, promises []key
 	// isSecret is set if a secret value came with its object or its source.
 	isSecret bool
+	// included has the sources that others include, each of which may be asked for many times.
+	included map[kube.Ref]*source.Source
 	// fetched is the last source that was fetched for it.
 	fetched fetch.Artifact
 	// isPending is set if an input may hold a placeholder that Flux has yet to fill in.
@@ -28,7 +31,7 @@ type view struct {
 }
 
 func (w *walk) newView(t *task, insists bool) *view {
-	v := &view{Unit: &Unit{Object: t.object}, walk: w, task: t, insists: insists}
+	v := &view{Unit: &Unit{Object: t.object}, walk: w, task: t, insists: insists, included: map[kube.Ref]*source.Source{}}
 	if t.object != nil {
 		v.Cluster = t.object.key.cluster
 		if owner := t.object.owner; owner != nil && owner.unit != nil {

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
@@ -69,6 +70,8 @@ type walk struct {
 	tasks   map[key]*task
 	// releases counts the tasks that were made for HelmReleases.
 	releases int
+	// madeNodes counts what templates have made, which this process keeps.
+	madeNodes atomic.Int64
 	// shapes counts the objects of each shape that were given.
 	shapes map[shape]int
 	// objects has, for each name, what the tasks give under it; readers has who has asked for it.

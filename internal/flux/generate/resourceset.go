@@ -65,7 +65,8 @@ func Inputs(spec *yamledit.Node, providers []Provider, seed int) ([][]byte, *Fau
 			all = append(all, p.sets(newID)...)
 		}
 	case "Permute":
-		if all = permute(providers, strategy.Get("includeEmptyProviders").Text() == "true", newID); len(all) > maxSets {
+		all = permute(providers, strategy.Get("includeEmptyProviders").Text() == "true", newID)
+		if len(all) > maxSets {
 			return nil, &Fault{At: strategy, Message: fmt.Sprintf("the inputs have more than %d permutations, which the operator refuses", maxSets), Fix: "split the ResourceSet"}
 		}
 	default:

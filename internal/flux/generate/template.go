@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -24,6 +25,8 @@ type Execution struct {
 	Templates []string
 	// Inputs are JSON maps.
 	Inputs [][]byte
+	// Seed decides what stands in for a random number.
+	Seed int
 	// MaxBytes bounds all texts together.
 	MaxBytes int
 }
@@ -46,6 +49,8 @@ func execute(e Execution) (Executed, error) {
 	functions := sprig.HermeticTxtFuncMap()
 	maps.Copy(functions, template.FuncMap{
 		"inputs": func() map[string]templateValue { return inputs }, "slugify": slugify, "toYaml": toYAML, "mustToYaml": toYAML,
+		// These would make one run differ from the next.
+		"randInt": func(low, high int) int { return low + e.Seed%max(1, high-low) }, "keys": sortedKeys, "values": sortedValues,
 		"bool": func(value templateValue) (bool, error) { return strconv.ParseBool(fmt.Sprint(value)) },
 	})
 	templates := make([]*template.Template, len(e.Templates))
@@ -103,4 +108,18 @@ func slugify(text string) string {
 func toYAML(value templateValue) (string, error) {
 	text, err := yaml.Marshal(value)
 	return strings.TrimSuffix(string(text), "\n"), err
+}
+
+func sortedKeys(all ...map[string]templateValue) (keys []string) {
+	for _, entries := range all {
+		keys = append(keys, slices.Sorted(maps.Keys(entries))...)
+	}
+	return keys
+}
+
+func sortedValues(entries map[string]templateValue) (sorted []templateValue) {
+	for _, key := range sortedKeys(entries) {
+		sorted = append(sorted, entries[key])
+	}
+	return sorted
 }

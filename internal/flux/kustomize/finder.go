@@ -70,7 +70,8 @@ func (f *Finder) Find(place transform.Place) (n *yamledit.Node, offset int) {
 func lineOffset(block *yamledit.Node, at yamledit.Position) int {
 	offset, number := 0, block.Position().Line
 	for line := range strings.Lines(block.Value) {
-		if number++; number == at.Line {
+		number++
+		if number == at.Line {
 			return offset + len(line) - len(strings.TrimLeft(line, " "))
 		}
 		offset += len(line)

@@ -24,7 +24,7 @@ var (
 		`(protocol|pathType|imagePullPolicy|restartPolicy|dnsPolicy|concurrencyPolicy|externalTrafficPolicy|accessModes\.#)`,
 		`spec\.(type|schedule|timeZone)`,
 	}, "|") + `)$`)
-	checkedInFlux = regexp.MustCompile(`^spec\.(interval|retryInterval|timeout|(sourceRef|chartRef)\.kind)$`)
+	checkedInFlux = regexp.MustCompile(`^spec\.(interval|retryInterval|timeout|commonMetadata\.labels\..*|(sourceRef|chartRef)\.kind)$`)
 	// checkedKeys matches the maps whose keys are checked.
 	checkedKeys = regexp.MustCompile(`^(metadata\.(labels|annotations)|data|stringData|binaryData)$`)
 )

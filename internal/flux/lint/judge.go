@@ -29,6 +29,7 @@ func Judge(ctx context.Context, unit *cluster.Unit) (faults, findings fault.List
 		faults = append(faults, d)
 	}
 	findings = append(findings, Unit(ctx, unit)...)
+	findings = append(findings, inTemplates(unit)...)
 	names := map[string]string{}
 	for i := range unit.Names {
 		names[kube.Name(unit.Built.Objects[i])] = unit.NameOf(i)

@@ -9,7 +9,9 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
@@ -54,4 +56,21 @@ func (l *linter) checkUnsubstituted(object *yamledit.Node, why, fix string) {
 			l.report(n, kustomize.WholeNode, rules.NotSubstituted, why+", so Flux applies the placeholder as it is, and the field cannot hold that", fix)
 		}
 	}
+}
+
+// inTemplates is checkUnsubstituted for what a ResourceSet makes, which nothing substitutes afterwards.
+func inTemplates(unit *cluster.Unit) (findings fault.List) {
+	if unit.Made.Objects == 0 || unit.Made.Secret || unit.Object.IsPending() {
+		return nil
+	}
+	for _, object := range yamledit.Roots(string(unit.Made.Data), yamledit.NoLimits()) {
+		for n := range object.Scalars() {
+			if strings.Contains(n.Value, "${") && isChecked(n) {
+				findings.Error(unit.Object.Place(), rules.NotSubstituted,
+					fmt.Sprintf("this makes %s with a placeholder in %s, and the field cannot hold that", kube.Name(object), n.Path(nil)),
+					"use an input, or give the Kustomization that applies the ResourceSet a postBuild")
+			}
+		}
+	}
+	return findings
 }

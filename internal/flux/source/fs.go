@@ -21,7 +21,7 @@ func (a artifactFS) Stat(name string) (fs.FileInfo, error) {
 		return nil, &fs.PathError{Op: "stat", Path: name, Err: fs.ErrInvalid}
 	}
 	file, err := a.source.Stat(name)
-	if file.Left != "" || errors.Is(err, ErrOutside) {
+	if file.Left != "" || errors.Is(err, ErrOutside) || errors.Is(err, fs.ErrNotExist) {
 		err = fs.ErrNotExist
 	}
 	if err != nil {

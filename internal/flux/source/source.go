@@ -190,3 +190,6 @@ func (s *Source) walk(name string, yield func(File, error) bool) bool {
 	}
 	return !slices.ContainsFunc(children, func(child string) bool { return !s.walk(child, yield) })
 }
+
+// Added counts the files and folders that were added.
+func (s *Source) Added() int { return len(s.added) }

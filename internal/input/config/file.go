@@ -152,7 +152,8 @@ func (f *File) Select(names []string) ([]Settings, error) {
 	var known []string
 	var selected []Settings
 	for _, target := range f.Targets {
-		if known = append(known, target.Name); len(names) == 0 || slices.Contains(names, target.Name) {
+		known = append(known, target.Name)
+		if len(names) == 0 || slices.Contains(names, target.Name) {
 			selected = append(selected, target)
 		}
 	}

@@ -61,7 +61,8 @@ func (w *walk) folder(path, logical, resolved string, outer Folder) {
 		}
 		info, err := os.Stat(childPath)
 		if child.Type()&fs.ModeSymlink != 0 {
-			if target = Resolve(childPath); !slices.Contains(w.omitted, target) && !w.mayFollow(childPath, target, err) {
+			target = Resolve(childPath)
+			if !slices.Contains(w.omitted, target) && !w.mayFollow(childPath, target, err) {
 				continue
 			}
 		}
