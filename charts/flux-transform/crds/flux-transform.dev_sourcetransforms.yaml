@@ -269,6 +269,14 @@ spec:
               limits:
                 description: Limits lower the controller's limits.
                 properties:
+                  buildMemory:
+                    description: BuildMemory bounds the memory of one build, in bytes.
+                    minimum: 1
+                    type: integer
+                  buildSeconds:
+                    description: BuildSeconds bounds the time of one build.
+                    minimum: 1
+                    type: integer
                   depth:
                     description: Depth bounds the nesting of lists and maps.
                     minimum: 1
