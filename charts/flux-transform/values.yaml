@@ -33,6 +33,7 @@ networkPolicy:
   # More peers that may, as in a NetworkPolicy's from.
   extraFrom: []
 
+# Renders at a time. Half of them may be slow ones.
 concurrent: 4
 logLevel: info
 # More flags, such as --limit=treeBytes=1Gi.
@@ -43,7 +44,8 @@ resources:
     cpu: 100m
     memory: 128Mi
   limits:
-    memory: 1Gi
+    # The controller and each concurrent build get an equal share.
+    memory: 2Gi
 # The emptyDir for artifacts and unpacked sources, such as {medium: Memory, sizeLimit: 1Gi}.
 storage: {}
 

@@ -17,15 +17,13 @@
     env:
       - name: RUNTIME_NAMESPACE
         valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
-      - name: GOMEMLIMIT
-        valueFrom: {resourceFieldRef: {resource: limits.memory}}
     ports:
       - {name: transform-prom, containerPort: 9791}
     livenessProbe:
       httpGet: {path: /healthz, port: 9792}
     resources:
       requests: {cpu: 100m, memory: 128Mi}
-      limits: {memory: 1Gi}
+      limits: {memory: 2Gi}
     securityContext:
       allowPrivilegeEscalation: false
       capabilities: {drop: [ALL]}

@@ -42,7 +42,8 @@ func parse(arguments []string) (*options, error) {
 	flags.StringVar(&o.metricsAddress, "metrics-addr", ":9791", "The address that the metrics endpoint binds to.")
 	flags.StringVar(&o.healthAddress, "health-addr", ":9792", "The address that the health endpoint binds to.")
 	flags.StringVar(&o.eventsAddress, "events-addr", "", "The address of notification-controller.")
-	flags.IntVar(&o.controller.Concurrent, "concurrent", 4, "The number of concurrent reconciles.")
+	flags.IntVar(&o.controller.Concurrent, "concurrent", 4, "The number of renders at a time, at least 2. Half of them may be slow ones.")
+	flags.DurationVar(&o.controller.SlowAfter, "slow-render-after", 3*time.Second, "The time from which a render counts as slow.")
 	flags.BoolVar(&o.watch.AllNamespaces, "watch-all-namespaces", true, "Watch all namespaces, and not only RUNTIME_NAMESPACE.")
 	flags.StringVar(&o.watch.LabelSelector, "watch-label-selector", "", "Reconcile only the SourceTransforms with these labels.")
 	flags.BoolVar(&o.controller.NoCrossNamespaceRefs, "no-cross-namespace-refs", true, "Refuse a source or a dependency in another namespace.")
@@ -67,6 +68,7 @@ func parse(arguments []string) (*options, error) {
 	if flags.NArg() > 0 {
 		return nil, fmt.Errorf("%q is not a flag; a switch takes its value after =", flags.Arg(0))
 	}
+	o.controller.Concurrent = max(2, o.controller.Concurrent) // With one, a slow render would hold up all others.
 	o.controller.RateLimiter = runtimecontroller.GetRateLimiter(retry)
 	return o, cmp.Or(o.setAddress(flags.Changed("allow-secret-variables")), o.setLimits(*limits))
 }

@@ -31,3 +31,16 @@ func TestWrongFlags(t *testing.T) {
 		}
 	}
 }
+
+func TestAllBuildsFitTheContainer(t *testing.T) {
+	const gib = 1 << 30
+	for _, test := range []struct{ container, chosen, build, own int }{
+		{container: 5 * gib, build: gib, own: gib},
+		{container: 20 * gib, build: 2 * gib, own: 12 * gib},
+		{container: 5 * gib, chosen: 3 * gib, build: 3 * gib, own: gib},
+	} {
+		if build, own := shareMemory(test.container, 4, test.chosen); build != test.build || own != test.own {
+			t.Errorf("%+v gives %d and %d", test, build, own)
+		}
+	}
+}

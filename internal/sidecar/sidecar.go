@@ -18,6 +18,7 @@ import (
 	"github.com/fluxcd/pkg/runtime/metrics"
 	"github.com/fluxcd/pkg/runtime/probes"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
@@ -30,6 +31,9 @@ import (
 )
 
 const name = "flux-transform"
+
+// idleWorkerTime is the longest that an idle worker keeps its memory.
+const idleWorkerTime = time.Minute
 
 // Main runs until a signal stops it, and returns the exit code.
 func Main(version string) int {
@@ -61,12 +65,14 @@ func run(ctx context.Context, o *options) error {
 		return err
 	}
 
+	o.controller.Limits.BuildMemory = limitMemory(o.controller)
 	r := &controller.Reconciler{
 		Options: o.controller, Store: &artifact.Store{Dir: o.storagePath, Retention: o.retention},
 		Metrics: runtimecontroller.NewMetrics(mgr, metrics.MustMakeRecorder(), v1alpha1.Finalizer),
 	}
 	r.Workers = worker.NewPool(o.controller.Concurrent)
 	defer r.Workers.Close()
+	go wait.Until(r.Workers.Close, idleWorkerTime, ctx.Done())
 	if r.Sources, err = artifact.NewCache(filepath.Join(o.storagePath, "flux-transform-sources"), o.controller.Limits); err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func TestRefusals(t *testing.T) {
 		"envs":    {"build: {path: envs}", "RenderFailed: .*cannot pass through a build.*a SourceTransform without spec.build.*"},
 		"path":    {"build: {path: gone}", "RenderFailed: spec.build.path:1:1: gone does not exist.*"},
 		"limits":  {"limits: {files: 1000000}", "InvalidSpec: spec.limits: files cannot be above 100000.*"},
-		"prefix":  {"images: {registry: 'https://example.com'}", `InvalidSpec: .*write "example.com"`},
+		"prefix":  {"images: {registry: 'https://example.com'}", `InvalidSpec: .*write "example.com".*`},
 		"second":  {"sourceRef: {kind: ExternalArtifact, name: first}", "InvalidSpec: the sources form a cycle.*"},
 	} {
 		w.apply(sourceTransform(name, test.spec))

@@ -49,10 +49,6 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.namespace
-            - name: GOMEMLIMIT
-              valueFrom:
-                resourceFieldRef:
-                  resource: limits.memory
           ports:
             - {name: http, containerPort: 9090}
             - {name: http-prom, containerPort: 8080}

@@ -58,14 +58,16 @@ func (s *Store) Put(owner Owner, files []outdir.File) (Stored, error) {
 	}
 	hash := sha256.New()
 	buffered := bufio.NewWriter(io.MultiWriter(file, hash))
-	if err = pack(buffered, files); err == nil {
+	err = pack(buffered, files)
+	if err == nil {
 		err = buffered.Flush()
 	}
 	size, seekErr := file.Seek(0, io.SeekCurrent)
 
 	sum := hex.EncodeToString(hash.Sum(nil))
 	stored := Stored{Path: path.Join(owner.folder(), sum+extension), Digest: "sha256:" + sum, Size: size}
-	if err = errors.Join(err, seekErr, file.Close()); err == nil {
+	err = errors.Join(err, seekErr, file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), s.path(stored.Path))
 	}
 	if err != nil {
@@ -90,7 +92,8 @@ func (s *Store) open(name string) (*os.File, error) {
 		return nil, err
 	}
 	hash := sha256.New()
-	if _, err = io.Copy(hash, file); err == nil && hex.EncodeToString(hash.Sum(nil))+extension != path.Base(name) {
+	_, err = io.Copy(hash, file)
+	if err == nil && hex.EncodeToString(hash.Sum(nil))+extension != path.Base(name) {
 		err = fmt.Errorf("%s is damaged", name)
 	}
 	if err != nil {

@@ -123,7 +123,8 @@ func (d *definitions) fetch(ctx context.Context, name, wantedKind string) (defin
 		return definition{}, client.IgnoreNotFound(err)
 	}
 	fetched := definition{version: versionOf(&crd)}
-	if fetched.kind, _, _ = unstructured.NestedString(crd.Object, "spec", "names", "kind"); fetched.kind != wantedKind {
+	fetched.kind, _, _ = unstructured.NestedString(crd.Object, "spec", "names", "kind")
+	if fetched.kind != wantedKind {
 		return fetched, nil
 	}
 	data, err := crd.MarshalJSON()

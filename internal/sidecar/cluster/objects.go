@@ -39,7 +39,8 @@ func (v *View) Get(ref kube.Ref) (*live.Object, error) {
 	r, ok := v.objects[ref]
 	if !ok {
 		r.object, r.err = v.get(ref)
-		if v.objects[ref] = r; !live.IsMissing(r.err) {
+		v.objects[ref] = r
+		if !live.IsMissing(r.err) {
 			v.err = cmp.Or(v.err, r.err)
 		}
 	}
@@ -85,7 +86,8 @@ func (v *View) get(ref kube.Ref) (*live.Object, error) {
 		return nil, err
 	}
 	data, err := object.MarshalJSON()
-	if err = cmp.Or(err, v.watch(key)); err != nil {
+	err = cmp.Or(err, v.watch(key))
+	if err != nil {
 		return nil, err
 	}
 	return live.NewObject(ref, data)

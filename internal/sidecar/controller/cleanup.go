@@ -18,9 +18,10 @@ import (
 )
 
 func (a *attempt) addFinalizer(ctx context.Context) error {
-	if !controllerutil.AddFinalizer(a.object, v1alpha1.Finalizer) {
+	if controllerutil.ContainsFinalizer(a.object, v1alpha1.Finalizer) {
 		return nil
 	}
+	controllerutil.AddFinalizer(a.object, v1alpha1.Finalizer)
 	return a.saveFinalizers(ctx)
 }
 
@@ -30,13 +31,14 @@ func (a *attempt) saveFinalizers(ctx context.Context) error {
 	return err
 }
 
-// finalize prunes nothing: a Kustomization without its source keeps its objects.
-func (a *attempt) finalize(ctx context.Context, leads bool) error {
-	if err := a.forget(ctx, a.key()); err != nil || !leads || !controllerutil.ContainsFinalizer(a.object, v1alpha1.Finalizer) {
+// finalize removes the files and the ExternalArtifact. That prunes nothing: a Kustomization without its source keeps its objects.
+func (a *attempt) finalize(ctx context.Context) error {
+	err := a.forget(ctx, a.key())
+	if err != nil || !a.isLeader || !controllerutil.ContainsFinalizer(a.object, v1alpha1.Finalizer) {
 		return err
 	}
 	external := &sourcev1.ExternalArtifact{}
-	err := a.server.Get(ctx, a.key(), external)
+	err = a.server.Get(ctx, a.key(), external)
 	if err == nil && metav1.IsControlledBy(external, a.object) {
 		err = a.client.Delete(ctx, external, client.Preconditions{UID: &external.UID})
 	}
@@ -54,7 +56,7 @@ func (r *Reconciler) forget(ctx context.Context, key types.NamespacedName) error
 	r.mutex.Unlock()
 	r.cluster.Forget(key)
 
-	// A replica that does not lead never sees the finalizer go.
+	// Flux's recorder drops the metrics of an object that is deleted and has no finalizer, which only the leader would see.
 	gone := &v1alpha1.SourceTransform{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, DeletionTimestamp: new(metav1.Now())}}
 	(&attempt{Reconciler: r, object: gone}).record(ctx, time.Now())
 	return r.Store.Remove(artifact.Owner{Namespace: key.Namespace, Name: key.Name})

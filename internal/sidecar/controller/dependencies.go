@@ -11,20 +11,22 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 )
 
-func sourceOfKustomization(k *kustomizev1.Kustomization) reference {
+func sourceOfKustomization(k *kustomizev1.Kustomization) kube.Ref {
 	return refer(k, k.Spec.SourceRef.Kind, k.Spec.SourceRef.Namespace, k.Spec.SourceRef.Name)
 }
 
-func dependenciesOf(object *v1alpha1.SourceTransform) (refs []reference) {
+func dependenciesOf(object *v1alpha1.SourceTransform) (refs []kube.Ref) {
 	for _, dependency := range object.Spec.DependsOn {
 		refs = append(refs, refer(object, kustomizev1.KustomizationKind, dependency.Namespace, dependency.Name))
 	}
 	return refs
 }
 
-// checkDependencies does what a Kustomization's dependsOn does within one source.
+// checkDependencies waits for each dependency to be ready and, if it has the same
+// upstream source, to have applied the origin revision. Flux checks the second only within one source.
 func (a *attempt) checkDependencies(ctx context.Context, origin string) error {
 	for _, ref := range dependenciesOf(a.object) {
 		if err := cmp.Or(a.checkNamespace(ref), a.checkDependency(ctx, ref, origin)); err != nil {
@@ -34,9 +36,10 @@ func (a *attempt) checkDependencies(ctx context.Context, origin string) error {
 	return nil
 }
 
-func (a *attempt) checkDependency(ctx context.Context, ref reference, origin string) error {
+func (a *attempt) checkDependency(ctx context.Context, ref kube.Ref, origin string) error {
 	k := &kustomizev1.Kustomization{}
-	if err := a.client.Get(ctx, ref.ObjectKey, k); apierrors.IsNotFound(err) {
+	err := a.client.Get(ctx, keyOf(ref), k)
+	if apierrors.IsNotFound(err) {
 		return awaited.fail(meta.DependencyNotReadyReason, "%s does not exist", ref)
 	} else if err != nil {
 		return err

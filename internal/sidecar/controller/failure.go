@@ -2,7 +2,7 @@ package controller
 
 import "fmt"
 
-// outlook says what can end a failure.
+// outlook says how a failure can end, and so when to try again and which condition to set.
 type outlook uint8
 
 const (

@@ -23,7 +23,7 @@ const (
 // findings are a render's diagnostics, as the status has them.
 type findings struct {
 	diagnostics, waiting []v1alpha1.Diagnostic
-	// waits sums up waiting.
+	// waits is waiting as one message.
 	waits string
 }
 
@@ -76,9 +76,9 @@ func (a *attempt) report(from *meta.Artifact, f findings) {
 	status.LastAttemptedRevision, status.Diagnostics, status.Waiting = from.Revision, f.diagnostics, f.waiting
 }
 
-func countsOf(outcome *job.Result) v1alpha1.Counts {
-	counts := v1alpha1.Counts{Objects: outcome.ObjectCount(), Changes: len(outcome.Changes), Warnings: len(outcome.Diagnostics)}
-	for _, image := range outcome.Images {
+func countsOf(result *job.Result) v1alpha1.Counts {
+	counts := v1alpha1.Counts{Objects: result.ObjectCount(), Changes: len(result.Changes), Warnings: len(result.Diagnostics)}
+	for _, image := range result.Images {
 		if image.Left == "" {
 			counts.Images++
 		}

@@ -53,7 +53,7 @@ func (a *attempt) advance(ctx context.Context) error {
 	return nil
 }
 
-// ownExternalArtifact returns one that is still to be created if there is none, and nil with an error.
+// ownExternalArtifact returns the object's ExternalArtifact. If there is none, it returns a new one without a UID.
 func (a *attempt) ownExternalArtifact(ctx context.Context) (*sourcev1.ExternalArtifact, error) {
 	external := &sourcev1.ExternalArtifact{}
 	switch err := a.server.Get(ctx, a.key(), external); {

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
 	runtimecontroller "github.com/fluxcd/pkg/runtime/controller"
 	"github.com/fluxcd/pkg/runtime/events"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -41,7 +43,11 @@ type Options struct {
 	// Limits are the highest that a SourceTransform may have.
 	Limits transform.Limits
 
-	Concurrent  int
+	// Concurrent is the number of renders at a time, and at least 2. Half of them may be slow.
+	Concurrent int
+	// SlowAfter is the time from which a render counts as slow.
+	SlowAfter time.Duration
+
 	RateLimiter workqueue.TypedRateLimiter[reconcile.Request]
 }
 
@@ -59,10 +65,11 @@ type Reconciler struct {
 	server  client.Reader
 	cluster *cluster.Cluster
 	elected <-chan struct{}
+	slow    *slots
 
 	mutex sync.Mutex
 	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
-	// renderings has the last good render of each object.
+	// renderings has the last render of each object.
 	renderings map[types.NamespacedName]*rendering
 }
 
@@ -74,6 +81,10 @@ type attempt struct {
 	saved *v1alpha1.SourceTransform
 	// poll, unless zero, is how soon live objects must be read again.
 	poll time.Duration
+	// isLeader is set if this replica writes to the API server.
+	isLeader bool
+	// isQueued is set if the object is left waiting for a slot.
+	isQueued bool
 }
 
 func (r *Reconciler) leads() bool {
@@ -88,6 +99,12 @@ func (r *Reconciler) leads() bool {
 // Reconcile brings one SourceTransform up to date.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	object, leads := &v1alpha1.SourceTransform{}, r.leads()
+	a := &attempt{Reconciler: r, isLeader: leads}
+	defer func() {
+		if !a.isQueued {
+			r.slow.leave(request.NamespacedName)
+		}
+	}()
 	err := r.client.Get(ctx, request.NamespacedName, object) // The cache has only the objects of this shard.
 	if err == nil && leads {
 		// A stale record of what is published could let an object be dropped.
@@ -100,26 +117,31 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 
-	a := &attempt{Reconciler: r, object: object, saved: object.DeepCopy()}
+	a.object, a.saved = object, object.DeepCopy()
 	defer a.record(ctx, time.Now())
 	switch {
 	case !object.DeletionTimestamp.IsZero():
-		return reconcile.Result{}, a.finalize(ctx, leads)
+		return reconcile.Result{}, a.finalize(ctx)
 	case leads && !object.Spec.Suspend:
 		err = a.lead(ctx)
+	case leads && conditions.GetReason(object, meta.ReadyCondition) == meta.ProgressingReason:
+		err = a.conclude(ctx, nil, stalled.fail(meta.SuspendedReason, "it was suspended before its render was published"))
+	// Any replica may be asked for the archive, even that of a suspended object.
 	case !object.Spec.Suspend, object.Status.Artifact != nil && !r.Store.Has(object.Status.Artifact.Path):
 		_, err = a.render(ctx)
 	}
 
-	if f, ok := errors.AsType[*failure](err); ok && f.outlook != retried {
+	switch f, isFailure := errors.AsType[*failure](err); {
+	case err == nil:
+		return reconcile.Result{RequeueAfter: cmp.Or(a.poll, resyncInterval)}, nil
+	case errors.Is(err, errSuperseded), isFailure && f.outlook != retried:
 		return reconcile.Result{RequeueAfter: cmp.Or(a.poll, failureInterval)}, nil
-	} else if err != nil {
+	default:
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: cmp.Or(a.poll, resyncInterval)}, nil
 }
 
-// lead repairs the ExternalArtifact even if the render fails.
+// lead is the leader's attempt. It repairs the ExternalArtifact even if the render fails.
 func (a *attempt) lead(ctx context.Context) error {
 	if err := a.addFinalizer(ctx); err != nil {
 		return err
@@ -129,8 +151,8 @@ func (a *attempt) lead(ctx context.Context) error {
 		err = a.advance(ctx)
 		err = cmp.Or(a.announce(ctx, external), err)
 	}
-	if ctx.Err() != nil {
-		return ctx.Err() // The process is stopping, which is nothing for the status.
+	if ctx.Err() != nil || errors.Is(err, errSuperseded) {
+		return cmp.Or(ctx.Err(), err) // The attempt has no result for the status.
 	}
 	return cmp.Or(a.conclude(ctx, external, err), err)
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/fluxcd/pkg/apis/acl"
 	"github.com/fluxcd/pkg/apis/meta"
@@ -21,12 +22,22 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// rendering is a good render, whose archive is in the store.
+// fingerprint is a hash of the spec, the source and the variables of a render.
+type fingerprint [sha256.Size]byte
+
+// limitRetry is how long a render that passed a limit is not repeated. It may have been short of CPU time.
+const limitRetry = time.Hour
+
+// rendering is a render that has ended. The archive of a good one is in the store.
 type rendering struct {
 	// inputs, schemas and session are all that decided it.
-	inputs  [sha256.Size]byte
+	inputs  fingerprint
 	schemas cluster.Versions
 	session *live.Session
+
+	// err is why it failed. That holds until expiry.
+	err    error
+	expiry time.Time
 
 	source    *meta.Artifact
 	stored    artifact.Stored
@@ -45,7 +56,7 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := a.digestOf(from, variables)
+	inputs, err := a.fingerprintOf(from, variables)
 	if err != nil {
 		return nil, err
 	}
@@ -62,15 +73,18 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	a.mutex.Unlock()
 	if cause := a.causeToRender(r, inputs, view); cause != "" {
 		log.FromContext(ctx).V(1).Info("rendering", "cause", cause, "revision", from.Revision)
-		if r, err = a.run(ctx, from, variables, view); err != nil {
+		r, err = a.run(ctx, from, variables, view, inputs)
+		if err != nil {
 			return nil, err
 		}
-		r.inputs = inputs
 		a.mutex.Lock()
 		a.renderings[a.key()] = r
 		a.mutex.Unlock()
 	}
 	a.report(r.source, r.findings)
+	if r.err != nil {
+		return nil, r.err
+	}
 
 	keep := []string{r.stored.Path}
 	if published := a.object.Status.Artifact; published != nil {
@@ -82,7 +96,7 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	return r, nil
 }
 
-func (a *attempt) digestOf(from *meta.Artifact, variables map[string]transform.Variable) ([sha256.Size]byte, error) {
+func (a *attempt) fingerprintOf(from *meta.Artifact, variables map[string]transform.Variable) (fingerprint, error) {
 	values := map[string][]byte{} // JSON would make all bytes that are not UTF-8 alike.
 	for name, variable := range variables {
 		values[name] = []byte(variable.Value)
@@ -97,7 +111,7 @@ func (a *attempt) digestOf(from *meta.Artifact, variables map[string]transform.V
 }
 
 // causeToRender returns "" if the last render still holds.
-func (a *attempt) causeToRender(last *rendering, inputs [sha256.Size]byte, view *cluster.View) string {
+func (a *attempt) causeToRender(last *rendering, inputs fingerprint, view *cluster.View) string {
 	switch {
 	case last == nil:
 		return "there is no render yet"
@@ -105,46 +119,58 @@ func (a *attempt) causeToRender(last *rendering, inputs [sha256.Size]byte, view 
 		return "the spec, the source or a variable changed, or a render was requested"
 	case !view.Has(last.schemas):
 		return "a CRD changed"
-	case last.session.Differs(view):
+	case last.session != nil && last.session.Differs(view):
 		return "a live value changed"
-	case !a.Store.Has(last.stored.Path):
+	case last.err != nil && !time.Now().Before(last.expiry):
+		return "the last render failed"
+	case last.err == nil && !a.Store.Has(last.stored.Path):
 		return "the stored archive is missing or damaged"
 	default:
 		return ""
 	}
 }
 
-func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[string]transform.Variable, view *cluster.View) (*rendering, error) {
+// run returns an error if there was no render. A render's own failure is in the result.
+func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[string]transform.Variable, view *cluster.View, inputs fingerprint) (*rendering, error) {
 	request, err := requestOf(a.object, variables, a.Limits)
 	if err != nil {
 		return nil, err
 	}
 	request.Workers, request.Artifact.Cluster = a.Workers, view
-	var outcome *job.Result
+	var result *job.Result
+	var stopped error
 	err = a.Sources.Use(ctx, sourceOf(a.object).String(), from, func(dir string) {
 		request.Artifact.Root = dir
-		outcome = job.Run(ctx, request)
+		result, stopped = a.supervise(ctx, request, from.Revision, inputs)
 	})
 	if err != nil {
 		return nil, retried.fail(v1alpha1.SourceUnavailableReason, "cannot get the artifact of %s: %s", sourceOf(a.object), bounded(err.Error()))
 	}
-
-	outcome.Diagnostics = outcome.Diagnostics.In(inSpecTerms)
-	r := &rendering{source: from, schemas: view.Versions(), session: outcome.Live, findings: findingsOf(outcome.Diagnostics)}
-	if err := failureOf(outcome, view); err != nil {
-		a.report(from, r.findings)
-		return nil, err
+	if stopped != nil {
+		return nil, stopped
 	}
-	if r.stored, err = a.Store.Put(ownerOf(a.object), outcome.Files); err != nil {
+
+	result.Diagnostics = result.Diagnostics.In(inSpecTerms)
+	r := &rendering{
+		inputs: inputs, schemas: view.Versions(), session: result.Live,
+		source: from, findings: findingsOf(result.Diagnostics), err: failureOf(result, view),
+	}
+	if r.err != nil {
+		if view.Err() == nil && slices.ContainsFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.Limit }) {
+			r.expiry = time.Now().Add(limitRetry)
+		}
+		return r, nil
+	}
+	r.stored, err = a.Store.Put(ownerOf(a.object), result.Files)
+	if err != nil {
 		return nil, retried.fail(v1alpha1.PublishFailedReason, "cannot store the artifact: %v", err)
 	}
-
-	r.inventory, r.counts = inventoryOf(outcome.Objects()), countsOf(outcome)
+	r.inventory, r.counts = inventoryOf(result.Objects()), countsOf(result)
 	return r, nil
 }
 
-func failureOf(outcome *job.Result, view *cluster.View) error {
-	faults := outcome.Diagnostics.Errors()
+func failureOf(result *job.Result, view *cluster.View) error {
+	faults := result.Diagnostics.Errors()
 	isFault := func(d transform.Diagnostic) bool { return d.Rule != rules.Waiting }
 	switch err := view.Err(); {
 	case err != nil && len(faults) == 0:

@@ -44,11 +44,18 @@ func referencesOf(o client.Object) (keys []string) {
 	return keys
 }
 
-// Setup adds the reconciler to a manager.
-func (r *Reconciler) Setup(ctx context.Context, mgr manager.Manager) (err error) {
+// connect readies the reconciler, without any watch of its own.
+func (r *Reconciler) connect(ctx context.Context, mgr manager.Manager) (err error) {
 	r.client, r.server, r.elected = mgr.GetClient(), mgr.GetAPIReader(), mgr.Elected()
 	r.renderings = map[types.NamespacedName]*rendering{}
-	if r.cluster, err = cluster.New(ctx, mgr, r.wake); err != nil {
+	r.slow = &slots{free: r.Concurrent / 2, wake: r.wake}
+	r.cluster, err = cluster.New(ctx, mgr, r.wake)
+	return err
+}
+
+// Setup adds the reconciler to a manager.
+func (r *Reconciler) Setup(ctx context.Context, mgr manager.Manager) error {
+	if err := r.connect(ctx, mgr); err != nil {
 		return err
 	}
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.SourceTransform{}, referenceIndex, referencesOf); err != nil {
@@ -133,7 +140,8 @@ func (r *Reconciler) wake(key types.NamespacedName) {
 // Restore has the owner of a missing archive rendered again, and reports whether it may exist.
 func (r *Reconciler) Restore(ctx context.Context, owner artifact.Owner) bool {
 	key, object := types.NamespacedName{Namespace: owner.Namespace, Name: owner.Name}, &v1alpha1.SourceTransform{}
-	if err := r.client.Get(ctx, key, object); err != nil || ownerOf(object) != owner {
+	err := r.client.Get(ctx, key, object)
+	if err != nil || ownerOf(object) != owner {
 		return client.IgnoreNotFound(err) != nil // The cache may not have started.
 	}
 	r.wake(key)

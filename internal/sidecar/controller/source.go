@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 )
 
 // originKey is where Flux looks for the commit that an artifact comes from.
@@ -30,25 +31,22 @@ var sourceKinds = map[string]func() source{
 	sourcev1.ExternalArtifactKind: func() source { return &sourcev1.ExternalArtifact{} },
 }
 
-// reference names an object that a SourceTransform refers to.
-type reference struct {
-	kind string
-	client.ObjectKey
-}
-
-func (r reference) String() string { return r.kind + "/" + r.ObjectKey.String() }
-
 // refer returns a reference that an object makes, whose namespace defaults to that object's.
-func refer(from client.Object, kind, namespace, name string) reference {
-	return reference{kind, client.ObjectKey{Namespace: cmp.Or(namespace, from.GetNamespace()), Name: name}}
+// The kinds that the controller refers to are few, so it needs no group.
+func refer(from client.Object, kind, namespace, name string) kube.Ref {
+	return kube.Ref{Kind: kind, Namespace: namespace, Name: name}.In(from.GetNamespace())
 }
 
-func sourceOf(object *v1alpha1.SourceTransform) reference {
+func keyOf(ref kube.Ref) client.ObjectKey {
+	return client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}
+}
+
+func sourceOf(object *v1alpha1.SourceTransform) kube.Ref {
 	ref := object.Spec.SourceRef
 	return refer(object, ref.Kind, ref.Namespace, ref.Name)
 }
 
-func outputOf(object *v1alpha1.SourceTransform) reference {
+func outputOf(object *v1alpha1.SourceTransform) kube.Ref {
 	return refer(object, sourcev1.ExternalArtifactKind, "", object.Name)
 }
 
@@ -56,7 +54,7 @@ func originOf(artifact *meta.Artifact) string {
 	return cmp.Or(artifact.Metadata[originKey], artifact.Revision)
 }
 
-func (a *attempt) checkNamespace(ref reference) error {
+func (a *attempt) checkNamespace(ref kube.Ref) error {
 	if a.NoCrossNamespaceRefs && ref.Namespace != a.object.Namespace {
 		return stalled.fail(acl.AccessDeniedReason, "%s is in another namespace; the controller allows that only with --no-cross-namespace-refs=false", ref)
 	}
@@ -76,13 +74,13 @@ func (a *attempt) sourceArtifact(ctx context.Context) (*meta.Artifact, error) {
 	if slices.Contains(chain, outputOf(a.object)) {
 		var names []string
 		for _, link := range chain {
-			names = append(names, link.ObjectKey.String())
+			names = append(names, keyOf(link).String())
 		}
 		return nil, stalled.fail(v1alpha1.InvalidSpecReason, "the sources form a cycle: %s reads %s", a.key(), strings.Join(names, ", which reads "))
 	}
 
-	object := sourceKinds[ref.kind]()
-	switch err := a.client.Get(ctx, ref.ObjectKey, object); {
+	object := sourceKinds[ref.Kind]()
+	switch err := a.client.Get(ctx, keyOf(ref), object); {
 	case apierrors.IsNotFound(err):
 		return nil, awaited.fail(v1alpha1.SourceUnavailableReason, "%s does not exist", ref)
 	case err != nil:
@@ -94,14 +92,15 @@ func (a *attempt) sourceArtifact(ctx context.Context) (*meta.Artifact, error) {
 }
 
 // chainFrom follows a source through the SourceTransforms that publish it. The last link is the upstream.
-func (a *attempt) chainFrom(ctx context.Context, ref reference) ([]reference, error) {
-	var chain []reference
+func (a *attempt) chainFrom(ctx context.Context, ref kube.Ref) ([]kube.Ref, error) {
+	var chain []kube.Ref
 	for !slices.Contains(chain, ref) {
-		if chain = append(chain, ref); ref.kind != sourcev1.ExternalArtifactKind {
+		chain = append(chain, ref)
+		if ref.Kind != sourcev1.ExternalArtifactKind {
 			break
 		}
 		var publisher v1alpha1.SourceTransform
-		if err := a.server.Get(ctx, ref.ObjectKey, &publisher); err != nil { // It may be in another shard.
+		if err := a.server.Get(ctx, keyOf(ref), &publisher); err != nil { // It may be in another shard.
 			return chain, client.IgnoreNotFound(err)
 		}
 		ref = sourceOf(&publisher)

@@ -17,7 +17,7 @@ import (
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 )
 
-// conclude saves how the attempt went, and tells of it if that is news. external may be nil.
+// conclude saves the result in the conditions, and emits an event if the message has changed. external may be nil.
 func (a *attempt) conclude(ctx context.Context, external *sourcev1.ExternalArtifact, result error) error {
 	object, eventType := a.object, corev1.EventTypeWarning
 	f, ok := errors.AsType[*failure](result)
@@ -48,12 +48,13 @@ func (a *attempt) conclude(ctx context.Context, external *sourcev1.ExternalArtif
 
 	ready := conditions.Get(object, meta.ReadyCondition)
 	isNews := ready.Message != conditions.GetMessage(a.saved, meta.ReadyCondition)
-	if err := a.saveStatus(ctx); err != nil || !isNews {
+	err := a.saveStatus(ctx)
+	if err != nil || !isNews {
 		return client.IgnoreNotFound(err)
 	}
 	log.FromContext(ctx).Info(ready.Message, "reason", ready.Reason)
 	a.emit(object, v1alpha1.GroupVersion.Group, eventType, ready)
-	if external != nil { // An Alert takes only Flux's own kinds.
+	if external != nil { // An Alert can name only Flux's own kinds.
 		a.emit(external, sourcev1.GroupVersion.Group, eventType, ready)
 	}
 	return nil

@@ -1,14 +1,18 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/fluxcd/pkg/apis/acl"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -30,47 +34,53 @@ func (o Options) secretsRefusal() error {
 
 // variables reads substituteFrom. It returns nil only if that is empty.
 func (a *attempt) variables(ctx context.Context) (map[string]transform.Variable, error) {
-	var variables map[string]transform.Variable
+	var sources []kube.VariableSource
 	for _, from := range a.object.Spec.SubstituteFrom {
-		if variables == nil {
-			variables = map[string]transform.Variable{}
+		sources = append(sources, kube.VariableSource{Ref: refer(a.object, from.Kind, "", from.Name), Optional: from.Optional})
+	}
+	if sources == nil {
+		return nil, nil
+	}
+	var firstErr error
+	variables := kube.MergeVariables(sources, func(from kube.VariableSource) map[string]transform.Variable {
+		variables, err := a.variablesOf(ctx, from)
+		firstErr = cmp.Or(firstErr, err)
+		return variables
+	}, nil)
+	return variables, firstErr
+}
+
+func (a *attempt) variablesOf(ctx context.Context, from kube.VariableSource) (map[string]transform.Variable, error) {
+	if from.IsSecret() && !a.AllowSecrets {
+		return nil, stalled.fail(acl.AccessDeniedReason, "cannot use %s: %v", from, errSecretsRefused)
+	}
+	entries, err := a.entriesOf(ctx, from.Ref)
+	switch {
+	case apierrors.IsNotFound(err) && from.Optional:
+	case apierrors.IsNotFound(err):
+		return nil, retried.fail(v1alpha1.VariablesUnavailableReason, "%s does not exist; create it, or mark it optional", from)
+	case err != nil:
+		return nil, retried.fail(v1alpha1.VariablesUnavailableReason, "cannot read %s: %v", from, err)
+	}
+	variables := map[string]transform.Variable{}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if !placeholder.ValidName(name) {
+			return nil, stalled.fail(v1alpha1.VariablesUnavailableReason, "the key %q of %s is not a variable name: %s", name, from, placeholder.NameAdvice)
 		}
-		ref := refer(a.object, from.Kind, "", from.Name)
-		if refusal := a.secretsRefusal(); ref.kind == kindSecret && refusal != nil {
-			return nil, stalled.fail(acl.AccessDeniedReason, "cannot use %s: %v", ref, refusal)
-		}
-		entries, err := a.entriesOf(ctx, ref)
-		switch {
-		case apierrors.IsNotFound(err) && from.Optional:
-		case apierrors.IsNotFound(err):
-			return nil, retried.fail(v1alpha1.VariablesUnavailableReason, "%s does not exist; create it, or mark it optional", ref)
-		case err != nil:
-			return nil, retried.fail(v1alpha1.VariablesUnavailableReason, "cannot read %s: %v", ref, err)
-		}
-		var invalid string
-		for name, value := range entries {
-			variables[name] = transform.Variable{Value: value, Secret: ref.kind == kindSecret}
-			if !placeholder.ValidName(name) {
-				invalid = max(invalid, name)
-			}
-		}
-		if invalid != "" {
-			return nil, stalled.fail(v1alpha1.VariablesUnavailableReason,
-				"the key %q of %s is not a variable name: %s", invalid, ref, placeholder.NameAdvice)
-		}
+		variables[name] = transform.Variable{Value: entries[name], Secret: from.IsSecret()}
 	}
 	return variables, nil
 }
 
 // entriesOf asks the API server, since the cache holds no data of ConfigMaps or Secrets.
-func (a *attempt) entriesOf(ctx context.Context, ref reference) (map[string]string, error) {
-	if ref.kind == kindConfigMap {
+func (a *attempt) entriesOf(ctx context.Context, ref kube.Ref) (map[string]string, error) {
+	if ref.Kind == kindConfigMap {
 		var configMap corev1.ConfigMap
-		err := a.server.Get(ctx, ref.ObjectKey, &configMap)
+		err := a.server.Get(ctx, keyOf(ref), &configMap)
 		return configMap.Data, err
 	}
 	var secret corev1.Secret
-	err := a.server.Get(ctx, ref.ObjectKey, &secret)
+	err := a.server.Get(ctx, keyOf(ref), &secret)
 	entries := map[string]string{}
 	for name, value := range secret.Data {
 		entries[name] = string(value)

@@ -1,0 +1,115 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/worker"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// changePoll is how often a render under way looks at its object in the cache.
+const changePoll = 200 * time.Millisecond
+
+var errSuperseded = errors.New("the object was changed or deleted during its render")
+
+// supervise runs a job. It stops it, and returns why, if the object changes or if it is slow and gets no slot.
+func (a *attempt) supervise(ctx context.Context, request job.Request, revision string, inputs fingerprint) (*job.Result, error) {
+	c, hasSlot := claim{a.key(), inputs}, false
+	defer func() {
+		if hasSlot {
+			a.slow.release()
+		}
+	}()
+	takeSlot := func() error {
+		hasSlot = a.slow.take(c)
+		a.isQueued = !hasSlot
+		if !hasSlot {
+			return awaited.fail(meta.ProgressingReason, "revision %s is slow to render, and waits for other slow renders to end", revision)
+		}
+		a.markSlow(ctx, revision)
+		return nil
+	}
+	if a.slow.isQueued(c) {
+		if err := takeSlot(); err != nil {
+			return nil, err
+		}
+	}
+
+	jobCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	done := make(chan *job.Result)
+	go func() { done <- runInTime(jobCtx, request) }()
+	slow, poll := time.After(a.SlowAfter), time.Tick(changePoll)
+	var stopped error
+	for stopped == nil {
+		select {
+		case result := <-done:
+			return result, ctx.Err()
+		case <-slow:
+			if !hasSlot {
+				stopped = takeSlot()
+			}
+		case <-poll:
+			stopped = a.checkUnchanged(ctx)
+		}
+	}
+	cancel()
+	<-done
+	return nil, stopped
+}
+
+// runInTime applies buildSeconds to the whole job, since a transform can take long too.
+func runInTime(ctx context.Context, request job.Request) (result *job.Result) {
+	limits := request.Settings.Limits
+	ctx, cancel := context.WithTimeoutCause(ctx, fault.WorkerLimits(limits).Time, worker.ErrTime)
+	defer cancel()
+	// controller-runtime recovers only from a panic in its own goroutine.
+	result, err := worker.Recovering(func() (*job.Result, error) { return job.Run(ctx, request), nil })
+	if err != nil {
+		result = &job.Result{}
+		result.Diagnostics.Error(transform.Place{}, rules.Internal, "the render crashed", "report it as a bug")
+	}
+	if errors.Is(context.Cause(ctx), worker.ErrTime) && result.Diagnostics.Failed() {
+		subject := "the render"
+		if request.Settings.Builds() {
+			subject = "the build of " + cmp.Or(request.Artifact.Build.Get("path").Text(), ".")
+		}
+		result = &job.Result{}
+		result.Diagnostics.Killed(transform.Place{}, subject, worker.ErrTime, limits)
+	}
+	return result
+}
+
+// checkUnchanged also notices a suspension and a deletion, since both raise the generation.
+func (a *attempt) checkUnchanged(ctx context.Context) error {
+	var current v1alpha1.SourceTransform
+	err := a.client.Get(ctx, a.key(), &current)
+	if apierrors.IsNotFound(err) || err == nil && (current.UID != a.object.UID || current.Generation > a.object.Generation) {
+		return errSuperseded
+	}
+	return nil
+}
+
+// markSlow keeps an earlier Ready from speaking for a render that has not ended.
+func (a *attempt) markSlow(ctx context.Context, revision string) {
+	if !a.isLeader || a.object.Spec.Suspend {
+		return
+	}
+	conditions.MarkReconciling(a.object, meta.ProgressingReason, "rendering revision %s", revision)
+	conditions.MarkUnknown(a.object, meta.ReadyCondition, meta.ProgressingReason, "rendering revision %s", revision)
+	if err := a.saveStatus(ctx); err != nil {
+		log.FromContext(ctx).Error(err, "cannot record that the render is slow")
+	}
+}
