@@ -5,12 +5,17 @@ import "github.com/fluxcd/pkg/apis/kustomize"
 // SourceTransformSpec says what to render, and how.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.build) || !has(self.include) && !has(self.exclude)",message="include and exclude have no effect with build"
+// +kubebuilder:validation:XValidation:rule="has(self.build) || !has(self.recursive) || !self.recursive",message="recursive needs build"
 type SourceTransformSpec struct {
 	// SourceRef is the source to render.
 	SourceRef SourceReference `json:"sourceRef"`
 	// Build runs kustomize before the transform. Without it, the source's files keep their layout.
 	// +optional
 	Build *Build `json:"build,omitempty"`
+	// Recursive gives each Flux Kustomization in the output a SourceTransform of its own, which is
+	// recursive too and has the Images, Undefined and AllowEmpty of this one. It needs Build.
+	// +optional
+	Recursive bool `json:"recursive,omitempty"`
 	// Include limits the transform to files that match, as in .gitignore. Others are copied.
 	// +optional
 	Include []string `json:"include,omitempty"`

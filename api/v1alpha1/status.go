@@ -69,6 +69,12 @@ type Counts struct {
 	Images int `json:"images"`
 	// Warnings counts the warnings.
 	Warnings int `json:"warnings"`
+	// Moved counts the Kustomizations in the output that were given a SourceTransform.
+	// +optional
+	Moved int `json:"moved,omitempty"`
+	// NotMoved counts those that have to stay on stock Flux. Diagnostics says why.
+	// +optional
+	NotMoved int `json:"notMoved,omitempty"`
 }
 
 // Diagnostic is a fault at a place in the source. It never holds a secret value.

@@ -13,6 +13,8 @@ replicas: 1
 allowSecretVariables: false
 # Lets a SourceTransform name a source or a dependency in another namespace.
 allowCrossNamespaceRefs: false
+# Lets the built-in roles view, edit and admin cover SourceTransforms, as they cover Flux's own kinds.
+aggregateRoles: true
 
 liveValues:
   # Lets the controller impersonate service accounts, to read live objects as them.
@@ -23,6 +25,8 @@ liveValues:
 flux:
   # Where Flux runs. The default is the release's namespace.
   namespace: ""
+  # The shards of kustomize-controller, whose pods have the label app: kustomize-controller-SHARD.
+  shards: []
   # Sends events to notification-controller, for Alerts.
   notifications: true
 clusterDomain: cluster.local

@@ -311,6 +311,11 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              recursive:
+                description: |-
+                  Recursive gives each Flux Kustomization in the output a SourceTransform of its own, which is
+                  recursive too and has the Images, Undefined and AllowEmpty of this one. It needs Build.
+                type: boolean
               repairTypes:
                 description: RepairTypes quotes a literal number or boolean in a field
                   that must be a string.
@@ -471,6 +476,8 @@ spec:
             x-kubernetes-validations:
             - message: include and exclude have no effect with build
               rule: '!has(self.build) || !has(self.include) && !has(self.exclude)'
+            - message: recursive needs build
+              rule: has(self.build) || !has(self.recursive) || !self.recursive
           status:
             default:
               observedGeneration: -1
@@ -594,6 +601,14 @@ spec:
                     type: integer
                   images:
                     description: Images counts the image references that were mirrored.
+                    type: integer
+                  moved:
+                    description: Moved counts the Kustomizations in the output that
+                      were given a SourceTransform.
+                    type: integer
+                  notMoved:
+                    description: NotMoved counts those that have to stay on stock
+                      Flux. Diagnostics says why.
                     type: integer
                   objects:
                     description: Objects counts the objects that the output holds

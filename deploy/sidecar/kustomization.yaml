@@ -3,6 +3,8 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
   - flux-transform.dev_sourcetransforms.yaml
+  - networkpolicy.yaml
+  - roles.yaml
 patches:
   - path: patch.yaml
     target:

@@ -3,6 +3,9 @@
   path: /spec/template/spec/containers/0/args/-
   value: --feature-gates=ExternalArtifact=true
 - op: add
+  path: /spec/template/metadata/labels/flux-transform.dev~1sidecar
+  value: "true"
+- op: add
   path: /spec/template/spec/volumes/-
   value: {name: flux-transform, emptyDir: {}}
 - op: add

@@ -14,16 +14,22 @@ import (
 )
 
 func (a *App) migrateCommand() *cobra.Command {
-	call, acceptsChanges := &call{app: a}, false
+	call := &call{app: a}
+	var acceptsChanges, isRecursive, writes bool
+	var from []string
 	command := &cobra.Command{
 		Use:   "migrate FILE",
 		Short: "Move a Kustomization's postBuild into a SourceTransform",
 		Long: `Print FILE with a SourceTransform before each Flux Kustomization that has a
-postBuild, and with that Kustomization pointed at it. FILE is not changed.
+postBuild, and with that Kustomization pointed at it.
+
+With --recursive, move every Kustomization of FILE, and have the sidecar move all
+below them. That sees the patches and the values that parents give.
 
 It builds each from the repository, and refuses if a name or a value would differ
 from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the cluster.`,
-		Example: `  flux-transform migrate clusters/prod/apps.yaml --vars-file clusters/prod/settings.yaml
+		Example: `  flux-transform migrate --recursive clusters/prod/apps.yaml --registry registry.example.com --write
+  flux-transform migrate clusters/prod/apps.yaml --vars-file clusters/prod/settings.yaml
   flux-transform migrate clusters/prod/apps.yaml --secret-vars-file <(kubectl -n flux-system get secret vars -o yaml)`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, files []string) error {
@@ -34,21 +40,36 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 			if settings.Undefined == transform.UndefinedKeep {
 				return errors.New("--undefined keep would leave variables to the postBuild that migrate removes")
 			}
+			if isRecursive {
+				settings.Mode, settings.Path = config.Recursive, from
+			} else if from != nil || settings.Source != nil {
+				return errors.New("--from and --source need --recursive")
+			}
 			if _, err := report.Lookup(call.format); err != nil {
 				return err
 			}
 			outcome := job.Migrate(command.Context(), job.Request{Host: a.host(), Settings: settings}, acceptsChanges)
 			if !outcome.Diagnostics.Failed() {
-				if _, err := io.WriteString(a.Stdout, outcome.Stream); err != nil {
+				if writes {
+					err = job.ReplaceFile(files[0], outcome.Stream)
+				} else {
+					_, err = io.WriteString(a.Stdout, outcome.Stream)
+				}
+				if err != nil {
 					return outputError{err}
 				}
 			}
 			return call.report(report.Report{Diagnostics: outcome.Diagnostics}, a.Stderr)
 		},
 	}
-	names := []string{"var", "vars-file", "secret-vars-file", "env", "env-prefix", "undefined", "schema", "root", "kustomization-name", "limit"}
-	call.addOptionsIf(command, func(option config.Option) bool { return slices.Contains(names, option.Name) })
+	names := []string{"var", "vars-file", "secret-vars-file", "env", "env-prefix", "undefined", "schema", "root", "kustomization-name", "source", "limit"}
+	call.addOptionsIf(command, func(option config.Option) bool {
+		return slices.Contains(names, option.Name) || option.Group == config.ImageOptions && option.Name != "verify-images"
+	})
 	call.addFormat(command)
+	command.Flags().BoolVar(&isRecursive, "recursive", false, "move the Kustomizations below those of FILE too, now and later")
+	command.Flags().StringArrayVar(&from, "from", nil, "the `DIR` that Flux starts from (default: each that leads to FILE)")
+	command.Flags().BoolVar(&writes, "write", false, "change FILE, instead of printing it")
 	command.Flags().BoolVar(&acceptsChanges, "accept-changes", false, "go on even if a name or a value changes, or cannot be compared")
 	return command
 }

@@ -2,8 +2,11 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,10 +18,24 @@ import (
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
-// Migrate gives each Kustomization with a postBuild in the settings' file, or
-// the one that they name, a SourceTransform. Its Stream replaces the whole file.
+// migration is the work on one file.
+type migration struct {
+	Request
+	documents []yamledit.Source
+	chosen    []*cluster.Manifest
+	// moves has nil for a Kustomization that stays.
+	moves       map[*cluster.Manifest]*migrate.Move
+	allowsEmpty bool
+	// changes are the objections that a user may accept, and faults all else.
+	faults  *fault.List
+	changes fault.List
+}
+
+// Migrate gives the Kustomizations in the settings' file a SourceTransform: the one that they name, or else those with a
+// postBuild, or in recursive mode all. There, Path may name the folder that Flux starts from. Stream replaces the whole file.
 func Migrate(ctx context.Context, request Request, acceptsChanges bool) *Result {
 	settings, result := request.Settings, &Result{Settings: request.Settings}
 	faults := &result.Diagnostics
@@ -28,23 +45,33 @@ func Migrate(ctx context.Context, request Request, acceptsChanges bool) *Result 
 		return result
 	}
 	text := yamledit.Decode(data)
-	chosen := chooseForMigration(settings, text, faults)
-	var changes fault.List
-	for _, manifest := range chosen {
-		changes = append(changes, compareWithFlux(ctx, request, manifest, options, faults)...)
+	m := &migration{
+		Request: request, documents: yamledit.Split(text), chosen: chooseForMigration(settings, text, faults),
+		moves: map[*cluster.Manifest]*migrate.Move{}, faults: faults,
 	}
-	for _, d := range changes.WithoutRepeats() {
+	switch {
+	case len(m.chosen) == 0:
+	case settings.Mode == config.Recursive:
+		m.planTrees(ctx, options)
+	default:
+		for _, manifest := range m.chosen {
+			m.moves[manifest] = &migrate.Move{}
+			m.changes = append(m.changes, compareWithFlux(ctx, request, manifest, options, faults)...)
+		}
+	}
+	for _, d := range m.changes {
 		if acceptsChanges {
 			d.Severity = transform.SeverityWarning
 		}
 		*faults = append(*faults, d)
 	}
-	if changes.Failed() && !acceptsChanges {
+	*faults = faults.WithoutRepeats()
+	if m.changes.Failed() && !acceptsChanges {
 		faults.Error(fault.In(settings.KustomizationFile), rules.Migrate, "the move could change objects in the cluster, as listed",
 			"mend those places, or pass --accept-changes if the new results are what you mean")
 	}
 	if !faults.Failed() {
-		result.Stream = rewrite(settings, text, chosen, faults)
+		result.Stream = m.rewrite()
 	}
 	return result
 }
@@ -59,7 +86,7 @@ func chooseForMigration(settings config.Settings, text string, faults *fault.Lis
 		if settings.KustomizationName != "" {
 			return manifest.Name() != settings.KustomizationName
 		}
-		return len(all) > 1 && manifest.Kustomization.Spec("postBuild").IsNull()
+		return settings.Mode != config.Recursive && len(all) > 1 && manifest.Kustomization.Spec("postBuild").IsNull()
 	})
 	if len(chosen) == 0 {
 		*faults = append(*faults, cluster.AskForName(settings.KustomizationFile, all)...)
@@ -102,21 +129,57 @@ func compareWithFlux(ctx context.Context, request Request, manifest *cluster.Man
 	return migrate.Changes(ctx, k, u, options.Always)
 }
 
-func rewrite(settings config.Settings, text string, chosen []*cluster.Manifest, faults *fault.List) string {
-	var stream strings.Builder
-	for _, document := range yamledit.Split(text) {
-		isChosen := slices.ContainsFunc(chosen, func(manifest *cluster.Manifest) bool {
-			at := manifest.Kustomization.Node.Offset() - document.Offset
-			return at >= 0 && at < len(document.Text)
-		})
-		var err error
-		if isChosen {
-			document.Text, err = migrate.Rewrite(document, settings.Undefined)
-		}
-		if err != nil {
-			faults.Error(fault.In(settings.KustomizationFile), rules.Migrate, fmt.Sprintf("cannot rewrite the document at line %d: %v", document.Line, err), "")
-		}
-		stream.WriteString(document.Text)
+// indexOf returns the number of the document that holds a Kustomization.
+func (m *migration) indexOf(manifest *cluster.Manifest) int {
+	return slices.IndexFunc(m.documents, func(document yamledit.Source) bool {
+		return manifest.Kustomization.Node.Offset() < document.Offset+len(document.Text)
+	})
+}
+
+func (m *migration) rewrite() string {
+	shared, err := yamledit.FromStruct(struct {
+		Undefined  transform.Undefined `json:"undefined,omitempty"`
+		AllowEmpty bool                `json:"allowEmpty,omitempty"`
+		Images     images.Options      `json:"images,omitzero"`
+	}{m.Settings.Undefined, m.allowsEmpty, m.Settings.Images})
+	if err == nil {
+		shared = firstObject(yamledit.Formatter{}.Format(shared)) // Without the quotes of JSON.
 	}
-	return stream.String()
+	texts := make([]string, len(m.documents))
+	for i, document := range m.documents {
+		texts[i] = document.Text
+	}
+	for _, manifest := range m.chosen {
+		if move, i := m.moves[manifest], m.indexOf(manifest); move != nil && err == nil {
+			move.Shared = shared
+			texts[i], err = move.Rewrite(m.documents[i])
+		}
+	}
+	if err != nil {
+		m.faults.Error(fault.In(m.Settings.KustomizationFile), rules.Migrate, "cannot rewrite the file: "+err.Error(), "")
+	}
+	return strings.Join(texts, "")
+}
+
+// ReplaceFile gives a file new content, whole or not at all. Its mode stays, and so does a link to it.
+func ReplaceFile(name, content string) error {
+	name = tree.Resolve(name)
+	info, err := os.Stat(name)
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", name)
+	}
+	file, err := os.CreateTemp(filepath.Dir(name), ".flux-transform-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(content)
+	err = errors.Join(err, file.Chmod(info.Mode()), file.Close())
+	if err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), name)
 }

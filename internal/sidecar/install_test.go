@@ -8,7 +8,7 @@ import (
 
 // Users install these with a Flux Kustomization, which often has a postBuild.
 func TestWhatUsersApplySurvivesPostBuild(t *testing.T) {
-	for _, dir := range []string{"../../deploy/sidecar", "../../charts/flux-transform"} {
+	for _, dir := range []string{"../../deploy", "../../charts/flux-transform"} {
 		for name, text := range testkit.ReadTree(t, dir) {
 			testkit.SurvivesPostBuild(t, name, text)
 		}

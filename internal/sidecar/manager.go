@@ -39,6 +39,7 @@ func newManager(o *options) (manager.Manager, error) {
 		if namespace == "" {
 			return nil, errors.New("--watch-all-namespaces=false needs " + runtimecontroller.EnvRuntimeNamespace)
 		}
+		o.controller.Namespace = namespace
 		caching.DefaultNamespaces = map[string]cache.Config{namespace: {}}
 	}
 	lease := name + "-leader-election"

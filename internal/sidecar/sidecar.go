@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+	runtimemetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/worker"
@@ -69,6 +70,7 @@ func run(ctx context.Context, o *options) error {
 	r := &controller.Reconciler{
 		Options: o.controller, Store: &artifact.Store{Dir: o.storagePath, Retention: o.retention},
 		Metrics: runtimecontroller.NewMetrics(mgr, metrics.MustMakeRecorder(), v1alpha1.Finalizer),
+		Gauges:  controller.NewGauges(runtimemetrics.Registry),
 	}
 	r.Workers = worker.NewPool(o.controller.Concurrent)
 	defer r.Workers.Close()

@@ -55,7 +55,7 @@ func TestChart(t *testing.T) {
 	if regexp.MustCompile(`secrets\]|impersonate`).MatchString(plain) {
 		t.Error("the chart may read Secrets or impersonate by default")
 	}
-	w.acceptFlags(w.accept(chart(w, "--set", "replicas=2,allowCrossNamespaceRefs=true,liveValues.defaultServiceAccount=reader,flux.namespace=flux",
+	w.acceptFlags(w.accept(chart(w, "--set", "replicas=2,allowCrossNamespaceRefs=true,liveValues.defaultServiceAccount=reader,flux.namespace=flux,flux.shards={one}",
 		"--set", "storage.sizeLimit=1Gi,extraArgs={--limit=files=10},networkPolicy.extraFrom[0].podSelector.matchLabels.app=other"), "flux-transform").Containers[0])
 	if exec.CommandContext(t.Context(), tool("helm"), "template", "../../charts/flux-transform", "--set", "replica=2").Run() == nil {
 		t.Error("a misspelt value is accepted")

@@ -14,8 +14,14 @@ spec:
             matchLabels:
               kubernetes.io/metadata.name: {{ include "flux-transform.fluxNamespace" . | quote }}
           podSelector:
-            matchLabels:
-              app: kustomize-controller
+            matchExpressions:
+              - key: app
+                operator: In
+                values:
+                  - kustomize-controller
+                  {{- range .Values.flux.shards }}
+                  - {{ printf "kustomize-controller-%s" . | quote }}
+                  {{- end }}
         # One SourceTransform may be the source of another.
         - podSelector:
             matchLabels: {{- include "flux-transform.selector" . | nindent 14 }}

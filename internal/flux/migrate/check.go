@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"context"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/live"
@@ -32,33 +33,35 @@ func Check(k *cluster.Object) (faults fault.List) {
 			faults.Error(k.Place(value), rules.Migrate, "a SourceTransform has no "+field, "move its entries to patches")
 		}
 	}
-	for _, reference := range append(dependenciesOf(spec), sourceRef) {
-		if namespace := reference.Get("namespace"); namespace != nil && namespace.Text() != metadata.Get("namespace").Text() {
-			faults.Warn(k.Place(namespace), rules.Migrate, "a SourceTransform may refer to another namespace only if its controller allows that",
-				"run the sidecar with --no-cross-namespace-refs=false")
-		}
+	if namespace := foreignReference(k.Node); namespace != nil {
+		faults.Warn(k.Place(namespace), rules.Migrate, "a SourceTransform may refer to another namespace only if its controller allows that", crossNamespaceFix)
 	}
 	return faults
 }
 
 // Changes lists where the SourceTransform's objects would differ from stock
-// Flux's, or where that cannot be told. u is the Kustomization's build.
+// Flux's, or where that cannot be told. u is the build of a Kustomization whose parents are not known.
 func Changes(ctx context.Context, k *cluster.Object, u *cluster.Unit, userGaveValues bool) fault.List {
+	changes := differences(ctx, k, u, userGaveValues)
+	for name, value := range k.Spec("postBuild", "substitute").Entries() {
+		if placeholder.Present(value.Text()) {
+			changes.Error(k.Place(value), rules.Migrate, "the results cannot be compared, since a parent gives "+name.Value+" its value",
+				"pass --recursive, which sees the parents")
+		}
+	}
+	return changes
+}
+
+func differences(ctx context.Context, k *cluster.Object, u *cluster.Unit, userGaveValues bool) fault.List {
 	const passValues = "pass the cluster's values: --vars-file, or --secret-vars-file <(kubectl get secret NAME -o yaml)"
 	changes, postBuild := lint.Differences(ctx, u), k.Node.Get("spec", "postBuild")
 	for _, source := range u.Variables.Required() {
-		if !userGaveValues {
+		if !userGaveValues && strings.Contains(u.Built.Text(), "${") {
 			changes.Error(k.Place(postBuild.Get("substituteFrom")), rules.Migrate, "the results cannot be compared without the values of "+source, passValues)
 		}
 	}
 	if u.Variables.IsPartial() && !changes.Failed() {
 		changes = append(changes, fault.List(u.Result.Diagnostics).Errors()...)
-	}
-	for name, value := range postBuild.Get("substitute").Entries() {
-		if placeholder.Present(value.Text()) {
-			changes.Error(k.Place(value), rules.Migrate, "the results cannot be compared, since a parent gives "+name.Value+" its value",
-				"check the Kustomization as the cluster has it, from kubectl get -o yaml")
-		}
 	}
 	if postBuild.Get("substituteFrom").Items() != nil && !u.Variables.Substitutes && placeholder.Present(u.Built.Text()) {
 		changes.Error(k.Place(postBuild), rules.Migrate, "its sources give no variable, so Flux substitutes nothing, and a SourceTransform would", passValues)

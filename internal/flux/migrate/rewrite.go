@@ -12,20 +12,53 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
+// MadeForKey is the annotation by which a SourceTransform that a recursive one has made names its Kustomization.
+const MadeForKey = "flux-transform.dev/made-for"
+
+// sharedFields are what a SourceTransform passes on to those below it.
+var sharedFields = []string{"undefined", "allowEmpty", "images", "charts"}
+
+// Move says how a Kustomization gets its SourceTransform.
+type Move struct {
+	// Suffix follows the Kustomization's name in that of the SourceTransform.
+	Suffix string
+	// Shared is a spec whose sharedFields are copied.
+	Shared *yamledit.Node
+	// Recursive moves the Kustomizations below it too.
+	Recursive bool
+	// Patched, if set, is the Kustomization's spec with the patches of its parents.
+	Patched *yamledit.Node
+	// IsGenerated is set if the result goes into an artifact, and not into Git.
+	IsGenerated bool
+}
+
+// Equal reports whether two moves, which may be nil, give one Kustomization the same SourceTransform.
+func (m *Move) Equal(other *Move) bool {
+	if m == nil || other == nil {
+		return m == other
+	}
+	return m.Suffix == other.Suffix && m.fields(m.Patched) == other.fields(other.Patched)
+}
+
 // Rewrite returns what replaces a document that holds a Kustomization: a
 // SourceTransform, and the Kustomization pointed at that.
-func Rewrite(source yamledit.Source, undefined transform.Undefined) (string, error) {
+func (m *Move) Rewrite(source yamledit.Source) (string, error) {
 	source.Offset = 0
 	document, err := yamledit.Parse(source, yamledit.NoLimits())
 	if err != nil {
 		return "", err
 	}
 	root := document.Root
-	sourceTransform := sourceTransformOf(root, undefined)
+	spec, name := root.Get("spec"), root.Get("metadata", "name").Text()
+	effective := spec
+	if m.Patched != nil && !isSame(spec, m.Patched) {
+		effective = m.Patched
+	}
+	sourceTransform := "apiVersion: flux-transform.dev/v1alpha1\nkind: SourceTransform\n" + nested("metadata", m.metadata(root)) + nested("spec", m.fields(effective))
 
-	// Flux substitutes after it decrypts, so encrypted objects still need its postBuild.
-	spec := root.Get("spec")
-	cluster.Repoint(spec, "ExternalArtifact", root.Get("metadata", "name").Text(), "./", !spec.Get("decryption").IsNull())
+	// Flux substitutes after it decrypts, so encrypted objects still need its postBuild. So may a parent's patch.
+	keepsPostBuild := !effective.Get("decryption").IsNull() || !isSame(spec.Get("postBuild"), effective.Get("postBuild"))
+	cluster.Repoint(spec, artifactKind, name+m.Suffix, "./", keepsPostBuild)
 	if namespace := spec.Get("sourceRef", "namespace"); namespace != nil {
 		namespace.Remove()
 	}
@@ -37,16 +70,41 @@ func Rewrite(source yamledit.Source, undefined transform.Undefined) (string, err
 	return yamledit.Join([]string{"---\n" + sourceTransform, kustomization}), nil
 }
 
-func sourceTransformOf(kustomization *yamledit.Node, undefined transform.Undefined) string {
-	spec, postBuild := kustomization.Get("spec"), kustomization.Get("spec", "postBuild")
+// metadata has the labels and annotations too, since a parent and a shard must treat the two objects alike.
+func (m *Move) metadata(kustomization *yamledit.Node) string {
+	text := only(kustomization.Get("metadata"), "name", "namespace", "labels", "annotations")
+	roots := yamledit.Roots(text, yamledit.NoLimits())
+	if len(roots) == 0 {
+		return text
+	}
+	metadata, name := roots[0], roots[0].Get("name").Text()
+	if m.Suffix != "" {
+		metadata.Add([]string{"name"}, name+m.Suffix)
+	}
+	if m.IsGenerated {
+		metadata.Add([]string{"annotations", MadeForKey}, name)
+	}
+	return only(metadata)
+}
+
+// fields returns the spec of the SourceTransform for that of a Kustomization.
+func (m *Move) fields(spec *yamledit.Node) string {
+	postBuild := spec.Get("postBuild")
 	fields := nested("sourceRef", only(spec.Get("sourceRef"), "kind", "name", "namespace")) +
 		nested("build", only(spec, append(kustomize.Fields(), "path")...)) +
 		only(postBuild, "substitute", "substituteFrom")
 	if postBuild.Get("substituteStrategy").Text() == "Always" {
 		fields += "always: true\n"
 	}
-	if undefined == transform.UndefinedEmpty {
-		fields += "undefined: empty\n"
+	// With a kubeConfig, the account and the Kustomizations below are in another cluster, which may have no sidecar.
+	if m.Recursive && spec.Get("kubeConfig").IsNull() {
+		fields += only(spec, "serviceAccountName") + "recursive: true\n"
+	}
+	for _, field := range sharedFields {
+		// Nothing below would fill in a placeholder that is kept.
+		if field != "undefined" || m.Shared.Get(field).Text() == string(transform.UndefinedEmpty) {
+			fields += only(m.Shared, field)
+		}
 	}
 	var items []string
 	for _, dependency := range dependenciesOf(spec) {
@@ -55,9 +113,7 @@ func sourceTransformOf(kustomization *yamledit.Node, undefined transform.Undefin
 	if items != nil {
 		fields += "dependsOn:\n" + strings.Join(items, "")
 	}
-	// A parent must treat the two objects alike, so labels and annotations are on both.
-	return "apiVersion: flux-transform.dev/v1alpha1\nkind: SourceTransform\n" +
-		nested("metadata", only(kustomization.Get("metadata"), "name", "namespace", "labels", "annotations")) + nested("spec", fields)
+	return fields
 }
 
 // dependenciesOf leaves out those with an expression, for which Flux compares no revisions either.

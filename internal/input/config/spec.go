@@ -21,6 +21,7 @@ func FromSpec(spec *yamledit.Node, namespace string, variables map[string]transf
 
 		SourceRef          unread `json:"sourceRef"`
 		Build              unread `json:"build"`
+		Recursive          unread `json:"recursive"`
 		SubstituteFrom     unread `json:"substituteFrom"`
 		ServiceAccountName unread `json:"serviceAccountName"`
 		DependsOn          unread `json:"dependsOn"`
@@ -31,6 +32,8 @@ func FromSpec(spec *yamledit.Node, namespace string, variables map[string]transf
 	settings := Settings{Content: fields.Content, SealIsSet: !spec.Get("seal").IsNull(), Layers: []vars.Layer{{Values: variables, Inline: fields.Substitute}}}
 	if !spec.Get("build").IsNull() {
 		settings.Mode = Build
+	} else if recursive := spec.Get("recursive"); recursive.Text() == "true" {
+		d.fail(recursive, "recursive needs build", "")
 	}
 	for i := range settings.ValuesFrom {
 		settings.ValuesFrom[i].Source = settings.ValuesFrom[i].Near(namespace)

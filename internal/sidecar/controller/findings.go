@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,7 +8,6 @@ import (
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/output/report"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -36,7 +34,11 @@ func findingsOf(all []transform.Diagnostic) findings {
 			faults = append(faults, d)
 		}
 	}
-	slices.SortStableFunc(faults, func(a, b transform.Diagnostic) int { return cmp.Compare(a.Severity, b.Severity) })
+	// No other warning may crowd out that a Kustomization stays on stock Flux.
+	rank := func(d transform.Diagnostic) int {
+		return slices.Index([]bool{d.Severity == transform.SeverityError, d.Rule == rules.Migrate, true}, true)
+	}
+	slices.SortStableFunc(faults, func(a, b transform.Diagnostic) int { return rank(a) - rank(b) })
 	return findings{diagnostics: forStatus(faults), waiting: forStatus(waits), waits: summary(waits)}
 }
 
@@ -76,8 +78,9 @@ func (a *attempt) report(from *meta.Artifact, f findings) {
 	status.LastAttemptedRevision, status.Diagnostics, status.Waiting = from.Revision, f.diagnostics, f.waiting
 }
 
-func countsOf(result *job.Result) v1alpha1.Counts {
+func countsOf(result *output) v1alpha1.Counts {
 	counts := v1alpha1.Counts{Objects: result.ObjectCount(), Changes: len(result.Changes), Warnings: len(result.Diagnostics)}
+	counts.Moved, counts.NotMoved = result.moves.Moved, len(result.moves.Left)
 	for _, image := range result.Images {
 		if image.Left == "" {
 			counts.Images++

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"strings"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
@@ -37,6 +38,9 @@ func (a *attempt) advance(ctx context.Context) error {
 		if err := a.checkDependencies(ctx, originOf(r.source)); err != nil {
 			return err
 		}
+	}
+	if r.left != nil {
+		a.remark = bounded("; on stock Flux: " + strings.Join(r.left, ", "))
 	}
 	status.Artifact, status.SourceRevision, status.Inventory, status.Counts = next, r.source.Revision, r.inventory, &r.counts
 	if !equality.Semantic.DeepEqual(status.Artifact, a.saved.Status.Artifact) {

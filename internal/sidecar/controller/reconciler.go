@@ -36,6 +36,8 @@ type Options struct {
 	Address string
 	// NoCrossNamespaceRefs refuses a source or a dependency in another namespace.
 	NoCrossNamespaceRefs bool
+	// Namespace, if set, is the only one that is watched.
+	Namespace string
 	// AllowSecrets lets values from Secrets into artifacts.
 	AllowSecrets bool
 	// DefaultServiceAccount reads live objects for a SourceTransform that names no account.
@@ -59,6 +61,7 @@ type Reconciler struct {
 	Workers *worker.Pool
 	Events  events.Recorder
 	Metrics runtimecontroller.Metrics
+	Gauges  Gauges
 
 	// client reads from the cache, and server past it.
 	client  client.Client
@@ -85,6 +88,8 @@ type attempt struct {
 	isLeader bool
 	// isQueued is set if the object is left waiting for a slot.
 	isQueued bool
+	// remark ends the message of a success.
+	remark string
 }
 
 func (r *Reconciler) leads() bool {
@@ -161,6 +166,7 @@ func (a *attempt) record(ctx context.Context, start time.Time) {
 	a.Metrics.RecordDuration(ctx, a.object, start)
 	a.Metrics.RecordReadiness(ctx, a.object)
 	a.Metrics.RecordSuspend(ctx, a.object, a.object.Spec.Suspend)
+	a.Gauges.recordStatus(a.object)
 }
 
 func (a *attempt) key() types.NamespacedName { return client.ObjectKeyFromObject(a.object) }

@@ -30,10 +30,11 @@ const limitRetry = time.Hour
 
 // rendering is a render that has ended. The archive of a good one is in the store.
 type rendering struct {
-	// inputs, schemas and session are all that decided it.
-	inputs  fingerprint
-	schemas cluster.Versions
-	session *live.Session
+	// inputs, schemas, session and observed are all that decided it.
+	inputs   fingerprint
+	schemas  cluster.Versions
+	session  *live.Session
+	observed map[subject]string
 
 	// err is why it failed. That holds until expiry.
 	err    error
@@ -44,6 +45,8 @@ type rendering struct {
 	counts    v1alpha1.Counts
 	inventory string
 	findings  findings
+	// left names the Kustomizations that stay on stock Flux.
+	left []string
 }
 
 // render returns the render of the present inputs, and puts its findings into the status.
@@ -67,11 +70,14 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	defer func() {
 		view.Close()
 		a.poll = view.Poll()
+		if a.object.Spec.Recursive { // In case what it observed has changed while it rendered.
+			a.poll = cmp.Or(a.poll, failureInterval)
+		}
 	}()
 	a.mutex.Lock()
 	r := a.renderings[a.key()]
 	a.mutex.Unlock()
-	if cause := a.causeToRender(r, inputs, view); cause != "" {
+	if cause := a.causeToRender(ctx, r, inputs, view); cause != "" {
 		log.FromContext(ctx).V(1).Info("rendering", "cause", cause, "revision", from.Revision)
 		r, err = a.run(ctx, from, variables, view, inputs)
 		if err != nil {
@@ -111,7 +117,7 @@ func (a *attempt) fingerprintOf(from *meta.Artifact, variables map[string]transf
 }
 
 // causeToRender returns "" if the last render still holds.
-func (a *attempt) causeToRender(last *rendering, inputs fingerprint, view *cluster.View) string {
+func (a *attempt) causeToRender(ctx context.Context, last *rendering, inputs fingerprint, view *cluster.View) string {
 	switch {
 	case last == nil:
 		return "there is no render yet"
@@ -121,6 +127,8 @@ func (a *attempt) causeToRender(last *rendering, inputs fingerprint, view *clust
 		return "a CRD changed"
 	case last.session != nil && last.session.Differs(view):
 		return "a live value changed"
+	case a.hasChanged(ctx, last.observed):
+		return "a source or a name that a Kustomization in the output needs has changed"
 	case last.err != nil && !time.Now().Before(last.expiry):
 		return "the last render failed"
 	case last.err == nil && !a.Store.Has(last.stored.Path):
@@ -137,8 +145,11 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 		return nil, err
 	}
 	request.Workers, request.Artifact.Cluster = a.Workers, view
-	var result *job.Result
+	around := a.newSurroundings(ctx)
+	request.spec.Installation = around.installation()
+	var result *output
 	var stopped error
+	start := time.Now()
 	err = a.Sources.Use(ctx, sourceOf(a.object).String(), from, func(dir string) {
 		request.Artifact.Root = dir
 		result, stopped = a.supervise(ctx, request, from.Revision, inputs)
@@ -146,14 +157,15 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	if err != nil {
 		return nil, retried.fail(v1alpha1.SourceUnavailableReason, "cannot get the artifact of %s: %s", sourceOf(a.object), bounded(err.Error()))
 	}
-	if stopped != nil {
-		return nil, stopped
+	if err := cmp.Or(stopped, around.err); err != nil {
+		return nil, err
 	}
 
+	a.Gauges.recordRender(a.key(), time.Since(start))
 	result.Diagnostics = result.Diagnostics.In(inSpecTerms)
 	r := &rendering{
-		inputs: inputs, schemas: view.Versions(), session: result.Live,
-		source: from, findings: findingsOf(result.Diagnostics), err: failureOf(result, view),
+		inputs: inputs, schemas: view.Versions(), session: result.Live, observed: around.observed,
+		source: from, findings: findingsOf(result.Diagnostics), err: failureOf(result.Result, view),
 	}
 	if r.err != nil {
 		if view.Err() == nil && slices.ContainsFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.Limit }) {
@@ -165,7 +177,7 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	if err != nil {
 		return nil, retried.fail(v1alpha1.PublishFailedReason, "cannot store the artifact: %v", err)
 	}
-	r.inventory, r.counts = inventoryOf(result.Objects()), countsOf(result)
+	r.inventory, r.counts, r.left = inventoryOf(result.Objects()), countsOf(result), result.moves.Left
 	return r, nil
 }
 

@@ -89,7 +89,8 @@ func sourceChanged(e event.UpdateEvent) bool {
 
 func (r *Reconciler) concerned(kind string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
-		return r.requests(ctx, client.MatchingFields{referenceIndex: refer(object, kind, "", object.GetName()).String()})
+		ref := refer(object, kind, "", object.GetName())
+		return append(r.requests(ctx, client.MatchingFields{referenceIndex: ref.String()}), r.observers(ref)...)
 	})
 }
 

@@ -28,7 +28,7 @@ func (a *attempt) conclude(ctx context.Context, external *sourcev1.ExternalArtif
 	case f == nil:
 		conditions.Delete(object, meta.StalledCondition)
 		conditions.Delete(object, meta.ReconcilingCondition)
-		conditions.MarkTrue(object, meta.ReadyCondition, meta.SucceededReason, "published revision %s", object.Status.Artifact.Revision)
+		conditions.MarkTrue(object, meta.ReadyCondition, meta.SucceededReason, "published revision %s%s", object.Status.Artifact.Revision, a.remark)
 		eventType = corev1.EventTypeNormal
 	case f.outlook == stalled:
 		conditions.MarkStalled(object, f.reason, "%s", f.message)

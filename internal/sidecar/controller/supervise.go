@@ -25,7 +25,7 @@ const changePoll = 200 * time.Millisecond
 var errSuperseded = errors.New("the object was changed or deleted during its render")
 
 // supervise runs a job. It stops it, and returns why, if the object changes or if it is slow and gets no slot.
-func (a *attempt) supervise(ctx context.Context, request job.Request, revision string, inputs fingerprint) (*job.Result, error) {
+func (a *attempt) supervise(ctx context.Context, request task, revision string, inputs fingerprint) (*output, error) {
 	c, hasSlot := claim{a.key(), inputs}, false
 	defer func() {
 		if hasSlot {
@@ -49,7 +49,7 @@ func (a *attempt) supervise(ctx context.Context, request job.Request, revision s
 
 	jobCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	done := make(chan *job.Result)
+	done := make(chan *output)
 	go func() { done <- runInTime(jobCtx, request) }()
 	slow, poll := time.After(a.SlowAfter), time.Tick(changePoll)
 	var stopped error
@@ -71,14 +71,17 @@ func (a *attempt) supervise(ctx context.Context, request job.Request, revision s
 }
 
 // runInTime applies buildSeconds to the whole job, since a transform can take long too.
-func runInTime(ctx context.Context, request job.Request) (result *job.Result) {
+func runInTime(ctx context.Context, request task) *output {
 	limits := request.Settings.Limits
 	ctx, cancel := context.WithTimeoutCause(ctx, fault.WorkerLimits(limits).Time, worker.ErrTime)
 	defer cancel()
 	// controller-runtime recovers only from a panic in its own goroutine.
-	result, err := worker.Recovering(func() (*job.Result, error) { return job.Run(ctx, request), nil })
+	result, err := worker.Recovering(func() (*output, error) {
+		result, moves := job.RunSpec(ctx, request.Request, request.spec)
+		return &output{result, moves}, nil
+	})
 	if err != nil {
-		result = &job.Result{}
+		result = &output{Result: &job.Result{}}
 		result.Diagnostics.Error(transform.Place{}, rules.Internal, "the render crashed", "report it as a bug")
 	}
 	if errors.Is(context.Cause(ctx), worker.ErrTime) && result.Diagnostics.Failed() {
@@ -86,7 +89,7 @@ func runInTime(ctx context.Context, request job.Request) (result *job.Result) {
 		if request.Settings.Builds() {
 			subject = "the build of " + cmp.Or(request.Artifact.Build.Get("path").Text(), ".")
 		}
-		result = &job.Result{}
+		result = &output{Result: &job.Result{}}
 		result.Diagnostics.Killed(transform.Place{}, subject, worker.ErrTime, limits)
 	}
 	return result

@@ -21,6 +21,7 @@ import (
 	"github.com/fluxcd/pkg/runtime/events"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -95,7 +96,7 @@ func newWorld(t *testing.T) *world {
 	t.Helper()
 	w := &world{T: t, upstream: &artifact.Store{Dir: t.TempDir()}, Reconciler: &Reconciler{
 		Options: Options{Address: "sidecar.invalid", NoCrossNamespaceRefs: true, Concurrent: 2, SlowAfter: time.Hour},
-		Store:   &artifact.Store{Dir: t.TempDir()}, Workers: worker.NewPool(2), Events: noEvents{},
+		Store:   &artifact.Store{Dir: t.TempDir()}, Workers: worker.NewPool(2), Events: noEvents{}, Gauges: NewGauges(prometheus.NewRegistry()),
 	}}
 	t.Cleanup(w.Workers.Close)
 	server := httptest.NewServer(http.FileServer(http.Dir(w.upstream.Dir)))
