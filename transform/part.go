@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/imagescan"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -69,7 +70,7 @@ func (f *file) divide() {
 }
 
 func mayBeKustomization(text string) bool {
-	return strings.Contains(text, kube.KustomizeGroup+"/") ||
+	return strings.Contains(text, kube.KustomizeGroup+"/") || strings.Contains(text, imagescan.TransformerKind) ||
 		strings.Contains(text, kube.FluxKustomizationGroup+"/v") && strings.Contains(text, "images")
 }
 

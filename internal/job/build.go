@@ -24,6 +24,9 @@ type build struct {
 
 func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
 	b.walker.Saved = options.Live.Saved
+	if b.walker.Charts != nil {
+		b.walker.Charts.KeepsObjects = b.keepsReleases
+	}
 	found := b.walker.Walk(ctx, options)
 	into.units, into.outputs = found.Units, nil
 	for _, u := range found.Units {
@@ -38,8 +41,8 @@ func (b *build) transform(ctx context.Context, options transform.Options, into *
 
 // summarize adds what concerns a walk as a whole.
 func summarize(settings config.Settings, found *cluster.Cluster, into *Result) {
-	if settings.Mode == config.Recursive {
-		into.Coverage = coverageOf(found)
+	if settings.Mode == config.Recursive || settings.Charts {
+		into.Coverage = coverageOf(settings, found)
 	}
 	into.Diagnostics = append(into.Diagnostics, found.Faults...).WithoutRepeats()
 }

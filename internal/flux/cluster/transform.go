@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -33,6 +34,7 @@ func (v *view) chooseOptions() {
 		options.Seal, byDefault = false, byDefault || options.Seal || staysWithFlux
 		options.Schemas = v.schemas(options)
 	}
+	options.Values = v.valuesTypes(options)
 	v.Options = vars.WithSeal(options, byDefault)
 	vars.AddSecrets(&v.Secrets, options.Variables)
 }
@@ -95,6 +97,13 @@ func (v *view) transform(ctx context.Context) {
 	if v.Result.Err() == nil {
 		v.Output = v.Result.Files[0]
 		v.Output.Secret = v.Output.Secret || v.isSecret
+		v.documents = sync.OnceValue(func() map[kube.Ref]string {
+			byName := map[kube.Ref]string{}
+			for i, document := range yamledit.Split(string(v.Result.Files[0].Data)) {
+				byName[v.Names[i].Key().In(defaultNamespace)] = document.Text
+			}
+			return byName
+		})
 	} else if v.walk.Recursive {
 		// What can be known all the same is passed on, so that one run reports all faults.
 		lenient := v.Options
@@ -103,7 +112,7 @@ func (v *view) transform(ctx context.Context) {
 		isPending = v.Variables.Substitutes
 	}
 	for i, object := range objects {
-		if object != nil && v.walk.Recursive {
+		if object != nil && (v.walk.Recursive || v.walk.Charts != nil) {
 			v.giveBuilt(object, v.Built.Objects[i], isPending)
 		}
 	}
@@ -165,6 +174,9 @@ func (v *view) giveNotice() {
 // mirrorsItself reports whether the images that an object names are mirrored in the output of its own unit.
 func (v *view) mirrorsItself(object *yamledit.Node) bool {
 	k, spec := key{v.Cluster, refTo(object)}, object.Get("spec")
+	if kindOf(k.Ref) == releaseKind {
+		return v.walk.Charts != nil
+	}
 	if !v.walk.Recursive || kindOf(k.Ref) != kustomizationKind {
 		return false
 	}
@@ -195,6 +207,9 @@ func (v *view) builtObject(object, before *yamledit.Node, isPending bool) *Objec
 	o := &Object{Node: object, isPending: isPending && kube.OptOutOf(before.Get("metadata"))&kube.NoSubstitution == 0}
 	o.locate = func(n *yamledit.Node) transform.Place {
 		written, _ := twin(n, before)
+		if written.Kind != yamledit.Scalar && written != before { // Only a scalar can be traced through a build.
+			written = cmp.Or(written.Key(), longestScalar(written))
+		}
 		if strings.Contains(written.Value, "\n") {
 			return built.Locate(written, 0)
 		}
@@ -206,4 +221,15 @@ func (v *view) builtObject(object, before *yamledit.Node, isPending bool) *Objec
 		return written.Value != n.Value && variables.namesSecret(written.Value) || hasInherited && inherited.In(n.Value)
 	}
 	return o
+}
+
+// longestScalar returns the part of a node that is likeliest to stand in only one place.
+func longestScalar(n *yamledit.Node) *yamledit.Node {
+	longest := n
+	for scalar := range n.Scalars() {
+		if len(scalar.Value) > len(longest.Value) {
+			longest = scalar
+		}
+	}
+	return longest
 }

@@ -62,6 +62,11 @@ type Field struct {
 
 func (o *Owner) isRelease() bool { return o.Ref.Kind == "HelmRelease" }
 
+// isGenerator reports whether it is some other kind that makes objects, such as a ResourceSet.
+func (o *Owner) isGenerator() bool {
+	return o.Ref.Kind != "" && o.Ref.Kind != "Kustomization" && !o.isRelease()
+}
+
 // id is the key of the owner's own object.
 func (o *Owner) id() key { return key{o.Target, o.Home, o.Ref.Key()} }
 

@@ -30,15 +30,23 @@ type inventory struct {
 	objects []*object
 	ownerOf map[key]*Owner // by Owner.id
 	byKey   map[key][]*object
+	// failed has the targets with a folder that is unseen. Any owner may lie below that.
+	failed map[string]bool
+	// generators are those that were followed.
+	generators []*Owner
 }
 
 func newInventory(side Side) *inventory {
-	in := &inventory{ownerOf: map[key]*Owner{}, byKey: map[key][]*object{}}
+	in := &inventory{ownerOf: map[key]*Owner{}, byKey: map[key][]*object{}, failed: map[string]bool{}}
 	for _, owner := range side.Owners {
 		in.owners, in.ownerOf[owner.id()] = append(in.owners, &owner), &owner
 		objects := slices.Concat(parse(&owner, owner.CRDs, true), parse(&owner, owner.Objects, false))
 		if owner.Unseen != "" {
+			in.failed[owner.Target] = in.failed[owner.Target] || owner.Ref.Kind == ""
 			continue
+		}
+		if owner.isGenerator() {
+			in.generators = append(in.generators, &owner)
 		}
 		for _, o := range objects {
 			// Of an object that an owner has twice, the cluster holds the last.
@@ -105,8 +113,14 @@ func (in *inventory) lacks(owner *Owner, other *inventory) bool {
 		case here != nil && here.Unseen != "":
 			return true
 		case here != nil:
+		case in.failed[id.target]:
+			return true
 		case len(in.byKey[id]) > 0: // Its object is here, and was not followed.
 			return true
+		case len(other.byKey[id]) == 0: // No listed object makes it, so any generator may.
+			if in.lacksGenerator(id.target, other) {
+				return true
+			}
 		default:
 			visited[queue[0]] = true
 			for _, definition := range other.byKey[id] {
@@ -115,4 +129,12 @@ func (in *inventory) lacks(owner *Owner, other *inventory) bool {
 		}
 	}
 	return false
+}
+
+// lacksGenerator reports whether a generator is unseen on this side only.
+func (in *inventory) lacksGenerator(target string, other *inventory) bool {
+	return slices.ContainsFunc(other.generators, func(theirs *Owner) bool {
+		ours := in.ownerOf[theirs.id()]
+		return theirs.Target == target && ours != nil && ours.Unseen != ""
+	})
 }

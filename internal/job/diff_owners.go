@@ -1,0 +1,126 @@
+package job
+
+import (
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/output/diff"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+const doesNotBuild = "it does not build"
+
+// place is what a job is called in a comparison. Its folder is a path from root, the top of the repository.
+type place struct{ root, target, folder string }
+
+// owner returns the starting folder, without objects. What applies it is not known, so it may prune.
+func (p place) owner() diff.Owner {
+	return diff.Owner{Ref: kube.Ref{Name: p.folder}, Target: p.target, Prune: true}
+}
+
+func (p place) unseen() diff.Owner {
+	owner := p.owner()
+	owner.Unseen = doesNotBuild
+	return owner
+}
+
+// addJob adds what a job would apply to a side.
+func addJob(side *diff.Side, result *Result, at place) {
+	side.Coverage = addCoverage(side.Coverage, result.Coverage)
+	side.Secrets.AddAll(result.secrets)
+	for _, u := range result.units {
+		side.Secrets.AddAll(u.Secrets)
+	}
+	switch failed, isWhole := failedUnits(result); {
+	case isWhole:
+		side.Owners = append(side.Owners, at.unseen())
+	case result.Settings.Builds():
+		for _, u := range result.units {
+			if !u.IsRelease() || result.Settings.Charts {
+				side.Owners = append(side.Owners, ownerOf(u, at, failed[u]))
+			}
+		}
+	default:
+		side.Owners = append(side.Owners, diff.Folders(at.target, renderedFiles(result, at.root))...)
+	}
+}
+
+// failedUnits returns the units that have an error. The whole job has failed if the first has, or if
+// an error is no unit's: without a file of variables, for one, each unit has wrong values.
+func failedUnits(result *Result) (failed map[*cluster.Unit]bool, isWhole bool) {
+	isClaimed := map[string]bool{} // By each error of the job.
+	for _, d := range result.Diagnostics.Errors() {
+		if d.Rule != rules.Skipped {
+			isClaimed[d.Error()] = false
+		}
+	}
+	failed = map[*cluster.Unit]bool{}
+	for _, u := range result.units {
+		own := slices.Clone(u.Faults)
+		if u.Result != nil {
+			own = append(own, u.Result.Diagnostics...)
+		}
+		for _, d := range own {
+			if _, isError := isClaimed[d.Error()]; isError {
+				failed[u], isClaimed[d.Error()] = true, true
+			}
+		}
+	}
+	for _, claimed := range isClaimed {
+		isWhole = isWhole || !claimed
+	}
+	return failed, isWhole || len(result.units) > 0 && failed[result.units[0]]
+}
+
+func ownerOf(u *cluster.Unit, at place, hasFailed bool) diff.Owner {
+	owner := at.owner()
+	owner.Cluster, owner.Objects, owner.HoldsSecret = u.Cluster, yamledit.Decode(u.Output.Data), u.Output.Secret
+	if o := u.Object; o != nil {
+		owner.Ref = o.Ref()
+		owner.Ref.APIVersion = kube.TypeOf(o.Node).APIVersion
+		owner.Prune = !u.IsKustomization() || o.Spec("prune").Text() == "true"
+		owner.DeletionPolicy, owner.Suspend = o.Spec("deletionPolicy").Text(), o.Spec("suspend").Text() == "true"
+	}
+	if u.Parent != nil {
+		owner.Home = u.Parent.Cluster
+	}
+	if u.Result != nil {
+		owner.Images, owner.SecretFields = u.Result.Images, ownSecretFields(u)
+	}
+	switch {
+	case hasFailed:
+		owner.Unseen = doesNotBuild
+	case u.Release != nil:
+		addRelease(&owner, u)
+	case u.IsRelease():
+		owner.Unseen = "its chart is not rendered"
+	case u.Skipped:
+		owner.Unseen = "it is not followed"
+	case u.Made.Objects > 0:
+		owner.Objects, owner.HoldsSecret = string(u.Made.Data), u.Made.Secret
+	}
+	return owner
+}
+
+func renderedFiles(result *Result, root string) (files []diff.File) {
+	changes, images := map[string][]transform.Change{}, map[string][]transform.Image{}
+	for _, change := range result.Changes {
+		changes[change.File] = append(changes[change.File], change)
+	}
+	for _, image := range result.Images {
+		images[image.File] = append(images[image.File], image)
+	}
+	for _, output := range result.outputs {
+		if output.Objects > 0 {
+			files = append(files, diff.File{
+				Name: tree.Shorten(root, tree.Resolve(output.Name)), Text: yamledit.Decode(output.Data), Images: images[output.Name],
+				HoldsSecret: output.Secret, SecretFields: secretFields(changes[output.Name]),
+			})
+		}
+	}
+	return files
+}
