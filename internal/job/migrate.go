@@ -143,7 +143,7 @@ func (m *migration) rewrite() string {
 		Images     images.Options      `json:"images,omitzero"`
 	}{m.Settings.Undefined, m.allowsEmpty, m.Settings.Images})
 	if err == nil {
-		shared = firstObject(yamledit.Formatter{}.Format(shared)) // Without the quotes of JSON.
+		shared = migrate.Unquoted(shared)
 	}
 	texts := make([]string, len(m.documents))
 	for i, document := range m.documents {

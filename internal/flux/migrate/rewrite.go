@@ -52,7 +52,7 @@ func (m *Move) Rewrite(source yamledit.Source) (string, error) {
 	spec, name := root.Get("spec"), root.Get("metadata", "name").Text()
 	effective := spec
 	if m.Patched != nil && !isSame(spec, m.Patched) {
-		effective = m.Patched
+		effective = Unquoted(m.Patched)
 	}
 	sourceTransform := "apiVersion: flux-transform.dev/v1alpha1\nkind: SourceTransform\n" + nested("metadata", m.metadata(root)) + nested("spec", m.fields(effective))
 
@@ -144,6 +144,11 @@ func only(mapping *yamledit.Node, keys ...string) string {
 		Omit:  func(value *yamledit.Node) bool { return slices.Contains(omitted, value) },
 		Spell: func(n *yamledit.Node) (yamledit.Style, string, bool) { return n.Style, "", true },
 	}.Format(mapping)
+}
+
+// Unquoted returns a tree that came from JSON, without the quotes that YAML does not need.
+func Unquoted(n *yamledit.Node) *yamledit.Node {
+	return yamledit.Roots(yamledit.Formatter{}.Format(n), yamledit.NoLimits())[0]
 }
 
 func nested(key, entries string) string {
