@@ -175,7 +175,7 @@ func ReplaceFile(name, content string) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
+	defer func() { _ = os.Remove(file.Name()) }() // After the rename, it is gone.
 	_, err = file.WriteString(content)
 	err = errors.Join(err, file.Chmod(info.Mode()), file.Close())
 	if err != nil {

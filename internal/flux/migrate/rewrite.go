@@ -15,8 +15,8 @@ import (
 // MadeForKey is the annotation by which a SourceTransform that a recursive one has made names its Kustomization.
 const MadeForKey = "flux-transform.dev/made-for"
 
-// sharedFields are what a SourceTransform passes on to those below it.
-var sharedFields = []string{"undefined", "allowEmpty", "images", "charts"}
+// sharedFields are what a SourceTransform passes on, as they are, to those below it.
+var sharedFields = []string{"allowEmpty", "images", "charts"}
 
 // Move says how a Kustomization gets its SourceTransform.
 type Move struct {
@@ -100,12 +100,11 @@ func (m *Move) fields(spec *yamledit.Node) string {
 	if m.Recursive && spec.Get("kubeConfig").IsNull() {
 		fields += only(spec, "serviceAccountName") + "recursive: true\n"
 	}
-	for _, field := range sharedFields {
-		// Nothing below would fill in a placeholder that is kept.
-		if field != "undefined" || m.Shared.Get(field).Text() == string(transform.UndefinedEmpty) {
-			fields += only(m.Shared, field)
-		}
+	// Nothing below would fill in a placeholder that is kept.
+	if m.Shared.Get("undefined").Text() == string(transform.UndefinedEmpty) {
+		fields += "undefined: empty\n"
 	}
+	fields += only(m.Shared, sharedFields...)
 	var items []string
 	for _, dependency := range dependenciesOf(spec) {
 		items = append(items, "- "+yamledit.IndentLines(only(dependency, "name", "namespace"), "  ", ""))
