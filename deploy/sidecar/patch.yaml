@@ -3,6 +3,9 @@
   path: /spec/template/spec/containers/0/args/-
   value: --feature-gates=ExternalArtifact=true
 - op: add
+  path: /spec/template/metadata/labels/flux-transform.dev~1sidecar
+  value: "true"
+- op: add
   path: /spec/template/spec/volumes/-
   value: {name: flux-transform, emptyDir: {}}
 - op: add
@@ -17,15 +20,13 @@
     env:
       - name: RUNTIME_NAMESPACE
         valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
-      - name: GOMEMLIMIT
-        valueFrom: {resourceFieldRef: {resource: limits.memory}}
     ports:
       - {name: transform-prom, containerPort: 9791}
     livenessProbe:
       httpGet: {path: /healthz, port: 9792}
     resources:
       requests: {cpu: 100m, memory: 128Mi}
-      limits: {memory: 1Gi}
+      limits: {memory: 2Gi}
     securityContext:
       allowPrivilegeEscalation: false
       capabilities: {drop: [ALL]}
