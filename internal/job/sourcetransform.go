@@ -32,7 +32,7 @@ func (r Request) renderSpec(ctx context.Context, rendering cluster.Rendering) ([
 	if settings.Builds() {
 		request.Artifact.Build = o.Spec("build")
 	}
-	result := Run(ctx, request)
+	result, _ := RunSpec(ctx, request, Spec{Fields: o.Spec(), Namespace: o.Ref().Namespace})
 	for i := range result.Diagnostics {
 		// The sidecar names a file by its path in the source, and a field by its path in the spec.
 		d := &result.Diagnostics[i]
