@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/input/cache"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
 
@@ -21,7 +22,7 @@ func (f *Fetcher) Base(ctx context.Context, base Base) (Artifact, error) {
 		return Artifact{}, network.About(network.Redact(base.Repository), err)
 	}
 	return f.fetch(ctx, request{
-		subject: remote.subject, key: key("base", remote.url, base.Ref, strconv.FormatBool(base.Submodules)), user: remote.user.String(),
+		subject: remote.subject, key: cache.Key("base", remote.url, base.Ref, strconv.FormatBool(base.Submodules)), user: remote.user.String(),
 		mayBePinned: isCommit(base.Ref) || isExactVersion(base.Ref), check: f.checkFiles,
 		get: func(ctx context.Context) (Artifact, error) {
 			target, err := f.chooseBaseRef(ctx, remote, base.Ref)

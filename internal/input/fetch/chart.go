@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/input/cache"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
 
@@ -33,7 +34,7 @@ func (f *Fetcher) Chart(ctx context.Context, spec Chart) (Artifact, error) {
 	base.Path, base.RawPath = strings.TrimRight(base.Path, "/")+"/", strings.TrimRight(base.EscapedPath(), "/")+"/"
 	pinned := isExactVersion(spec.Version)
 	return f.fetch(ctx, request{
-		subject: subject, key: key("chart", base.String(), spec.Name, spec.Version), user: user.String(),
+		subject: subject, key: cache.Key("chart", base.String(), spec.Name, spec.Version), user: user.String(),
 		mayBePinned: pinned, check: f.checkArchive,
 		get: func(ctx context.Context) (Artifact, error) {
 			index, err := f.index(ctx, base, user)
@@ -52,7 +53,7 @@ func (f *Fetcher) Chart(ctx context.Context, spec Chart) (Artifact, error) {
 }
 
 func (f *Fetcher) index(ctx context.Context, base *url.URL, user *url.Userinfo) (*index, error) {
-	return f.indexes.do(ctx, key(base.String(), user.String()), func() (*index, error) {
+	return f.indexes.do(ctx, cache.Key(base.String(), user.String()), func() (*index, error) {
 		site, err := f.helmSite(base, user)
 		if err != nil {
 			return nil, err
@@ -90,7 +91,7 @@ func (f *Fetcher) indexedChart(ctx context.Context, site *site, entry indexEntry
 	if want == "" { // Nothing says whether what the cache has is still what the server has.
 		return f.downloadFile(ctx, site, address, f.checkArchive)
 	}
-	path, err := f.cache.entry(ctx, key("file", want), f.checkArchive, func(path string) error {
+	path, err := f.cache.entry(ctx, cache.Key("file", want), f.checkArchive, func(path string) error {
 		got, err := f.save(ctx, site, address, path)
 		if err == nil && got != want {
 			return wrongDigest(entry, got, want)

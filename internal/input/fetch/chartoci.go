@@ -8,6 +8,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/flux-transform/flux-transform/internal/input/cache"
 	"github.com/flux-transform/flux-transform/internal/output/registry"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
@@ -30,7 +31,7 @@ func (f *Fetcher) ociChart(ctx context.Context, spec Chart) (Artifact, error) {
 	}
 	pinned := isExactVersion(spec.Version)
 	return f.fetch(ctx, request{
-		subject: url, key: key("oci chart", repository.String(), spec.Version), user: strconv.FormatBool(spec.Insecure),
+		subject: url, key: cache.Key("oci chart", repository.String(), spec.Version), user: strconv.FormatBool(spec.Insecure),
 		mayBePinned: pinned, check: f.checkArchive,
 		get: func(ctx context.Context) (artifact Artifact, err error) {
 			version := spec.Version
@@ -86,7 +87,7 @@ func (f *Fetcher) indexedOCIChart(ctx context.Context, entry indexEntry, want st
 	if err != nil || want == "" || want == artifact.Digest {
 		return artifact, err
 	}
-	got, err := hashFile(artifact.File)
+	got, err := cache.HashFile(artifact.File)
 	if err == nil && got != want {
 		err = wrongDigest(entry, got, want)
 	}

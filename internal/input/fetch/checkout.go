@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/input/cache"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
 
@@ -15,7 +16,7 @@ import (
 const deepestSubmodule = 10
 
 func (f *Fetcher) checkout(ctx context.Context, remote gitRemote, target gitTarget, submodules bool) (Artifact, error) {
-	entry := key("checkout", remote.url, target.commit, strconv.FormatBool(submodules))
+	entry := cache.Key("checkout", remote.url, target.commit, strconv.FormatBool(submodules))
 	dir, err := f.cache.entry(ctx, entry, f.checkFiles, func(dir string) error {
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/flux-transform/flux-transform/internal/input/cache"
 	"github.com/flux-transform/flux-transform/internal/output/registry"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 	"github.com/flux-transform/flux-transform/transform"
@@ -51,7 +52,7 @@ type Artifact struct {
 // Fetcher fetches for one run: what is asked for twice is fetched once. It is safe for concurrent use.
 type Fetcher struct {
 	options   Options
-	cache     *cache
+	cache     *shelf
 	registry  *registry.Client
 	transport *network.Transport
 	slots     chan struct{}
@@ -70,7 +71,7 @@ func New(options Options) *Fetcher {
 	options.Timeout = cmp.Or(options.Timeout, 5*time.Minute)
 	return &Fetcher{
 		options:    options,
-		cache:      newCache(cmp.Or(options.CacheDir, defaultCacheDir(options.Network))),
+		cache:      &shelf{Cache: cache.New(options.CacheDir, options.Network.Environ)},
 		registry:   registry.NewClient(options.Network),
 		transport:  network.NewTransport(options.Network, nil),
 		slots:      make(chan struct{}, options.Network.Parallel),
@@ -91,7 +92,7 @@ type request struct {
 }
 
 func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
-	artifact, err := f.artifacts.do(ctx, key(r.key, r.user), func() (Artifact, error) {
+	artifact, err := f.artifacts.do(ctx, cache.Key(r.key, r.user), func() (Artifact, error) {
 		select {
 		case f.slots <- struct{}{}:
 			defer func() { <-f.slots }()

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/url"
 
+	"github.com/flux-transform/flux-transform/internal/input/cache"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
 
@@ -16,7 +17,7 @@ func (f *Fetcher) File(ctx context.Context, rawURL string) (Artifact, error) {
 		return Artifact{}, network.About(subject, err)
 	}
 	return f.fetch(ctx, request{
-		subject: subject, key: key("url", address.String()), user: user.String(),
+		subject: subject, key: cache.Key("url", address.String()), user: user.String(),
 		get: func(ctx context.Context) (Artifact, error) {
 			return f.downloadFile(ctx, f.site(address, user), address, f.checkFiles)
 		},
@@ -28,7 +29,7 @@ func (f *Fetcher) downloadFile(ctx context.Context, site *site, address *url.URL
 	var digest string
 	path, err := f.cache.store(check, func(path string) (_ string, err error) {
 		digest, err = f.save(ctx, site, address, path)
-		return key("file", digest), err
+		return cache.Key("file", digest), err
 	})
 	return Artifact{File: path, Revision: digest, Digest: digest}, err
 }
@@ -37,5 +38,5 @@ func (f *Fetcher) save(ctx context.Context, site *site, address *url.URL, path s
 	if err := site.get(ctx, address, verbatim, func(body io.Reader) error { return f.saveDownload(path, body) }); err != nil {
 		return "", network.About(network.Redact(address.String()), err)
 	}
-	return hashFile(path)
+	return cache.HashFile(path)
 }

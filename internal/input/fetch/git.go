@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/input/cache"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
 
@@ -28,7 +29,7 @@ func (f *Fetcher) Git(ctx context.Context, spec GitRepository) (Artifact, error)
 	pinned := spec.isPinned()
 	return f.fetch(ctx, request{
 		subject: remote.subject, user: remote.user.String(), mayBePinned: pinned, check: f.checkFiles,
-		key: key("git", remote.url, spec.Commit, spec.Name, spec.Tag, spec.SemVer, spec.Branch, strconv.FormatBool(spec.RecurseSubmodules)),
+		key: cache.Key("git", remote.url, spec.Commit, spec.Name, spec.Tag, spec.SemVer, spec.Branch, strconv.FormatBool(spec.RecurseSubmodules)),
 		get: func(ctx context.Context) (Artifact, error) {
 			target, err := f.chooseGit(ctx, remote, spec)
 			if err != nil {

@@ -23,7 +23,7 @@ type gitDir struct {
 
 // newGitDir makes a repository whose hashes are as long as that of commit.
 func (f *Fetcher) newGitDir(ctx context.Context, remote gitRemote, commit string) (*gitDir, error) {
-	dir, remove, err := f.cache.scratch()
+	dir, remove, err := f.cache.Scratch()
 	if err != nil {
 		return nil, err
 	}

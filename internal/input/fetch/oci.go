@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/flux-transform/flux-transform/internal/input/cache"
 	"github.com/flux-transform/flux-transform/internal/output/registry"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
@@ -41,7 +42,7 @@ func (f *Fetcher) OCI(ctx context.Context, spec OCIRepository) (Artifact, error)
 	}
 	return f.fetch(ctx, request{
 		subject: subject, mayBePinned: pinned, check: selected.check, user: strconv.FormatBool(spec.Insecure),
-		key: key("oci", repository.String(), spec.Digest, spec.SemVer, spec.SemVerFilter, spec.Tag, spec.LayerMediaType, strconv.FormatBool(spec.CopyLayer)),
+		key: cache.Key("oci", repository.String(), spec.Digest, spec.SemVer, spec.SemVerFilter, spec.Tag, spec.LayerMediaType, strconv.FormatBool(spec.CopyLayer)),
 		get: func(ctx context.Context) (Artifact, error) {
 			version, err := f.chooseOCI(ctx, repository, spec)
 			if err != nil {
@@ -130,7 +131,7 @@ func (f *Fetcher) pull(ctx context.Context, repository *registry.Repository, ver
 	if err != nil {
 		return Artifact{}, err
 	}
-	entry := key("layer", root.Digest.String(), strings.Join(selected.mediaTypes, " "), strconv.FormatBool(selected.extract))
+	entry := cache.Key("layer", root.Digest.String(), strings.Join(selected.mediaTypes, " "), strconv.FormatBool(selected.extract))
 	path, err := f.cache.entry(ctx, entry, selected.check, func(path string) error {
 		blob, err := selectLayer(ctx, repository, root, selected.mediaTypes)
 		if err != nil {
@@ -139,7 +140,7 @@ func (f *Fetcher) pull(ctx context.Context, repository *registry.Repository, ver
 		if !selected.extract {
 			return f.saveBlob(ctx, repository, blob, path)
 		}
-		scratch, remove, err := f.cache.scratch()
+		scratch, remove, err := f.cache.Scratch()
 		if err != nil {
 			return err
 		}

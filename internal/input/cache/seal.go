@@ -1,4 +1,4 @@
-package fetch
+package cache
 
 import (
 	"crypto/sha256"
@@ -34,7 +34,7 @@ func hashContent(entry string) (string, error) {
 		if err != nil || file.IsDir() {
 			return err
 		}
-		describe := hashFile
+		describe := HashFile
 		if !file.Type().IsRegular() {
 			describe = os.Readlink
 		}
@@ -45,8 +45,8 @@ func hashContent(entry string) (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
-// hashFile returns a file's digest, as sha256:….
-func hashFile(path string) (string, error) {
+// HashFile returns a file's digest, as sha256:….
+func HashFile(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
