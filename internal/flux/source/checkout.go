@@ -37,6 +37,15 @@ type checkout struct {
 
 	mutex   sync.Mutex
 	folders map[string]folder
+	// entries has what was found under each name, since every build asks for its bases and components again.
+	entries map[string]entry
+}
+
+type entry struct {
+	File
+	// target is its path without links.
+	target string
+	err    error
 }
 
 // folder is a folder without links in its path.
@@ -48,7 +57,7 @@ type folder struct {
 
 // Open returns the source that source-controller would pack from a folder.
 func Open(dir string, packing Packing) (*Source, error) {
-	c := &checkout{dir: tree.Resolve(dir), Packing: packing, folders: map[string]folder{}}
+	c := &checkout{dir: tree.Resolve(dir), Packing: packing, folders: map[string]folder{}, entries: map[string]entry{}}
 	c.ofGit, c.byDefault = patternsOf(c.dir, sourceignore.ExcludeVCS), patternsOf(c.dir, defaultExclusions)
 	c.hasPatterns = sync.OnceValue(func() bool { return !c.folder(c.dir).all.IsEmpty() || c.hasPatternsBelow() })
 	_, err := os.ReadDir(c.dir)
@@ -102,10 +111,31 @@ func (c *checkout) folder(path string) folder {
 	return f
 }
 
-func (c *checkout) stat(name string) (File, error) {
+func (c *checkout) entry(name string) entry {
+	c.mutex.Lock()
+	e, ok := c.entries[name]
+	c.mutex.Unlock()
+	if ok {
+		return e
+	}
 	written := c.path(name)
-	target := tree.Resolve(written)
-	info, err := os.Stat(written)
+	info, err := os.Lstat(written)
+	if parent := path.Dir(name); parent != name && fs.ValidPath(name) && (err != nil || info.IsDir() || info.Mode().IsRegular()) {
+		e.target = filepath.Join(c.entry(parent).target, path.Base(name))
+	} else {
+		e.target = tree.Resolve(written)
+		info, err = os.Stat(written)
+	}
+	e.File, e.err = c.describe(name, e.target, info, err)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.entries[name] = e
+	return e
+}
+
+// describe takes what the system has said of a name.
+func (c *checkout) describe(name, target string, info fs.FileInfo, err error) (File, error) {
+	written := c.path(name)
 	file := File{File: outdir.File{Name: tree.Shorten(c.dir, target)}, Path: written}
 	if err == nil {
 		file.IsDir, file.Size, file.Executable = info.IsDir(), int(info.Size()), info.Mode()&0o100 != 0

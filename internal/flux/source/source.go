@@ -107,7 +107,8 @@ func (s *Source) Stat(name string) (File, error) {
 	if s.checkout == nil {
 		return File{}, fs.ErrNotExist
 	}
-	return s.checkout.stat(name)
+	e := s.checkout.entry(name)
+	return e.File, e.err
 }
 
 // List returns the sorted names of what a folder holds.
