@@ -114,3 +114,64 @@ resources: [app.yaml]
 -- apps/%[1]d/app.yaml --
 `+withPlaceholder(application), kustomizations)
 }
+
+// fluxKustomization takes a name, a path and the rest of the spec.
+const fluxKustomization = `---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: %s, namespace: flux-system}
+spec: {path: %s, interval: 1h, prune: true, sourceRef: {kind: GitRepository, name: flux-system}, %s}
+`
+
+// A shape returns more of the spec of the Kustomization with a number, and the objects beside it.
+type shape func(number int) (spec, beside string)
+
+func grouped(int) (spec, beside string) { return "postBuild: {substitute: {ENV: prod}}", "" }
+
+func dependent(number int) (spec, beside string) {
+	if spec, _ = grouped(number); number > 0 {
+		spec += fmt.Sprintf(", dependsOn: [{name: app-%d}]", number-1)
+	}
+	return spec, ""
+}
+
+func withConfigMap(number int) (spec, beside string) {
+	return fmt.Sprintf("postBuild: {substituteFrom: [{kind: ConfigMap, name: vars-%d}]}", number),
+		fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: vars-%d, namespace: flux-system}, data: {ENV: prod}}\n", number)
+}
+
+func applicationsOf(count int) string {
+	return repeated("-- apps/%[1]d/app.yaml --\n"+withPlaceholder(application), count)
+}
+
+// groupsOf returns a repository in which one Kustomization applies each fifty of the others.
+func groupsOf(count int, shape shape) string {
+	const size = 50
+	var archive strings.Builder
+	for i := range count {
+		if group := fmt.Sprint("group-", i/size); i%size == 0 {
+			fmt.Fprintf(&archive, "-- cluster/%s.yaml --\n"+fluxKustomization, group, group, group, "")
+		}
+		spec, beside := shape(i)
+		fmt.Fprintf(&archive, "-- group-%d/%d.yaml --\n"+fluxKustomization+"%s", i/size, i, fmt.Sprint("app-", i), fmt.Sprint("apps/", i), spec, beside)
+	}
+	return archive.String() + applicationsOf(count)
+}
+
+// chainOf returns a repository in which each Kustomization applies the next, and its variables.
+func chainOf(count int) string {
+	var archive strings.Builder
+	parent := "cluster"
+	for i := range count {
+		spec, beside := withConfigMap(i)
+		fmt.Fprintf(&archive, "-- %s/next.yaml --\n"+fluxKustomization+"%s", parent, fmt.Sprint("app-", i), fmt.Sprint("apps/", i), spec, beside)
+		parent = fmt.Sprint("apps/", i)
+	}
+	return archive.String() + applicationsOf(count)
+}
+
+// nearMisses returns so many variables, and as many placeholders that misspell one.
+func nearMisses(count int) string {
+	return "-- vars.env --\n" + repeated("database_host_%d=db\n", count) + "-- in.yaml --\n" +
+		repeated("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: app-%[1]d}, data: {host: '${databse_host_%[1]d}'}}\n", count)
+}

@@ -30,6 +30,11 @@ func (c *cost) keep(other cost) {
 // measure runs a program in dir, with the file in.yaml, if there is one, as its input.
 func measure(b *testing.B, dir string, command ...string) cost {
 	b.Helper()
+	return measureExit(b, 0, dir, command...)
+}
+
+func measureExit(b *testing.B, code int, dir string, command ...string) cost {
+	b.Helper()
 	// A child of this process would count this one's memory as its own.
 	process := exec.CommandContext(b.Context(), testkit.Tool(b, "time"), append([]string{"-f", "\n%M"}, command...)...)
 	var messages strings.Builder
@@ -42,7 +47,7 @@ func measure(b *testing.B, dir string, command ...string) cost {
 	err := process.Run()
 	wall, report := time.Since(start), strings.TrimSpace(messages.String())
 	kibibytes, unreadable := strconv.ParseFloat(report[strings.LastIndexByte(report, '\n')+1:], 64)
-	if err != nil || unreadable != nil {
+	if process.ProcessState.ExitCode() != code || unreadable != nil {
 		b.Fatalf("%q: %v\n%.2000s", command, err, report)
 	}
 	return cost{wall.Seconds(), (process.ProcessState.UserTime() + process.ProcessState.SystemTime()).Seconds(), kibibytes / 1024}
@@ -113,6 +118,7 @@ func compare(b *testing.B, binary, stream string) {
 // BenchmarkScaling compares an input with one ten times as large, and the
 // memory for that with four times its size and 64 MiB.
 func BenchmarkScaling(b *testing.B) {
+	build := []string{"build", "--recursive", "cluster", "--root", "."}
 	binary, render := buildBinary(b), []string{"render", "--var", "ENV=prod", "--registry", "registry.example.com"}
 	for _, c := range []struct {
 		name    string
@@ -125,15 +131,23 @@ func BenchmarkScaling(b *testing.B) {
 			return "-- in.yaml --\napiVersion: v1\nkind: ConfigMap\ndata:\n" + repeated("  key-%d: ${ENV}\n", n)
 		}, render},
 		{"files", 1000, func(n int) string { return repeated("-- in/%[1]d.yaml --\n"+withPlaceholder(application), n) }, append(render, "in")},
-		{"Kustomizations", 50, repositoryOf, []string{"build", "--recursive", "cluster", "--root", "."}},
+		{"Kustomizations-grouped", 200, func(n int) string { return groupsOf(n, grouped) }, build},
+		{"Kustomizations-dependsOn", 200, func(n int) string { return groupsOf(n, dependent) }, build},
+		{"Kustomizations-substituteFrom", 200, func(n int) string { return groupsOf(n, withConfigMap) }, build},
+		{"Kustomizations-chain", 200, chainOf, build},
+		{"undefined", 500, nearMisses, []string{"render", "--vars-file", "vars.env", "in.yaml"}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			archive, command := c.archive(10*c.count), append([]string{binary}, c.args...)
 			smallDir, largeDir := testkit.WriteTree(b, c.archive(c.count)), testkit.WriteTree(b, archive)
 			small, large := unmeasured, unmeasured
+			code := 0
+			if c.name == "undefined" {
+				code = 1
+			}
 			for b.Loop() {
-				small.keep(measure(b, smallDir, command...))
-				large.keep(measure(b, largeDir, command...))
+				small.keep(measureExit(b, code, smallDir, command...))
+				large.keep(measureExit(b, code, largeDir, command...))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(large.wall, "large-s")
@@ -190,5 +204,6 @@ func compareBuilds(b *testing.B, binary, repository, entry string) {
 	b.ReportMetric(ours.cpu, "our-cpu-s")
 	b.ReportMetric(theirs.cpu, "flux-cpu-s")
 	b.ReportMetric(theirs.cpu/ours.cpu, "times-less-cpu")
+	b.ReportMetric(ours.cpu/ours.wall, "cores-busy")
 	b.ReportMetric(ours.peak, "peak-MiB")
 }

@@ -12,7 +12,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -63,6 +62,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	root.SetErr(a.Stderr)
 
 	command, err := root.ExecuteContextC(ctx)
+	a.progress.clear()
 	_, isOutput := errors.AsType[outputError](err)
 	switch {
 	case err == nil:
@@ -120,8 +120,7 @@ func (a *App) version() string {
 func (a *App) host() job.Host {
 	host := job.Host{Stdin: a.Stdin, Environ: a.Environ, Workers: a.workers}
 	if isTerminal(a.Stderr) && !slices.Contains(a.Environ, "TERM=dumb") {
-		a.progress.terminal, a.progress.start = a.Stderr, time.Now()
-		host.Progress = a.progress.update
+		a.progress.terminal, host.Progress = a.Stderr, a.progress.start
 	}
 	return host
 }

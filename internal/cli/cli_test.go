@@ -41,6 +41,11 @@ func mustRun(t testing.TB, stdin string, args ...string) string {
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", RequireExplicitExec: true, UpdateScripts: os.Getenv("UPDATE_SCRIPTS") != "",
+		Setup: func(env *testscript.Env) error { // Each script has a cache of its own, outside its files.
+			home := t.TempDir()
+			env.Vars = append(env.Vars, "HOME="+home, "LocalAppData="+home)
+			return nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 				got := "exit status 0"

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -108,12 +107,9 @@ func (c *copyCall) copy(ctx context.Context, jobs []config.Settings) error {
 
 // ofCopies returns a function that shows how far a copy is.
 func (p *progress) ofCopies() func(registry.Progress) {
-	const interval = 100 * time.Millisecond
-	var last time.Time
+	end := func() {}
 	return func(state registry.Progress) {
-		if time.Since(p.start) >= progressDelay && time.Since(last) >= interval {
-			p.isShown, last = true, time.Now()
-			fmt.Fprintf(p.terminal, "\r\x1b[K[%d/%d] copying, %s sent", state.Done, state.Total, report.Megabytes(state.Bytes))
-		}
+		end()
+		end = p.start(fmt.Sprintf("copying: %d of %d done, %s sent", state.Done, state.Total, report.Megabytes(state.Bytes)))
 	}
 }

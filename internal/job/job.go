@@ -26,8 +26,8 @@ type Host struct {
 	Environ []string
 	// Workers run the builds.
 	Workers *worker.Pool
-	// Progress, if set, is told of each step of a long job.
-	Progress func(done, known int, name string)
+	// Progress, if set, is told of each step of a long job, and returns what to call at its end. Steps overlap.
+	Progress func(step string) (end func())
 }
 
 // Request is one job.

@@ -8,8 +8,10 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/input/cache"
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/input/fetch"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
@@ -55,15 +57,30 @@ func walkerFrom(request Request, first *cluster.Manifest, faults *fault.List) *c
 	within, _ := filepath.Rel(root, dir) // If it lies outside the root, the build says so.
 	walker.Dir = cmp.Or(filepath.ToSlash(within), "..")
 	if settings.Fetch {
-		walker.Fetcher = fetch.New(fetch.Options{Network: network.Options{Environ: request.Environ}, CacheDir: settings.CacheDir, Limits: settings.Limits})
+		walker.Fetcher = fetch.New(fetch.Options{
+			Network: network.Options{Environ: request.Environ}, CacheDir: settings.CacheDir, Limits: settings.Limits, Progress: fetchSteps(request.Progress),
+		})
 	}
 	if settings.Charts {
-		walker.Charts = &cluster.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions}
+		walker.Charts = &cluster.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Memory: chart.NewMemory(cache.New(settings.CacheDir, request.Environ))}
 	}
 	if settings.Relink != "" {
 		walker.Relink, _ = cluster.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
 	}
 	return walker
+}
+
+// fetchSteps makes a step of each fetch. Several charts may come from one URL at once.
+func fetchSteps(progress cluster.Progress) func(fetch.Event) {
+	ends := map[string][]func(){}
+	return func(event fetch.Event) {
+		if open := ends[event.Subject]; event.Done {
+			open[0]()
+			ends[event.Subject] = open[1:]
+		} else {
+			ends[event.Subject] = append(open, progress.Start("fetching "+event.Subject))
+		}
+	}
 }
 
 // newBuilder takes the folder that files are named from.

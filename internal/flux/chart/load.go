@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -28,6 +29,8 @@ type Chart struct {
 	valuesFiles  [][]byte
 	// fullVersion has the suffix, if there is one.
 	fullVersion string
+	// digest is the hash of all that a worker gets of the chart.
+	digest func() string
 }
 
 // LoadOptions are the fields of a HelmChart that shape its artifact, and what loading needs.
@@ -103,6 +106,7 @@ func (l *loader) finish(c *Chart, read func(name string) ([]byte, error)) (*Char
 		}
 		c.valuesFiles = append(c.valuesFiles, data)
 	}
+	c.digest = sync.OnceValue(func() string { return digestOf(c.forWorker()) })
 	var suffix []string
 	if revision := l.options.Revision[strings.LastIndexByte(l.options.Revision, ':')+1:]; revision != "" {
 		suffix = append(suffix, revision[:min(len(revision), 12)])

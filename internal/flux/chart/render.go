@@ -60,11 +60,7 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 		Images: r.Images, ListsOnly: r.ListsOnly, VersionFloats: r.VersionFloats, KeepsObjects: r.KeepsObjects,
 		SkipsHooks: release.PostRenderStrategy == helm.NoHooks,
 	}
-	var a answer
-	err := pool.Run(ctx, taskName, fault.WorkerLimits(r.Limits), func(ctx context.Context, c *worker.Conn) (err error) {
-		a, err = call(ctx, c, order{release, options}, r.fetchSchema)
-		return err
-	})
+	a, err := r.exchange(ctx, pool, order{release, options})
 	if err != nil {
 		if !r.faults.Killed(r.place(), "the chart "+r.Chart.Name, err, r.Limits) {
 			r.faults.Error(r.place(), rules.Chart, "the chart "+r.Chart.Name+" cannot be rendered: "+err.Error(), "run it again")
@@ -82,9 +78,23 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 		return nil, r.faults
 	}
 	r.reportUnknown()
-	result := &Result{Change: Change{a.Result.Settings, a.Result.PostRenderer}, Objects: a.Result.Objects}
+	result := &Result{Change: Change{a.Result.Settings, a.Result.PostRenderer}}
+	if r.KeepsObjects {
+		result.Objects = a.Result.Objects
+	}
 	result.Images = r.reportImages(a.Result)
 	return result, r.faults
+}
+
+func (r *rendering) ask(ctx context.Context, pool *worker.Pool, o order, fetch func(context.Context, string) []byte) (a answer, err error) {
+	err = pool.Run(ctx, taskName, fault.WorkerLimits(r.Limits), func(ctx context.Context, c *worker.Conn) (err error) {
+		if r.OnRender != nil {
+			defer r.OnRender()()
+		}
+		a, err = call(ctx, c, o, fetch)
+		return err
+	})
+	return a, err
 }
 
 func (r *rendering) fetchSchema(ctx context.Context, url string) []byte {

@@ -41,6 +41,12 @@ type Request struct {
 	// KeepsObjects fills Result.Objects, at the cost of more renders.
 	KeepsObjects bool
 	Limits       transform.Limits
+
+	// Memory, if set, spares the render of a release that an earlier run has seen. It takes none that holds one of Secrets,
+	// or a Secret's values. Leave it out for a release or a chart that a secret has gone into in another way.
+	Memory *Memory
+	// OnRender, if set, is called when a worker starts on the release, and what it returns when the worker is done.
+	OnRender func() (end func())
 }
 
 // ServedBy returns what a CustomResourceDefinition adds to Request.APIVersions. For another object it returns nil.

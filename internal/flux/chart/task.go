@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime/debug"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/core/worker"
@@ -53,8 +52,6 @@ func serve(c *worker.Conn) error {
 	if err != nil {
 		return err
 	}
-	// Rendering makes much garbage, and the worker's memory limit keeps it in bounds.
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	var broken error
 	fetch := func(url string) (data []byte, ok bool) {
 		if broken = cmp.Or(broken, worker.Send(c, answer{WantsSchema: url})); broken == nil {

@@ -22,6 +22,8 @@ type Charts struct {
 	APIVersions []string
 	// KeepsObjects keeps what each release renders, in Unit.Release.
 	KeepsObjects bool
+	// Memory may be nil.
+	Memory *chart.Memory
 }
 
 // releaseMaker does what helm-controller does with a HelmRelease. What a chart makes is not followed further.
@@ -76,6 +78,10 @@ func (v *view) render(ctx context.Context, text string) {
 		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsObjects: w.Charts.KeepsObjects,
 		Images: options.Images, ListsOnly: options.ListImages || text == "", VersionFloats: v.chart.floats, Limits: options.Limits,
 	}
+	if !v.mayHaveSecret() {
+		request.Memory = w.Charts.Memory
+	}
+	request.OnRender = func() func() { return w.Progress.Start("rendering " + v.subject()) }
 	if w.Fetcher != nil {
 		request.FetchSchema = w.fetchSchema
 	}
@@ -105,6 +111,16 @@ func (v *view) render(ctx context.Context, text string) {
 	if !result.Change.IsEmpty() && text != "" {
 		v.change(text, result.Change, unknown == nil)
 	}
+}
+
+// mayHaveSecret reports whether a secret can have gone into the release, its chart or the build of its values.
+// Looking for the secret's text is not enough: it may be short, or have been cut up.
+func (v *view) mayHaveSecret() bool {
+	comesWithSecret := func(o *Object) bool { return o != nil && o.owner != nil && o.owner.last.isSecret }
+	return v.isSecret || v.Object.holdsSecret(v.Object.Node) || comesWithSecret(v.Object) ||
+		slices.ContainsFunc(v.Object.Spec("valuesFrom").Items(), func(entry *yamledit.Node) bool {
+			return comesWithSecret(v.walk.find(v.here(kube.Ref{Kind: entry.Get("kind").Text(), Namespace: v.Object.key.Namespace, Name: entry.Get("name").Text()})))
+		})
 }
 
 func (v *view) leave(image transform.Image) {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/core/live"
@@ -38,8 +39,7 @@ type Walker struct {
 	Saved *live.Manifests
 	// SealsByDefault seals each unit that is substituted and leaves nothing to Flux.
 	SealsByDefault bool
-	// Progress, if set, is told of each task. Calls do not overlap.
-	Progress func(done, known int, name string)
+	Progress       Progress
 
 	checkouts  memo[string, checkout]
 	builds     memo[buildKey, build]
@@ -137,11 +137,11 @@ func (w *walk) runAll(ctx context.Context, views []*view, step func(*view)) {
 			}
 			v := views[0]
 			views, done = views[1:], done+1
-			if w.Progress != nil && v.Object != nil {
-				w.Progress(max(0, done-1), len(w.tasks), phrase(v.Object.Ref()))
-			}
+			number := done
 			mutex.Unlock()
+			end := w.Progress.Start(fmt.Sprintf("building %s (%d of %d)", v.subject(), max(1, number), max(1, len(w.tasks))))
 			step(v)
+			end()
 		}
 	}
 	var others sync.WaitGroup
