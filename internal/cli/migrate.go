@@ -38,6 +38,7 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 				return err
 			}
 			outcome := job.Migrate(command.Context(), job.Request{Host: a.host(), Settings: settings}, acceptsChanges)
+			a.progress.clear()
 			if !outcome.Diagnostics.Failed() {
 				if _, err := io.WriteString(a.Stdout, outcome.Stream); err != nil {
 					return outputError{err}
