@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
+	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 )
@@ -139,6 +141,9 @@ func (p *parentFiles) ask(question message) (reply, error) {
 
 func (p *parentFiles) ReadFile(path string) ([]byte, error) {
 	answer, err := p.ask(message{Path: path, WantsContent: true})
+	if !p.hasOpenAPI && layout.IsKustomizationFile(filepath.Base(path)) && bytes.Contains(answer.Content, []byte("patches")) {
+		_ = useDefinitionsOnce() // Without them, kustomize loads its whole schema when it needs it.
+	}
 	return answer.Content, err
 }
 
