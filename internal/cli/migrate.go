@@ -49,6 +49,7 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 				return err
 			}
 			outcome := job.Migrate(command.Context(), job.Request{Host: a.host(), Settings: settings}, acceptsChanges)
+			a.progress.clear()
 			if !outcome.Diagnostics.Failed() {
 				if writes {
 					err = job.ReplaceFile(files[0], outcome.Stream)
