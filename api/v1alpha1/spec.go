@@ -6,6 +6,7 @@ import "github.com/fluxcd/pkg/apis/kustomize"
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.build) || !has(self.include) && !has(self.exclude)",message="include and exclude have no effect with build"
 // +kubebuilder:validation:XValidation:rule="has(self.build) || !has(self.recursive) || !self.recursive",message="recursive needs build"
+// +kubebuilder:validation:XValidation:rule="has(self.build) || !has(self.charts) || !self.charts",message="charts needs build"
 type SourceTransformSpec struct {
 	// SourceRef is the source to render.
 	SourceRef SourceReference `json:"sourceRef"`
@@ -13,9 +14,13 @@ type SourceTransformSpec struct {
 	// +optional
 	Build *Build `json:"build,omitempty"`
 	// Recursive gives each Flux Kustomization in the output a SourceTransform of its own, which is
-	// recursive too and has the Images, Undefined and AllowEmpty of this one. It needs Build.
+	// recursive too and has the Images, Charts, Undefined and AllowEmpty of this one. It needs Build.
 	// +optional
 	Recursive bool `json:"recursive,omitempty"`
+	// Charts renders each HelmRelease with the chart that source-controller has fetched, to type its
+	// values and to move the chart's images to the mirror. It needs Build.
+	// +optional
+	Charts bool `json:"charts,omitempty"`
 	// Include limits the transform to files that match, as in .gitignore. Others are copied.
 	// +optional
 	Include []string `json:"include,omitempty"`

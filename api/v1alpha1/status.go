@@ -15,7 +15,7 @@ const (
 	VariablesUnavailableReason = "VariablesUnavailable"
 	// RenderFailedReason is for faults in the source's files. Diagnostics has them.
 	RenderFailedReason = "RenderFailed"
-	// WaitingForValueReason is for objects that lack a live value. Waiting has them.
+	// WaitingForValueReason is for objects that lack a live value, and releases that lack their chart. Waiting has them.
 	WaitingForValueReason = "WaitingForValue"
 	// PublishFailedReason is for an artifact that cannot be stored or announced.
 	PublishFailedReason = "PublishFailed"
@@ -54,7 +54,7 @@ type SourceTransformStatus struct {
 	// Diagnostics are the first faults of the last render, errors first.
 	// +optional
 	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
-	// Waiting lists the first places that lack a live value, and what each waits for.
+	// Waiting lists the first places that lack a live value or a chart, and what each waits for.
 	// +optional
 	Waiting []Diagnostic `json:"waiting,omitempty"`
 }

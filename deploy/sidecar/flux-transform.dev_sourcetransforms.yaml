@@ -194,6 +194,11 @@ spec:
                     description: TargetNamespace sets the namespace of every object.
                     type: string
                 type: object
+              charts:
+                description: |-
+                  Charts renders each HelmRelease with the chart that source-controller has fetched, to type its
+                  values and to move the chart's images to the mirror. It needs Build.
+                type: boolean
               dependsOn:
                 description: |-
                   DependsOn lists Kustomizations that must be ready before a new artifact is
@@ -314,7 +319,7 @@ spec:
               recursive:
                 description: |-
                   Recursive gives each Flux Kustomization in the output a SourceTransform of its own, which is
-                  recursive too and has the Images, Undefined and AllowEmpty of this one. It needs Build.
+                  recursive too and has the Images, Charts, Undefined and AllowEmpty of this one. It needs Build.
                 type: boolean
               repairTypes:
                 description: RepairTypes quotes a literal number or boolean in a field
@@ -478,6 +483,8 @@ spec:
               rule: '!has(self.build) || !has(self.include) && !has(self.exclude)'
             - message: recursive needs build
               rule: has(self.build) || !has(self.recursive) || !self.recursive
+            - message: charts needs build
+              rule: has(self.build) || !has(self.charts) || !self.charts
           status:
             default:
               observedGeneration: -1
@@ -689,8 +696,8 @@ spec:
                   was made from.
                 type: string
               waiting:
-                description: Waiting lists the first places that lack a live value,
-                  and what each waits for.
+                description: Waiting lists the first places that lack a live value
+                  or a chart, and what each waits for.
                 items:
                   description: Diagnostic is a fault at a place in the source. It
                     never holds a secret value.

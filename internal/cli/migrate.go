@@ -42,8 +42,8 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 			}
 			if isRecursive {
 				settings.Mode, settings.Path = config.Recursive, from
-			} else if from != nil || settings.Source != nil {
-				return errors.New("--from and --source need --recursive")
+			} else if from != nil || settings.Source != nil || settings.Charts {
+				return errors.New("--from, --source and --charts need --recursive")
 			}
 			if _, err := report.Lookup(call.format); err != nil {
 				return err
@@ -63,7 +63,7 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 			return call.report(report.Report{Diagnostics: outcome.Diagnostics}, a.Stderr)
 		},
 	}
-	names := []string{"var", "vars-file", "secret-vars-file", "env", "env-prefix", "undefined", "schema", "root", "kustomization-name", "source", "limit"}
+	names := []string{"var", "vars-file", "secret-vars-file", "env", "env-prefix", "undefined", "schema", "root", "kustomization-name", "source", "charts", "limit"}
 	call.addOptionsIf(command, func(option config.Option) bool {
 		return slices.Contains(names, option.Name) || option.Group == config.ImageOptions && option.Name != "verify-images"
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
@@ -24,6 +25,8 @@ type Artifact struct {
 	Build *yamledit.Node
 	// Cluster gives live values and schemas. Without it, they come from the output and from Settings.Objects.
 	Cluster live.Cluster
+	// Charts has the charts of releases. Settings.Charts needs it.
+	Charts cluster.Outside
 
 	// files, if set, has the source's files, and Root only names them.
 	files *source.Source

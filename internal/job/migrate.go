@@ -141,7 +141,8 @@ func (m *migration) rewrite() string {
 		Undefined  transform.Undefined `json:"undefined,omitempty"`
 		AllowEmpty bool                `json:"allowEmpty,omitempty"`
 		Images     images.Options      `json:"images,omitzero"`
-	}{m.Settings.Undefined, m.allowsEmpty, m.Settings.Images})
+		Charts     bool                `json:"charts,omitempty"`
+	}{m.Settings.Undefined, m.allowsEmpty, m.Settings.Images, m.Settings.Charts})
 	if err == nil {
 		shared = migrate.Unquoted(shared)
 	}

@@ -38,6 +38,7 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 		}
 		request := m.Request
 		request.Settings.Path, request.Settings.Root = []string{start}, root
+		request.Settings.Charts = false // The comparison with stock Flux is about substitution.
 		walker := walkerFrom(request, nil, m.faults)
 		if walker == nil {
 			return
@@ -50,6 +51,9 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 			}
 		}
 		*m.faults, m.changes = slices.Concat(*m.faults, found.Faults.Errors(), t.Faults, t.Needs()), append(m.changes, t.Changes...)
+		if m.Settings.Charts {
+			*m.faults = append(*m.faults, t.ChartNeeds()...)
+		}
 		m.allowsEmpty = m.allowsEmpty || t.HasEmptyBuild
 		if len(found.Units) > 0 && tree.Within(start, tree.Resolve(file)) {
 			unreached = append(unreached, found.Units[0].Faults.Errors()...)

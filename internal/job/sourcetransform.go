@@ -4,8 +4,10 @@ import (
 	"context"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
@@ -32,7 +34,16 @@ func (r Request) renderSpec(ctx context.Context, rendering cluster.Rendering) ([
 	if settings.Builds() {
 		request.Artifact.Build = o.Spec("build")
 	}
-	result, _ := RunSpec(ctx, request, Spec{Fields: o.Spec(), Namespace: o.Ref().Namespace})
+	if settings.Charts {
+		request.Artifact.Charts, request.Settings.KubeVersion = rendering.Around, r.Settings.KubeVersion
+		request.Settings.APIVersions = append(rendering.Around.APIVersions(), r.Settings.APIVersions...)
+	}
+	installation := Installation{Read: func(ref kube.Ref, use func(*source.Source)) {
+		if files := rendering.Around.Source(ctx, ref); files != nil {
+			use(files)
+		}
+	}}
+	result, _ := RunSpec(ctx, request, Spec{Fields: o.Spec(), Namespace: o.Ref().Namespace, Installation: installation})
 	for i := range result.Diagnostics {
 		// The sidecar names a file by its path in the source, and a field by its path in the spec.
 		d := &result.Diagnostics[i]

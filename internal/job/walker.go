@@ -29,6 +29,9 @@ func newWalker(request Request, faults *fault.List) *cluster.Walker {
 			return nil
 		}
 		walker.SealsByDefault = request.sealsByDefault()
+		if settings.Charts {
+			walker.Charts = &cluster.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Outside: artifact.Charts}
+		}
 		return walker
 	}
 	if settings.KustomizationFile == "" {

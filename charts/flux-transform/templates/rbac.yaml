@@ -20,8 +20,12 @@ rules:
     resources: [sourcetransforms/finalizers]
     verbs: [update]
   - apiGroups: [source.toolkit.fluxcd.io]
-    resources: [gitrepositories, ocirepositories, buckets]
+    resources: [gitrepositories, ocirepositories, buckets, helmrepositories]
     verbs: [list, watch]
+  # With spec.charts, source-controller is asked for the chart of a release before that is applied.
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [helmcharts]
+    verbs: [list, watch, create, delete]
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [externalartifacts]
     verbs: [get, list, watch, create, patch, delete]

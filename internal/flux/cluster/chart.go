@@ -31,10 +31,15 @@ type loadedChart struct {
 	// floats is set if the cluster may move on to another version by itself.
 	floats bool
 	err    error
+	// lack is set if a cluster has yet to supply it.
+	lack *lack
 }
 
 // findChart does what source-controller does for a release. Without a chart, it has said why, or the task is to wait.
 func (v *view) findChart(ctx context.Context) loadedChart {
+	if charts := v.walk.Charts; charts != nil && charts.Outside != nil {
+		return charts.Outside.chartFor(ctx, v)
+	}
 	release := v.Object
 	holder, spec, at := release, release.Spec("chart", "spec"), cmp.Or(release.Spec("chart", "spec", "chart"), release.Spec("chartRef", "name"), release.Spec("chart"))
 	if reference := release.Spec("chartRef"); !reference.IsNull() {

@@ -73,6 +73,9 @@ func (w *walk) finish(ctx context.Context, tasks []*task) {
 		if v.changed != "" {
 			changed[v.Parent][v.Object.Ref()] = v.changed
 		}
+		if v.changed == leftOut {
+			v.Parent.Output.Objects--
+		}
 	}
 	for parent, texts := range changed {
 		parent.edit(func(ref kube.Ref, text string) string { return cmp.Or(texts[ref], text) })

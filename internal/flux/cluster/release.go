@@ -23,6 +23,8 @@ type Charts struct {
 	APIVersions []string
 	// KeepsObjects keeps what each release renders, in Unit.Release.
 	KeepsObjects bool
+	// Outside is set for the build of a SourceTransform, and has its charts.
+	Outside Outside
 	// Memory may be nil.
 	Memory *chart.Memory
 }
@@ -57,6 +59,10 @@ func (releaseMaker) finish(ctx context.Context, v *view) {
 	}
 	v.Result = &transform.Result{}
 	text := v.Parent.document(v.Object.Ref())
+	if v.chart.lack != nil && text != "" {
+		v.awaitChart(ctx, text)
+		return
+	}
 	// If the parent has failed, the values are not what the release would get.
 	if v.chart.Chart != nil && (text != "" || !v.Parent.IsKustomization()) {
 		v.render(ctx, text)
@@ -208,13 +214,15 @@ func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.R
 
 // capabilities returns the user's API versions, and those of the CRDs that the walk has found for a cluster.
 func (w *walk) capabilities(cluster string) []string {
-	return w.apiVersions.get(cluster, func() (versions []string) {
-		for k := range w.objects {
-			if o := w.find(k); o != nil && o.schemas != nil && k.cluster == cluster {
-				versions = append(versions, chart.ServedBy(o.Node)...)
-			}
+	return w.apiVersions.get(cluster, func() []string { return append(w.servedVersions(cluster), w.Charts.APIVersions...) })
+}
+
+func (w *walk) servedVersions(cluster string) (versions []string) {
+	for k := range w.objects {
+		if o := w.find(k); o != nil && o.schemas != nil && k.cluster == cluster {
+			versions = append(versions, chart.ServedBy(o.Node)...)
 		}
-		slices.Sort(versions)
-		return append(versions, w.Charts.APIVersions...)
-	})
+	}
+	slices.Sort(versions)
+	return versions
 }

@@ -22,6 +22,8 @@ type Rendering struct {
 	Variables map[string]transform.Variable
 	// KeepsUndefined leaves placeholders whose values are not in Git.
 	KeepsUndefined bool
+	// Around has other sources, charts and their values.
+	Around *Lender
 }
 
 // Renderer does what the sidecar does with a SourceTransform. If there is no error, the files are its artifact.
@@ -43,7 +45,7 @@ func (transformMaker) make(ctx context.Context, v *view) {
 		return
 	}
 	v.Object, v.promises = o, []key{v.here(named(artifactKind, o.key.Namespace, o.key.Name))}
-	rendering := Rendering{Object: o, Files: v.source(ctx, cmp.Or(o.Spec("sourceRef"), o.Node))}
+	rendering := Rendering{Object: o, Around: &Lender{view: v}, Files: v.source(ctx, cmp.Or(o.Spec("sourceRef"), o.Node))}
 	if rendering.Files == nil {
 		return
 	}
@@ -58,6 +60,9 @@ func (transformMaker) make(ctx context.Context, v *view) {
 	// After a relink, nobody would fill in what is left.
 	rendering.KeepsUndefined = w.options.Undefined == transform.UndefinedKeep && w.Relink == nil && v.Variables.IsPartial()
 	files, result := w.Render(ctx, rendering)
+	if v.waits() {
+		return
+	}
 	if !rendering.KeepsUndefined {
 		v.Variables.Explain(result, w.options.Always)
 	}

@@ -134,7 +134,11 @@ func (w *Walker) fetchSchema(ctx context.Context, url string) ([]byte, error) {
 
 // lookUp answers for an entry of valuesFrom, with the text as it will be in the cluster.
 func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
-	o := v.walk.find(v.here(kube.Ref{Kind: ref.Kind, Namespace: v.Object.key.Namespace, Name: ref.Name}))
+	k := v.here(kube.Ref{Kind: ref.Kind, Namespace: v.Object.key.Namespace, Name: ref.Name})
+	o := v.walk.find(k)
+	if o == nil || kube.IsEncrypted(o.Node) {
+		o = v.outsideValues(k.Ref)
+	}
 	if o == nil || kube.IsEncrypted(o.Node) {
 		return chart.Values{State: chart.Unknown}
 	}

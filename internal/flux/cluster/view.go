@@ -28,6 +28,8 @@ type view struct {
 	fetched fetch.Artifact
 	// isPending is set if an input may hold a placeholder that Flux has yet to fill in.
 	isPending bool
+	// inner, if set, is a release in the build of a SourceTransform, whose objects come before the walk's.
+	inner *view
 }
 
 func (w *walk) newView(t *task, insists bool) *view {
@@ -51,6 +53,11 @@ func (v *view) here(ref kube.Ref) key {
 
 // get returns an object, or nil. The task runs again if the answer changes.
 func (v *view) get(k key) *Object {
+	if v.inner != nil {
+		if o := v.inner.get(key{Ref: k.Ref}); o != nil {
+			return o
+		}
+	}
 	v.reads = append(v.reads, k)
 	return v.walk.find(k)
 }

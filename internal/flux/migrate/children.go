@@ -17,8 +17,8 @@ type Installation struct {
 	Namespace string
 	// IsTaken, if set, reports whether an artifact of a name exists that was not made for the Kustomization of another.
 	IsTaken func(namespace, name, kustomization string) bool
-	// Read, if set, calls use with the folder of a source's files, unless those are not at hand. It must fail the render if use fails.
-	Read func(ref kube.Ref, use func(dir string) error)
+	// Read, if set, calls use with the files of a source, unless those are not at hand.
+	Read func(ref kube.Ref, use func(*source.Source))
 }
 
 // Parent is a recursive SourceTransform, which moves the Kustomizations in its output.
@@ -59,13 +59,7 @@ func (p *Parent) Plan(ctx context.Context, k *yamledit.Node) (*Move, *Obstacle) 
 	if obstacle == nil && from == p.Source {
 		obstacle = InFiles(ctx, k, p.Files)
 	} else if obstacle == nil && p.Read != nil {
-		p.Read(from, func(dir string) error {
-			files, err := source.Open(dir, source.Packing{IsDone: true})
-			if err == nil {
-				obstacle = InFiles(ctx, k, files)
-			}
-			return err
-		})
+		p.Read(from, func(files *source.Source) { obstacle = InFiles(ctx, k, files) })
 	}
 	if obstacle != nil {
 		return nil, obstacle

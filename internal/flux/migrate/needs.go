@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -33,6 +34,21 @@ func needs(all, moved, appliers []*cluster.Unit) (faults fault.List) {
 		`in that mode, add the line "allowSecretVariables: true" to the chart's values`)
 	need(appliers, func(k *yamledit.Node) *yamledit.Node { return k.Get("spec", "serviceAccountName") },
 		"this account will apply SourceTransforms", "unless it has the role edit, admin or cluster-admin, let it write sourcetransforms.flux-transform.dev")
+	return faults
+}
+
+// ChartNeeds warns of the first release that moves and whose chart the sidecar refuses by default.
+func (t *Tree) ChartNeeds() (faults fault.List) {
+	for _, u := range t.units {
+		if !u.IsRelease() || !slices.Contains(t.moved, u.Parent) {
+			continue
+		}
+		reference := cmp.Or(u.Object.Spec("chartRef"), u.Object.Spec("chart", "spec", "sourceRef"))
+		if cmp.Or(reference.Get("namespace").Text(), u.Object.Ref().Namespace) != u.Parent.Object.Ref().Namespace {
+			faults.Warn(u.Object.Place(reference), rules.Migrate, "the sidecar refuses by default a chart outside the namespace of the Kustomization that applies its release", crossNamespaceFix)
+			break
+		}
+	}
 	return faults
 }
 

@@ -34,6 +34,8 @@ func FromSpec(spec *yamledit.Node, namespace string, variables map[string]transf
 		settings.Mode = Build
 	} else if recursive := spec.Get("recursive"); recursive.Text() == "true" {
 		d.fail(recursive, "recursive needs build", "")
+	} else if settings.Charts {
+		d.fail(spec.Get("charts"), "charts needs build", "")
 	}
 	for i := range settings.ValuesFrom {
 		settings.ValuesFrom[i].Source = settings.ValuesFrom[i].Near(namespace)

@@ -32,7 +32,7 @@ func (f *Fetcher) Chart(ctx context.Context, spec Chart) (Artifact, error) {
 		return Artifact{}, network.About(subject, err)
 	}
 	base.Path, base.RawPath = strings.TrimRight(base.Path, "/")+"/", strings.TrimRight(base.EscapedPath(), "/")+"/"
-	pinned := isExactVersion(spec.Version)
+	pinned := spec.IsPinned()
 	return f.fetch(ctx, request{
 		subject: subject, key: cache.Key("chart", base.String(), spec.Name, spec.Version), user: user.String(),
 		mayBePinned: pinned, check: f.checkArchive,
@@ -104,3 +104,6 @@ func (f *Fetcher) indexedChart(ctx context.Context, site *site, entry indexEntry
 func wrongDigest(entry indexEntry, got, want string) error {
 	return network.Errorf(network.WrongDigest, "the archive of version %q is %s, and the index says %q", entry.Version, got, want)
 }
+
+// IsPinned tells Artifact.Pinned without a fetch.
+func (c Chart) IsPinned() bool { return isExactVersion(c.Version) }

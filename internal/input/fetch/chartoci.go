@@ -29,7 +29,7 @@ func (f *Fetcher) ociChart(ctx context.Context, spec Chart) (Artifact, error) {
 	if err != nil {
 		return Artifact{}, network.About(network.Redact(url), err)
 	}
-	pinned := isExactVersion(spec.Version)
+	pinned := spec.IsPinned()
 	return f.fetch(ctx, request{
 		subject: url, key: cache.Key("oci chart", repository.String(), spec.Version), user: strconv.FormatBool(spec.Insecure),
 		mayBePinned: pinned, check: f.checkArchive,

@@ -26,7 +26,7 @@ func (f *Fetcher) Git(ctx context.Context, spec GitRepository) (Artifact, error)
 	if err != nil {
 		return Artifact{}, network.About(network.Redact(spec.URL), err)
 	}
-	pinned := spec.isPinned()
+	pinned := spec.IsPinned()
 	return f.fetch(ctx, request{
 		subject: remote.subject, user: remote.user.String(), mayBePinned: pinned, check: f.checkFiles,
 		key: cache.Key("git", remote.url, spec.Commit, spec.Name, spec.Tag, spec.SemVer, spec.Branch, strconv.FormatBool(spec.RecurseSubmodules)),
@@ -48,7 +48,8 @@ func (f *Fetcher) Git(ctx context.Context, spec GitRepository) (Artifact, error)
 	})
 }
 
-func (g GitRepository) isPinned() bool {
+// IsPinned tells Artifact.Pinned without a fetch.
+func (g GitRepository) IsPinned() bool {
 	if g.Commit == "" && g.Name != "" {
 		tag, isTag := strings.CutPrefix(strings.TrimSuffix(g.Name, peeled), tagPrefix)
 		return isTag && isExactVersion(tag)

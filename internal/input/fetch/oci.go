@@ -35,7 +35,7 @@ func (f *Fetcher) OCI(ctx context.Context, spec OCIRepository) (Artifact, error)
 	if err != nil {
 		return Artifact{}, network.About(subject, err)
 	}
-	pinned := spec.Digest != "" || isExactVersion(cmp.Or(spec.SemVer, spec.Tag))
+	pinned := spec.IsPinned()
 	selected := layer{mediaTypes: strings.Fields(spec.LayerMediaType), extract: !spec.CopyLayer, check: f.checkFiles}
 	if spec.CopyLayer {
 		selected.check = f.checkCopiedLayer
@@ -187,4 +187,9 @@ func selectLayer(ctx context.Context, repository *registry.Repository, d v1.Desc
 		return v1.Descriptor{}, network.Errorf(network.NotFound, "the artifact has no layer")
 	}
 	return v1.Descriptor{}, network.Errorf(network.NotFound, "the artifact has no layer of the type %q", mediaTypes[0])
+}
+
+// IsPinned tells Artifact.Pinned without a fetch.
+func (o OCIRepository) IsPinned() bool {
+	return o.Digest != "" || isExactVersion(cmp.Or(o.SemVer, o.Tag))
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fluxcd/pkg/apis/meta"
 
@@ -30,7 +31,7 @@ type Cache struct {
 	mutex sync.Mutex
 	// latest is by source and not by digest, or knowing a digest would be enough to get another tenant's files.
 	latest map[string]*unpacked
-	made   int
+	made   atomic.Int64
 }
 
 type unpacked struct {
@@ -74,8 +75,14 @@ func (c *Cache) use(ctx context.Context, source string, artifact *meta.Artifact,
 	if errors.Is(err, errChanged) {
 		return errChanged
 	}
-	// The folder's name differs from try to try, and the message must not.
-	return errors.New(strings.ReplaceAll(err.Error(), u.dir, c.dir))
+	return c.withoutDir(err, u.dir)
+}
+
+func (c *Cache) newDir() string { return filepath.Join(c.dir, strconv.FormatInt(c.made.Add(1), 10)) }
+
+// withoutDir keeps a message alike from try to try, though the folder's name differs.
+func (c *Cache) withoutDir(err error, dir string) error {
+	return errors.New(strings.ReplaceAll(err.Error(), dir, c.dir))
 }
 
 func (c *Cache) acquire(ctx context.Context, source string, artifact *meta.Artifact) *unpacked {
@@ -84,8 +91,7 @@ func (c *Cache) acquire(ctx context.Context, source string, artifact *meta.Artif
 	defer c.mutex.Unlock()
 	u := c.latest[source]
 	if u == nil || u.digest != artifact.Digest {
-		c.made++
-		u = &unpacked{dir: filepath.Join(c.dir, strconv.Itoa(c.made)), digest: artifact.Digest}
+		u = &unpacked{dir: c.newDir(), digest: artifact.Digest}
 		u.fill = sync.OnceValues(func() ([sha256.Size]byte, error) {
 			if err := download(ctx, artifact, u.dir, c.limits); err != nil {
 				return [sha256.Size]byte{}, err

@@ -24,6 +24,7 @@ type Cluster struct {
 	watches map[types.NamespacedName]map[watchKey]context.CancelFunc
 
 	definitions definitions
+	discovered  discovered
 }
 
 // New returns a Cluster that calls wake for a reader whose view may be out of date.

@@ -57,6 +57,7 @@ func (c *Cluster) watchDefinitions(ctx context.Context) error {
 		return err
 	}
 	_, err = informer.AddEventHandler(onChange(func(name cache.ObjectName) {
+		c.discovered.isStale.Store(true)
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		for reader, view := range c.views {

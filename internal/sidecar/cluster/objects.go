@@ -38,7 +38,10 @@ func (v *View) Get(ref kube.Ref) (*live.Object, error) {
 	defer v.mutex.Unlock()
 	r, ok := v.objects[ref]
 	if !ok {
-		r.object, r.err = v.get(ref)
+		var data []byte
+		if data, r.err = v.get(ref); r.err == nil {
+			r.object, r.err = live.NewObject(ref, data)
+		}
 		v.objects[ref] = r
 		if !live.IsMissing(r.err) {
 			v.err = cmp.Or(v.err, r.err)
@@ -47,7 +50,14 @@ func (v *View) Get(ref kube.Ref) (*live.Object, error) {
 	return r.object, r.err
 }
 
-func (v *View) get(ref kube.Ref) (*live.Object, error) {
+// JSON is Get for a whole object that a render can do without: its errors are not the view's.
+func (v *View) JSON(ref kube.Ref) ([]byte, error) {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	return v.get(ref)
+}
+
+func (v *View) get(ref kube.Ref) ([]byte, error) {
 	switch {
 	case v.access.ServiceAccount == "":
 		return nil, fmt.Errorf("%w: set spec.serviceAccountName to an account that may read the object", ErrDenied)
@@ -86,11 +96,7 @@ func (v *View) get(ref kube.Ref) (*live.Object, error) {
 		return nil, err
 	}
 	data, err := object.MarshalJSON()
-	err = cmp.Or(err, v.watch(key))
-	if err != nil {
-		return nil, err
-	}
-	return live.NewObject(ref, data)
+	return data, cmp.Or(err, v.watch(key))
 }
 
 // clientOf shares the manager's connections, and never its rights.

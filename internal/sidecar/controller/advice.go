@@ -27,6 +27,12 @@ func inSpecTerms(term advice.Term) string {
 		return "spec.build"
 	case term.Name == "allow-remote-bases":
 		return "leave out spec.build, so that Flux fetches it"
+	case term.Name == "fetch":
+		return "put it into the chart, since the controller fetches nothing"
+	case term.Name == "kube-version":
+		return "choose a chart that works"
+	case term.Name == "api-versions":
+		return "install that first"
 	case term.Name == "root":
 		return "move it into the source"
 	case term.Name == "limit":

@@ -37,6 +37,9 @@ func (a *attempt) finalize(ctx context.Context) error {
 	if err != nil || !a.isLeader || !controllerutil.ContainsFinalizer(a.object, v1alpha1.Finalizer) {
 		return err
 	}
+	if err := a.dropCharts(ctx, nil); err != nil {
+		return err
+	}
 	external := &sourcev1.ExternalArtifact{}
 	err = a.server.Get(ctx, a.key(), external)
 	if err == nil && metav1.IsControlledBy(external, a.object) {

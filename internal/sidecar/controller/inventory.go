@@ -70,12 +70,16 @@ func (a *attempt) checkNothingIsDropped(ctx context.Context, r *rendering) error
 		return err
 	}
 	for _, h := range held {
-		if a.object.Status.Artifact != nil && mayHold(a.object.Status.Inventory, h.Object) || slices.ContainsFunc(applied, withoutHash(h.Object).MayBe) {
+		if a.wouldPrune(h.Object, applied) {
 			return awaited.fail(v1alpha1.WaitingForValueReason,
 				"nothing new is published, since Flux would prune an object that has lost its value: %s", r.findings.waits)
 		}
 	}
 	return nil
+}
+
+func (a *attempt) wouldPrune(ref kube.Ref, applied []kube.Ref) bool {
+	return a.object.Status.Artifact != nil && mayHold(a.object.Status.Inventory, ref) || slices.ContainsFunc(applied, withoutHash(ref).MayBe)
 }
 
 // appliedObjects lists what the Kustomizations that use this SourceTransform, or may be about to, have applied.

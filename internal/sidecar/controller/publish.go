@@ -54,6 +54,9 @@ func (a *attempt) advance(ctx context.Context) error {
 	if len(r.session.Held()) > 0 {
 		return awaited.fail(v1alpha1.WaitingForValueReason, "the rest is published, and some objects are held back: %s", r.findings.waits)
 	}
+	if r.supplies.isAwaiting {
+		return awaited.fail(v1alpha1.WaitingForValueReason, "the rest is published: %s", r.findings.waits)
+	}
 	return nil
 }
 

@@ -30,11 +30,12 @@ const limitRetry = time.Hour
 
 // rendering is a render that has ended. The archive of a good one is in the store.
 type rendering struct {
-	// inputs, schemas, session and observed are all that decided it.
+	// inputs, schemas, session, observed and supplies are all that decided it.
 	inputs   fingerprint
 	schemas  cluster.Versions
 	session  *live.Session
 	observed map[subject]string
+	supplies supplies
 
 	// err is why it failed. That holds until expiry.
 	err    error
@@ -70,7 +71,7 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	defer func() {
 		view.Close()
 		a.poll = view.Poll()
-		if a.object.Spec.Recursive { // In case what it observed has changed while it rendered.
+		if a.object.Spec.Recursive || a.object.Spec.Charts { // In case what it observed has changed while it rendered.
 			a.poll = cmp.Or(a.poll, failureInterval)
 		}
 	}()
@@ -86,8 +87,14 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 		a.mutex.Lock()
 		a.renderings[a.key()] = r
 		a.mutex.Unlock()
+		if r.err == nil && a.suppliesDiffer(ctx, r.supplies, view) { // Until now, no watch knew whom to wake.
+			a.wake(a.key())
+		}
 	}
 	a.report(r.source, r.findings)
+	if err := a.orderCharts(ctx, r); err != nil {
+		return nil, err
+	}
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -129,6 +136,8 @@ func (a *attempt) causeToRender(ctx context.Context, last *rendering, inputs fin
 		return "a live value changed"
 	case a.hasChanged(ctx, last.observed):
 		return "a source or a name that a Kustomization in the output needs has changed"
+	case a.suppliesDiffer(ctx, last.supplies, view):
+		return "a chart, the values of a release or the APIs of the cluster changed"
 	case last.err != nil && !time.Now().Before(last.expiry):
 		return "the last render failed"
 	case last.err == nil && !a.Store.Has(last.stored.Path):
@@ -147,6 +156,10 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	request.Workers, request.Artifact.Cluster = a.Workers, view
 	around := a.newSurroundings(ctx)
 	request.spec.Installation = around.installation()
+	supplier := a.newSupplier(ctx, view)
+	if err := supplier.serve(&request.Request); err != nil {
+		return nil, err
+	}
 	var result *output
 	var stopped error
 	start := time.Now()
@@ -164,9 +177,10 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	a.Gauges.recordRender(a.key(), time.Since(start))
 	result.Diagnostics = result.Diagnostics.In(inSpecTerms)
 	r := &rendering{
-		inputs: inputs, schemas: view.Versions(), session: result.Live, observed: around.observed,
+		inputs: inputs, schemas: view.Versions(), session: result.Live, observed: around.observed, supplies: supplier.supplies,
 		source: from, findings: findingsOf(result.Diagnostics), err: failureOf(result.Result, view),
 	}
+	r.err = cmp.Or(supplier.failure(result.Diagnostics.Errors()), r.err)
 	if r.err != nil {
 		if view.Err() == nil && slices.ContainsFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.Limit }) {
 			r.expiry = time.Now().Add(limitRetry)

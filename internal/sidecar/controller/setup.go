@@ -61,6 +61,9 @@ func (r *Reconciler) Setup(ctx context.Context, mgr manager.Manager) error {
 	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.SourceTransform{}, referenceIndex, referencesOf); err != nil {
 		return err
 	}
+	if err := mgr.GetFieldIndexer().IndexField(ctx, &sourcev1.HelmChart{}, ownerLabel, ownerOfChart); err != nil {
+		return err
+	}
 
 	changed := builder.WithPredicates(predicate.ResourceVersionChangedPredicate{})
 	b := builder.ControllerManagedBy(mgr).
@@ -76,6 +79,11 @@ func (r *Reconciler) Setup(ctx context.Context, mgr manager.Manager) error {
 	}
 	for kind, newSource := range sourceKinds {
 		b = b.Watches(newSource(), r.concerned(kind), builder.WithPredicates(predicate.Funcs{UpdateFunc: sourceChanged}))
+	}
+	for kind, newSource := range chartSourceKinds { // Their specs and conditions count too.
+		b = b.Watches(newSource(), handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
+			return r.observers(refer(object, kind, "", object.GetName()))
+		}), changed)
 	}
 	return b.Complete(r)
 }

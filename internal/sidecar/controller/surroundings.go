@@ -14,6 +14,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
+	fluxsource "github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/job"
 )
 
@@ -43,7 +44,7 @@ func (s *surroundings) installation() job.Installation {
 	i.IsTaken = func(namespace, name, kustomization string) bool {
 		return s.isTaken(subject{kube.Ref{Kind: sourcev1.ExternalArtifactKind, Namespace: namespace, Name: name}, kustomization})
 	}
-	i.Read = func(ref kube.Ref, use func(dir string) error) {
+	i.Read = func(ref kube.Ref, use func(*fluxsource.Source)) {
 		// An object learns nothing of the files of a source that it could not name itself.
 		if sourceKinds[ref.Kind] != nil && (!s.NoCrossNamespaceRefs || ref.Namespace == own) {
 			s.read(ref, use)
@@ -52,14 +53,19 @@ func (s *surroundings) installation() job.Installation {
 	return i
 }
 
-func (s *surroundings) read(ref kube.Ref, use func(dir string) error) {
+func (s *surroundings) read(ref kube.Ref, use func(*fluxsource.Source)) {
 	from := s.artifactOf(ref)
 	if from == nil {
 		return
 	}
-	var useErr error
-	err := s.Sources.Use(s.ctx, ref.String(), from, func(dir string) { useErr = use(dir) })
-	s.note(ref, cmp.Or(err, useErr))
+	var openErr error
+	err := s.Sources.Use(s.ctx, ref.String(), from, func(dir string) {
+		var files *fluxsource.Source
+		if files, openErr = fluxsource.Open(dir, fluxsource.Packing{IsDone: true}); openErr == nil {
+			use(files)
+		}
+	})
+	s.note(ref, cmp.Or(err, openErr))
 }
 
 // artifactOf returns nil if a source has none.
@@ -107,12 +113,12 @@ func (a *attempt) hasChanged(ctx context.Context, earlier map[subject]string) bo
 	return s.err != nil || !maps.Equal(s.observed, earlier)
 }
 
-// observers returns the objects whose last render asked for the artifact of a source.
+// observers returns the objects whose last render asked for the artifact of a source, or for what a release needs.
 func (r *Reconciler) observers(ref kube.Ref) (requests []reconcile.Request) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for key, last := range r.renderings {
-		if _, ok := last.observed[subject{ref: ref}]; ok {
+		if _, ok := last.observed[subject{ref: ref}]; ok || last.supplies.refs[ref] {
 			requests = append(requests, reconcile.Request{NamespacedName: key})
 		}
 	}

@@ -27,6 +27,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -65,6 +66,7 @@ type host struct {
 	manager.Manager
 	client  client.Client
 	elected chan struct{}
+	url     string
 }
 
 func (h host) GetClient() client.Client           { return h.client }
@@ -72,6 +74,8 @@ func (h host) GetAPIReader() client.Reader        { return h.client }
 func (h host) Elected() <-chan struct{}           { return h.elected }
 func (host) GetCache() cache.Cache                { return emptyCache{} }
 func (host) GetFieldIndexer() client.FieldIndexer { return emptyCache{} }
+
+func (h host) GetConfig() *rest.Config { return &rest.Config{Host: h.url} }
 
 func (host) GetRESTMapper() apimeta.RESTMapper { return apimeta.NewDefaultRESTMapper(nil) }
 
@@ -108,8 +112,9 @@ func newWorld(t *testing.T) *world {
 
 	scheme, groups := runtime.NewScheme(), runtime.NewSchemeBuilder(corev1.AddToScheme, sourcev1.AddToScheme, kustomizev1.AddToScheme, v1alpha1.AddToScheme)
 	w.check(groups.AddToScheme(scheme))
-	h := host{elected: make(chan struct{})}
+	h := host{url: server.URL, elected: make(chan struct{})}
 	h.client = fake.NewClientBuilder().WithScheme(scheme).WithStatusSubresource(&v1alpha1.SourceTransform{}, &sourcev1.ExternalArtifact{}).
+		WithIndex(&sourcev1.HelmChart{}, ownerLabel, ownerOfChart).
 		WithInterceptorFuncs(interceptor.Funcs{Create: func(ctx context.Context, c client.WithWatch, o client.Object, options ...client.CreateOption) error {
 			o.SetUID(uuid.NewUUID())
 			return c.Create(ctx, o, options...)

@@ -1,0 +1,200 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/live"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	walk "github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// supplies is what the releases of a render have asked of the cluster.
+type supplies struct {
+	// answers has each question, as a function that asks it again and reports whether the answer is the same.
+	answers []func(*supplier) bool
+	// refs has the objects that were read.
+	refs map[kube.Ref]bool
+	// charts has the HelmCharts that the controller is to keep for it.
+	charts map[kube.Ref]*sourcev1.HelmChart
+	// isAwaiting is set if a release lacks its chart.
+	isAwaiting bool
+}
+
+// supplier gives the releases of one render their charts and values. It is a walk.Supplier.
+type supplier struct {
+	*attempt
+	ctx  context.Context
+	view *cluster.View
+
+	mutex sync.Mutex
+	supplies
+	// found and archives make each answer once, so that all passes of a render get the same.
+	found    map[chartOrder]foundChart
+	archives map[string][]byte
+	// err is the first failure to answer.
+	err error
+}
+
+func (a *attempt) newSupplier(ctx context.Context, view *cluster.View) *supplier {
+	return &supplier{
+		attempt: a, ctx: ctx, view: view, found: map[chartOrder]foundChart{}, archives: map[string][]byte{},
+		supplies: supplies{refs: map[kube.Ref]bool{}, charts: map[kube.Ref]*sourcev1.HelmChart{}},
+	}
+}
+
+// suppliesDiffer reports whether an earlier render would now get other answers.
+func (a *attempt) suppliesDiffer(ctx context.Context, earlier supplies, view *cluster.View) bool {
+	s := a.newSupplier(ctx, view)
+	return slices.ContainsFunc(earlier.answers, func(isSame func(*supplier) bool) bool { return !isSame(s) })
+}
+
+// observe asks a question, and notes a hash of the answer. ask must not hold on to the supplier.
+func observe[Answer any](s *supplier, ask func(*supplier) (Answer, error)) (Answer, error) {
+	sum := func(answer Answer, err error) fingerprint {
+		data, jsonErr := json.Marshal(answer)
+		return sha256.Sum256(fmt.Append(data, err, jsonErr))
+	}
+	answer, err := ask(s)
+	first := sum(answer, err)
+	s.answers, s.err = append(s.answers, func(later *supplier) bool { return sum(ask(later)) == first }), cmp.Or(s.err, err)
+	return answer, err
+}
+
+// serve readies a job that renders charts.
+func (s *supplier) serve(request *job.Request) error {
+	if !request.Settings.Charts {
+		return nil
+	}
+	capabilities, err := observe(s, func(s *supplier) (cluster.Capabilities, error) { return s.cluster.Capabilities() })
+	if err != nil {
+		return retried.fail(v1alpha1.RenderFailedReason, "cannot ask the API server for its version and its APIs: %v", err)
+	}
+	request.Artifact.Charts = walk.Supplied(s)
+	request.Settings.KubeVersion, request.Settings.APIVersions = capabilities.KubeVersion, capabilities.APIVersions
+	return nil
+}
+
+// failure returns nil unless a question went unanswered. The render's errors say so without a secret.
+func (s *supplier) failure(faults []transform.Diagnostic) error {
+	if s.err == nil {
+		return nil
+	}
+	message := cmp.Or(summary(faults), "cannot read what a release needs from the API server")
+	if f, ok := errors.AsType[*failure](s.err); ok {
+		return f.outlook.fail(f.reason, "%s", message)
+	}
+	return retried.fail(v1alpha1.SourceUnavailableReason, "%s", message)
+}
+
+// Chart implements walk.Supplier.
+func (s *supplier) Chart(ctx context.Context, given walk.ChartOrder) (walk.ChartSupply, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	order := chartOrder{source: kube.Ref{Kind: given.Source.Kind, Namespace: given.Source.Namespace, Name: given.Source.Name}}
+	if given.Template != nil {
+		order.template = string(given.Template.JSON())
+	}
+	if given.Pending != nil {
+		order.pending = string(given.Pending.JSON())
+	}
+	found, ok := s.found[order]
+	if !ok {
+		var err error
+		if found, err = observe(s, func(s *supplier) (foundChart, error) { return s.findChart(order) }); err != nil {
+			return walk.ChartSupply{}, err
+		}
+		s.found[order] = found
+	}
+	if found.Awaited != "" {
+		s.isAwaiting = true
+		return found.ChartSupply, nil
+	}
+	var err error
+	found.Archive, err = s.download(ctx, found.artifact)
+	return found.ChartSupply, err
+}
+
+func (s *supplier) download(ctx context.Context, from *meta.Artifact) (archive []byte, err error) {
+	if s.archives[from.Digest] == nil {
+		s.archives[from.Digest], err = s.Sources.Archive(ctx, from)
+		s.err = cmp.Or(s.err, err)
+	}
+	return s.archives[from.Digest], err
+}
+
+// Values implements walk.Supplier.
+func (s *supplier) Values(ref kube.Ref) *yamledit.Node {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	object, err := observe(s, func(s *supplier) (*valuesObject, error) { return s.readValues(ref) })
+	if object == nil || err != nil {
+		return nil
+	}
+	node, err := yamledit.FromStruct(object)
+	s.err = cmp.Or(s.err, err)
+	return node
+}
+
+// valuesObject is what counts of a ConfigMap or a Secret.
+type valuesObject struct {
+	APIVersion string            `json:"apiVersion"`
+	Kind       string            `json:"kind"`
+	Data       map[string]string `json:"data,omitempty"`
+}
+
+// readValues reads the object's own namespace as substituteFrom does, and others as live values are read.
+func (s *supplier) readValues(ref kube.Ref) (*valuesObject, error) {
+	if ref.Kind != kindConfigMap && (ref.Kind != kindSecret || !s.AllowSecrets) {
+		return nil, nil
+	}
+	s.refs[ref] = true
+	object := &valuesObject{APIVersion: "v1", Kind: ref.Kind}
+	ref.APIVersion = object.APIVersion
+	var data []byte
+	var err error
+	if ref.Namespace == s.object.Namespace {
+		var own unstructured.Unstructured
+		own.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(ref.Kind))
+		if err = s.server.Get(s.ctx, keyOf(ref), &own); err == nil {
+			data, err = own.MarshalJSON()
+		}
+	} else {
+		data, err = s.view.JSON(ref)
+	}
+	switch {
+	case errors.Is(err, cluster.ErrDenied), live.IsMissing(err):
+		return nil, nil
+	case err != nil:
+		return nil, client.IgnoreNotFound(err)
+	}
+	return object, json.Unmarshal(data, object)
+}
+
+// IsApplied implements walk.Supplier.
+func (s *supplier) IsApplied(release kube.Ref) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	isApplied, _ := observe(s, func(s *supplier) (bool, error) { // An error fails the render.
+		applied, err := s.appliedObjects(s.ctx)
+		return s.wouldPrune(release, applied), err
+	})
+	return isApplied
+}
