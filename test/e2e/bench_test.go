@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 // fleet is a repository of so many apps, each with a Kustomization in cluster/.
@@ -17,8 +18,8 @@ func fleet(w *world, apps int) map[string]string {
 	files := map[string]string{}
 	for i := range apps {
 		name := fmt.Sprint("app-", i)
-		files["apps/"+name+"/bot.yaml"] = bot
-		files["apps/"+name+"/kustomization.yaml"] = "resources: [bot.yaml, ../../common]\nnamePrefix: " + name + "-\n"
+		files["apps/"+name+"/bot.yaml"], files["apps/"+name+"/own.yaml"] = bot, w.configMap("own", "first")
+		files["apps/"+name+"/kustomization.yaml"] = "resources: [bot.yaml, own.yaml, ../../common]\nnamePrefix: " + name + "-\n"
 		files["cluster/"+name+".yaml"] = fmt.Sprintf("{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s}, "+
 			"spec: {sourceRef: {kind: GitRepository, name: source}, path: apps/%[1]s, postBuild: {%s}}}", name, fleetVariables)
 	}
@@ -28,10 +29,10 @@ func fleet(w *world, apps int) map[string]string {
 
 const fleetVariables = `substitute: {chat_id: "123456789", password: none, version: "1.10", replicas: "2"}`
 
-// republish pushes a commit that changes every app, and waits for all of them.
-func (r *repository) republish(apps, round int) {
+// republish pushes a commit that changes one ConfigMap, and waits for all apps.
+func (r *repository) republish(apps int, file string, round int) {
 	r.Helper()
-	revision := r.push(map[string]string{"common/a.yaml": r.configMap("a", fmt.Sprint("round-", round))})
+	revision := r.push(map[string]string{file: r.configMap(strings.TrimSuffix(filepath.Base(file), ".yaml"), fmt.Sprint("round-", round))})
 	for i := range apps {
 		r.expect(fmt.Sprint("SourceTransform/app-", i), ready, "True Succeeded: published revision "+revision+"@.*")
 	}
@@ -44,43 +45,93 @@ func startFleet(b *testing.B, apps int) (*repository, *sidecar) {
 	for i := range apps {
 		w.apply(sourceTransform(fmt.Sprint("app-", i), fmt.Sprintf("build: {path: apps/app-%d}, images: {registry: example.com}, %s", i, fleetVariables)))
 	}
-	r.republish(apps, -1)
+	r.republish(apps, "common/a.yaml", -1)
 	s.settle(0)
 	return r, s
 }
 
-// mebibytes reads a figure of /proc/PID/status.
-func (s *sidecar) mebibytes(name string) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Pid))
+// family returns the folders in /proc of the sidecar and of its workers.
+func (s *sidecar) family() []string {
+	own := fmt.Sprint("/proc/", s.Process.Pid)
+	folders := []string{own}
+	lists, err := filepath.Glob(own + "/task/*/children")
 	check(s.world, err)
-	kibibytes, err := strconv.ParseFloat(strings.TrimSpace(regexp.MustCompile(name + `:(.*)kB`).FindStringSubmatch(string(status))[1]), 64)
-	check(s.world, err)
+	for _, list := range lists {
+		children, _ := os.ReadFile(list) // The thread may have ended.
+		for child := range strings.FieldsSeq(string(children)) {
+			folders = append(folders, "/proc/"+child)
+		}
+	}
+	return folders
+}
+
+// mebibytes reads a figure of a file in /proc. It is zero for a process that has ended.
+func mebibytes(file, name string) (kibibytes float64) {
+	text, _ := os.ReadFile(file)
+	_, rest, _ := strings.Cut(string(text), "\n"+name+":")
+	_, _ = fmt.Sscan(rest, &kibibytes)
 	return kibibytes / 1024
 }
 
-// BenchmarkRepublish compares a new revision for 200 SourceTransforms with one recursive build of the same work.
+// usage returns the CPU seconds of the sidecar and all workers that it has had, and the memory that they hold together.
+func (s *sidecar) usage() (seconds, memory float64) {
+	const ticksPerSecond = 100
+	for _, folder := range s.family() {
+		stat, err := os.ReadFile(folder + "/stat")
+		if err != nil {
+			return s.usage() // A worker has ended, and now counts for its parent.
+		}
+		_, rest, _ := strings.Cut(string(stat), ") ")
+		for _, field := range strings.Fields(rest)[11:15] { // utime, stime, cutime, cstime
+			ticks, err := strconv.ParseFloat(field, 64)
+			check(s.world, err)
+			seconds += ticks / ticksPerSecond
+		}
+		memory += mebibytes(folder+"/smaps_rollup", "Pss")
+	}
+	return seconds, memory
+}
+
+// usageAtRest does without the metrics, since serving those is work too.
+func (s *sidecar) usageAtRest() (seconds, memory float64) {
+	for before := -1.0; seconds != before; {
+		time.Sleep(500 * time.Millisecond)
+		before = seconds
+		seconds, memory = s.usage()
+	}
+	return seconds, memory
+}
+
+// BenchmarkRepublish compares a new revision for 200 SourceTransforms with one recursive build of them all.
 func BenchmarkRepublish(b *testing.B) {
 	const apps = 200
 	r, s := startFleet(b, apps)
-	var sidecar, cli float64
-	for round := 0; b.Loop(); round++ {
-		before := s.metric("process_cpu_seconds_total")
-		r.republish(apps, round)
-		s.settle(0)
-		sidecar += s.metric("process_cpu_seconds_total") - before
+	for _, commit := range [][2]string{{"one-app", "apps/app-7/own.yaml"}, {"all-apps", "common/a.yaml"}} {
+		b.Run(commit[0], func(b *testing.B) {
+			var sidecar, cli, held float64
+			renders := s.metric("flux_transform_renders_total")
+			for round := 0; b.Loop(); round++ {
+				before, _ := s.usageAtRest()
+				r.republish(apps, commit[1], round)
+				after, memory := s.usageAtRest()
+				sidecar, held = sidecar+after-before, max(held, memory)
 
-		build := exec.CommandContext(b.Context(), inScratch("flux-transform"), "build", "--recursive", "cluster", "--registry", "example.com", "--seal", "-o", b.TempDir())
-		build.Dir = r.dir
-		if output, err := build.CombinedOutput(); err != nil {
-			b.Fatalf("%v\n%s", err, output)
-		}
-		cli += (build.ProcessState.UserTime() + build.ProcessState.SystemTime()).Seconds()
+				build := exec.CommandContext(b.Context(), inScratch("flux-transform"), "build", "--recursive", "cluster", "--registry", "example.com", "--seal", "-o", b.TempDir())
+				build.Dir = r.dir
+				if output, err := build.CombinedOutput(); err != nil {
+					b.Fatalf("%v\n%s", err, output)
+				}
+				cli += (build.ProcessState.UserTime() + build.ProcessState.SystemTime()).Seconds() // It has waited for its workers.
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric((s.metric("flux_transform_renders_total")-renders)/float64(b.N), "builds")
+			b.ReportMetric(sidecar/float64(b.N), "sidecar-cpu-s")
+			b.ReportMetric(cli/float64(b.N), "cli-cpu-s")
+			b.ReportMetric(sidecar/cli, "times-the-cpu")
+			b.ReportMetric(mebibytes(s.family()[0]+"/status", "VmHWM"), "peak-MiB")
+			b.ReportMetric(held, "with-workers-MiB")
+		})
 	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(sidecar/float64(b.N), "sidecar-cpu-s")
-	b.ReportMetric(cli/float64(b.N), "cli-cpu-s")
-	b.ReportMetric(sidecar/cli, "times-the-cpu")
-	b.ReportMetric(s.mebibytes("VmHWM"), "peak-MiB")
 }
 
 // BenchmarkMemory shows the live heap after each hundred revisions that pass through 10 SourceTransforms.
@@ -90,10 +141,10 @@ func BenchmarkMemory(b *testing.B) {
 	for round := 0; b.Loop(); {
 		for range revisions {
 			round++
-			r.republish(apps, round)
+			r.republish(apps, "common/a.yaml", round)
 		}
 		b.ReportMetric(s.metric("go_gc_heap_live_bytes")/(1<<20), fmt.Sprint("heap-MiB-after-", round))
-		b.ReportMetric(s.mebibytes("VmRSS"), fmt.Sprint("resident-MiB-after-", round))
+		b.ReportMetric(mebibytes(s.family()[0]+"/status", "VmRSS"), fmt.Sprint("resident-MiB-after-", round))
 	}
 	b.ReportMetric(0, "ns/op")
 }
