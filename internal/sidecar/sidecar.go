@@ -18,9 +18,11 @@ import (
 	"github.com/fluxcd/pkg/runtime/metrics"
 	"github.com/fluxcd/pkg/runtime/probes"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+	runtimemetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/worker"
@@ -30,6 +32,9 @@ import (
 )
 
 const name = "flux-transform"
+
+// idleWorkerTime is the longest that an idle worker keeps its memory.
+const idleWorkerTime = time.Minute
 
 // Main runs until a signal stops it, and returns the exit code.
 func Main(version string) int {
@@ -61,12 +66,15 @@ func run(ctx context.Context, o *options) error {
 		return err
 	}
 
+	o.controller.Limits.BuildMemory = limitMemory(o.controller)
 	r := &controller.Reconciler{
 		Options: o.controller, Store: &artifact.Store{Dir: o.storagePath, Retention: o.retention},
 		Metrics: runtimecontroller.NewMetrics(mgr, metrics.MustMakeRecorder(), v1alpha1.Finalizer),
+		Gauges:  controller.NewGauges(runtimemetrics.Registry),
 	}
 	r.Workers = worker.NewPool(o.controller.Concurrent)
 	defer r.Workers.Close()
+	go wait.Until(r.Workers.Close, idleWorkerTime, ctx.Done())
 	if r.Sources, err = artifact.NewCache(filepath.Join(o.storagePath, "flux-transform-sources"), o.controller.Limits); err != nil {
 		return err
 	}

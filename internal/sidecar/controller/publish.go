@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"strings"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
@@ -38,6 +39,9 @@ func (a *attempt) advance(ctx context.Context) error {
 			return err
 		}
 	}
+	if r.left != nil {
+		a.remark = bounded("; on stock Flux: " + strings.Join(r.left, ", "))
+	}
 	status.Artifact, status.SourceRevision, status.Inventory, status.Counts = next, r.source.Revision, r.inventory, &r.counts
 	if !equality.Semantic.DeepEqual(status.Artifact, a.saved.Status.Artifact) {
 		// Until the ExternalArtifact has it too, an earlier Ready must not speak for this artifact.
@@ -53,7 +57,7 @@ func (a *attempt) advance(ctx context.Context) error {
 	return nil
 }
 
-// ownExternalArtifact returns one that is still to be created if there is none, and nil with an error.
+// ownExternalArtifact returns the object's ExternalArtifact. If there is none, it returns a new one without a UID.
 func (a *attempt) ownExternalArtifact(ctx context.Context) (*sourcev1.ExternalArtifact, error) {
 	external := &sourcev1.ExternalArtifact{}
 	switch err := a.server.Get(ctx, a.key(), external); {
