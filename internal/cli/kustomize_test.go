@@ -143,15 +143,18 @@ func TestEmptyBuilds(t *testing.T) {
 	}
 }
 
-// These would double the program's size, its time to start and its memory at rest.
-func TestCommandsLinkNoKubernetesClient(t *testing.T) {
-	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../../cmd/flux-transform", "../../cmd/action").Output()
+// Kubernetes clients add to the program's size and its time to start. Helm's engine cannot do without one.
+func TestOnlyHelmLinksAKubernetesClient(t *testing.T) {
+	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../../cmd/flux-transform", "../../cmd/action")
+	output, err := list.Output()
 	if err != nil || !strings.Contains(string(output), "sigs.k8s.io/kustomize/api/krusty") {
 		t.Fatalf("go list: %v\n%s", err, output)
 	}
-	for name := range strings.FieldsSeq(string(output)) {
-		if strings.HasPrefix(name, "k8s.io/client-go") || strings.HasPrefix(name, "k8s.io/api/") {
-			t.Errorf("the commands import %s", name)
+	for line := range strings.Lines(string(output)) {
+		name, imports, _ := strings.Cut(line, " ")
+		isExempt := strings.HasPrefix(name, "k8s.io/") || strings.HasPrefix(name, "helm.sh/") || strings.HasSuffix(name, "/flux/chart/helm")
+		if !isExempt && (strings.Contains(imports, "k8s.io/client-go") || strings.Contains(imports, "k8s.io/api/")) {
+			t.Errorf("%s imports a Kubernetes client", name)
 		}
 	}
 }

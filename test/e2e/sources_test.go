@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/testkit"
@@ -43,12 +44,13 @@ func TestSourcesHoldWhatTheControllersPack(t *testing.T) {
 		"default": "", "ignore": `ignore: "draft.yaml"`, "negation": `ignore: "/app/*\n!/app/deep/"`, "sparse": "sparseCheckout: [./app/deep]",
 		"submodules": "recurseSubmodules: true", "include": `ignore: "draft.yaml", include: [{repository: {name: other}, fromPath: base, toPath: app/base}]`,
 	}
-	cluster := gitRepository("other", otherURL, "")
+	documents := []string{gitRepository("other", otherURL, "")}
 	for name, spec := range features {
-		cluster += gitRepository(name, url, spec) + fmt.Sprintf("---\n{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s, namespace: %s},"+
+		documents = append(documents, gitRepository(name, url, spec), fmt.Sprintf("---\n{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: %s, namespace: %s},"+
 			" spec: {interval: 1h, prune: true, path: app, targetNamespace: %[2]s, namePrefix: %[1]s-, commonMetadata: {labels: {feature: %[1]s}},"+
-			" sourceRef: {kind: GitRepository, name: %[1]s}}}\n", name, w.namespace)
+			" sourceRef: {kind: GitRepository, name: %[1]s}}}\n", name, w.namespace))
 	}
+	cluster := strings.Join(documents, "")
 	w.apply(cluster)
 
 	check(w, os.MkdirAll(filepath.Join(own.dir, "cluster"), 0o700))

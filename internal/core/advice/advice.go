@@ -66,7 +66,8 @@ type Wording func(Term) string
 func (a *Advice) In(wording Wording) string {
 	words := make([]any, len(a.terms))
 	for i, term := range a.terms {
-		if words[i] = term.Name; term.Kind != IsText {
+		words[i] = term.Name
+		if term.Kind != IsText {
 			words[i] = wording(term)
 		}
 	}

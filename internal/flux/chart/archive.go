@@ -34,7 +34,8 @@ func (l *loader) unpack(archive []byte, depth int) (*Chart, error) {
 			continue
 		}
 		_, name, _ := strings.Cut(strings.ReplaceAll(header.Name, `\`, "/"), "/")
-		if name = path.Clean(name); !fs.ValidPath(name) || name == "." {
+		name = path.Clean(name)
+		if !fs.ValidPath(name) || name == "." {
 			return nil, fmt.Errorf("its archive has %q, which is outside the chart's folder", header.Name)
 		}
 		if files[name], err = io.ReadAll(entries); err != nil {

@@ -172,7 +172,8 @@ func (l *loader) readMetadata(c *Chart) error {
 	if err != nil {
 		return err
 	}
-	if c.Name, c.Version = metadata.Get("name").Text(), metadata.Get("version").Text(); c.Name == "" {
+	c.Name, c.Version = metadata.Get("name").Text(), metadata.Get("version").Text()
+	if c.Name == "" {
 		return errors.New("it has no Chart.yaml with a name")
 	}
 	requirements, err := l.parse(c, "requirements.yaml")

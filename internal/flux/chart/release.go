@@ -29,7 +29,8 @@ func releaseName(release *yamledit.Node) string {
 		name = target + "-" + name
 	}
 	const longest = 53
-	if name = cmp.Or(textOf(release.Get("spec", "releaseName")), name); len(name) > longest {
+	name = cmp.Or(textOf(release.Get("spec", "releaseName")), name)
+	if len(name) > longest {
 		sum := sha256.Sum256([]byte(name))
 		return fmt.Sprintf("%s-%x", name[:40], sum[:6])
 	}

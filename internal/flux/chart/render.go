@@ -102,7 +102,8 @@ func (r *rendering) fetchSchema(ctx context.Context, url string) []byte {
 		return nil
 	}
 	data, err := r.FetchSchema(ctx, url)
-	if r.fetchErrors[url] = err; err != nil {
+	r.fetchErrors[url] = err
+	if err != nil {
 		return nil
 	}
 	return data

@@ -54,7 +54,8 @@ func serve(c *worker.Conn) error {
 	}
 	var broken error
 	fetch := func(url string) (data []byte, ok bool) {
-		if broken = cmp.Or(broken, worker.Send(c, answer{WantsSchema: url})); broken == nil {
+		broken = cmp.Or(broken, worker.Send(c, answer{WantsSchema: url}))
+		if broken == nil {
 			data, broken = worker.Receive[[]byte](c)
 		}
 		return data, len(data) > 0

@@ -25,16 +25,7 @@ func (v *view) computesWithUnknown(providers []generate.Provider) *yamledit.Node
 		_, known := holder.settle(n.Value)
 		return !known
 	}
-	var names []string // The keys on the way to each unknown input.
-	for _, p := range providers {
-		for _, set := range p.Sets {
-			for n := range set.Scalars() {
-				for above := n; above != set && isUnknown(n); above = above.Parent() {
-					names = append(names, above.Key().Text())
-				}
-			}
-		}
-	}
+	names := keysAbove(providers, isUnknown)
 	templates, _, _ := generate.TemplatesOf(v.Object.Spec()) // Expanding reports its fault.
 	for _, template := range templates {
 		for n := range template.Scalars() {
@@ -50,6 +41,20 @@ func (v *view) computesWithUnknown(providers []generate.Provider) *yamledit.Node
 		}
 	}
 	return nil
+}
+
+// keysAbove returns the keys on the way to each unknown input.
+func keysAbove(providers []generate.Provider, isUnknown func(*yamledit.Node) bool) (names []string) {
+	for _, p := range providers {
+		for _, set := range p.Sets {
+			for n := range set.Scalars() {
+				for above := n; above != set && isUnknown(n); above = above.Parent() {
+					names = append(names, above.Key().Text())
+				}
+			}
+		}
+	}
+	return names
 }
 
 // markIDs expands the set with other ids, and marks as unknown each value that changes with them.

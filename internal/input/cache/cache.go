@@ -34,7 +34,8 @@ type Cache struct {
 
 // New returns the cache in a folder, or for "" in the user's cache folder. It does not touch the disk.
 func New(dir string, environ []string) *Cache {
-	if dir = cmp.Or(dir, defaultDir(network.Options{Environ: environ})); dir == "" {
+	dir = cmp.Or(dir, defaultDir(network.Options{Environ: environ}))
+	if dir == "" {
 		return &Cache{}
 	}
 	absolute, _ := filepath.Abs(dir) // Git runs in other folders.

@@ -72,7 +72,8 @@ func (m *mover) renames() (steps []step) {
 
 func (m *mover) patches() (steps []step) {
 	for i, o := range m.current.objects {
-		if m.sitesOf(o); !m.isPostRendered(o) || o.isSecret() {
+		m.sitesOf(o)
+		if !m.isPostRendered(o) || o.isSecret() {
 			continue
 		}
 		var operations strings.Builder

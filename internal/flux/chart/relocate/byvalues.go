@@ -61,7 +61,10 @@ func (m *mover) probe(knobs []knob) (useful, unseen []knob) {
 		for i, k := range some {
 			if len(effects[i]) == 0 {
 				unseen = append(unseen, k)
-			} else if k.replacement = m.solve(k, effects[i]); k.replacement != "" && (!m.pinsVersion(k) || m.isWorthPinning(effects[i])) {
+				continue
+			}
+			k.replacement = m.solve(k, effects[i])
+			if k.replacement != "" && (!m.pinsVersion(k) || m.isWorthPinning(effects[i])) {
 				useful = append(useful, k)
 			}
 		}

@@ -114,7 +114,8 @@ func (m *mover) learn() {
 
 // sitesOf adds to the scanner's sites each known reference that stands where nothing calls it an image.
 func (m *mover) sitesOf(o *object) []*site {
-	if m.scan(o); o.isSearched {
+	m.scan(o)
+	if o.isSearched {
 		return o.sites
 	}
 	o.isSearched = true
