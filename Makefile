@@ -1,4 +1,5 @@
-GENERATED = transform/schema/builtin.txt docs/flux-transform.schema.json api/v1alpha1/zz_generated.deepcopy.go \
+GENERATED = transform/schema/builtin.txt docs/flux-transform.schema.json docs/flags.md docs/api.md \
+  api/v1alpha1/zz_generated.deepcopy.go \
   $(wildcard charts/flux-transform/crds/* deploy/sidecar/*) go.mod go.sum tools/schemagen/go.mod tools/schemagen/go.sum
 
 .PHONY: all build test e2e lint generate verify bench bench-sidecar

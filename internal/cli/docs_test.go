@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,25 +27,66 @@ func readDocs(t *testing.T) string {
 	return text.String()
 }
 
-// Each command on the examples is followed by what it prints, where a line of … stands for any lines.
+// shownOutput matches what follows a command: the end of its block, what it prints, and a sentence on its exit code.
+const shownOutput = "```\n(?:\n```text\n((?s:.*?))```\n(\nIt exits 1)?)?"
+
+// pattern turns text from the docs into an expression. A line of … stands for any lines, and … in a line for any text.
+func pattern(shown string) string {
+	lines := regexp.MustCompile(`(?m)^…\n`).ReplaceAllLiteralString(regexp.QuoteMeta(shown), `(?:.*\n)*`)
+	return strings.ReplaceAll(lines, "…", ".*")
+}
+
+// wantShown compares a command's result with the groups of shownOutput.
+func wantShown(t *testing.T, command, printed string, code int, shown, failure string) {
+	t.Helper()
+	wantCode := 0
+	if failure != "" {
+		wantCode = 1
+	}
+	if code != wantCode || !regexp.MustCompile(`\A`+pattern(shown)+`\z`).MatchString(printed) {
+		t.Errorf("%s\nexits with %d and prints:\n%s", command, code, printed)
+	}
+}
+
 func TestCommandsInTheDocsPrintWhatTheyShow(t *testing.T) {
-	commands := regexp.MustCompile("(?m)^(?:go run \\./cmd/)?flux-transform (.*examples/.*)\n(?:```\n\n```text\n((?s:.*?))```)?").FindAllStringSubmatch(readDocs(t), -1)
-	if len(commands) < 7 {
+	commands := regexp.MustCompile("(?m)^(?:go run \\./cmd/)?flux-transform (.*examples/.*)\n(?:"+shownOutput+")?").FindAllStringSubmatch(readDocs(t), -1)
+	if len(commands) < 9 {
 		t.Fatalf("found only %d commands", len(commands))
 	}
 	t.Chdir("../..")
 	for _, command := range commands {
 		stdout, stderr, code := run("", strings.Fields(command[1])...)
-		shown := strings.ReplaceAll(regexp.QuoteMeta(command[2]), "…\n", `(?:.*\n)*`)
-		if code != 0 || !regexp.MustCompile(`\A`+shown+`\z`).MatchString(stdout+stderr) {
-			t.Errorf("%s\nexits with %d and prints:\n%s%s", command[0], code, stdout, stderr)
+		wantShown(t, command[1], stdout+stderr, code, command[2], command[3])
+	}
+}
+
+func TestInputsInTheDocsArePartsOfTheExamples(t *testing.T) {
+	files := testkit.ReadTree(t, "../../examples")
+	excerpts := regexp.MustCompile("(?s)```yaml\n# examples/(\\S+)\n(.*?)```").FindAllStringSubmatch(readDocs(t), -1)
+	if len(excerpts) < 10 {
+		t.Fatalf("found only %d excerpts", len(excerpts))
+	}
+	for _, excerpt := range excerpts {
+		if !regexp.MustCompile("(?m)^" + pattern(excerpt[2])).MatchString(files[excerpt[1]]) {
+			t.Errorf("examples/%s lacks:\n%s", excerpt[1], excerpt[2])
 		}
 	}
+}
+
+// anchors returns the names that GitHub gives the headings of a page.
+func anchors(page string) []string {
+	var names []string
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
+		name := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(name, " ", "-"))
+	}
+	return names
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../../docs/*.md")
 	top, _ := filepath.Glob("../../*.md")
+	linked := map[string]bool{}
 	for _, page := range append(pages, top...) {
 		text, err := os.ReadFile(page)
 		if err != nil {
@@ -53,19 +95,24 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 		for _, link := range regexp.MustCompile(`\]\(([^:)#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(string(text), -1) {
 			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
 			content, _ := os.ReadFile(target) // A folder has no headings.
-			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(link[2], "-", "[ -]") + "$")
-			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.Match(content) {
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !slices.Contains(anchors(string(content)), link[2]) {
 				t.Errorf("%s: %s leads nowhere", page, link[0])
 			}
+			linked[target] = linked[target] || slices.Contains(top, page)
+		}
+	}
+	for _, page := range pages {
+		if !linked[page] {
+			t.Errorf("neither README.md nor CONTRIBUTING.md leads to %s", page)
 		}
 	}
 }
 
 func TestEveryOptionIsInTheDocs(t *testing.T) {
-	docs := readDocs(t)
+	flags := testkit.ReadTree(t, "../../docs")["flags.md"]
 	for _, option := range config.Options() {
-		if !regexp.MustCompile("[` ]--" + option.Name + "[` =\n]").MatchString(docs) {
-			t.Errorf("--%s is not in the docs", option.Name)
+		if !regexp.MustCompile("(?m)^\\| `(-\\w, )?--" + option.Name + "[` ]").MatchString(flags) {
+			t.Errorf("--%s is not in docs/flags.md; run make generate", option.Name)
 		}
 	}
 }
