@@ -13,6 +13,8 @@ replicas: 1
 allowSecretVariables: false
 # Lets a SourceTransform name a source or a dependency in another namespace.
 allowCrossNamespaceRefs: false
+# Lets the built-in roles view, edit and admin cover SourceTransforms, as they cover Flux's own kinds.
+aggregateRoles: true
 
 liveValues:
   # Lets the controller impersonate service accounts, to read live objects as them.
@@ -23,6 +25,8 @@ liveValues:
 flux:
   # Where Flux runs. The default is the release's namespace.
   namespace: ""
+  # The shards of kustomize-controller, whose pods have the label app: kustomize-controller-SHARD.
+  shards: []
   # Sends events to notification-controller, for Alerts.
   notifications: true
 clusterDomain: cluster.local
@@ -33,6 +37,7 @@ networkPolicy:
   # More peers that may, as in a NetworkPolicy's from.
   extraFrom: []
 
+# Renders at a time. Half of them may be slow ones.
 concurrent: 4
 logLevel: info
 # More flags, such as --limit=treeBytes=1Gi.
@@ -43,7 +48,8 @@ resources:
     cpu: 100m
     memory: 128Mi
   limits:
-    memory: 1Gi
+    # The controller and each concurrent build get an equal share.
+    memory: 2Gi
 # The emptyDir for artifacts and unpacked sources, such as {medium: Memory, sizeLimit: 1Gi}.
 storage: {}
 

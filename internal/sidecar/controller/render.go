@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/fluxcd/pkg/apis/acl"
 	"github.com/fluxcd/pkg/apis/meta"
@@ -21,18 +22,31 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// rendering is a good render, whose archive is in the store.
+// fingerprint is a hash of the spec, the source and the variables of a render.
+type fingerprint [sha256.Size]byte
+
+// limitRetry is how long a render that passed a limit is not repeated. It may have been short of CPU time.
+const limitRetry = time.Hour
+
+// rendering is a render that has ended. The archive of a good one is in the store.
 type rendering struct {
-	// inputs, schemas and session are all that decided it.
-	inputs  [sha256.Size]byte
-	schemas cluster.Versions
-	session *live.Session
+	// inputs, schemas, session and observed are all that decided it.
+	inputs   fingerprint
+	schemas  cluster.Versions
+	session  *live.Session
+	observed map[subject]string
+
+	// err is why it failed. That holds until expiry.
+	err    error
+	expiry time.Time
 
 	source    *meta.Artifact
 	stored    artifact.Stored
 	counts    v1alpha1.Counts
 	inventory string
 	findings  findings
+	// left names the Kustomizations that stay on stock Flux.
+	left []string
 }
 
 // render returns the render of the present inputs, and puts its findings into the status.
@@ -45,7 +59,7 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := a.digestOf(from, variables)
+	inputs, err := a.fingerprintOf(from, variables)
 	if err != nil {
 		return nil, err
 	}
@@ -56,21 +70,27 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	defer func() {
 		view.Close()
 		a.poll = view.Poll()
+		if a.object.Spec.Recursive { // In case what it observed has changed while it rendered.
+			a.poll = cmp.Or(a.poll, failureInterval)
+		}
 	}()
 	a.mutex.Lock()
 	r := a.renderings[a.key()]
 	a.mutex.Unlock()
-	if cause := a.causeToRender(r, inputs, view); cause != "" {
+	if cause := a.causeToRender(ctx, r, inputs, view); cause != "" {
 		log.FromContext(ctx).V(1).Info("rendering", "cause", cause, "revision", from.Revision)
-		if r, err = a.run(ctx, from, variables, view); err != nil {
+		r, err = a.run(ctx, from, variables, view, inputs)
+		if err != nil {
 			return nil, err
 		}
-		r.inputs = inputs
 		a.mutex.Lock()
 		a.renderings[a.key()] = r
 		a.mutex.Unlock()
 	}
 	a.report(r.source, r.findings)
+	if r.err != nil {
+		return nil, r.err
+	}
 
 	keep := []string{r.stored.Path}
 	if published := a.object.Status.Artifact; published != nil {
@@ -82,7 +102,7 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	return r, nil
 }
 
-func (a *attempt) digestOf(from *meta.Artifact, variables map[string]transform.Variable) ([sha256.Size]byte, error) {
+func (a *attempt) fingerprintOf(from *meta.Artifact, variables map[string]transform.Variable) (fingerprint, error) {
 	values := map[string][]byte{} // JSON would make all bytes that are not UTF-8 alike.
 	for name, variable := range variables {
 		values[name] = []byte(variable.Value)
@@ -97,7 +117,7 @@ func (a *attempt) digestOf(from *meta.Artifact, variables map[string]transform.V
 }
 
 // causeToRender returns "" if the last render still holds.
-func (a *attempt) causeToRender(last *rendering, inputs [sha256.Size]byte, view *cluster.View) string {
+func (a *attempt) causeToRender(ctx context.Context, last *rendering, inputs fingerprint, view *cluster.View) string {
 	switch {
 	case last == nil:
 		return "there is no render yet"
@@ -105,46 +125,64 @@ func (a *attempt) causeToRender(last *rendering, inputs [sha256.Size]byte, view 
 		return "the spec, the source or a variable changed, or a render was requested"
 	case !view.Has(last.schemas):
 		return "a CRD changed"
-	case last.session.Differs(view):
+	case last.session != nil && last.session.Differs(view):
 		return "a live value changed"
-	case !a.Store.Has(last.stored.Path):
+	case a.hasChanged(ctx, last.observed):
+		return "a source or a name that a Kustomization in the output needs has changed"
+	case last.err != nil && !time.Now().Before(last.expiry):
+		return "the last render failed"
+	case last.err == nil && !a.Store.Has(last.stored.Path):
 		return "the stored archive is missing or damaged"
 	default:
 		return ""
 	}
 }
 
-func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[string]transform.Variable, view *cluster.View) (*rendering, error) {
+// run returns an error if there was no render. A render's own failure is in the result.
+func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[string]transform.Variable, view *cluster.View, inputs fingerprint) (*rendering, error) {
 	request, err := requestOf(a.object, variables, a.Limits)
 	if err != nil {
 		return nil, err
 	}
 	request.Workers, request.Artifact.Cluster = a.Workers, view
-	var outcome *job.Result
+	around := a.newSurroundings(ctx)
+	request.spec.Installation = around.installation()
+	var result *output
+	var stopped error
+	start := time.Now()
 	err = a.Sources.Use(ctx, sourceOf(a.object).String(), from, func(dir string) {
 		request.Artifact.Root = dir
-		outcome = job.Run(ctx, request)
+		result, stopped = a.supervise(ctx, request, from.Revision, inputs)
 	})
 	if err != nil {
 		return nil, retried.fail(v1alpha1.SourceUnavailableReason, "cannot get the artifact of %s: %s", sourceOf(a.object), bounded(err.Error()))
 	}
-
-	outcome.Diagnostics = outcome.Diagnostics.In(inSpecTerms)
-	r := &rendering{source: from, schemas: view.Versions(), session: outcome.Live, findings: findingsOf(outcome.Diagnostics)}
-	if err := failureOf(outcome, view); err != nil {
-		a.report(from, r.findings)
+	if err := cmp.Or(stopped, around.err); err != nil {
 		return nil, err
 	}
-	if r.stored, err = a.Store.Put(ownerOf(a.object), outcome.Files); err != nil {
+
+	a.Gauges.recordRender(a.key(), time.Since(start))
+	result.Diagnostics = result.Diagnostics.In(inSpecTerms)
+	r := &rendering{
+		inputs: inputs, schemas: view.Versions(), session: result.Live, observed: around.observed,
+		source: from, findings: findingsOf(result.Diagnostics), err: failureOf(result.Result, view),
+	}
+	if r.err != nil {
+		if view.Err() == nil && slices.ContainsFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.Limit }) {
+			r.expiry = time.Now().Add(limitRetry)
+		}
+		return r, nil
+	}
+	r.stored, err = a.Store.Put(ownerOf(a.object), result.Files)
+	if err != nil {
 		return nil, retried.fail(v1alpha1.PublishFailedReason, "cannot store the artifact: %v", err)
 	}
-
-	r.inventory, r.counts = inventoryOf(outcome.Objects()), countsOf(outcome)
+	r.inventory, r.counts, r.left = inventoryOf(result.Objects()), countsOf(result), result.moves.Left
 	return r, nil
 }
 
-func failureOf(outcome *job.Result, view *cluster.View) error {
-	faults := outcome.Diagnostics.Errors()
+func failureOf(result *job.Result, view *cluster.View) error {
+	faults := result.Diagnostics.Errors()
 	isFault := func(d transform.Diagnostic) bool { return d.Rule != rules.Waiting }
 	switch err := view.Err(); {
 	case err != nil && len(faults) == 0:
