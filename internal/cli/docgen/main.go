@@ -86,7 +86,7 @@ func help(command ...string) (string, error) {
 // addFlags adds the flags in a command's help. A new one goes to the end of its group.
 func addFlags(rows []row, command, text string) []row {
 	group := ""
-	for _, line := range strings.Split(text, "\n") {
+	for line := range strings.SplitSeq(text, "\n") {
 		if heading, isHeading := strings.CutSuffix(line, ":"); isHeading {
 			group = heading
 		}
