@@ -11,7 +11,7 @@ import (
 // It follows docs/tutorial.md: the example's workflow runs, and Flux's objects lead from its branch to the release.
 func TestTheTutorialsWorkflowRendersABranchThatFluxCanFollow(t *testing.T) {
 	example := testkit.ReadTree(t, top(t, "examples/fleet"))
-	inputs := with{}
+	inputs := with{"cache-dir": t.TempDir()}
 	for _, input := range regexp.MustCompile(`(?m)^ {10}(\S+): (.*)$`).FindAllStringSubmatch(example[".github/workflows/render.yaml"], -1) {
 		inputs[input[1]] = input[2]
 	}
