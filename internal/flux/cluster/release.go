@@ -86,14 +86,14 @@ func (v *view) render(ctx context.Context, text string) {
 		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsObjects: w.Charts.KeepsObjects,
 		Images: options.Images, ListsOnly: options.ListImages || text == "", VersionFloats: v.chart.floats, Limits: options.Limits,
 	}
-	optsOut := kube.OptOutOf(release.Node.Get("metadata"))&kube.NoMirroring != 0
-	if optsOut {
-		request.Images, request.ListsOnly = images.Options{}, true
-	}
 	if !v.mayHaveSecret() {
 		request.Memory = w.Charts.Memory
 	}
 	request.OnRender = func() func() { return w.Progress.Start("rendering " + v.subject()) }
+	optsOut := kube.OptOutOf(release.Node.Get("metadata"))&kube.NoMirroring != 0
+	if optsOut {
+		request.Images, request.ListsOnly = images.Options{}, true
+	}
 	if w.Fetcher != nil {
 		request.FetchSchema = w.fetchSchema
 	}
