@@ -21,21 +21,20 @@ import (
 type Artifact struct {
 	// Root is the folder that holds the source's files. Diagnostics name files from there.
 	Root string
+	// Files, if set, has the source's files, and Root only names them.
+	Files *source.Source
 	// Build, if set, has the path and the build fields of a Flux Kustomization's spec.
 	Build *yamledit.Node
 	// Cluster gives live values and schemas. Without it, they come from the output and from Settings.Objects.
 	Cluster live.Cluster
 	// Charts has the charts of releases. Settings.Charts needs it.
 	Charts cluster.Outside
-
-	// files, if set, has the source's files, and Root only names them.
-	files *source.Source
 }
 
 // open returns nil after adding a fault.
 func (a *Artifact) open(faults *fault.List) *source.Source {
-	if a.files != nil {
-		return a.files
+	if a.Files != nil {
+		return a.Files
 	}
 	files, err := source.Open(a.Root, source.Packing{IsDone: true})
 	if err != nil {

@@ -30,7 +30,7 @@ func (r Request) renderSpec(ctx context.Context, rendering cluster.Rendering) ([
 	if rendering.KeepsUndefined {
 		settings.Undefined = transform.UndefinedKeep
 	}
-	request := Request{Host: Host{Workers: r.Workers}, Settings: settings, Seals: true, Artifact: &Artifact{Root: ".", files: rendering.Files}}
+	request := Request{Host: Host{Workers: r.Workers}, Settings: settings, Seals: true, Artifact: &Artifact{Root: ".", Files: rendering.Files}}
 	if settings.Builds() {
 		request.Artifact.Build = o.Spec("build")
 	}

@@ -24,6 +24,8 @@ type Source struct {
 	// added lies over the checkout, and children has the names in each of its folders.
 	added    map[string]File
 	children map[string][]string
+	// trace may be nil.
+	trace *Trace
 }
 
 // File is a file or a folder of a source.
@@ -78,7 +80,7 @@ func (s *Source) Dir() string {
 // Extended returns a source with the checkout of s, to which files can be added.
 func (s *Source) Extended() *Source {
 	extended := Empty()
-	extended.checkout = s.checkout
+	extended.checkout, extended.trace = s.checkout, s.trace
 	return extended
 }
 
@@ -101,6 +103,7 @@ func (s *Source) Add(name string, file File) error {
 
 // Stat returns a file or a folder. Its error is ErrOutside, a *SubmoduleError, or one of the system.
 func (s *Source) Stat(name string) (File, error) {
+	s.trace.note(name, false)
 	if file, ok := s.added[name]; ok {
 		return file, nil
 	}
@@ -113,6 +116,7 @@ func (s *Source) Stat(name string) (File, error) {
 
 // List returns the sorted names of what a folder holds.
 func (s *Source) List(folder string) ([]string, error) {
+	s.trace.note(folder, true)
 	names := slices.Clone(s.children[folder])
 	if s.checkout != nil {
 		entries, err := os.ReadDir(s.checkout.path(folder))

@@ -2,10 +2,7 @@ package artifact
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -15,6 +12,7 @@ import (
 
 	"github.com/fluxcd/pkg/apis/meta"
 
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -36,7 +34,10 @@ type Cache struct {
 
 type unpacked struct {
 	dir, digest string
-	fill        func() ([sha256.Size]byte, error)
+	// fill sets files and survey, once.
+	fill   func() error
+	files  *source.Source
+	survey survey
 	// users counts the callers of Use, and the cache itself.
 	users int
 }
@@ -47,24 +48,25 @@ func NewCache(dir string, limits transform.Limits) (*Cache, error) {
 	return &Cache{dir: dir, limits: limits.WithDefaults(), latest: map[string]*unpacked{}}, errors.Join(err, os.RemoveAll(dir))
 }
 
-// Use calls read with the folder of an artifact's files, which must not be
-// changed. source tells the artifact's source from all others. Only the last call of read counts, and none after an error.
-func (c *Cache) Use(ctx context.Context, source string, artifact *meta.Artifact, read func(dir string)) error {
-	err := c.use(ctx, source, artifact, read)
+// Use calls read with an artifact's files, which have a trace of their own.
+// name tells the artifact's source from all others. Only the last call of read counts, and none after an error.
+func (c *Cache) Use(ctx context.Context, name string, artifact *meta.Artifact, read func(*source.Source)) error {
+	err := c.use(ctx, name, artifact, read)
 	if errors.Is(err, errChanged) {
-		return c.use(ctx, source, artifact, read)
+		return c.use(ctx, name, artifact, read)
 	}
 	return err
 }
 
-func (c *Cache) use(ctx context.Context, source string, artifact *meta.Artifact, read func(dir string)) error {
-	u := c.acquire(ctx, source, artifact)
+func (c *Cache) use(ctx context.Context, name string, artifact *meta.Artifact, read func(*source.Source)) error {
+	u := c.acquire(ctx, name, artifact)
 	defer c.release(u)
 
-	before, err := u.fill()
+	err := u.fill()
 	if err == nil {
-		read(filepath.Join(u.dir, filesFolder))
-		if after, surveyErr := survey(u.dir); surveyErr != nil || after != before {
+		files := u.files.Traced()
+		read(files)
+		if !u.survey.holds(files.Dir(), files.Trace()) {
 			err = errChanged
 		}
 	}
@@ -85,21 +87,25 @@ func (c *Cache) withoutDir(err error, dir string) error {
 	return errors.New(strings.ReplaceAll(err.Error(), dir, c.dir))
 }
 
-func (c *Cache) acquire(ctx context.Context, source string, artifact *meta.Artifact) *unpacked {
-	c.drop(func(other string, u *unpacked) bool { return other == source && u.digest != artifact.Digest })
+func (c *Cache) acquire(ctx context.Context, name string, artifact *meta.Artifact) *unpacked {
+	c.drop(func(other string, u *unpacked) bool { return other == name && u.digest != artifact.Digest })
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	u := c.latest[source]
+	u := c.latest[name]
 	if u == nil || u.digest != artifact.Digest {
 		u = &unpacked{dir: c.newDir(), digest: artifact.Digest}
-		u.fill = sync.OnceValues(func() ([sha256.Size]byte, error) {
-			if err := download(ctx, artifact, u.dir, c.limits); err != nil {
-				return [sha256.Size]byte{}, err
+		u.fill = sync.OnceValue(func() error {
+			err := download(ctx, artifact, u.dir, c.limits)
+			if err == nil {
+				u.files, err = source.Open(filepath.Join(u.dir, filesFolder), source.Packing{IsDone: true})
 			}
-			return survey(u.dir)
+			if err == nil {
+				u.survey, err = surveyOf(u.files.Dir())
+			}
+			return err
 		})
-		if c.latest[source] == nil { // Else another revision has just come between.
-			c.latest[source], u.users = u, 1
+		if c.latest[name] == nil { // Else another revision has just come between.
+			c.latest[name], u.users = u, 1
 		}
 	}
 	u.users++
@@ -117,16 +123,16 @@ func (c *Cache) release(u *unpacked) {
 }
 
 // Keep drops the files of the sources for which isUsed is false.
-func (c *Cache) Keep(isUsed func(source string) bool) {
-	c.drop(func(source string, _ *unpacked) bool { return !isUsed(source) })
+func (c *Cache) Keep(isUsed func(name string) bool) {
+	c.drop(func(name string, _ *unpacked) bool { return !isUsed(name) })
 }
 
-func (c *Cache) drop(matches func(source string, u *unpacked) bool) {
+func (c *Cache) drop(matches func(name string, u *unpacked) bool) {
 	var dropped []*unpacked
 	c.mutex.Lock()
-	for source, u := range c.latest {
-		if matches(source, u) {
-			delete(c.latest, source)
+	for name, u := range c.latest {
+		if matches(name, u) {
+			delete(c.latest, name)
 			dropped = append(dropped, u)
 		}
 	}
@@ -134,21 +140,4 @@ func (c *Cache) drop(matches func(source string, u *unpacked) bool) {
 	for _, u := range dropped {
 		c.release(u)
 	}
-}
-
-// survey sums up the names, sizes and times of the files in a folder. A file
-// that went missing would be missing from the output, and Flux would prune its objects.
-func survey(dir string) (sum [sha256.Size]byte, err error) {
-	hash := sha256.New()
-	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		info, err := entry.Info()
-		if err == nil {
-			fmt.Fprintf(hash, "%q %d %d\n", path, info.Size(), info.ModTime().UnixNano())
-		}
-		return err
-	})
-	return [sha256.Size]byte(hash.Sum(nil)), err
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/fluxcd/pkg/apis/meta"
 
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -87,7 +88,7 @@ func TestBadArchivesAreRefused(t *testing.T) {
 	} {
 		cache, dir := newCache(t, test.limits)
 		from, _ := serve(t, test.entries...)
-		err := cache.Use(t.Context(), "source", from, func(string) { t.Errorf("%s: the files were read", want) })
+		err := cache.Use(t.Context(), "source", from, func(*source.Source) { t.Errorf("%s: the files were read", want) })
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -101,9 +102,9 @@ func TestASourceIsDownloadedOnce(t *testing.T) {
 	cache, dir := newCache(t, transform.Limits{})
 	from, downloads := serve(t, tar.Header{Name: "a/b.yaml", Size: 2}, tar.Header{Name: "a/.sourceignore", Size: 1},
 		tar.Header{Name: "link", Typeflag: tar.TypeSymlink, Linkname: "/"})
-	use := func(source string, from *meta.Artifact, want map[string]string) {
+	use := func(name string, from *meta.Artifact, want map[string]string) {
 		var got map[string]string
-		if err := cache.Use(t.Context(), source, from, func(dir string) { got = testkit.ReadTree(t, dir) }); err != nil || !maps.Equal(got, want) {
+		if err := cache.Use(t.Context(), name, from, func(files *source.Source) { got = contentOf(files) }); err != nil || !maps.Equal(got, want) {
 			t.Errorf("got %q, %v", got, err)
 		}
 	}
@@ -118,7 +119,7 @@ func TestASourceIsDownloadedOnce(t *testing.T) {
 
 	// Knowing the digest gives another source nothing.
 	empty, _ := serve(t)
-	if cache.Use(t.Context(), "theirs", &meta.Artifact{URL: empty.URL, Digest: from.Digest}, func(string) {}) == nil {
+	if cache.Use(t.Context(), "theirs", &meta.Artifact{URL: empty.URL, Digest: from.Digest}, func(*source.Source) {}) == nil {
 		t.Error("another source got the files")
 	}
 
@@ -134,4 +135,13 @@ func TestASourceIsDownloadedOnce(t *testing.T) {
 	if cache.Keep(func(string) bool { return false }); len(testkit.ReadTree(t, dir)) != 0 {
 		t.Error("an unused source is still on disk")
 	}
+}
+
+func contentOf(files *source.Source) map[string]string {
+	content := map[string]string{}
+	for file := range files.Files(".") {
+		data, _ := file.Read() // The cache is to notice.
+		content[file.Name] = string(data)
+	}
+	return content
 }

@@ -13,7 +13,10 @@ import (
 )
 
 // Gauges are the metrics of each SourceTransform that Flux's recorder lacks.
-type Gauges struct{ duration, current, notMoved *prometheus.GaugeVec }
+type Gauges struct {
+	duration, current, notMoved *prometheus.GaugeVec
+	renders                     prometheus.Counter
+}
 
 // NewGauges registers the metrics.
 func NewGauges(registry prometheus.Registerer) Gauges {
@@ -24,10 +27,12 @@ func NewGauges(registry prometheus.Registerer) Gauges {
 		duration: gauge("flux_transform_render_duration_seconds", "How long the last render took."),
 		current:  gauge("flux_transform_current_timestamp_seconds", "When the artifact was last known to be that of the present inputs. Absent while suspended."),
 		notMoved: gauge("flux_transform_kustomizations_not_moved", "The Kustomizations in the artifact that have to stay on stock Flux."),
+		renders:  promauto.With(registry).NewCounter(prometheus.CounterOpts{Name: "flux_transform_renders_total", Help: "The renders of all SourceTransforms. A result that is reused does not count."}),
 	}
 }
 
 func (g Gauges) recordRender(key types.NamespacedName, duration time.Duration) {
+	g.renders.Inc()
 	g.duration.WithLabelValues(key.Namespace, key.Name).Set(duration.Seconds())
 }
 

@@ -82,18 +82,21 @@ func (a *attempt) announce(ctx context.Context, external *sourcev1.ExternalArtif
 		return nil
 	}
 	err := a.saveSpec(ctx, external)
-	if err == nil {
-		before := external.DeepCopy()
-		external.Status.Artifact = published.DeepCopy()
-		conditions.MarkTrue(external, meta.ReadyCondition, meta.SucceededReason, "stored artifact for revision '%s'", published.Revision)
-		if !equality.Semantic.DeepEqual(before.Status, external.Status) {
-			err = a.client.Status().Update(ctx, external)
-		}
+	if err == nil && setArtifact(external, published) {
+		err = a.client.Status().Update(ctx, external)
 	}
 	if err != nil {
 		return retried.fail(v1alpha1.PublishFailedReason, "cannot write %s: %v", outputOf(a.object), err)
 	}
 	return nil
+}
+
+// setArtifact reports whether it has changed the status.
+func setArtifact(external *sourcev1.ExternalArtifact, published *meta.Artifact) bool {
+	before := external.Status.DeepCopy()
+	external.Status.Artifact = published.DeepCopy()
+	conditions.MarkTrue(external, meta.ReadyCondition, meta.SucceededReason, "stored artifact for revision '%s'", published.Revision)
+	return !equality.Semantic.DeepEqual(*before, external.Status)
 }
 
 func (a *attempt) saveSpec(ctx context.Context, external *sourcev1.ExternalArtifact) error {

@@ -16,22 +16,31 @@ import (
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	fluxsource "github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
 	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// fingerprint is a hash of the spec, the source and the variables of a render.
 type fingerprint [sha256.Size]byte
+
+// inputs are what a render is given.
+type inputs struct {
+	// settings is a hash of the spec, the variables and the last request to reconcile.
+	settings fingerprint
+	// The rest is about the source's artifact.
+	digest, revision, origin string
+}
 
 // limitRetry is how long a render that passed a limit is not repeated. It may have been short of CPU time.
 const limitRetry = time.Hour
 
 // rendering is a render that has ended. The archive of a good one is in the store.
 type rendering struct {
-	// inputs, schemas, session, observed and supplies are all that decided it.
-	inputs   fingerprint
+	// inputs, read, schemas, session, observed and supplies are all that decided it.
+	inputs   inputs
+	read     filesRead
 	schemas  cluster.Versions
 	session  *live.Session
 	observed map[subject]string
@@ -60,7 +69,7 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := a.fingerprintOf(from, variables)
+	now, err := a.inputsOf(from, variables)
 	if err != nil {
 		return nil, err
 	}
@@ -78,15 +87,16 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	a.mutex.Lock()
 	r := a.renderings[a.key()]
 	a.mutex.Unlock()
-	if cause := a.causeToRender(ctx, r, inputs, view); cause != "" {
+	if r, err = a.carryOver(ctx, r, from, now); err != nil {
+		return nil, err
+	}
+	if cause := a.causeToRender(ctx, r, now, view); cause != "" {
 		log.FromContext(ctx).V(1).Info("rendering", "cause", cause, "revision", from.Revision)
-		r, err = a.run(ctx, from, variables, view, inputs)
+		r, err = a.run(ctx, from, variables, view, now)
 		if err != nil {
 			return nil, err
 		}
-		a.mutex.Lock()
-		a.renderings[a.key()] = r
-		a.mutex.Unlock()
+		a.remember(r)
 		if r.err == nil && a.suppliesDiffer(ctx, r.supplies, view) { // Until now, no watch knew whom to wake.
 			a.wake(a.key())
 		}
@@ -109,26 +119,32 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	return r, nil
 }
 
-func (a *attempt) fingerprintOf(from *meta.Artifact, variables map[string]transform.Variable) (fingerprint, error) {
+func (a *attempt) remember(r *rendering) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.renderings[a.key()] = r
+}
+
+func (a *attempt) inputsOf(from *meta.Artifact, variables map[string]transform.Variable) (inputs, error) {
 	values := map[string][]byte{} // JSON would make all bytes that are not UTF-8 alike.
 	for name, variable := range variables {
 		values[name] = []byte(variable.Value)
 	}
 	request, _ := meta.ReconcileAnnotationValue(a.object.Annotations)
 	data, err := json.Marshal(struct {
-		UID, Request, Digest, Revision, Origin string
-		Generation                             int64
-		Values                                 map[string][]byte
-	}{string(a.object.UID), request, from.Digest, from.Revision, originOf(from), a.object.Generation, values})
-	return sha256.Sum256(data), err
+		UID, Request string
+		Generation   int64
+		Values       map[string][]byte
+	}{string(a.object.UID), request, a.object.Generation, values})
+	return inputs{sha256.Sum256(data), from.Digest, from.Revision, originOf(from)}, err
 }
 
 // causeToRender returns "" if the last render still holds.
-func (a *attempt) causeToRender(ctx context.Context, last *rendering, inputs fingerprint, view *cluster.View) string {
+func (a *attempt) causeToRender(ctx context.Context, last *rendering, now inputs, view *cluster.View) string {
 	switch {
 	case last == nil:
 		return "there is no render yet"
-	case last.inputs != inputs:
+	case last.inputs != now:
 		return "the spec, the source or a variable changed, or a render was requested"
 	case !view.Has(last.schemas):
 		return "a CRD changed"
@@ -148,7 +164,7 @@ func (a *attempt) causeToRender(ctx context.Context, last *rendering, inputs fin
 }
 
 // run returns an error if there was no render. A render's own failure is in the result.
-func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[string]transform.Variable, view *cluster.View, inputs fingerprint) (*rendering, error) {
+func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[string]transform.Variable, view *cluster.View, now inputs) (*rendering, error) {
 	request, err := requestOf(a.object, variables, a.Limits)
 	if err != nil {
 		return nil, err
@@ -162,22 +178,23 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	}
 	var result *output
 	var stopped error
+	var read filesRead
 	start := time.Now()
-	err = a.Sources.Use(ctx, sourceOf(a.object).String(), from, func(dir string) {
-		request.Artifact.Root = dir
-		result, stopped = a.supervise(ctx, request, from.Revision, inputs)
+	err = a.useSource(ctx, from, func(files *fluxsource.Source) {
+		request.Artifact.Root, request.Artifact.Files = files.Dir(), files
+		result, stopped = a.supervise(ctx, request, now)
+		if stopped == nil && request.Settings.Builds() && !result.Diagnostics.Failed() { // Without a build, it has read all.
+			read = filesReadOf(files)
+		}
 	})
-	if err != nil {
-		return nil, retried.fail(v1alpha1.SourceUnavailableReason, "cannot get the artifact of %s: %s", sourceOf(a.object), bounded(err.Error()))
-	}
-	if err := cmp.Or(stopped, around.err); err != nil {
+	if err := cmp.Or(err, stopped, around.err); err != nil {
 		return nil, err
 	}
 
 	a.Gauges.recordRender(a.key(), time.Since(start))
 	result.Diagnostics = result.Diagnostics.In(inSpecTerms)
 	r := &rendering{
-		inputs: inputs, schemas: view.Versions(), session: result.Live, observed: around.observed, supplies: supplier.supplies,
+		inputs: now, read: read, schemas: view.Versions(), session: result.Live, observed: around.observed, supplies: supplier.supplies,
 		source: from, findings: findingsOf(result.Diagnostics), err: failureOf(result.Result, view),
 	}
 	r.err = cmp.Or(supplier.failure(result.Diagnostics.Errors()), r.err)

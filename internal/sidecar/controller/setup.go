@@ -8,6 +8,7 @@ import (
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -34,7 +35,7 @@ func referencesOf(o client.Object) (keys []string) {
 	if !ok {
 		return nil
 	}
-	refs := append(dependenciesOf(object), sourceOf(object), outputOf(object))
+	refs := append(dependenciesOf(object), sourceOf(object))
 	for _, from := range object.Spec.SubstituteFrom {
 		refs = append(refs, refer(object, from.Kind, "", from.Name))
 	}
@@ -70,6 +71,9 @@ func (r *Reconciler) Setup(ctx context.Context, mgr manager.Manager) error {
 		For(&v1alpha1.SourceTransform{}, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicates.ReconcileRequestedPredicate{}))).
 		// A change to the SourceTransform that publishes a source can close or open a cycle.
 		Watches(&v1alpha1.SourceTransform{}, r.concerned(sourcev1.ExternalArtifactKind), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&sourcev1.ExternalArtifact{}, handler.EnqueueRequestsFromMapFunc(r.namesake), builder.WithPredicates(predicate.Funcs{
+			UpdateFunc: func(e event.UpdateEvent) bool { return !r.isEcho(ctx, e) },
+		})).
 		Watches(&kustomizev1.Kustomization{}, r.concerned(kustomizev1.KustomizationKind), changed).
 		WatchesMetadata(&corev1.ConfigMap{}, r.concerned(kindConfigMap), changed).
 		WatchesRawSource(runtimesource.Func(r.start)).
@@ -88,11 +92,30 @@ func (r *Reconciler) Setup(ctx context.Context, mgr manager.Manager) error {
 	return b.Complete(r)
 }
 
-// sourceChanged passes a new artifact, and any drift in what may be our own ExternalArtifact.
+// sourceChanged passes a new artifact.
 func sourceChanged(e event.UpdateEvent) bool {
 	before, _ := e.ObjectOld.(source)
 	after, _ := e.ObjectNew.(source)
-	return len(before.GetOwnerReferences()) > 0 || !equality.Semantic.DeepEqual(before.GetArtifact(), after.GetArtifact())
+	return !equality.Semantic.DeepEqual(before.GetArtifact(), after.GetArtifact())
+}
+
+// namesake returns the SourceTransform that an ExternalArtifact belongs to, or is in the way of.
+func (r *Reconciler) namesake(ctx context.Context, external client.Object) []reconcile.Request {
+	key := client.ObjectKeyFromObject(external)
+	if r.client.Get(ctx, key, &v1alpha1.SourceTransform{}) != nil {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: key}}
+}
+
+// isEcho reports whether an ExternalArtifact has only come to say what its SourceTransform does. All else may be drift.
+func (r *Reconciler) isEcho(ctx context.Context, e event.UpdateEvent) bool {
+	external, _ := e.ObjectNew.(*sourcev1.ExternalArtifact)
+	object := &v1alpha1.SourceTransform{}
+	if r.client.Get(ctx, client.ObjectKeyFromObject(external), object) != nil || object.Status.Artifact == nil {
+		return false
+	}
+	return e.ObjectOld.GetGeneration() == external.Generation && metav1.IsControlledBy(external, object) && !setArtifact(external.DeepCopy(), object.Status.Artifact)
 }
 
 func (r *Reconciler) concerned(kind string) handler.EventHandler {

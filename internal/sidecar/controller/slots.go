@@ -20,7 +20,7 @@ type slots struct {
 // claim is an object that waits for a slot, with the inputs that proved slow.
 type claim struct {
 	key    types.NamespacedName
-	inputs fingerprint
+	inputs inputs
 }
 
 // isQueued reports whether these very inputs wait. Others may be quick, and deserve a try.

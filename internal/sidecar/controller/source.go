@@ -14,6 +14,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
+	fluxsource "github.com/flux-transform/flux-transform/internal/flux/source"
 )
 
 // originKey is where Flux looks for the commit that an artifact comes from.
@@ -89,6 +90,14 @@ func (a *attempt) sourceArtifact(ctx context.Context) (*meta.Artifact, error) {
 		return nil, awaited.fail(v1alpha1.SourceUnavailableReason, "%s has no artifact yet", ref)
 	}
 	return object.GetArtifact(), nil
+}
+
+// useSource calls read with the files of the source's artifact.
+func (a *attempt) useSource(ctx context.Context, from *meta.Artifact, read func(*fluxsource.Source)) error {
+	if err := a.Sources.Use(ctx, sourceOf(a.object).String(), from, read); err != nil {
+		return retried.fail(v1alpha1.SourceUnavailableReason, "cannot get the artifact of %s: %s", sourceOf(a.object), bounded(err.Error()))
+	}
+	return nil
 }
 
 // chainFrom follows a source through the SourceTransforms that publish it. The last link is the upstream.

@@ -25,8 +25,8 @@ const changePoll = 200 * time.Millisecond
 var errSuperseded = errors.New("the object was changed or deleted during its render")
 
 // supervise runs a job. It stops it, and returns why, if the object changes or if it is slow and gets no slot.
-func (a *attempt) supervise(ctx context.Context, request task, revision string, inputs fingerprint) (*output, error) {
-	c, hasSlot := claim{a.key(), inputs}, false
+func (a *attempt) supervise(ctx context.Context, request task, given inputs) (*output, error) {
+	c, revision, hasSlot := claim{a.key(), given}, given.revision, false
 	defer func() {
 		if hasSlot {
 			a.slow.release()

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"strconv"
@@ -58,14 +57,7 @@ func (s *surroundings) read(ref kube.Ref, use func(*fluxsource.Source)) {
 	if from == nil {
 		return
 	}
-	var openErr error
-	err := s.Sources.Use(s.ctx, ref.String(), from, func(dir string) {
-		var files *fluxsource.Source
-		if files, openErr = fluxsource.Open(dir, fluxsource.Packing{IsDone: true}); openErr == nil {
-			use(files)
-		}
-	})
-	s.note(ref, cmp.Or(err, openErr))
+	s.note(ref, s.Sources.Use(s.ctx, ref.String(), from, use))
 }
 
 // artifactOf returns nil if a source has none.

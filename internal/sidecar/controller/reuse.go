@@ -1,0 +1,48 @@
+package controller
+
+import (
+	"context"
+
+	"github.com/fluxcd/pkg/apis/meta"
+
+	fluxsource "github.com/flux-transform/flux-transform/internal/flux/source"
+)
+
+// filesRead is what a render has read of its source. The zero value may be all of it.
+type filesRead struct {
+	trace *fluxsource.Trace
+	sum   fingerprint
+}
+
+func filesReadOf(files *fluxsource.Source) filesRead {
+	sum, err := files.Trace().Sum(files)
+	if err != nil {
+		return filesRead{}
+	}
+	return filesRead{files.Trace(), sum}
+}
+
+// carryOver returns the last render as one of a new revision, if it is good and has read nothing that differs there.
+// Otherwise it returns the last render as it is.
+func (a *attempt) carryOver(ctx context.Context, last *rendering, from *meta.Artifact, now inputs) (*rendering, error) {
+	if last == nil || last.err != nil || last.inputs == now || last.inputs.settings != now.settings {
+		return last, nil
+	}
+	isAlike := last.inputs.digest == now.digest
+	if !isAlike && last.read.trace != nil {
+		err := a.useSource(ctx, from, func(files *fluxsource.Source) {
+			sum, err := last.read.trace.Sum(files)
+			isAlike = err == nil && sum == last.read.sum
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if !isAlike {
+		return last, nil
+	}
+	next := *last
+	next.inputs, next.source = now, from
+	a.remember(&next)
+	return &next, nil
+}
