@@ -106,6 +106,9 @@ func (s *sidecar) usageAtRest() (seconds, memory float64) {
 func BenchmarkRepublish(b *testing.B) {
 	const apps = 200
 	r, s := startFleet(b, apps)
+	for len(s.family()) > 1 { // The workers of the first builds end within a minute.
+		time.Sleep(time.Second)
+	}
 	for _, commit := range [][2]string{{"one-app", "apps/app-7/own.yaml"}, {"all-apps", "common/a.yaml"}} {
 		b.Run(commit[0], func(b *testing.B) {
 			var sidecar, cli, held float64
