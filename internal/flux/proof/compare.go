@@ -24,14 +24,28 @@ type difference struct {
 }
 
 // generatorHash ends the name of a generated object. It differs, since render has the mirror's names in the hashed text.
-var generatorHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}\b`)
+var generatorHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 
-func withoutHashes(text string) string { return generatorHash.ReplaceAllString(text, "") }
+// hashRemover takes the hashes off the names of the builds' generated objects, wherever those names stand.
+func hashRemover(builds ...[]*yamledit.Node) *strings.Replacer {
+	var pairs []string
+	for _, object := range slices.Concat(builds...) {
+		kind, name := kube.TypeOf(object), object.Get("metadata", "name").Text()
+		if (kind.IsCore("ConfigMap") || kind.IsCore("Secret")) && generatorHash.MatchString(name) {
+			pairs = append(pairs, name, generatorHash.ReplaceAllString(name, ""))
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// selectorField matches the names by which a Flux Kustomization selects images in its own build.
+var selectorField = regexp.MustCompile(`^spec\.images\[\d+\]\.name$`)
 
 // compare returns the differences between the objects of two builds. unmirrored has an object for each of built.
 func compare(built, rendered, unmirrored []*yamledit.Node) (differences []difference) {
+	hashes := hashRemover(built, rendered, unmirrored)
 	keyOf := func(object *yamledit.Node) string {
-		return kube.TypeOf(object).Group() + " " + withoutHashes(kube.Name(object))
+		return kube.TypeOf(object).Group() + " " + hashes.Replace(kube.Name(object))
 	}
 	unmatched := map[string][]*yamledit.Node{}
 	for _, object := range rendered {
@@ -43,7 +57,7 @@ func compare(built, rendered, unmirrored []*yamledit.Node) (differences []differ
 			differences = append(differences, difference{object: kube.Name(object), built: kube.Name(object)})
 			continue
 		}
-		c := comparison{object: object}
+		c := comparison{object: object, hashes: hashes}
 		c.values(object, unmatched[key][0], unmirrored[i], difference{})
 		differences, unmatched[key] = append(differences, c.found...), unmatched[key][1:]
 	}
@@ -58,6 +72,7 @@ func compare(built, rendered, unmirrored []*yamledit.Node) (differences []differ
 // comparison is that of one object.
 type comparison struct {
 	object *yamledit.Node
+	hashes *strings.Replacer
 	found  []difference
 }
 
@@ -75,8 +90,11 @@ func (c *comparison) values(built, rendered, unmirrored *yamledit.Node, at diffe
 		for i := range max(len(built.Items()), len(rendered.Items())) {
 			c.values(item(built, i), item(rendered, i), item(unmirrored, i), difference{field: at.field + "[" + strconv.Itoa(i) + "]", key: at.key})
 		}
-	case text(built) != text(rendered):
-		at.built, at.rendered, at.unmirrored = text(built), text(rendered), text(unmirrored)
+	case c.text(built) == c.text(rendered):
+	case kube.TypeOf(c.object).IsFluxKustomization() && selectorField.MatchString(at.field):
+		// It must follow images that are not in this build. That Kustomization's own trial shows whether it does.
+	default:
+		at.built, at.rendered, at.unmirrored = c.text(built), c.text(rendered), c.text(unmirrored)
 		at.object, at.name = kube.Name(c.object), c.object.Get("metadata", "name").Text()
 		at.isInSecret = kube.TypeOf(c.object).IsCore("Secret")
 		if built != nil {
@@ -104,13 +122,13 @@ func item(n *yamledit.Node, i int) *yamledit.Node {
 }
 
 // text passes over the type of a scalar, which mirroring does not change.
-func text(n *yamledit.Node) string {
+func (c *comparison) text(n *yamledit.Node) string {
 	switch {
 	case n.IsNull():
 		return ""
 	case n.Kind == yamledit.Scalar:
-		return withoutHashes(n.Value)
+		return c.hashes.Replace(n.Value)
 	default:
-		return withoutHashes(n.String())
+		return c.hashes.Replace(n.String())
 	}
 }

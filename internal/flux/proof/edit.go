@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -17,6 +18,8 @@ type edit struct {
 	text string
 	// selector is set for an entry of images:.
 	selector string
+	// isGuess is set if the entry does not speak of images, and only the build can tell whether it touches one.
+	isGuess bool
 }
 
 // editingFields are the lists in which any entry may be an edit.
@@ -43,8 +46,17 @@ func editsIn(fields *yamledit.Node, locate func(*yamledit.Node) transform.Place,
 		for _, entry := range layout.Field(fields, field).Items() {
 			// The patch's own text is added, since on one line its line feeds are escapes.
 			e := newEdit(entry)
-			if editingPatch.MatchString(e.text + entry.Text() + layout.Field(entry, "patch").Text()) {
+			patch := entry.Text() + layout.Field(entry, "patch").Text()
+			e.isGuess = !editingPatch.MatchString(e.text + patch)
+			if !e.isGuess || mayPatchImage(cmp.Or(read(entry.Text())+read(layout.Field(entry, "path").Text()), patch)) {
 				edits = append(edits, e)
+			}
+		}
+	}
+	for _, generator := range layout.Field(fields, "configMapGenerator").Items() {
+		for _, entry := range layout.Field(generator, "files").Items() {
+			if key, name, hasKey := strings.Cut(entry.Text(), "="); hasKey && mayRelabelImage(key, name, read(name)) {
+				edits = append(edits, &edit{place: locate(entry), text: entry.Text(), isGuess: true})
 			}
 		}
 	}

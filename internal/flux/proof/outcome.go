@@ -25,7 +25,7 @@ func (p *prover) conclude(trials []*trial) Outcome {
 			continue
 		}
 		for _, reached := range p.reach(t.target) {
-			outcome.isBuilt[p.entries[reached.file].Path] = outcome.isBuilt[p.entries[reached.file].Path] || reached.flux == 0
+			outcome.isBuilt[p.entries[reached.file].Path] = outcome.isBuilt[p.entries[reached.file].Path] || reached.flux == nil
 			for _, name := range reached.uses {
 				isUsed[name] = true
 			}
@@ -35,7 +35,7 @@ func (p *prover) conclude(trials []*trial) Outcome {
 		outcome.isBuilt[entry.Path] = outcome.isBuilt[entry.Path] || isUsed[entry.Name]
 	}
 	for _, t := range trials {
-		if t.flux > 0 || !isUsed[t.dir] {
+		if t.flux != nil || !isUsed[t.dir] {
 			outcome.images = append(outcome.images, t.images...)
 		}
 	}

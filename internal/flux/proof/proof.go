@@ -26,6 +26,7 @@ type prover struct {
 	original, rendered version
 	unmirrored         func() version
 	known              intentions
+	writtenSignatures  func() map[string]bool
 }
 
 // Render proves the transform of a tree with these options.
@@ -38,15 +39,13 @@ func Render(ctx context.Context, workers *worker.Pool, entries []tree.Entry, opt
 		return outcome
 	}
 	p := newProver(ctx, x, workers, options)
-	var trials []*trial
+	trials := make([][]*trial, len(x.targets))
 	var group errgroup.Group
 	group.SetLimit(workers.Size() + 1) // While the workers build, this process can transform.
-	for _, t := range x.targets {
-		if edits := x.edits(t); edits != nil && !t.isComponent {
-			tried := &trial{target: t, edits: edits}
-			trials = append(trials, tried)
+	for i, t := range x.targets {
+		if edits := x.edits(t); edits != nil && !t.isComponent && !t.isForeign {
 			group.Go(func() error {
-				tried.verdict = p.try(ctx, t)
+				trials[i] = p.tryWithChildren(ctx, &trial{target: t, edits: edits})
 				return nil
 			})
 		}
@@ -56,7 +55,7 @@ func Render(ctx context.Context, workers *worker.Pool, entries []tree.Entry, opt
 		outcome.Faults.Interrupted(ctx)
 		return outcome
 	}
-	return p.conclude(trials)
+	return p.conclude(slices.Concat(trials...))
 }
 
 func newProver(ctx context.Context, x *index, workers *worker.Pool, options transform.Options) *prover {
@@ -73,6 +72,7 @@ func newProver(ctx context.Context, x *index, workers *worker.Pool, options tran
 	}
 	p.original, p.rendered = versionOf(x.entries, nil), versionOf(x.entries, fault.Transform(ctx, files, options))
 	p.unmirrored = sync.OnceValue(func() version { return versionOf(x.entries, fault.Transform(ctx, files, p.withoutMirror())) })
+	p.writtenSignatures = sync.OnceValue(p.signaturesOfTargets)
 	p.known = intentionsOf(x.entries, p.rendered.result, options.Images)
 	return p
 }

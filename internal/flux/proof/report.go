@@ -2,6 +2,7 @@ package proof
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 const useBuild = "use %s, which mirrors after kustomize has run"
@@ -19,6 +21,8 @@ const useBuild = "use %s, which mirrors after kustomize has run"
 type trial struct {
 	*target
 	edits []*edit
+	// isChild is set for a Flux Kustomization as another build has changed it.
+	isChild bool
 	verdict
 }
 
@@ -34,10 +38,17 @@ func (p *prover) report(trials []*trial) (faults fault.List) {
 			faults.Error(e.place, rules.RenderDiffers, message, useBuild, advice.Command("build", ""))
 		}
 	}
+	unproved := func(e *edit, why string) {
+		faults.Warn(e.place, rules.ImageLeft, "it is not proved that this does the same to mirrored images, since "+why,
+			"render all that the build takes in, or "+useBuild, advice.Command("build", ""))
+	}
 	for _, t := range trials {
+		if t.isChild && t.obstacle != nil && slices.ContainsFunc(t.own, isCertain) {
+			unproved(blame(t.edits, difference{key: "images"}), "a Kustomization that it changes does not build by itself"+cause(t.obstacle, isSecret))
+		}
 		for _, e := range t.edits {
 			proved[e] = proved[e] || t.obstacle == nil
-			if obstacles[e] == nil {
+			if obstacles[e] == nil && !t.isChild {
 				obstacles[e] = t.obstacle
 			}
 		}
@@ -49,8 +60,12 @@ func (p *prover) report(trials []*trial) (faults fault.List) {
 		}
 	}
 	for _, t := range p.targets {
+		if t.isForeign {
+			faults = append(faults, p.movedSelectors(t)...)
+			continue
+		}
 		// A component acts on what each of its users gives it, so one proof does not serve for all.
-		i := slices.IndexFunc(t.own, func(e *edit) bool { return !proved[e] || t.isComponent && obstacles[e] != nil })
+		i := slices.IndexFunc(t.own, func(e *edit) bool { return isCertain(e) && (!proved[e] || t.isComponent && obstacles[e] != nil) })
 		if i < 0 {
 			continue
 		}
@@ -58,8 +73,26 @@ func (p *prover) report(trials []*trial) (faults fault.List) {
 		if obstacle := obstacles[t.own[i]]; obstacle != nil {
 			why = "the input does not build by itself" + cause(obstacle, isSecret)
 		}
-		faults.Warn(t.own[i].place, rules.ImageLeft, "it is not proved that this does the same to mirrored images, since "+why,
-			"render all that the build takes in, or "+useBuild, advice.Command("build", ""))
+		unproved(t.own[i], why)
+	}
+	return faults.WithoutRepeats()
+}
+
+func isCertain(e *edit) bool { return !e.isGuess }
+
+// movedSelectors warns of the entries that render has moved with this tree's images, although they select in another source.
+func (p *prover) movedSelectors(t *target) (faults fault.List) {
+	before, after := t.flux(p.original), t.flux(p.rendered)
+	if before == nil || after == nil {
+		return nil
+	}
+	for i, entry := range before.Object.Get("spec", "images").Items() {
+		name := entry.Get("name")
+		_, err := p.known.mirror.Rewrite(item(after.Object.Get("spec", "images"), i).Get("name").Text())
+		if _, errBefore := p.known.mirror.Rewrite(name.Text()); errBefore == nil && errors.Is(err, images.ErrMirrored) {
+			faults.Warn(before.Locate(name), rules.ImageLeft, "this entry moves with the images of the input, and its Kustomization seems to read another source",
+				"if that source is not mirrored too, "+useBuild, advice.Command("build", ""))
+		}
 	}
 	return faults
 }

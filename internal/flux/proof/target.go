@@ -2,14 +2,12 @@ package proof
 
 import (
 	"path"
-	"path/filepath"
-	"slices"
-	"strings"
+	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
-	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
@@ -18,8 +16,12 @@ import (
 // target is something to build: a kustomization file, or a Flux Kustomization with the folder that it names.
 type target struct {
 	dir string
-	// file is an index of the tree's entries. flux counts the Flux Kustomizations in that file from 1, and is else 0.
-	file, flux int
+	// file is an index of the tree's entries.
+	file int
+	// flux gives a Flux Kustomization as it is in a version of the tree, or nil. It is nil for a kustomization file.
+	flux func(version) *kustomize.Flux
+	// isForeign is set for a Flux Kustomization that seems to read another source, where its path means another folder.
+	isForeign bool
 	// isComponent is set for what makes sense only within another build.
 	isComponent bool
 	own         []*edit
@@ -35,10 +37,12 @@ type index struct {
 	// byFolder has the kustomization files.
 	byFolder map[string]*target
 	targets  []*target
+	sources  func() sources
 }
 
 func newIndex(entries []tree.Entry, limits yamledit.Limits) *index {
 	x := &index{entries: entries, limits: limits, data: make(map[string][]byte, len(entries)), byFolder: map[string]*target{}}
+	x.sources = sync.OnceValue(x.readSources)
 	for _, entry := range entries {
 		x.data[entry.Name] = entry.Data
 	}
@@ -82,59 +86,6 @@ func (x *index) addKustomization(file int) {
 		t.isComponent = kind.Kind == "Component"
 		x.targets, x.byFolder[t.dir] = append(x.targets, t), t
 	}
-}
-
-// addFluxKustomizations takes those that add an edit to the build of a folder in the tree.
-func (x *index) addFluxKustomizations(file int) {
-	for i, object := range fluxKustomizations(x.entries[file].Data, x.limits) {
-		spec := object.Get("spec")
-		if spec.Get("sourceRef") == nil || x.edits(x.newTarget(file, ".", spec)) == nil && spec.Get("components") == nil {
-			continue
-		}
-		dir, isHere := x.folderOf(source.Clean(spec.Get("path").Text()))
-		t := x.newTarget(file, dir, spec)
-		if isHere && x.edits(t) != nil {
-			t.flux, t.uses = i+1, append(t.uses, dir)
-			x.targets = append(x.targets, t)
-		}
-	}
-}
-
-func fluxKustomizations(data []byte, limits yamledit.Limits) (objects []*yamledit.Node) {
-	text := yamledit.Decode(data)
-	if !strings.Contains(text, kube.FluxKustomizationGroup+"/v") {
-		return nil
-	}
-	for _, document := range yamledit.Split(text) {
-		if !strings.Contains(document.Text, kube.FluxKustomizationGroup+"/v") {
-			continue
-		}
-		parsed, err := yamledit.Parse(document, limits)
-		if err == nil && parsed.Root != nil {
-			objects = append(objects, kube.Objects(parsed.Root)...)
-		}
-	}
-	return slices.DeleteFunc(objects, func(object *yamledit.Node) bool { return !kube.TypeOf(object).IsFluxKustomization() })
-}
-
-// folderOf finds a spec.path in the tree. The top of the repository is not known, so it takes the highest folder whose path ends so.
-func (x *index) folderOf(specPath string) (found string, ok bool) {
-	for _, entry := range x.entries {
-		if entry.Handling == transform.Force { // A file that was named by itself brings no folder.
-			continue
-		}
-		if specPath == "." {
-			return ".", true
-		}
-		read := "/" + filepath.ToSlash(entry.Path)
-		for name := entry.Name; name != "."; {
-			name, read = path.Dir(name), path.Dir(read)
-			if strings.HasSuffix(read, "/"+specPath) && (!ok || len(name) < len(found)) {
-				found, ok = name, true
-			}
-		}
-	}
-	return found, ok
 }
 
 // reach returns a target, and all that it takes in.

@@ -2,6 +2,8 @@ package proof
 
 import (
 	"context"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/core/rules"
@@ -30,6 +32,11 @@ func versionOf(entries []tree.Entry, result *transform.Result) version {
 			entry.Data = result.Files[i].Data
 		}
 		_ = v.files.Add(entry.Name, source.File{Path: entry.Path}.WithData(entry.Data)) // The names of one tree do not clash.
+		// Messages call a folder by its path.
+		for name, read := entry.Name, entry.Path; name != "."; {
+			name, read = path.Dir(name), filepath.Dir(read)
+			_ = v.files.Add(name, source.File{Path: read, IsDir: true})
+		}
 	}
 	return v
 }
@@ -41,6 +48,8 @@ type verdict struct {
 	differences       []difference
 	// images are those of the build, at their places in the tree.
 	images []transform.Image
+	// children are the Flux Kustomizations in the build that add edits to a folder of the tree.
+	children []*target
 }
 
 func (p *prover) try(ctx context.Context, t *target) verdict {
@@ -64,7 +73,7 @@ func (p *prover) try(ctx context.Context, t *target) verdict {
 		}
 		return verdict{failure: faults.Errors()}
 	}
-	found, built := verdict{images: mirrored.Images}, objectsOf(mirrored)
+	found, built := verdict{images: mirrored.Images, children: p.childrenOf(ctx, t, original, rendered)}, objectsOf(mirrored)
 	if compare(built, rendered.Objects, built) == nil {
 		return found
 	}
@@ -101,15 +110,8 @@ func (p *prover) dueToMirror(ctx context.Context, t *target, found verdict, buil
 
 func (p *prover) build(ctx context.Context, t *target, v version) (*kustomize.Built, fault.List) {
 	request := kustomize.Request{Source: v.files, Dir: t.dir, Secrets: p.secrets, Substitutes: v.result == nil && p.substitutes()}
-	if t.flux > 0 {
-		entry := p.entries[t.file]
-		file, _ := v.files.Stat(entry.Name) // If it is missing, so is the folder, and the build says that.
-		if objects := fluxKustomizations(file.Data, p.limits); t.flux <= len(objects) {
-			request.Flux = &kustomize.Flux{
-				Object: objects[t.flux-1],
-				Locate: func(n *yamledit.Node) transform.Place { return fault.At(entry.Path, n.Position()) },
-			}
-		}
+	if t.flux != nil {
+		request.Flux = t.flux(v)
 	}
 	return p.builder.Build(ctx, request)
 }

@@ -1,0 +1,75 @@
+package proof
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/layout"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+)
+
+const (
+	sourceGroup = "source.toolkit.fluxcd.io"
+	// bootstrapName is what `flux bootstrap` calls the source of its own repository.
+	bootstrapName = "flux-system"
+)
+
+// sources are the signs of which source the tree is, since nothing says so. Each is known by its kind and its name.
+type sources struct {
+	// own are those that are most likely the tree.
+	own []string
+	// fits has those of which a Kustomization names a folder that the tree has, other than the top.
+	fits map[string]bool
+	urls map[string]string
+}
+
+func sourceKey(ref *yamledit.Node) string {
+	return ref.Get("kind").Text() + "/" + ref.Get("name").Text()
+}
+
+func (x *index) readSources() sources {
+	s := sources{fits: map[string]bool{}, urls: map[string]string{}}
+	for _, entry := range x.entries {
+		if !layout.HasManifestExtension(entry.Name) {
+			continue
+		}
+		for _, object := range objectsNear(sourceGroup, entry.Data, x.limits) {
+			if kind, url := kube.TypeOf(object), object.Get("spec", "url").Text(); kind.Group() == sourceGroup && url != "" {
+				s.urls[kind.Kind+"/"+object.Get("metadata", "name").Text()] = strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git")
+			}
+		}
+		for _, object := range fluxKustomizations(entry.Data, x.limits) {
+			ref, specPath := object.Get("spec", "sourceRef"), source.Clean(object.Get("spec", "path").Text())
+			key := sourceKey(ref)
+			if ref.Get("name").Text() == bootstrapName && !slices.Contains(s.own, key) {
+				s.own = append(s.own, key)
+			}
+			if specPath != "." && !s.fits[key] {
+				_, s.fits[key] = x.folderOf(specPath)
+			}
+		}
+	}
+	if s.own == nil {
+		for key, fits := range s.fits {
+			if fits {
+				s.own = append(s.own, key)
+			}
+		}
+	}
+	return s
+}
+
+// isForeign reports whether another source is more likely the tree. In doubt it is false, so that the proof is made.
+func (s sources) isForeign(ref *yamledit.Node) bool {
+	key := sourceKey(ref)
+	switch {
+	case s.own == nil || slices.Contains(s.own, key):
+		return false
+	case s.urls[key] == "":
+		return !s.fits[key]
+	default:
+		return !slices.ContainsFunc(s.own, func(own string) bool { return s.urls[own] == s.urls[key] })
+	}
+}
