@@ -40,6 +40,11 @@ func (c *Client) Save(ctx context.Context, sources []string, dir string, options
 		if err := t.copy(ctx, root); err != nil {
 			return err
 		}
+		if t.outcome.TagLeft { // An earlier run may have set it, and Load would take that for the origin's word.
+			if err := l.remove(root, tagAnnotation, t.source.Name+":"+t.source.Tag); err != nil {
+				return network.About(dir, err)
+			}
+		}
 		return network.About(dir, l.add(root, sourceAnnotation, t.Source))
 	}), nil
 }

@@ -1,8 +1,6 @@
 package registry
 
-import (
-	"context"
-)
+import "context"
 
 // Pair is one thing to copy. Each side is a reference as ParseReference reads it. A destination with neither tag nor
 // digest takes those of the source.
@@ -19,8 +17,8 @@ type Outcome struct {
 	Bytes int64
 	// Attachments counts the signatures and other referrers, whether copied or already there.
 	Attachments int
-	// TagLeft is set where a destination name:tag@digest is there by its digest, and the tag stands for another. That
-	// is no failure, since whoever pulls it goes by the digest.
+	// TagLeft is set where a destination name:tag@digest is there by its digest, and the tag stands for another,
+	// there or at the source. That is no failure, since whoever pulls it goes by the digest.
 	TagLeft bool
 	// Err is nil, a *network.Error, or the error of the context.
 	Err error

@@ -134,11 +134,39 @@ func TestCopyOfOneTagWithSeveralDigests(t *testing.T) {
 		to.TakeRequests()
 		outcomes := newClient().Copy(t.Context(), pairs, registry.CopyOptions{MoveTags: true})
 		wantKinds(t, outcomes, "", "", "", "")
-		if !outcomes[0].TagLeft || to.Digest("app@"+old) != old || to.Digest("app:1") != current || to.Digest("solo:2") != alone {
+		if !outcomes[0].TagLeft || to.Digest("app@"+old) != old || to.Digest("app:1") != current || to.Digest("solo@"+alone) != alone || to.Digest("solo:2") != "" {
 			t.Errorf("run %d gave %+v", run, outcomes)
 		}
 	}
 	wantNoWrite(t, to)
+}
+
+func TestAPinSetsItsTagOnlyAsTheOriginHasIt(t *testing.T) {
+	from, dir := servers.NewRegistry(t, servers.Options{}), t.TempDir()
+	old := from.PushImage("db:1", "old")
+	must(newClient().Save(t.Context(), []string{from.Host + "/db:1@" + old}, dir, registry.CopyOptions{}))
+	current := from.PushImage("db:1", "new")
+	for _, step := range []struct {
+		pins []string
+		tag  string
+	}{{[]string{old}, ""}, {[]string{old, current}, current}} {
+		direct, loaded := servers.NewRegistry(t, servers.Options{}), servers.NewRegistry(t, servers.Options{})
+		var pairs []registry.Pair
+		var sources []string
+		for _, pin := range step.pins {
+			pairs, sources = append(pairs, pair(from, "db:1@"+pin, direct, "db:1@"+pin)), append(sources, from.Host+"/db:1@"+pin)
+		}
+		fine, options := make([]network.Kind, len(pairs)), registry.CopyOptions{}
+		wantKinds(t, newClient().Copy(t.Context(), pairs, options), fine...)
+		wantKinds(t, must(newClient().Save(t.Context(), sources, dir, options)), fine...)
+		rename := func(source string) (string, error) { return strings.Replace(source, from.Host, loaded.Host, 1), nil }
+		wantKinds(t, must(newClient().Load(t.Context(), dir, rename, options)), fine...)
+		for _, mirror := range []*servers.Registry{direct, loaded} {
+			if got := mirror.Digest("db:1"); got != step.tag || mirror.Digest("db@"+old) != old {
+				t.Errorf("with %d pins, the tag is %q, want %q", len(pairs), got, step.tag)
+			}
+		}
+	}
 }
 
 func TestOneFailureStopsNothingElse(t *testing.T) {

@@ -158,6 +158,16 @@ func (l *layout) add(d v1.Descriptor, annotation, value string) error {
 	return l.writeIndex()
 }
 
+// remove takes back what add has listed.
+func (l *layout) remove(d v1.Descriptor, annotation, value string) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.index.Manifests = slices.DeleteFunc(l.index.Manifests, func(other v1.Descriptor) bool {
+		return other.Digest == d.Digest && other.Annotations[annotation] == value
+	})
+	return l.writeIndex()
+}
+
 func (l *layout) writeIndex() error {
 	data, err := json.MarshalIndent(l.index, "", "  ")
 	if err != nil {

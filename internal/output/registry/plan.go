@@ -11,7 +11,7 @@ import (
 type task struct {
 	Pair
 	source, destination Reference
-	// yieldsTag means that another task decides what the destination's tag stands for.
+	// yieldsTag means that another task names the destination's tag too, and goes first.
 	yieldsTag bool
 	err       error
 }
@@ -49,8 +49,8 @@ func readPair(pair Pair) *task {
 	return t
 }
 
-// settle decides among tasks that want one tag. A cluster may well run app:1, app:1@a and app:1@b. Then the tag goes
-// to the reference that depends on it, or else to the same one on every run.
+// settle decides among tasks that want one tag. A cluster may well run app:1, app:1@a and app:1@b. Then the
+// reference that depends on the tag goes first, or else the same one on every run.
 func settle(rivals []*task) {
 	slices.SortStableFunc(rivals, func(a, b *task) int { return cmp.Compare(a.destination.Digest, b.destination.Digest) })
 	owner := rivals[0]

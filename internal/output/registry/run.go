@@ -19,7 +19,7 @@ type run struct {
 	progress Progress
 }
 
-// run does the tasks. A task that owns a tag goes before those that yield it, which report what the tag came to be.
+// run does the tasks. A task that owns a tag goes before those that yield it.
 func (c *Client) run(ctx context.Context, tasks []*task, options CopyOptions, do func(*transfer) error) []Outcome {
 	parallel := c.options.Parallel
 	r := &run{

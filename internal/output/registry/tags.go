@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -49,18 +50,16 @@ func (t *transfer) checkTag(ctx context.Context, d v1.Descriptor, tag string) (d
 }
 
 // copyPinned copies to name:tag@digest. It sets the tag where it can, since registries clean up what has none.
+// But others pull by that tag alone, so it must stand for what it does at the source.
 func (t *transfer) copyPinned(ctx context.Context, d v1.Descriptor) error {
-	if t.yieldsTag {
-		if err := t.copyManifest(ctx, d); err != nil {
-			return err
-		}
-		there, err := t.find(ctx, t.to, t.destination.Tag)
-		t.outcome.TagLeft = there == nil || there.Digest != d.Digest
+	current, err := t.find(ctx, t.from, cmp.Or(t.source.Tag, t.destination.Tag))
+	if err != nil {
 		return err
 	}
-	err := t.copyTagged(ctx, d, t.destination.Tag)
-	if network.KindOf(err) != network.TagTaken {
-		return err
+	if current != nil && current.Digest == d.Digest {
+		if err := t.copyTagged(ctx, d, t.destination.Tag); network.KindOf(err) != network.TagTaken {
+			return err
+		}
 	}
 	t.outcome.TagLeft = true
 	return t.copyManifest(ctx, d)
