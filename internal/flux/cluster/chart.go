@@ -100,6 +100,7 @@ func (v *view) chartAt(ctx context.Context, ref kube.Ref, spec, at *yamledit.Nod
 		return v.ociChart(ctx, o, o.Spec(), at)
 	}
 	artifact, err := w.Fetcher.Chart(ctx, fetch.Chart{Repository: o.Spec("url").Text(), Name: name, Version: version, Insecure: o.Spec("insecure").Text() == "true"})
+	v.resolved(o, strings.TrimRight(o.Spec("url").Text(), "/")+"/"+name, version, artifact)
 	return v.unpack(artifact, err, o, v.loadOptions(spec), at)
 }
 
@@ -107,6 +108,7 @@ func (v *view) ociChart(ctx context.Context, o *Object, spec, at *yamledit.Node)
 	repository, options := ociRepository(spec), v.loadOptions(nil)
 	repository.CopyLayer = true
 	artifact, err := v.walk.Fetcher.OCI(ctx, repository)
+	v.resolved(o, repository.URL, repository.SemVer, artifact)
 	options.Revision = artifact.Digest
 	return v.unpack(artifact, err, o, options, at)
 }

@@ -65,6 +65,7 @@ func (v *view) fetchSource(ctx context.Context, k key, at *yamledit.Node) string
 		})
 	} else {
 		artifact, err = v.walk.Fetcher.OCI(ctx, ociRepository(o.Spec()))
+		v.resolved(o, o.Spec("url").Text(), ref.Get("semver").Text(), artifact)
 	}
 	if err != nil {
 		v.fetchFailed(at, phrase(k.Ref), o, err)

@@ -46,6 +46,8 @@ type Unit struct {
 	Made transform.Output
 	// Release is what a HelmRelease runs. It is nil unless its chart was rendered.
 	Release *chart.Result
+	// Resolved has the tags that were fetched for it from OCI repositories.
+	Resolved []Resolved
 
 	// chart is that of a HelmRelease, and changed its new text in the parent's output.
 	chart   loadedChart
