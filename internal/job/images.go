@@ -24,6 +24,8 @@ type inventory struct {
 	images []transform.Image
 	// proved tells the references that kustomize replaces, in a job that does not run it.
 	proved proof.Outcome
+	// resolved has the tags that fetches have chosen.
+	resolved []cluster.Resolved
 	// faults are about what cannot be listed.
 	faults fault.List
 }
@@ -63,6 +65,10 @@ func inventoryOf(result *Result, proved proof.Outcome) inventory {
 		found.images = imagesOfUnits(result.units)
 	}
 	if result.Settings.Images.OCISources {
+		for _, u := range result.units {
+			found.resolved = append(found.resolved, u.Resolved...)
+		}
+		found.resolveSources()
 		found.addCharts(result)
 	}
 	return found

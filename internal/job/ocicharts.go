@@ -93,6 +93,10 @@ func (in *inventory) addChart(o helmObject, repository transform.Image) {
 	if repository.Mirror != "" {
 		image.Mirror = repository.Mirror + rest
 	}
+	if resolved := in.resolve(image, func(r cluster.Resolved) bool { return r.Range == version }); resolved != nil {
+		in.images = append(in.images, resolved...)
+		return
+	}
 	if image.Partial && image.Left == "" {
 		in.faults.Warn(image.Place, rules.ImageNotListed, "the chart "+image.Reference+" cannot be listed in full, since its version is a range or is not known",
 			"pin the version, or copy each version that Flux may choose")
