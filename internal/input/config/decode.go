@@ -113,11 +113,22 @@ func (d *decoder) decodeStruct(n *yamledit.Node, into reflect.Value) {
 			d.fail(key, fmt.Sprintf("%q is not a setting", key.Value), unknownKeyFix(key.Value, fields))
 		case value.IsNull() && value.Value == "" && (field.Kind() == reflect.String || field.Kind() == reflect.Struct):
 			d.fail(key, key.Value+" has no value", `give it one, or remove it; "" turns a setting off`)
+		case n.Get(key.Value) == value && into.Type() == reflect.TypeFor[transform.Limits]():
+			d.decodeLimit(value, field)
 		case n.Get(key.Value) == value:
 			d.decode(value, field)
 		case key.Parent() == n:
 			d.fail(key, key.Value+" is set twice", "remove one")
 		}
+	}
+}
+
+// decodeLimit also takes a unit, as the flag does.
+func (d *decoder) decodeLimit(n *yamledit.Node, into reflect.Value) {
+	if !n.Is(yamledit.Scalar) || n.IsNull() || yamledit.Read(n.Value).Type == yamledit.Int {
+		d.decode(n, into)
+	} else if err := setQuantity(into, n.Value); err != nil {
+		d.fail(n, err.Error(), "")
 	}
 }
 

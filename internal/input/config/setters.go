@@ -111,6 +111,11 @@ func setLimit(s *Settings, assignment string) error {
 	if !ok {
 		return fmt.Errorf("%q is not a limit; the limits are %s", name, strings.Join(slices.Sorted(maps.Keys(limits)), ", "))
 	}
+	return setQuantity(limit, value)
+}
+
+// setQuantity sets a limit to a number that may have a unit.
+func setQuantity(limit reflect.Value, value string) error {
 	digits := strings.TrimRight(value, "KMGiB")
 	unit := map[string]int64{"": 1, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30}[strings.TrimSuffix(value[len(digits):], "B")]
 	number, err := strconv.ParseInt(digits, 10, 32)

@@ -45,6 +45,10 @@ func run(output string) error {
 	}
 	schema := reflector.Reflect(&config.Document{})
 	schema.ID = id
+	for limit := schema.Definitions["Limits"].Properties.Oldest(); limit != nil; limit = limit.Next() {
+		limit.Value.Type = ""
+		limit.Value.OneOf = []*jsonschema.Schema{{Type: "integer"}, {Type: "string", Pattern: `^[0-9]+([KMG]i)?B?$`}}
+	}
 	data, err := json.MarshalIndent(schema, "", "  ")
 	if err != nil {
 		return err
