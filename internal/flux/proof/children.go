@@ -74,7 +74,7 @@ func fluxKustomizationsOf(built *kustomize.Built) []*yamledit.Node {
 
 // signature is equal for Flux Kustomizations that do the same to the images of one folder, both before and after render.
 func (p *prover) signature(t *target) string {
-	key := t.dir
+	parts := [][]string{{t.dir}}
 	for _, v := range []version{p.original, p.rendered} {
 		flux := t.flux(v)
 		if flux == nil {
@@ -87,9 +87,9 @@ func (p *prover) signature(t *target) string {
 			}
 		}
 		slices.Sort(values) // A build sorts the keys.
-		key += fmt.Sprintf("%q", values)
+		parts = append(parts, values)
 	}
-	return key
+	return fmt.Sprintf("%q", parts)
 }
 
 func (p *prover) signaturesOfTargets() map[string]bool {
