@@ -117,7 +117,7 @@ inputs:
   fetch:
     description: If true, get the sources, charts and remote bases that are not at hand from the network.
   cache-dir:
-    description: The folder that keeps what is fetched, for actions/cache.
+    description: The folder that keeps what is fetched and what releases gave, for actions/cache.
   ignore:
     description: Warnings to accept, one RULE or RULE:GLOB per line.
   relink:

@@ -84,7 +84,7 @@ var options = []Option{
 	{ClusterOptions, "kube-version", "VERSION", "render charts for this version of Kubernetes", nil, nil},
 	{ClusterOptions, "api-versions", "GROUP/VERSION", "let charts find an API version in the cluster", nil, nil},
 	{ClusterOptions, "fetch", "", "get the sources, charts and remote bases that are not at hand from the network", nil, nil},
-	{ClusterOptions, "cache-dir", "DIR", "keep what is fetched in this folder (default: in the user's cache folder)", nil, nil},
+	{ClusterOptions, "cache-dir", "DIR", "keep what is fetched, and what releases gave, in this folder (default: in the user's cache folder)", nil, nil},
 	{ReportOptions, "ignore", "RULE[:GLOB]", "accept the warnings and lint's findings of a rule, in all files or in those that match", nil, nil},
 	{RelinkOptions, "relink", "KIND/NAME", "point each Kustomization at its built folder in this source", nil, nil},
 	{RelinkOptions, "relink-path", "PATH", "the path of the output folder within that source (default: its top)", nil, nil},

@@ -65,7 +65,7 @@ type Settings struct {
 	Ignore Strings `json:"ignore,omitempty"`
 	// Fetch gets the sources, charts and remote bases that are not at hand from the network.
 	Fetch bool `json:"fetch,omitempty"`
-	// CacheDir keeps what is fetched. The default is in the user's cache folder.
+	// CacheDir keeps what is fetched, and what releases gave. The default is in the user's cache folder.
 	CacheDir string `json:"cacheDir,omitempty" holds:"paths"`
 	// KubeVersion is the version of Kubernetes that charts are rendered for.
 	KubeVersion string `json:"kubeVersion,omitempty"`
