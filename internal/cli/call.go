@@ -62,6 +62,10 @@ func (c *call) allTargets() ([]config.Settings, error) {
 	return file.Select(c.targets)
 }
 
+func (c *call) namesNoInput(paths []string) bool {
+	return len(paths) == 0 && len(c.targets) == 0 && !c.flags.Changed("kustomization-file")
+}
+
 func (c *call) withFlags(jobs []config.Settings) ([]config.Settings, error) {
 	jobs, err := job.Assign(jobs, c.assignments)
 	switch {

@@ -23,7 +23,7 @@ type copyCall struct {
 }
 
 func (a *App) copyCommand() *cobra.Command {
-	c := &copyCall{inventoryCall: inventoryCall{call: call{app: a}}}
+	c := &copyCall{inventoryCall: inventoryCall{call: call{app: a}, prefersTargets: true}}
 	command := &cobra.Command{
 		Use:   "copy [PATH...]",
 		Short: "Copy the images that the input pulls to the mirror",

@@ -42,6 +42,8 @@ writes no manifests.`,
 type inventoryCall struct {
 	call
 	builds bool
+	// prefersTargets takes the config file's targets, and not standard input, if the call names no input.
+	prefersTargets bool
 }
 
 func (c *inventoryCall) addInputFlags(command *cobra.Command) {
@@ -60,6 +62,11 @@ func (c *inventoryCall) jobs(paths []string) ([]config.Settings, error) {
 	jobs, err := c.jobsFor(mode, paths)
 	if err != nil {
 		return nil, err
+	}
+	if c.prefersTargets && c.namesNoInput(paths) {
+		if targets, err := c.allTargets(); err == nil {
+			jobs = targets
+		}
 	}
 	for i, settings := range jobs {
 		assigned, _ := settings.With(c.assignments) // withFlags reports a wrong value.

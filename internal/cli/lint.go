@@ -40,7 +40,7 @@ Without DIR, it checks the targets of .flux-transform.yaml.`,
 // lintJobs makes a build of each job, since Flux builds whatever it is given.
 func (c *call) lintJobs(paths []string) ([]config.Settings, error) {
 	jobs, err := c.jobsFor(config.Build, paths)
-	if err == nil && len(paths) == 0 && len(c.targets) == 0 && !c.flags.Changed("kustomization-file") {
+	if err == nil && c.namesNoInput(paths) {
 		if jobs, err = c.allTargets(); err != nil && !errors.Is(err, errFaults) {
 			err = errors.New("name a folder, or list targets in " + config.FileName)
 		}

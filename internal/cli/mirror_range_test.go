@@ -35,3 +35,15 @@ func TestCopyTakesWhatARangeStandsForNow(t *testing.T) {
 	s.wantFilled(mirror)
 	s.exits(0, "build --verify-images -o out"+flags)
 }
+
+func TestCopyWithoutAPathTakesTheTargets(t *testing.T) {
+	s := newSite(t, servers.Options{})
+	mirror := servers.NewRegistry(t, servers.Options{})
+	s.digests = map[string]string{"web:1.0.0": s.origin.PushChart("web:1.0.0", servers.Chart(t, "web", "1.0.0", nil))}
+	writeTree(t, ".", map[string]string{
+		"one/pod.yaml":         "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{image: \"" + s.origin.Host + "/web:1.0.0\"}]}}\n",
+		".flux-transform.yaml": "images: {registry: \"" + mirror.Host + "\"}\ntargets: [{name: one, path: one, output: out}]\n",
+	})
+	s.exits(0, "copy", `^1 copied`)
+	s.wantFilled(mirror)
+}

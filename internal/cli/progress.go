@@ -76,7 +76,7 @@ func (p *progress) clear() {
 		p.timer.Stop()
 	}
 	if p.shown != "" {
-		fmt.Fprintf(p.terminal, eraseLine)
+		fmt.Fprint(p.terminal, eraseLine)
 	}
 	p.steps, p.shown, p.timer = nil, "", nil
 }

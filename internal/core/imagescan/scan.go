@@ -1,6 +1,7 @@
 package imagescan
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,7 +69,7 @@ func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object 
 func (s *Scanner) expectImage(o *object) {
 	for _, r := range o.rules {
 		if r.role == isExpected && (r.path == nil || o.root.Get(r.path...) == nil) {
-			s.visit(Site{Node: o.root, Left: unnamedImage})
+			s.visit(Site{Node: o.root, Left: cmp.Or(r.reason, unnamedImage)})
 		}
 	}
 }

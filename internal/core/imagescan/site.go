@@ -70,4 +70,5 @@ var (
 	artifact     = Miss("it is the URL of an OCI artifact", byHand, skipImage)
 	loneRegistry = Miss("it is a registry, and nothing shows that images are pulled from it", byHand, skipImage)
 	unnamedImage = Miss("it names no image, so its chart or operator will choose one", "set the image in it, or annotate it flux-transform.dev/images: disabled")
+	unseenChart  = Miss(unnamedImage.Why, "build it with %s, set the image in it, or annotate it flux-transform.dev/images: disabled", advice.Option("charts", ""))
 )
