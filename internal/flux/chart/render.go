@@ -14,6 +14,8 @@ import (
 
 // Result is what a release runs.
 type Result struct {
+	// Chart is the name in Chart.yaml.
+	Chart string
 	// Images has each reference of the release as it was given, in the order of the render.
 	Images []Image
 	// Change moves them to the mirror. It has been proved.
@@ -78,7 +80,7 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 		return nil, r.faults
 	}
 	r.reportUnknown()
-	result := &Result{Change: Change{a.Result.Settings, a.Result.PostRenderer}}
+	result := &Result{Chart: r.Chart.Name, Change: Change{a.Result.Settings, a.Result.PostRenderer}}
 	if r.KeepsObjects {
 		result.Objects = a.Result.Objects
 	}

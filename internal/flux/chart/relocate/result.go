@@ -1,6 +1,9 @@
 package relocate
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
@@ -36,9 +39,15 @@ type Object struct {
 	Text string
 	// Hook is its annotation helm.sh/hook.
 	Hook string
+	// IsCRD is set if it comes from the chart's crds folder.
+	IsCRD bool
 	// Changing has the JSON pointers of the fields that differ from one render to the next.
 	// Their text is a stand-in. The empty pointer is the whole object.
 	Changing []string
+	// Later has the text of each of those fields in the next render, if that has the field.
+	Later map[string]string
+	// SecretKeys has the pointers of the collections with a key that is made from secret values.
+	SecretKeys []string
 	// Secret has the pointers of the fields that are made from secret values.
 	Secret []string
 }
@@ -111,7 +120,11 @@ func (m *mover) obstacle(key string, s *site, isSecret bool) string {
 func (m *mover) objects() (objects []Object) {
 	for i, first := range m.first.objects {
 		o := m.current.byKey[m.first.keys[i]]
-		objects = append(objects, Object{o.text(), o.hook, m.differences(i, m.later()), m.differences(i, m.withOtherSecrets())})
+		objects = append(objects, Object{
+			Text: o.text(), Hook: o.hook, Changing: m.differences(i, m.later()), Secret: m.differences(i, m.withOtherSecrets()),
+		})
+		objects[i].Later = m.counterpart(i, m.later()).textsAt(objects[i].Changing)
+		objects[i].SecretKeys = m.counterpart(i, m.withOtherSecrets()).lacking(objects[i].Secret)
 		if m.withOtherSecrets() == nil {
 			objects[i].Secret = nil
 			for _, f := range first.fields {
@@ -124,7 +137,7 @@ func (m *mover) objects() (objects []Object) {
 	for _, stream := range m.renderer.CRDs() {
 		for _, source := range yamledit.Split(stream) {
 			if root, _ := (helm.Manifest{Text: source.Text}).Parse(); root != nil {
-				objects = append(objects, Object{Text: yamledit.Formatter{}.Format(root)})
+				objects = append(objects, Object{Text: yamledit.Formatter{}.Format(root), IsCRD: true})
 			}
 		}
 	}
@@ -146,10 +159,7 @@ func (m *mover) differences(index int, other *render) (pointers []string) {
 	if other == nil {
 		return nil
 	}
-	first, counterpart := m.first.objects[index], other.byKey[m.first.keys[index]]
-	if counterpart == nil && len(other.objects) == len(m.first.objects) { // Its very name differs.
-		counterpart = other.objects[index]
-	}
+	first, counterpart := m.first.objects[index], m.counterpart(index, other)
 	if counterpart == nil {
 		return []string{""}
 	}
@@ -159,4 +169,40 @@ func (m *mover) differences(index int, other *render) (pointers []string) {
 		}
 	}
 	return pointers
+}
+
+// counterpart returns what another render has for an object of the first, or nil.
+func (m *mover) counterpart(index int, other *render) *object {
+	if other == nil {
+		return nil
+	}
+	found := other.byKey[m.first.keys[index]]
+	if found == nil && len(other.objects) == len(m.first.objects) { // Its very name differs.
+		return other.objects[index]
+	}
+	return found
+}
+
+func (o *object) textsAt(pointers []string) map[string]string {
+	texts := map[string]string{}
+	for _, pointer := range pointers {
+		if o != nil && o.byPointer[pointer] != nil {
+			texts[pointer] = o.byPointer[pointer].text
+		}
+	}
+	return texts
+}
+
+// lacking returns, for each pointer that leads nowhere, the last collection on its way.
+func (o *object) lacking(pointers []string) (collections []string) {
+	for _, pointer := range pointers {
+		if o == nil || o.byPointer[pointer] != nil {
+			continue
+		}
+		for pointer != "" && !slices.ContainsFunc(o.fields, func(f *field) bool { return strings.HasPrefix(f.pointer, pointer+"/") }) {
+			pointer = pointer[:strings.LastIndex(pointer, "/")]
+		}
+		collections = append(collections, pointer)
+	}
+	return slices.Compact(collections)
 }
