@@ -50,7 +50,7 @@ Without DIR, it compares the targets of .flux-transform.yaml.`,
 		return option.Name != "verify-images" && !slices.Contains([]config.Group{config.InputOptions, config.OutputOptions}, option.Group)
 	})
 	c.flags.StringVar(&c.base, "base", "", "compare with the Git revision `REF`")
-	c.flags.BoolVar(&c.exitCode, "exit-code", false, "exit with 3 if an object differs")
+	c.flags.BoolVar(&c.exitCode, "exit-code", false, "exit with 3 if anything differs")
 	c.flags.StringVar(&c.diffFormat, "format", "text", "write the comparison in a `FORMAT`: "+strings.Join(diffFormats, ", "))
 	c.flags.StringVar(&c.configPath, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
 	c.flags.StringArrayVar(&c.targets, "target", nil, "use the config file's target of this `NAME`")

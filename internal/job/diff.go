@@ -46,14 +46,18 @@ func Diff(ctx context.Context, request DiffRequest) (*diff.Result, Results) {
 	for _, settings := range request.Jobs {
 		result := observe(ctx, Request{Host: request.Host, Settings: settings, Seals: request.Seals})
 		results = append(results, result)
-		addJob(&head, result, request.placeOf(settings))
+		addJob(&head, result, failuresOf(result), request.placeOf(settings))
 	}
 	if results.Failed() {
 		head.Notes = append(head.Notes, failureNote("head", results.Report(false).Diagnostics))
 	}
 	base, baseResults := request.baseSide(ctx, revision)
-	base.Notes = append(base.Notes, otherFilesNote(baseResults, results)...)
+	files := otherFiles(baseResults, results)
+	if files != nil {
+		base.Notes = append(base.Notes, listed("These files differ too. Only a build shows what they do to the objects:", files))
+	}
 	compared := diff.Compare(base, head)
+	compared.OtherFiles = len(files)
 	return &compared, results
 }
 
@@ -84,8 +88,14 @@ func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side dif
 		successor := r.successorOf(settings, jobs)
 		// These say how far to look, which must be the same for both sides.
 		settings.Charts, settings.Fetch = successor.Charts && settings.Builds(), successor.Fetch
-		// Of an input that is new, all objects are added.
-		inputs := slices.DeleteFunc(manifestsIn(settings), func(path string) bool { return !exists(revision.inCommit(path)) })
+		var inputs []string
+		for _, path := range manifestsIn(settings) {
+			if exists(revision.inCommit(path)) {
+				inputs = append(inputs, path)
+			} else {
+				side.Notes = append(side.Notes, "The base has no "+filepath.ToSlash(path)+", so all its objects count as added. If it was renamed, what Flux would prune is not shown.")
+			}
+		}
 		if len(inputs) == 0 {
 			continue
 		}
@@ -93,12 +103,18 @@ func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side dif
 			settings.Path = inputs
 		}
 		settings.StrictCoverage, settings.Images.StrictImages = false, false // These judge the change, and not what it starts from.
-		result := revision.with(ctx, Request{Host: r.Host, Settings: settings, Seals: r.Seals}, observe)
+		var failed failures
+		result := revision.with(ctx, Request{Host: r.Host, Settings: settings, Seals: r.Seals}, func(ctx context.Context, request Request) *Result {
+			observed := observe(ctx, request)
+			failed = failuresOf(observed) // The job's errors still have the places that they have in its units.
+			return observed
+		})
+		result.Settings.Name = successor.Name
 		for i := range result.outputs {
 			result.outputs[i].Name = filepath.ToSlash(revision.original(result.outputs[i].Name))
 		}
 		results, faults = append(results, result), append(faults, result.Diagnostics...)
-		addJob(&side, result, r.placeOf(successor))
+		addJob(&side, result, failed, r.placeOf(successor))
 	}
 	if faults.Failed() {
 		side.Notes = append(side.Notes, failureNote("base", faults))

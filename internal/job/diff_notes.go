@@ -30,8 +30,8 @@ func failureNote(side string, faults fault.List) string {
 	return listed("The "+side+" does not build:", messages)
 }
 
-// otherFilesNote names what differs in a render and is no object, such as a kustomization, whose effect only a build shows.
-func otherFilesNote(base, head Results) []string {
+// otherFiles names what differs in a render and is no object, such as a kustomization, whose effect only a build shows.
+func otherFiles(base, head Results) []string {
 	if base.Failed() || head.Failed() {
 		return nil
 	}
@@ -55,9 +55,6 @@ func otherFilesNote(base, head Results) []string {
 			names = append(names, key.name)
 		}
 	}
-	if names == nil {
-		return nil
-	}
 	slices.Sort(names)
-	return []string{listed("These files differ too. Only a build shows what they do to the objects:", slices.Compact(names))}
+	return slices.Compact(names)
 }

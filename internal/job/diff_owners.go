@@ -29,19 +29,20 @@ func (p place) unseen() diff.Owner {
 }
 
 // addJob adds what a job would apply to a side.
-func addJob(side *diff.Side, result *Result, at place) {
+func addJob(side *diff.Side, result *Result, failed failures, at place) {
 	side.Coverage = addCoverage(side.Coverage, result.Coverage)
 	side.Secrets.AddAll(result.secrets)
 	for _, u := range result.units {
 		side.Secrets.AddAll(u.Secrets)
+		side.SecretNames = append(side.SecretNames, secretNames(u)...)
 	}
-	switch failed, isWhole := failedUnits(result); {
-	case isWhole:
+	switch {
+	case failed.isWhole:
 		side.Owners = append(side.Owners, at.unseen())
 	case result.Settings.Builds():
 		for _, u := range result.units {
 			if !u.IsRelease() || result.Settings.Charts {
-				side.Owners = append(side.Owners, ownerOf(u, at, failed[u]))
+				side.Owners = append(side.Owners, ownerOf(u, at, failed.units[u]))
 			}
 		}
 	default:
@@ -49,31 +50,36 @@ func addJob(side *diff.Side, result *Result, at place) {
 	}
 }
 
-// failedUnits returns the units that have an error. The whole job has failed if the first has, or if
-// an error is no unit's: without a file of variables, for one, each unit has wrong values.
-func failedUnits(result *Result) (failed map[*cluster.Unit]bool, isWhole bool) {
-	isClaimed := map[string]bool{} // By each error of the job.
-	for _, d := range result.Diagnostics.Errors() {
-		if d.Rule != rules.Skipped {
-			isClaimed[d.Error()] = false
-		}
+// failures says how much of a job has failed.
+type failures struct {
+	units map[*cluster.Unit]bool
+	// isWhole is set if the first unit has failed, or if an error is no unit's: without a file of variables, for one, each unit has wrong values.
+	isWhole bool
+}
+
+func failuresOf(result *Result) failures {
+	type origin struct {
+		transform.Place
+		rule string
 	}
-	failed = map[*cluster.Unit]bool{}
+	isFailure := func(d transform.Diagnostic) bool {
+		return d.Severity == transform.SeverityError && d.Rule != rules.Skipped
+	}
+	failed, inUnit := failures{units: map[*cluster.Unit]bool{}}, map[origin]bool{}
 	for _, u := range result.units {
-		own := slices.Clone(u.Faults)
+		own := u.Faults
 		if u.Result != nil {
-			own = append(own, u.Result.Diagnostics...)
+			own = slices.Concat(own, u.Result.Diagnostics)
 		}
 		for _, d := range own {
-			if _, isError := isClaimed[d.Error()]; isError {
-				failed[u], isClaimed[d.Error()] = true, true
+			if isFailure(d) {
+				failed.units[u], inUnit[origin{d.Place, d.Rule}] = true, true
 			}
 		}
 	}
-	for _, claimed := range isClaimed {
-		isWhole = isWhole || !claimed
-	}
-	return failed, isWhole || len(result.units) > 0 && failed[result.units[0]]
+	isGeneral := func(d transform.Diagnostic) bool { return isFailure(d) && !inUnit[origin{d.Place, d.Rule}] }
+	failed.isWhole = len(result.units) > 0 && failed.units[result.units[0]] || slices.ContainsFunc(result.Diagnostics, isGeneral)
+	return failed
 }
 
 func ownerOf(u *cluster.Unit, at place, hasFailed bool) diff.Owner {

@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -10,29 +9,30 @@ import (
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 )
 
-// withPaths changes each path of a job: by own those of the manifests and the output, and by other those of what is read beside them.
-func withPaths(s config.Settings, own, other func(string) string) config.Settings {
-	each := func(paths []string, change func(string) string) (changed []string) {
-		for _, path := range paths {
-			changed = append(changed, change(path))
-		}
-		return changed
-	}
-	s.Path, s.Omit = each(s.Path, own), each(s.Omit, own)
-	s.Root, s.KustomizationFile, s.Output = own(s.Root), own(s.KustomizationFile), own(s.Output)
-	s.Objects, s.Schema = each(s.Objects, other), each(s.Schema, other)
-	s.Source, s.Layers = maps.Clone(s.Source), slices.Clone(s.Layers)
-	for name, dir := range s.Source {
-		s.Source[name] = other(dir)
+// withPaths changes each path of a job: those of the config file's settings, and those that are worked out from it.
+func withPaths(s config.Settings, change func(string) string) config.Settings {
+	s = s.WithPaths(change)
+	s.Omit, s.Layers = slices.Clone(s.Omit), slices.Clone(s.Layers)
+	for i, path := range s.Omit {
+		s.Omit[i] = change(path)
 	}
 	for i := range s.Layers {
 		files := slices.Clone(s.Layers[i].Files)
 		for j := range files {
-			files[j].Path = other(files[j].Path)
+			files[j].Path = change(files[j].Path)
 		}
 		s.Layers[i].Files = files
 	}
 	return s
+}
+
+// settingsInCommit points a job at the commit's files.
+func (v *Revision) settingsInCommit(ctx context.Context, s config.Settings) config.Settings {
+	moved, own := withPaths(s, func(path string) string { return v.beside(ctx, path) }), withPaths(s, v.inCommit)
+	// The manifests and the output are the commit's alone, even if Git does not track those of the work tree.
+	moved.Path, moved.Root, moved.KustomizationFile, moved.Output, moved.Omit = own.Path, own.Root, own.KustomizationFile, own.Output, own.Omit
+	moved.CacheDir = s.CacheDir
+	return moved
 }
 
 // inCommit returns where the commit has a path of the work tree. One outside the repository stays as it is.

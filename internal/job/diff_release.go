@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/output/diff"
 )
@@ -14,25 +15,45 @@ import (
 // addRelease gives an owner what its chart has rendered.
 func addRelease(owner *diff.Owner, u *cluster.Unit) {
 	owner.Namespace, owner.SecretFields = cmp.Or(u.Object.Spec("targetNamespace").Text(), owner.Ref.Namespace), nil
-	var texts []string
+	owner.Chart, owner.Images = u.Release.Chart, nil
+	// The unit has the same references in the same order, but at the place of the release.
+	for i, image := range u.Release.Images {
+		listed := u.Result.Images[i]
+		listed.Object, listed.Field = image.InObject, image.InField
+		owner.Images = append(owner.Images, listed)
+	}
+	var texts, crds []string
 	for _, object := range u.Release.Objects {
+		if object.IsCRD {
+			crds = append(crds, object.Text)
+			continue
+		}
 		texts = append(texts, object.Text)
 		for _, root := range yamledit.Roots(object.Text, yamledit.NoLimits()) {
-			for _, pointer := range object.Changing {
-				if n, isExact := follow(root, pointer); isExact {
-					owner.Volatile = append(owner.Volatile, diff.Field{Object: kube.RefTo(root), Path: n.Path(root)})
-				}
-			}
-			for _, pointer := range object.Secret {
-				n, _ := follow(root, pointer)
-				owner.SecretFields = append(owner.SecretFields, n.Path(root))
-			}
+			addFields(owner, object, root)
 		}
 	}
-	owner.Objects = yamledit.Join(texts)
+	owner.Objects, owner.CRDs = yamledit.Join(texts), yamledit.Join(crds)
 	// A render traces the secrets of valuesFrom. One that was substituted in the release may be too short for that.
 	if inheritsSecret(u) {
 		owner.HoldsSecret, owner.SecretFields = true, nil
+	}
+}
+
+// addFields tells an owner which fields of a rendered object are made up or secret.
+func addFields(owner *diff.Owner, object chart.Object, root *yamledit.Node) {
+	for pointer, later := range object.Later {
+		if n, isExact := follow(root, pointer); isExact {
+			owner.Volatile = append(owner.Volatile, diff.Field{Object: kube.RefTo(root), Path: n.Path(root), Later: later})
+		}
+	}
+	for _, pointer := range object.Secret {
+		n, _ := follow(root, pointer)
+		owner.SecretFields = append(owner.SecretFields, n.Path(root))
+	}
+	for _, pointer := range object.SecretKeys {
+		n, _ := follow(root, pointer)
+		owner.SecretKeys = append(owner.SecretKeys, n.Path(root))
 	}
 }
 

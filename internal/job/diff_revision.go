@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/input/config"
 	"github.com/flux-transform/flux-transform/internal/input/git"
@@ -97,8 +96,7 @@ func (v *Revision) Jobs(ctx context.Context, selection Selection) ([]config.Sett
 		jobs = slices.DeleteFunc(jobs, func(s config.Settings) bool { return !slices.Contains(selection.Targets, s.Name) })
 	}
 	for i := range jobs {
-		jobs[i] = withPaths(jobs[i], v.original, v.original)
-		jobs[i].CacheDir = v.original(jobs[i].CacheDir)
+		jobs[i] = withPaths(jobs[i], v.original)
 	}
 	jobs, err := Assign(jobs, selection.Assignments)
 	return jobs, nil, err
@@ -114,7 +112,7 @@ func (v *Revision) with(ctx context.Context, request Request, work func(context.
 	if len(settings.Path) > 0 {
 		request.Settings.Path = manifestsIn(settings)
 	}
-	request.Settings = withPaths(request.Settings, v.inCommit, func(path string) string { return v.beside(ctx, path) })
+	request.Settings, request.workDir = v.settingsInCommit(ctx, request.Settings), v.Path(tree.Resolve("."))
 	request.Settings.StrictCoverage = false // The user's globs match only once the files have their names back.
 	result := work(ctx, request)
 
@@ -131,13 +129,6 @@ func (v *Revision) with(ctx context.Context, request Request, work func(context.
 
 func (v *Revision) rename(faults fault.List) {
 	for i := range faults {
-		d := &faults[i]
-		d.File, d.Message = filepath.ToSlash(v.original(d.File)), v.withoutFolder(d.Message)
+		faults[i].File = filepath.ToSlash(v.original(faults[i].File))
 	}
-}
-
-// withoutFolder takes the name of the temporary folder out of a text, in which kustomize or the system may have put it.
-func (v *Revision) withoutFolder(text string) string {
-	top := v.Path(v.repository.Dir)
-	return strings.NewReplacer(top+string(filepath.Separator), "", filepath.ToSlash(top)+"/", "", top, ".").Replace(text)
 }

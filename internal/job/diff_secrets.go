@@ -1,10 +1,12 @@
 package job
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -44,8 +46,44 @@ func inheritsSecret(u *cluster.Unit) bool {
 
 // putsSecretInto reports whether a unit substitutes a secret in an object. One in postBuild is still a variable, and does not count.
 func putsSecretInto(u *cluster.Unit, ref kube.Ref) bool {
-	return u.Result != nil && slices.ContainsFunc(u.Result.Changes, func(change transform.Change) bool {
+	return slices.ContainsFunc(secretFieldsOf(u, ref), func(field string) bool { return !strings.HasPrefix(field, "spec.postBuild.") })
+}
+
+// secretFieldsOf returns the fields of an object in which a unit may have substituted a secret.
+func secretFieldsOf(u *cluster.Unit, ref kube.Ref) (fields []string) {
+	if u.Result == nil {
+		return nil
+	}
+	for _, change := range u.Result.Changes {
 		isOther := func(other kube.Ref) bool { return other.String() == change.Object && !other.MayBe(ref) }
-		return change.Secret && !strings.HasPrefix(change.Field, "spec.postBuild.") && !slices.ContainsFunc(u.Names, isOther)
-	})
+		if change.Secret && !slices.ContainsFunc(u.Names, isOther) {
+			fields = append(fields, change.Field)
+		}
+	}
+	return fields
+}
+
+// secretNames returns what a secret went into, of the texts that name a unit or its objects.
+func secretNames(u *cluster.Unit) (names []string) {
+	if u.Object == nil {
+		return nil
+	}
+	fields := secretFieldsOf(cmp.Or(u.Parent, u), u.Object.Ref())
+	for _, field := range []string{"metadata.name", "metadata.namespace", "spec.targetNamespace", "spec.namePrefix", "spec.nameSuffix", "spec.releaseName"} {
+		if slices.Contains(fields, field) {
+			names = append(names, u.Object.Node.Get(strings.Split(field, ".")...).Text())
+		}
+	}
+	if u.Release == nil {
+		return names
+	}
+	for _, object := range u.Release.Objects {
+		for _, pointer := range []string{"/metadata/name", "/metadata/namespace"} {
+			if slices.Contains(object.Secret, pointer) {
+				n, _ := follow(cmp.Or(yamledit.Roots(object.Text, yamledit.NoLimits())...), pointer)
+				names = append(names, n.Text())
+			}
+		}
+	}
+	return names
 }

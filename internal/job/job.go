@@ -43,6 +43,8 @@ type Request struct {
 
 	// keepsReleases keeps the objects that charts render, for a comparison.
 	keepsReleases bool
+	// workDir, if set, stands for the working directory in the names that a build gives to files.
+	workDir string
 }
 
 // Result is a job that has been worked out.

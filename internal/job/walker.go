@@ -47,7 +47,7 @@ func walkerFrom(request Request, first *cluster.Manifest, faults *fault.List) *c
 	settings := request.Settings
 	root, dir := locateBuild(settings, first)
 	walker := &cluster.Walker{
-		Builder: newBuilder(request, "."), Root: root, First: first, Recursive: settings.Mode == config.Recursive,
+		Builder: newBuilder(request, cmp.Or(request.workDir, ".")), Root: root, First: first, Recursive: settings.Mode == config.Recursive,
 		Sources: settings.Source, SealsByDefault: request.sealsByDefault(), Progress: request.Progress, Render: request.renderSpec,
 	}
 	if _, err := os.ReadDir(root); err != nil {

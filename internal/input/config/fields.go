@@ -48,6 +48,11 @@ func (s Settings) clone() Settings {
 
 // from returns s with its paths taken from the config file's folder.
 func (s Settings) from(folder string) Settings {
+	return s.WithPaths(func(path string) string { return resolve(folder, path) })
+}
+
+// WithPaths returns s with a change to each setting that the config file gives as a path. It also gets those that are empty.
+func (s Settings) WithPaths(change func(path string) string) Settings {
 	s = s.clone()
 	eachField(reflect.ValueOf(&s).Elem(), func(field reflect.StructField, value reflect.Value) {
 		if field.Tag.Get("holds") != "paths" {
@@ -55,14 +60,14 @@ func (s Settings) from(folder string) Settings {
 		}
 		switch paths := value.Addr().Interface().(type) {
 		case *string:
-			*paths = resolve(folder, *paths)
+			*paths = change(*paths)
 		case *Strings:
 			for i, path := range *paths {
-				(*paths)[i] = resolve(folder, path)
+				(*paths)[i] = change(path)
 			}
 		case *map[string]string:
 			for name, path := range *paths {
-				(*paths)[name] = resolve(folder, path)
+				(*paths)[name] = change(path)
 			}
 		}
 	})

@@ -14,15 +14,23 @@ type comparison struct {
 
 // Compare returns what changes in the cluster when head replaces base.
 func Compare(base, head Side) Result {
-	c := comparison{base: newInventory(base), head: newInventory(head), mask: mask{base.Secrets, head.Secrets}}
-	c.pruner = newPruner(c.base, c.head)
+	c := comparison{base: newInventory(base), head: newInventory(head)}
+	c.pruner, c.mask = newPruner(c.base, c.head), newMask(base, head, c.base, c.head)
 	result := Result{Objects: []Change{}, Images: c.images(), NotCompared: c.gaps(), BaseCoverage: base.Coverage, Coverage: head.Coverage}
 	for _, note := range slices.Concat(base.Notes, head.Notes) {
 		result.Notes = append(result.Notes, c.mask.redact(note))
 	}
 	for _, p := range match(c.base.objects, c.head.objects) {
-		if change := c.changeOf(p); change.Action != "" {
+		change := c.changeOf(p)
+		if change.Action != "" {
 			result.Objects = append(result.Objects, change)
+		}
+		if change.madeUp != nil {
+			reason := "the chart makes up these fields of " + change.Object + ", which may hide a change: " + strings.Join(change.madeUp, ", ")
+			result.NotCompared = append(result.NotCompared, Gap{change.Owner, change.Location, "both", reason})
+		}
+		if cause := c.pruner.reinstalls[cmp.Or(p.before, p.after).key]; cause != "" && change.Object != "" {
+			result.Notes = append(result.Notes, "Flux would uninstall "+change.Object+change.suffix()+" and install it anew, since its "+cause+" changes.")
 		}
 	}
 	order := []Action{Pruned, Moved, Orphaned, Added, Changed, Unmatched}
@@ -59,13 +67,16 @@ func (c comparison) changeOf(p pair) Change {
 		}
 		return change
 	}
-	change.Fields = compareFields(p, c.mask)
+	change.Fields, change.madeUp = compareFields(p, c.mask)
 	if len(change.Fields) > 0 {
 		change.Action = Changed
 	}
 	if p.before.owner.id() != p.after.owner.id() {
-		change.Action, change.From = Moved, c.mask.redact(p.before.owner.name())
+		change.Action, change.From = Moved, c.mask.owner(p.before.owner)
 		change.AtRisk = c.pruner.fateOf(p.before).isDeleted
+	}
+	if c.pruner.isReinstalled(p.before) {
+		change.Action, change.Reason = Pruned, "goes with its release, which is installed anew"
 	}
 	if container := c.pruner.deletedContainer(p.after.key); container != "" {
 		change.Action, change.Reason = Pruned, "goes with its "+container+", although the head still has it"
@@ -85,12 +96,12 @@ func (c comparison) removal(o *object) Change {
 func (c comparison) about(o *object) Change {
 	return Change{
 		Object: c.mask.name(o), Group: o.ref.Group, Location: c.locate(o.owner),
-		Owner: c.mask.redact(o.owner.name()), danger: danger(o.ref.Kind),
+		Owner: c.mask.owner(o.owner), danger: danger(o.ref.Kind),
 	}
 }
 
 func (c comparison) locate(owner *Owner) Location {
-	return Location{owner.Target, c.mask.redact(owner.Cluster)}
+	return Location{owner.Target, c.mask.inName(owner.Cluster)}
 }
 
 func (l Location) compare(other Location) int {
@@ -109,7 +120,7 @@ func (c comparison) gaps() []Gap {
 		inBase, inHead := whyUnseen(owner.id(), c.base, c.head), whyUnseen(owner.id(), c.head, c.base)
 		add := func(side, reason string) {
 			if reason != "" {
-				gaps = append(gaps, Gap{c.mask.redact(owner.name()), c.locate(owner), side, c.mask.redact(reason)})
+				gaps = append(gaps, Gap{c.mask.owner(owner), c.locate(owner), side, c.mask.redact(reason)})
 			}
 		}
 		if inBase == inHead {

@@ -2,6 +2,7 @@ package diff_test
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
@@ -145,13 +146,11 @@ added     Pod/p  in Kustomization/a, cluster edge`},
 
 func TestFields(t *testing.T) {
 	pod := func(spec string) diff.Side {
-		owner := folder(manifest("Pod/p", "", "spec: {"+spec+"}"))
-		owner.Volatile = []diff.Field{{Object: kube.Ref{Kind: "Pod", Name: "p"}, Path: "spec.env[0].random"}}
-		return side(owner)
+		return side(folder(manifest("Pod/p", "", "spec: {"+spec+"}")))
 	}
 	check(t, diff.Compare(
-		pod(`args: [a, c], env: [{name: A, random: 1}, {name: B, value: x}, {name: C}], port: 80, same: {a: 'x', b: 0x10}, shape: [1], text: "a\nb\n", a.b/c: null`),
-		pod(`args: [a, b, c], env: [{name: B, value: z}, {name: A, random: 2}, {name: D}], port: "80", same: {b: 16, a: x}, shape: {}, text: "a\nc\n"`),
+		pod(`args: [a, c], env: [{name: A}, {name: B, value: x}, {name: C}], port: 80, same: {a: 'x', b: 0x10}, shape: [1], text: "a\nb\n", a.b/c: null`),
+		pod(`args: [a, b, c], env: [{name: B, value: z}, {name: A}, {name: D}], port: "80", same: {b: 16, a: x}, shape: {}, text: "a\nc\n"`),
 	).Text(), `
 Changed (1):
   Pod/p  in root
@@ -197,15 +196,21 @@ func TestSecretsAreMasked(t *testing.T) {
 		owner  diff.Owner
 		known  bool
 	}{
-		"a Secret":          {stream: manifest("Secret/s", "", `data: {a: VALUE}, stringData: {b: "x\nVALUE\n"}`)},
-		"inside values":     {stream: manifest("HelmRelease/r", "", "spec: {values: {extra: [{kind: Secret, data: {a: VALUE}}]}}")},
-		"inside text":       {stream: manifest("Pod/p", "", `a: "kind: Secret\ndata: {a: VALUE}"`)},
-		"a patch":           {stream: manifest("Kustomization/k", "", "spec: {patches: [{target: {kind: Secret}, patch: VALUE}]}")},
-		"anywhere":          {stream: manifest("Pod/p", "", "a: [VALUE]"), owner: diff.Owner{HoldsSecret: true}},
-		"a known value":     {stream: manifest("Pod/VALUE", "", "") + manifest("Pod/p", "", "VALUE: x-VALUE, l: [{name: VALUE}]"), known: true},
-		"known fields":      {stream: manifest("Pod/p", "", "a: {VALUE: 1}, l: [{name: VALUE}], text: 'k: VALUE'"), owner: diff.Owner{HoldsSecret: true, SecretFields: []string{"a", "l[0].name", "text.k"}}},
-		"a substituted key": {stream: manifest("Pod/p", "", "a: {key: VALUE}"), owner: diff.Owner{HoldsSecret: true, SecretFields: []string{"a.${K}"}}},
-		"a name":            {stream: objects("Pod/VALUE"), owner: diff.Owner{HoldsSecret: true, SecretFields: []string{"metadata.name"}}},
+		"a Secret":           {stream: manifest("Secret/s", "", `data: {a: VALUE}, stringData: {b: "x\nVALUE\n"}`)},
+		"inside values":      {stream: manifest("HelmRelease/r", "", "spec: {values: {extra: [{kind: Secret, data: {a: VALUE}}]}}")},
+		"inside text":        {stream: manifest("Pod/p", "", `a: "kind: Secret\ndata: {a: VALUE}"`)},
+		"a patch":            {stream: manifest("Kustomization/k", "", "spec: {patches: [{target: {kind: Secret}, patch: VALUE}]}")},
+		"a patch by pattern": {stream: manifest("Kustomization/k", "", "spec: {patches: [{target: {kind: 'Sec.*|Pod'}, patch: VALUE}]}")},
+		"a patch by label":   {stream: manifest("Kustomization/k", "", "spec: {patches: [{target: {labelSelector: a}, patch: [{path: /data/a, value: VALUE}]}]}")},
+		"a patch in text":    {stream: manifest("Pod/p", "", `a: "patch: [{op: add, path: /data/a, value: VALUE}]"`)},
+		"a copy":             {stream: manifest("Secret/s", "", `stringData: {a: VALUE}`) + manifest("Pod/p", "", "a: x-VALUE") + objects("Pod/VALUE")},
+		"a made key":         {stream: manifest("Pod/p", "", "a: {VALUE: 1}"), owner: diff.Owner{SecretKeys: []string{"a"}}},
+		"an untraced key":    {stream: manifest("Pod/p", "", "data: {VALUE: 1}, l: [{name: VALUE}]"), owner: diff.Owner{HoldsSecret: true}},
+		"anywhere":           {stream: manifest("Pod/p", "", "a: [VALUE]"), owner: diff.Owner{HoldsSecret: true}},
+		"a known value":      {stream: manifest("Pod/VALUE", "", "") + manifest("Pod/p", "", "VALUE: x-VALUE, l: [{name: VALUE}]"), known: true},
+		"known fields":       {stream: manifest("Pod/p", "", "a: {VALUE: 1}, l: [{name: VALUE}], text: 'k: VALUE'"), owner: diff.Owner{HoldsSecret: true, SecretFields: []string{"a", "l[0].name", "text.k"}}},
+		"a substituted key":  {stream: manifest("Pod/p", "", "a: {key: VALUE}"), owner: diff.Owner{HoldsSecret: true, SecretFields: []string{"a.${K}"}}},
+		"a name":             {stream: objects("Pod/VALUE"), owner: diff.Owner{HoldsSecret: true, SecretFields: []string{"metadata.name"}}},
 	} {
 		holding := func(value string) diff.Side {
 			s := side(with(c.owner, func(o *diff.Owner) { o.Objects = strings.ReplaceAll(c.stream, "VALUE", value) }))
@@ -228,5 +233,56 @@ func TestOtherFieldsOfAnOwnerWithSecretsAreShown(t *testing.T) {
 	}
 	if got := diff.Compare(pod("a: 1, ab: 1"), pod("a: 2, ab: 2")).Text(); !strings.Contains(got, "~ a: (secret) -> (secret)\n    ~ ab: 1 -> 2\n") {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestWhatAChartMakesUp(t *testing.T) {
+	rendered := func(kind, first, later string) diff.Side {
+		owner := release(manifest(kind+"/c", "", fmt.Sprintf("data: {a: %q}", first)))
+		if later != "" {
+			owner.Volatile = []diff.Field{{Object: kube.Ref{Kind: kind, Name: "c"}, Path: "data.a", Later: later}}
+		}
+		return side(owner)
+	}
+	encoded := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	for _, c := range []struct {
+		base, head diff.Side
+		want       string
+		differs    bool
+	}{
+		{rendered("Pod", "x", "y"), rendered("Pod", "z", "w"), "fields of Pod/c, which may hide a change: data.a", false},
+		{rendered("Pod", "x", "y"), rendered("Pod", "z", ""), `data.a: (made up on each render) -> "z"`, true},
+		{rendered("Pod", "1\nx", "1\ny"), rendered("Pod", "2\nz", "2\nw"), "+2\n         (made up on each render)", true},
+		{rendered("Secret", encoded("1\nx"), "1\ny"), rendered("Secret", encoded("2\nx"), "2\ny"), "data.a: (secret) -> (secret)", true},
+	} {
+		if got := diff.Compare(c.base, c.head); got.Differs() != c.differs || !strings.Contains(got.Text(), c.want) {
+			t.Errorf("want %q in %s", c.want, got.Text())
+		}
+	}
+}
+
+func TestAReleaseThatIsInstalledAnew(t *testing.T) {
+	installed := func(spec string) diff.Side {
+		owner := release(objects("Pod/x/p") + manifest("Pod/x/kept", "annotations: {helm.sh/resource-policy: keep}", ""))
+		owner.Ref.Namespace = "ns"
+		return side(folder(manifest("HelmRelease/ns/r", "", "spec: {"+spec+"}")), owner)
+	}
+	chart := func(name string) string {
+		return "chart: {spec: {chart: " + name + ", sourceRef: {kind: HelmRepository}}}, "
+	}
+	for spec, cause := range map[string]string{
+		chart("a") + "releaseName: other":                                "release name",
+		chart("a") + "storageNamespace: other":                           "storage namespace",
+		chart("a") + "targetNamespace: other, releaseName: r":            "target namespace",
+		chart("a") + "targetNamespace: ns":                               "release name",
+		chart("b"):                                                       "chart's name",
+		chart("b") + "upgrade: {chartNameChangeStrategy: InPlaceUpdate}": "",
+		chart("a") + "releaseName: r, storageNamespace: ns":              "",
+	} {
+		got := diff.Compare(installed(chart("a")), installed(spec))
+		isSaid := strings.Contains(got.Text(), "uninstall HelmRelease/ns/r and install it anew, since its "+cause)
+		if isSaid != (cause != "") || got.Count(diff.Pruned) != min(len(cause), 1) {
+			t.Errorf("%s: got %s", spec, got.Text())
+		}
 	}
 }

@@ -17,12 +17,13 @@ type fieldWalk struct {
 	pair
 	mask    mask
 	changes []FieldChange
+	madeUp  []string
 }
 
-func compareFields(p pair, m mask) []FieldChange {
+func compareFields(p pair, m mask) (changes []FieldChange, madeUp []string) {
 	w := fieldWalk{pair: p, mask: m}
 	w.walk("", p.before.node, p.after.node)
-	return w.changes
+	return w.changes, w.madeUp
 }
 
 // walk compares two nodes, of which one may be nil.
@@ -49,14 +50,9 @@ func isEqual(a, b *yamledit.Node) bool {
 
 func isLeaf(n *yamledit.Node) bool { return n == nil || len(n.Content) == 0 }
 
-// leavesOut is true for a volatile field, and for the block in which SOPS keeps its keys and checksum.
+// leavesOut is true for the block in which SOPS keeps its keys and checksum.
 func (o *object) leavesOut(n *yamledit.Node) bool {
-	if n == nil {
-		return false
-	}
-	return n == o.node.Get("sops") && kube.IsEncrypted(o.node) || slices.ContainsFunc(o.owner.Volatile, func(field Field) bool {
-		return o.owner.keyOf(field.Object) == o.key && field.Path == n.Path(o.node)
-	})
+	return n != nil && n == o.node.Get("sops") && kube.IsEncrypted(o.node)
 }
 
 // isSecretWhole reports whether a secret variable gave n its value, so that its keys are secret too.
@@ -76,9 +72,13 @@ func (w *fieldWalk) mapping(path string, before, after *yamledit.Node) {
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		step := "." + w.mask.redact(name)
-		if name == "" || strings.ContainsAny(name, `./[]" `) {
-			step = "[" + strconv.Quote(w.mask.redact(name)) + "]"
+		shown := w.mask.redactAnyCase(name)
+		if w.hidesKey(entries[name][0], entries[name][1]) {
+			shown = masked
+		}
+		step := "." + shown
+		if shown == "" || strings.ContainsAny(shown, `./[]" `) {
+			step = "[" + strconv.Quote(shown) + "]"
 		}
 		w.walk(path+step, entries[name][0], entries[name][1])
 	}
@@ -86,22 +86,31 @@ func (w *fieldWalk) mapping(path string, before, after *yamledit.Node) {
 
 // value records a change. Where either side may be secret, both are masked: the other is likely an older secret.
 func (w *fieldWalk) value(path string, before, after *yamledit.Node) {
+	oldText, wasVolatile := w.before.steady(before)
+	newText, isVolatile := w.after.steady(after)
+	// The stand-ins for chance repeat, so this is a change beside them, or one more of them earlier in the chart.
+	if wasVolatile && isVolatile && oldText == newText {
+		w.madeUp = append(w.madeUp, strings.TrimPrefix(path, "."))
+		return
+	}
 	isSecret := w.hides(before, w.before) || w.hides(after, w.after)
-	shown := func(n *yamledit.Node) string {
+	shown := func(n *yamledit.Node, text string) string {
 		switch {
 		case n == nil:
 			return ""
 		case isSecret:
 			return masked
+		case text != n.Text():
+			return text
 		default:
 			return string(n.JSON())
 		}
 	}
 	change := FieldChange{Path: strings.TrimPrefix(path, ".")}
 	if !isSecret && (hasLines(before) || hasLines(after)) {
-		_, change.Lines, _ = strings.Cut(udiff.Unified("a", "b", before.Text(), after.Text()), "+++ b\n")
+		_, change.Lines, _ = strings.Cut(udiff.Unified("a", "b", oldText, newText), "+++ b\n")
 	} else {
-		change.Before, change.After = shown(before), shown(after)
+		change.Before, change.After = shown(before, oldText), shown(after, newText)
 	}
 	w.changes = append(w.changes, change)
 }
@@ -117,4 +126,16 @@ func (w *fieldWalk) hides(n *yamledit.Node, in *object) bool {
 	}
 	path := n.Path(in.node)
 	return w.mask.hides(n, path, w.before.owner) || w.mask.hides(n, path, w.after.owner)
+}
+
+// hidesKey reports whether a secret may have gone into the key of an entry, which one side may lack.
+func (w *fieldWalk) hidesKey(before, after *yamledit.Node) bool {
+	value, in := after, w.after
+	if after == nil {
+		value, in = before, w.before
+	}
+	mapping, comesOrGoes := value.Parent(), before == nil || after == nil
+	return slices.ContainsFunc([]*Owner{w.before.owner, w.after.owner}, func(owner *Owner) bool {
+		return owner.hasSecretKeyIn(mapping.Path(in.node)) || owner.isUntraced() && comesOrGoes && hasFreeKeys(mapping)
+	})
 }

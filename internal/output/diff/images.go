@@ -14,13 +14,19 @@ type imageUser struct {
 	object string
 }
 
+type usedImage struct {
+	user      imageUser
+	reference string
+}
+
 // images returns the references that objects gain, each with the one it replaces.
 func (c comparison) images() []ImageChange {
 	type replacement struct {
 		Location
 		before, after string
 	}
-	base, head := c.references(c.base, nil), c.references(c.head, c.base)
+	hidden := map[usedImage]bool{}
+	base, head := c.references(c.base, nil, hidden), c.references(c.head, c.base, hidden)
 	users := map[replacement][]string{}
 	for user, references := range head {
 		lost, gained := without(base[user], references), without(references, base[user])
@@ -31,12 +37,19 @@ func (c comparison) images() []ImageChange {
 			} else if len(lost) == 1 && len(gained) == 1 {
 				r.before = lost[0]
 			}
+			// Where either may be secret, both are masked, as in a field.
+			isSecret := hidden[usedImage{user, r.before}] || hidden[usedImage{user, r.after}]
+			for _, reference := range []*string{&r.before, &r.after} {
+				if *reference = c.mask.redactAnyCase(*reference); isSecret && *reference != "" {
+					*reference = masked
+				}
+			}
 			users[r] = append(users[r], user.object)
 		}
 	}
 	var changes []ImageChange
 	for r := range users {
-		changes = append(changes, ImageChange{r.before, r.after, r.Location, slices.Sorted(slices.Values(users[r]))})
+		changes = append(changes, ImageChange{r.before, r.after, r.Location, slices.Compact(slices.Sorted(slices.Values(users[r])))})
 	}
 	slices.SortFunc(changes, func(a, b ImageChange) int {
 		return cmp.Or(a.compare(b.Location), strings.Compare(a.After, b.After), strings.Compare(a.Before, b.Before))
@@ -45,7 +58,8 @@ func (c comparison) images() []ImageChange {
 }
 
 // references returns what each object of a side pulls, sorted. With other, it leaves out the owners that are unseen there.
-func (c comparison) references(side, other *inventory) map[imageUser][]string {
+// It adds to hidden those whose fields are masked.
+func (c comparison) references(side, other *inventory, hidden map[usedImage]bool) map[imageUser][]string {
 	references := map[imageUser][]string{}
 	for _, owner := range side.owners {
 		if owner.Unseen != "" || other != nil && other.lacks(owner, side) {
@@ -54,8 +68,11 @@ func (c comparison) references(side, other *inventory) map[imageUser][]string {
 		for _, image := range owner.Images {
 			reference := cmp.Or(image.Mirror, image.Reference)
 			if reference != "" && !image.Secret && !image.Selector {
-				user := imageUser{c.locate(owner), c.mask.redact(image.Object)}
-				references[user] = append(references[user], c.mask.redact(reference))
+				user := imageUser{c.locate(owner), c.mask.nameIn(owner, image.Object)}
+				references[user] = append(references[user], reference)
+				if owner.hides(image.Field) {
+					hidden[usedImage{user, reference}] = true
+				}
 			}
 		}
 	}

@@ -15,6 +15,8 @@ type Side struct {
 	Coverage *report.Coverage
 	// Secrets are masked wherever they appear, on either side.
 	Secrets secret.Values
+	// SecretNames are names, or parts of names, that a secret went into. They may be too short for Secrets.
+	SecretNames []string
 }
 
 // Owner is what applies a set of objects: a Kustomization, a Helm release or a plain folder.
@@ -41,7 +43,9 @@ type Owner struct {
 	CRDs string
 	// Namespace is that of the objects that name none, as in a release.
 	Namespace string
-	// Volatile are the fields to leave out, since a chart makes them up on each render.
+	// Chart is the name of a release's chart.
+	Chart string
+	// Volatile are the values that a chart makes up on each render, in whole or in part.
 	Volatile []Field
 	// Images are the references in Objects.
 	Images []transform.Image
@@ -51,13 +55,17 @@ type Owner struct {
 	HoldsSecret bool
 	// SecretFields has the Field of each transform.Change that is secret. It counts for all of the objects.
 	SecretFields []string
+	// SecretKeys has the paths of collections in which a secret went into a key. A placeholder in SecretFields says that too.
+	SecretKeys []string
 }
 
-// Field is a field of an object, with all below it.
+// Field is a value of an object that differs from one render to the next.
 type Field struct {
 	Object kube.Ref
 	// Path is as yamledit.Node.Path gives it, such as spec.ports[0].name.
 	Path string
+	// Later is its text in another render, decoded if it is in a Secret's data.
+	Later string
 }
 
 func (o *Owner) isRelease() bool { return o.Ref.Kind == "HelmRelease" }
@@ -69,10 +77,3 @@ func (o *Owner) isGenerator() bool {
 
 // id is the key of the owner's own object.
 func (o *Owner) id() key { return key{o.Target, o.Home, o.Ref.Key()} }
-
-func (o *Owner) name() string {
-	if o.Ref.Kind == "" {
-		return o.Ref.Name
-	}
-	return o.Ref.String()
-}

@@ -16,7 +16,9 @@ func (w *fieldWalk) sequence(path string, before, after *yamledit.Node) {
 		w.byPosition(path, before.Items(), after.Items())
 		return
 	}
-	walk := func(name string) { w.walk(path+"[name="+w.mask.redact(name)+"]", oldItems[name], newItems[name]) }
+	walk := func(name string) {
+		w.walk(path+"[name="+w.mask.redactAnyCase(name)+"]", oldItems[name], newItems[name])
+	}
 	var oldOrder, newOrder []string
 	for _, name := range oldNames {
 		if newItems[name] == nil {
@@ -40,7 +42,7 @@ func (w *fieldWalk) sequence(path string, before, after *yamledit.Node) {
 func (w *fieldWalk) list(names []string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
-		quoted[i] = yamledit.Quote(w.mask.redact(name))
+		quoted[i] = yamledit.Quote(w.mask.redactAnyCase(name))
 	}
 	return "[" + strings.Join(quoted, ",") + "]"
 }
@@ -52,7 +54,7 @@ func (o *object) named(list *yamledit.Node) ([]string, map[string]*yamledit.Node
 	for _, item := range list.Items() {
 		node := item.Get("name")
 		name := node.Text()
-		if name == "" || items[name] != nil || o.leavesOut(node) || o.owner.hasSecretAt(node.Path(o.node)) {
+		if name == "" || items[name] != nil || o.isVolatile(node) || o.owner.hides(node.Path(o.node)) {
 			return nil, nil
 		}
 		names, items[name] = append(names, name), item

@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,37 +10,92 @@ import (
 
 const masked = "(secret)"
 
-// secretInText matches YAML or JSON in a string, such as a patch, that may hold the data of a Secret.
-var secretInText = regexp.MustCompile(`kind\\?["']?\s*:\s*\\?["']?Secret\b|secretGenerator|stringData`)
+// mask knows what is secret on either side.
+type mask struct {
+	values secret.Values
+	names  []string
+}
 
-// mask has the secret values of the base and of the head.
-type mask [2]secret.Values
+func newMask(base, head Side, inventories ...*inventory) mask {
+	m := mask{base.Secrets.Clone(), slices.Concat(base.SecretNames, head.SecretNames)}
+	m.values.AddAll(head.Secrets)
+	for _, in := range inventories {
+		for _, o := range in.objects {
+			addSecretData(&m.values, o)
+		}
+	}
+	return m
+}
 
 func (m mask) redact(text string) string {
-	redacted := m[0].Redact(text)
-	// Where one side's value is part of the other's, replacing it leaves the rest of the longer one.
-	if m[0].In(text) && m[1].In(text) && m[1].Redact(redacted) != m[0].Redact(m[1].Redact(text)) {
+	if !m.values.In(text) {
+		return text
+	}
+	return m.values.Redact(text)
+}
+
+// redactAnyCase also finds a value whose case was changed.
+func (m mask) redactAnyCase(text string) string {
+	if text = m.redact(text); m.values.In(strings.ToLower(text)) {
 		return masked
 	}
-	return m[1].Redact(redacted)
+	return text
+}
+
+// inName masks a name or a namespace.
+func (m mask) inName(text string) string {
+	if slices.ContainsFunc(m.names, func(name string) bool { return name != "" && strings.Contains(text, name) }) {
+		return masked
+	}
+	return m.redact(text)
 }
 
 // name returns an object's name without the parts that a secret went into.
-func (m mask) name(o *object) string {
-	ref := o.ref
-	if o.owner.hasSecretAt("metadata.name") {
-		ref.Name = masked
+func (m mask) name(o *object) string { return m.nameIn(o.owner, o.ref.String()) }
+
+// nameIn takes Kind/name or Kind/namespace/name, for an object of an owner.
+func (m mask) nameIn(owner *Owner, name string) string {
+	parts := strings.SplitN(name, "/", 3)
+	for i := 1; i < len(parts); i++ {
+		field := "metadata.namespace"
+		if i == len(parts)-1 {
+			field = "metadata.name"
+		}
+		if parts[i] = m.inName(parts[i]); owner.hasSecretAt(field) {
+			parts[i] = masked
+		}
 	}
-	if o.owner.hasSecretAt("metadata.namespace") && ref.Namespace != "" {
-		ref.Namespace = masked
+	return strings.Join(parts, "/")
+}
+
+func (m mask) owner(o *Owner) string {
+	if o.Ref.Kind == "" {
+		return m.redact(o.Ref.Name)
 	}
-	return m.redact(ref.String())
+	return m.nameIn(&Owner{}, o.Ref.String())
 }
 
 // hides reports whether a single value, at a path of its object, may be secret.
 func (m mask) hides(n *yamledit.Node, path string, owner *Owner) bool {
-	return owner.HoldsSecret && len(owner.SecretFields) == 0 || owner.hasSecretAt(path) ||
-		m[0].In(n.Text()) || m[1].In(n.Text()) || secretInText.MatchString(n.Text()) || isSecretData(n)
+	return owner.hides(path) || m.values.In(n.Text()) || isSecretData(n)
+}
+
+// isUntraced reports whether a secret went into the objects, and it is not known where.
+func (o *Owner) isUntraced() bool { return o.HoldsSecret && len(o.SecretFields) == 0 }
+
+func (o *Owner) hides(path string) bool { return o.isUntraced() || o.hasSecretAt(path) }
+
+// hasSecretKeyIn reports whether a secret went into a key of the mapping at a path, or of one above it.
+func (o *Owner) hasSecretKeyIn(path string) bool {
+	return slices.ContainsFunc(o.SecretKeys, func(above string) bool { return isWithin(path, above) }) ||
+		slices.ContainsFunc(o.SecretFields, func(field string) bool {
+			return strings.Contains(field, "$") && isWithin(path, withoutPlaceholders(field))
+		})
+}
+
+// hasFreeKeys reports whether the keys of a mapping are the user's text, and not the fields of a schema.
+func hasFreeKeys(mapping *yamledit.Node) bool {
+	return slices.Contains([]string{"data", "stringData", "binaryData", "labels", "annotations", "matchLabels", "selector", "nodeSelector"}, mapping.Key().Text())
 }
 
 // hasSecretAt reports whether a path is at or below one of SecretFields, or leads to the text that holds one.
@@ -68,18 +122,4 @@ func withoutPlaceholders(path string) string {
 func isWithin(path, ancestor string) bool {
 	rest, ok := strings.CutPrefix(path, ancestor)
 	return ok && (ancestor == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
-}
-
-// isSecretData reports whether n is in the data of a Secret, also of one inside
-// another object such as a chart's values, or in a patch for a Secret.
-func isSecretData(n *yamledit.Node) bool {
-	for ; n.Parent() != nil; n = n.Parent() {
-		switch name := n.Key().Text(); {
-		case (name == "data" || name == "stringData") && n.Parent().Get("kind").Text() == "Secret":
-			return true
-		case name == "patch" && n.Parent().Get("target", "kind").Text() == "Secret":
-			return true
-		}
-	}
-	return false
 }

@@ -19,10 +19,12 @@ type pruner struct {
 	fates      map[*object]fate
 	// crds has the key of the base's CRD for each custom kind, under a key without a name.
 	crds map[key]key
+	// reinstalls has what changes of each HelmRelease that is uninstalled and installed anew.
+	reinstalls map[key]string
 }
 
 func newPruner(base, head *inventory) *pruner {
-	p := &pruner{base: base, head: head, fates: map[*object]fate{}, crds: map[key]key{}}
+	p := &pruner{base: base, head: head, fates: map[*object]fate{}, crds: map[key]key{}, reinstalls: reinstalls(base, head)}
 	for _, o := range base.objects {
 		if spec := o.node.Get("spec"); o.ref.Kind == kube.CRDKind {
 			p.crds[key{o.target, o.cluster, kube.Ref{Group: spec.Get("group").Text(), Kind: spec.Get("names", "kind").Text()}}] = o.key
@@ -75,8 +77,11 @@ func (p *pruner) byOwner(o *object) fate {
 	}
 }
 
-// isDeleted reports whether an object of the base is gone from the head, and will be from the cluster.
+// isDeleted reports whether an object of the base will be deleted from the cluster, if only to be made anew.
 func (p *pruner) isDeleted(k key) bool {
+	if slices.ContainsFunc(p.base.byKey[k], p.isReinstalled) {
+		return true
+	}
 	return len(p.head.byKey[k]) == 0 && slices.ContainsFunc(p.base.byKey[k], func(o *object) bool {
 		return !p.head.lacks(o.owner, p.base) && p.fateOf(o).isDeleted
 	})

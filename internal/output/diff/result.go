@@ -12,6 +12,8 @@ type Result struct {
 	// Objects are sorted by action, with the kinds that are most dangerous to lose first.
 	Objects []Change      `json:"objects"`
 	Images  []ImageChange `json:"images,omitempty"`
+	// OtherFiles counts the files that differ and hold no object, such as the kustomizations of a render.
+	OtherFiles int `json:"otherFiles,omitempty"`
 	// NotCompared are the owners whose objects are not known on one side or both.
 	NotCompared  []Gap            `json:"notCompared,omitempty"`
 	BaseCoverage *report.Coverage `json:"baseCoverage,omitempty"`
@@ -58,6 +60,8 @@ type Change struct {
 	Fields []FieldChange `json:"fields,omitempty"`
 
 	danger int
+	// madeUp has the paths of the values that differ only in what a chart makes up.
+	madeUp []string
 }
 
 // FieldChange is one value that differs.
@@ -80,7 +84,7 @@ type ImageChange struct {
 	Objects []string `json:"objects"`
 }
 
-// Gap is an owner whose objects could not be compared.
+// Gap is an owner whose objects, or some fields of them, could not be compared.
 type Gap struct {
 	Owner string `json:"owner"`
 	Location
@@ -89,8 +93,8 @@ type Gap struct {
 	Reason string `json:"reason"`
 }
 
-// Differs reports whether any object differs, or has nothing to be compared with.
-func (r Result) Differs() bool { return len(r.Objects) > 0 }
+// Differs reports whether any object or other file differs, or has nothing to be compared with.
+func (r Result) Differs() bool { return len(r.Objects) > 0 || r.OtherFiles > 0 }
 
 // Count returns the number of objects with an action.
 func (r Result) Count(action Action) (count int) {
@@ -105,7 +109,7 @@ func (r Result) Count(action Action) (count int) {
 // Summary returns the counts in one line.
 func (r Result) Summary() string {
 	line := "No object differs"
-	if r.Differs() {
+	if len(r.Objects) > 0 {
 		line = fmt.Sprintf("Objects: %d added, %d changed, %d removed", r.Count(Added), r.Count(Changed), r.Count(Pruned)+r.Count(Orphaned))
 	}
 	if moved := r.Count(Moved); moved > 0 {
@@ -113,6 +117,9 @@ func (r Result) Summary() string {
 	}
 	if unmatched := r.Count(Unmatched); unmatched > 0 {
 		line += fmt.Sprintf(", %d without a base", unmatched)
+	}
+	if r.OtherFiles > 0 {
+		line += "; other files differ"
 	}
 	if len(r.NotCompared) > 0 {
 		line += "; some objects were not compared"
