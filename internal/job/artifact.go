@@ -17,12 +17,22 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
+type (
+	// Files are those of a source.
+	Files = source.Source
+	// Trace is what has been asked of Files.
+	Trace = source.Trace
+)
+
+// OpenFiles takes the folder of an unpacked artifact.
+func OpenFiles(dir string) (*Files, error) { return source.Open(dir, source.Packing{IsDone: true}) }
+
 // Artifact is the input of a SourceTransform.
 type Artifact struct {
 	// Root is the folder that holds the source's files. Diagnostics name files from there.
 	Root string
 	// Files, if set, has the source's files, and Root only names them.
-	Files *source.Source
+	Files *Files
 	// Build, if set, has the path and the build fields of a Flux Kustomization's spec.
 	Build *yamledit.Node
 	// Cluster gives live values and schemas. Without it, they come from the output and from Settings.Objects.
@@ -36,7 +46,7 @@ func (a *Artifact) open(faults *fault.List) *source.Source {
 	if a.Files != nil {
 		return a.Files
 	}
-	files, err := source.Open(a.Root, source.Packing{IsDone: true})
+	files, err := OpenFiles(a.Root)
 	if err != nil {
 		faults.Unreadable(".", err)
 		return nil

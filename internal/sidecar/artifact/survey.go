@@ -6,7 +6,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/job"
 )
 
 // survey is what a folder held when it was unpacked, by name. A file that went
@@ -20,6 +20,9 @@ type surveyed struct {
 
 type stamp struct{ size, time int64 }
 
+// cleanName never leaves the top folder, which is ".".
+func cleanName(name string) string { return path.Join(".", path.Clean("/"+name)) }
+
 func stampOf(info fs.FileInfo) stamp { return stamp{info.Size(), info.ModTime().UnixNano()} }
 
 func surveyOf(dir string) (survey, error) {
@@ -32,7 +35,7 @@ func surveyOf(dir string) (survey, error) {
 		if err != nil {
 			return err
 		}
-		name := source.Clean(filepath.ToSlash(file[len(dir):]))
+		name := cleanName(filepath.ToSlash(file[len(dir):]))
 		if parent := found[path.Dir(name)]; parent != nil {
 			parent.children = append(parent.children, name)
 		}
@@ -42,10 +45,10 @@ func surveyOf(dir string) (survey, error) {
 }
 
 // holds reports whether all that a trace has asked for is still as it was.
-func (s survey) holds(dir string, trace *source.Trace) bool {
+func (s survey) holds(dir string, trace *job.Trace) bool {
 	names := map[string]bool{".": true}
 	for name, isListed := range trace.Names() {
-		name = source.Clean(name)
+		name = cleanName(name)
 		for s[name] == nil { // A new file changes the time of its folder.
 			name = path.Dir(name)
 		}

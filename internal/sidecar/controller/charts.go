@@ -12,8 +12,8 @@ import (
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
-	walk "github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/input/fetch"
+	"github.com/flux-transform/flux-transform/internal/job"
 )
 
 type chartSource interface {
@@ -30,7 +30,7 @@ var chartSourceKinds = map[string]func() chartSource{
 	sourcev1.ExternalArtifactKind: func() chartSource { return &sourcev1.ExternalArtifact{} },
 }
 
-// chartOrder is a walk.ChartOrder, with JSON for its trees.
+// chartOrder is a job.ChartOrder, with JSON for its trees.
 type chartOrder struct {
 	source            kube.Ref
 	template, pending string
@@ -38,12 +38,12 @@ type chartOrder struct {
 
 // foundChart lacks only the archive's bytes.
 type foundChart struct {
-	walk.ChartSupply
+	job.ChartSupply
 	artifact *meta.Artifact
 }
 
 func awaitChart(needsOutput bool, format string, arguments ...any) foundChart {
-	return foundChart{ChartSupply: walk.ChartSupply{Awaited: fmt.Sprintf(format, arguments...), NeedsOutput: needsOutput}}
+	return foundChart{ChartSupply: job.ChartSupply{Awaited: fmt.Sprintf(format, arguments...), NeedsOutput: needsOutput}}
 }
 
 // findChart gives a chart only if it is the one that helm-controller will get once the output is applied.

@@ -16,7 +16,6 @@ import (
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
-	fluxsource "github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
 	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
@@ -180,7 +179,7 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	var stopped error
 	var read filesRead
 	start := time.Now()
-	err = a.useSource(ctx, from, func(files *fluxsource.Source) {
+	err = a.useSource(ctx, from, func(files *job.Files) {
 		request.Artifact.Root, request.Artifact.Files = files.Dir(), files
 		result, stopped = a.supervise(ctx, request, now)
 		if stopped == nil && request.Settings.Builds() && !result.Diagnostics.Failed() { // Without a build, it has read all.

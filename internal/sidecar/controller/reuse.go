@@ -5,16 +5,16 @@ import (
 
 	"github.com/fluxcd/pkg/apis/meta"
 
-	fluxsource "github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/job"
 )
 
 // filesRead is what a render has read of its source. The zero value may be all of it.
 type filesRead struct {
-	trace *fluxsource.Trace
+	trace *job.Trace
 	sum   fingerprint
 }
 
-func filesReadOf(files *fluxsource.Source) filesRead {
+func filesReadOf(files *job.Files) filesRead {
 	sum, err := files.Trace().Sum(files)
 	if err != nil {
 		return filesRead{}
@@ -32,7 +32,7 @@ func (a *attempt) carryOver(ctx context.Context, last *rendering, from *meta.Art
 	}
 	isAlike := last.inputs.digest == now.digest
 	if !isAlike && last.read.trace != nil {
-		err := a.useSource(ctx, from, func(files *fluxsource.Source) {
+		err := a.useSource(ctx, from, func(files *job.Files) {
 			sum, err := last.read.trace.Sum(files)
 			isAlike = err == nil && sum == last.read.sum
 		})

@@ -20,7 +20,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
-	walk "github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
 	"github.com/flux-transform/flux-transform/transform"
@@ -38,7 +37,7 @@ type supplies struct {
 	isAwaiting bool
 }
 
-// supplier gives the releases of one render their charts and values. It is a walk.Supplier.
+// supplier gives the releases of one render their charts and values. It is a job.Supplier.
 type supplier struct {
 	*attempt
 	ctx  context.Context
@@ -87,7 +86,7 @@ func (s *supplier) serve(request *job.Request) error {
 	if err != nil {
 		return retried.fail(v1alpha1.RenderFailedReason, "cannot ask the API server for its version and its APIs: %v", err)
 	}
-	request.Artifact.Charts = walk.Supplied(s)
+	request.Artifact.TakeChartsFrom(s)
 	request.Settings.KubeVersion, request.Settings.APIVersions = capabilities.KubeVersion, capabilities.APIVersions
 	return nil
 }
@@ -104,8 +103,8 @@ func (s *supplier) failure(faults []transform.Diagnostic) error {
 	return retried.fail(v1alpha1.SourceUnavailableReason, "%s", message)
 }
 
-// Chart implements walk.Supplier.
-func (s *supplier) Chart(ctx context.Context, given walk.ChartOrder) (walk.ChartSupply, error) {
+// Chart implements job.Supplier.
+func (s *supplier) Chart(ctx context.Context, given job.ChartOrder) (job.ChartSupply, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	order := chartOrder{source: kube.Ref{Kind: given.Source.Kind, Namespace: given.Source.Namespace, Name: given.Source.Name}}
@@ -119,7 +118,7 @@ func (s *supplier) Chart(ctx context.Context, given walk.ChartOrder) (walk.Chart
 	if !ok {
 		var err error
 		if found, err = observe(s, func(s *supplier) (foundChart, error) { return s.findChart(order) }); err != nil {
-			return walk.ChartSupply{}, err
+			return job.ChartSupply{}, err
 		}
 		s.found[order] = found
 	}
@@ -140,7 +139,7 @@ func (s *supplier) download(ctx context.Context, from *meta.Artifact) (archive [
 	return s.archives[from.Digest], err
 }
 
-// Values implements walk.Supplier.
+// Values implements job.Supplier.
 func (s *supplier) Values(ref kube.Ref) *yamledit.Node {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -188,7 +187,7 @@ func (s *supplier) readValues(ref kube.Ref) (*valuesObject, error) {
 	return object, json.Unmarshal(data, object)
 }
 
-// IsApplied implements walk.Supplier.
+// IsApplied implements job.Supplier.
 func (s *supplier) IsApplied(release kube.Ref) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

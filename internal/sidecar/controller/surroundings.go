@@ -13,7 +13,6 @@ import (
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
-	fluxsource "github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/job"
 )
 
@@ -43,7 +42,7 @@ func (s *surroundings) installation() job.Installation {
 	i.IsTaken = func(namespace, name, kustomization string) bool {
 		return s.isTaken(subject{kube.Ref{Kind: sourcev1.ExternalArtifactKind, Namespace: namespace, Name: name}, kustomization})
 	}
-	i.Read = func(ref kube.Ref, use func(*fluxsource.Source)) {
+	i.Read = func(ref kube.Ref, use func(*job.Files)) {
 		// An object learns nothing of the files of a source that it could not name itself.
 		if sourceKinds[ref.Kind] != nil && (!s.NoCrossNamespaceRefs || ref.Namespace == own) {
 			s.read(ref, use)
@@ -52,7 +51,7 @@ func (s *surroundings) installation() job.Installation {
 	return i
 }
 
-func (s *surroundings) read(ref kube.Ref, use func(*fluxsource.Source)) {
+func (s *surroundings) read(ref kube.Ref, use func(*job.Files)) {
 	from := s.artifactOf(ref)
 	if from == nil {
 		return
