@@ -72,3 +72,15 @@ func ExampleTransformer_Files() {
 	// Output:
 	// shard.yaml:1:50 "7" string-field
 }
+
+func ExampleTransformer_ListImages() {
+	transformer, err := transform.New(transform.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	pod := "{apiVersion: v1, kind: Pod, spec: {containers: [{image: 'nginx:1.29'}]}}"
+	for _, image := range transformer.ListImages([]transform.File{{Name: "pod.yaml", Data: []byte(pod)}}).Images {
+		fmt.Println(image.Field, image.Reference)
+	}
+	// Output: spec.containers[0].image nginx:1.29
+}
