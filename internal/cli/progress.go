@@ -76,7 +76,7 @@ func (p *progress) clear() {
 		p.timer.Stop()
 	}
 	if p.shown != "" {
-		fmt.Fprint(p.terminal, eraseLine)
+		fmt.Fprintf(p.terminal, "%s", eraseLine)
 	}
 	p.steps, p.shown, p.timer = nil, "", nil
 }

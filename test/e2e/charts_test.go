@@ -60,19 +60,21 @@ func TestReleasesArriveRewritten(t *testing.T) {
 
 	files := func(version string) map[string]string {
 		source := "---\n{apiVersion: source.toolkit.fluxcd.io/v1, kind: %s, metadata: {name: charts}, spec: {interval: 1h, %s}}\n"
-		text := fmt.Sprintf(source, "HelmRepository", "url: '"+index.URL+"'") +
-			fmt.Sprintf(source, "OCIRepository", "url: '"+ociURL+"/web', insecure: true, ref: {tag: "+version+"}") +
-			fmt.Sprintf(source, "HelmChart", "chart: web, version: "+version+", sourceRef: {kind: HelmRepository, name: charts}")
+		documents := []string{
+			fmt.Sprintf(source, "HelmRepository", "url: '"+index.URL+"'"),
+			fmt.Sprintf(source, "OCIRepository", "url: '"+ociURL+"/web', insecure: true, ref: {tag: "+version+"}"),
+			fmt.Sprintf(source, "HelmChart", "chart: web, version: "+version+", sourceRef: {kind: HelmRepository, name: charts}"),
+		}
 		for name, chart := range map[string]string{
 			"template": "chart: {spec: {chart: web, version: " + version + ", sourceRef: {kind: HelmRepository, name: charts}}}",
 			"git":      "chart: {spec: {chart: ./web, sourceRef: {kind: GitRepository, name: source}}}",
 			"oci":      "chartRef: {kind: OCIRepository, name: charts}",
 			"chart":    "chartRef: {kind: HelmChart, name: charts}",
 		} {
-			text += "---\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: " + name + "}\nspec:\n  " + chart + "\n  values:\n    id: ${id}\n"
+			documents = append(documents, "---\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: "+name+"}\nspec:\n  "+chart+"\n  values:\n    id: ${id}\n")
 		}
 		all := webChart(version)
-		all["apps/all.yaml"] = text
+		all["apps/all.yaml"] = strings.Join(documents, "")
 		return all
 	}
 	s, r := w.startSidecar(), w.repository(files(versions[0]))
