@@ -32,7 +32,13 @@ func ImageTable(w io.Writer, images []transform.Image) error {
 		text.WriteString(strings.Join(cells, "\t") + "\n")
 	}
 	row("REFERENCE", "KUSTOMIZATION", "RELEASE", "PLACE", "FIELD", "MIRROR")
+	shown := map[transform.Image]bool{}
 	for _, image := range images {
+		// A chart may render one reference many times, and all have the place of the release.
+		if image.Release != "" && shown[image] {
+			continue
+		}
+		shown[image] = true
 		reference, mirror := image.Reference, image.Mirror
 		if image.Secret {
 			reference, mirror = "(secret)", "(secret)"
