@@ -87,7 +87,7 @@ func (k kustomizer) configMapGenerator(generator *yamledit.Node, at slot) {
 		return input != nil && input.isText && placeholder.Present(string(input.output().Data))
 	}
 	if k.options.Seal && use.Always&kube.NoSubstitution == 0 &&
-		(holdsPlaceholder(generator) || slices.ContainsFunc(layout.GeneratorInputs(k.fileName, generator), keepsPlaceholder)) {
+		(generator.HoldsPlaceholder() || slices.ContainsFunc(layout.GeneratorInputs(k.fileName, generator), keepsPlaceholder)) {
 		k.seal(generator, "options")
 	}
 }

@@ -37,7 +37,7 @@ func (k kustomizer) patch(parsed *yamledit.Document, reparse func() (*yamledit.D
 	}
 
 	switch {
-	case !k.options.Seal, k.waiter.isHeld, use.Always&kube.NoSubstitution != 0, !holdsPlaceholder(root):
+	case !k.options.Seal, k.waiter.isHeld, use.Always&kube.NoSubstitution != 0, !root.HoldsPlaceholder():
 	case root.Kind == yamledit.Mapping:
 		k.seal(root, "metadata")
 	default:

@@ -33,18 +33,9 @@ func (s *substituter) without(nodes ...*yamledit.Node) *substituter {
 	return &narrowed
 }
 
-func holdsPlaceholder(n *yamledit.Node) bool {
-	for scalar := range n.Scalars() {
-		if placeholder.Present(scalar.Value) {
-			return true
-		}
-	}
-	return false
-}
-
 // hasWork reports whether substitution or repair could change n.
 func (s *substituter) hasWork(n *yamledit.Node) bool {
-	return s.repairsTypes || s.isOn && holdsPlaceholder(n)
+	return s.repairsTypes || s.isOn && n.HoldsPlaceholder()
 }
 
 func (s *substituter) substituteObject(object *yamledit.Node) {

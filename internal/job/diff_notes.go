@@ -36,12 +36,12 @@ func otherFiles(base, head Results) []string {
 		return nil
 	}
 	type file struct{ target, name string }
-	contents := map[file][2]string{}
+	contents, workDir := map[file][2]string{}, tree.Resolve(".")
 	for side, results := range []Results{base, head} {
 		for _, result := range results {
 			for _, output := range result.outputs {
 				if !result.Settings.Builds() && (output.Objects == 0 || layout.IsKustomizationFile(output.Name)) {
-					key := file{result.Settings.Name, tree.Shorten(tree.Resolve("."), tree.Resolve(output.Name))}
+					key := file{result.Settings.Name, tree.Shorten(workDir, tree.Resolve(output.Name))}
 					both := contents[key]
 					both[side] = string(output.Data)
 					contents[key] = both

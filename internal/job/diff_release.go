@@ -3,7 +3,6 @@ package job
 import (
 	"cmp"
 	"strconv"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -57,12 +56,10 @@ func addFields(owner *diff.Owner, object chart.Object, root *yamledit.Node) {
 	}
 }
 
-var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
-
 // follow returns the node that a JSON pointer names, or else the last one on the way to it.
 func follow(n *yamledit.Node, pointer string) (found *yamledit.Node, isExact bool) {
-	for _, step := range strings.Split(pointer, "/")[1:] {
-		next := n.Get(unescapePointer.Replace(step))
+	for _, step := range kube.PointerSteps(pointer) {
+		next := n.Get(step)
 		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Items()) {
 			next = n.Items()[i]
 		}

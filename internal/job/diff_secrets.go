@@ -80,7 +80,7 @@ func secretNames(u *cluster.Unit) (names []string) {
 	for _, object := range u.Release.Objects {
 		for _, pointer := range []string{"/metadata/name", "/metadata/namespace"} {
 			if slices.Contains(object.Secret, pointer) {
-				n, _ := follow(cmp.Or(yamledit.Roots(object.Text, yamledit.NoLimits())...), pointer)
+				n, _ := follow(yamledit.FirstRoot(object.Text), pointer)
 				names = append(names, n.Text())
 			}
 		}

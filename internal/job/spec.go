@@ -78,7 +78,7 @@ func moveChildren(ctx context.Context, parent *migrate.Parent, result *Result) (
 	objects := make([]*yamledit.Node, len(documents))
 	for i := range documents {
 		if strings.Contains(u.Names[i].APIGroup(), "flux") {
-			objects[i] = firstObject(documents[i].Text)
+			objects[i] = yamledit.FirstRoot(documents[i].Text)
 			parent.Note(objects[i])
 		}
 	}
@@ -113,13 +113,6 @@ func moveChildren(ctx context.Context, parent *migrate.Parent, result *Result) (
 		result.forgetImages(isMoved)
 	}
 	return moves
-}
-
-func firstObject(text string) *yamledit.Node {
-	if roots := yamledit.Roots(text, yamledit.NoLimits()); len(roots) > 0 {
-		return roots[0]
-	}
-	return nil
 }
 
 // unmirrored takes a document as it was built and transformed, and returns it with values but without the

@@ -98,8 +98,11 @@ func IsJSONPatch(root *yamledit.Node) bool {
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
 // PatchPath returns the steps of a JSON patch operation's path.
-func PatchPath(operation *yamledit.Node) []string {
-	steps := strings.Split(operation.Get("path").Text(), "/")[1:]
+func PatchPath(operation *yamledit.Node) []string { return PointerSteps(operation.Get("path").Text()) }
+
+// PointerSteps returns the keys and indexes of a JSON pointer.
+func PointerSteps(pointer string) []string {
+	steps := strings.Split(pointer, "/")[1:]
 	for i, step := range steps {
 		steps[i] = pointerEscapes.Replace(step)
 	}

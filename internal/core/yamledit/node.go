@@ -3,6 +3,8 @@ package yamledit
 import (
 	"iter"
 	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 )
 
 // Kind tells scalars, mappings and sequences apart.
@@ -182,6 +184,16 @@ func (n *Node) Get(keys ...string) *Node {
 // Scalars yields every scalar at or below n, keys too.
 func (n *Node) Scalars() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) { n.scalars(yield) }
+}
+
+// HoldsPlaceholder reports whether a scalar at or below n has a placeholder.
+func (n *Node) HoldsPlaceholder() bool {
+	for scalar := range n.Scalars() {
+		if placeholder.Present(scalar.Value) {
+			return true
+		}
+	}
+	return false
 }
 
 func (n *Node) scalars(yield func(*Node) bool) bool {

@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -52,6 +53,9 @@ func Roots(stream string, limits Limits) []*Node {
 	}
 	return roots
 }
+
+// FirstRoot returns the first of Roots, or nil. It is for text that has passed the limits already.
+func FirstRoot(stream string) *Node { return cmp.Or(Roots(stream, NoLimits())...) }
 
 // Size counts nodes, and the bytes of their values.
 type Size struct{ Nodes, Bytes int }

@@ -12,6 +12,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 )
 
 // ErrNotAtHand is the cause of an error about a dependency that there was no way to fetch.
@@ -94,7 +95,7 @@ func (l *loader) resolve(ctx context.Context, d Dependency, dir string) (*Chart,
 	case strings.HasPrefix(d.Repository, "@"), strings.HasPrefix(d.Repository, "alias:"):
 		return nil, fmt.Errorf("source-controller takes no alias such as %s for a repository; write its URL", d.Repository)
 	case isLocal:
-		c, _, err := l.read(ctx, inSource(path.Join(dir, local)))
+		c, _, err := l.read(ctx, source.Clean(path.Join(dir, local)))
 		if err == nil && !chartutil.IsCompatibleRange(d.Version, c.Version) {
 			err = fmt.Errorf("%s has the version %s", d.Repository, c.Version)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -48,9 +49,9 @@ type LoadOptions struct {
 
 // Load reads the chart at a path of a source, which is a folder or an archive.
 // A limit that is passed gives a transform.Diagnostic for an error.
-func Load(ctx context.Context, source fs.FS, name string, options LoadOptions) (*Chart, error) {
-	l := &loader{source: source, options: options}
-	name = inSource(name)
+func Load(ctx context.Context, files fs.FS, name string, options LoadOptions) (*Chart, error) {
+	l := &loader{source: files, options: options}
+	name = source.Clean(name)
 	c, isFolder, err := l.read(ctx, name)
 	if err == nil && isFolder {
 		err = l.addDependencies(ctx, c, name)
@@ -58,7 +59,7 @@ func Load(ctx context.Context, source fs.FS, name string, options LoadOptions) (
 	if err != nil {
 		return nil, err
 	}
-	return l.finish(c, func(name string) ([]byte, error) { return l.readFile(inSource(name)) })
+	return l.finish(c, func(name string) ([]byte, error) { return l.readFile(source.Clean(name)) })
 }
 
 // Unpack reads a chart from the archive that a Helm or OCI repository holds.
@@ -91,9 +92,6 @@ func (l *loader) count(name string, size int64) error {
 	}
 	return nil
 }
-
-// inSource keeps a path inside the source, as source-controller does.
-func inSource(name string) string { return path.Clean("./" + path.Clean("/"+name)) }
 
 func (l *loader) finish(c *Chart, read func(name string) ([]byte, error)) (*Chart, error) {
 	for _, name := range l.options.ValuesFiles {

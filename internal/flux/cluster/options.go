@@ -4,8 +4,6 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/placeholder"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/input/vars"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
@@ -46,7 +44,7 @@ func (v *view) schemas(options transform.Options) *schema.Catalog {
 		t := kube.TypeOf(object)
 		t.APIVersion, t.Kind = v.Variables.guess(t.APIVersion), v.Variables.guess(t.Kind)
 		k := crdKey(v.Cluster, t.Group(), t.Kind)
-		if asked[k] || !strings.Contains(k.Group, ".") || !options.RepairTypes && (!options.Always || !holdsPlaceholder(object)) {
+		if asked[k] || !strings.Contains(k.Group, ".") || !options.RepairTypes && (!options.Always || !object.HoldsPlaceholder()) {
 			continue
 		}
 		asked[k] = true
@@ -56,13 +54,4 @@ func (v *view) schemas(options transform.Options) *schema.Catalog {
 	}
 	catalog.Include(options.Schemas)
 	return catalog
-}
-
-func holdsPlaceholder(n *yamledit.Node) bool {
-	for scalar := range n.Scalars() {
-		if placeholder.Present(scalar.Value) {
-			return true
-		}
-	}
-	return false
 }

@@ -99,7 +99,7 @@ func (v *view) render(ctx context.Context, text string) {
 	}
 	if text == "" && !options.ListImages { // The images in the template have been mirrored.
 		mirrored := v.mirrorPlainly(ctx, yamledit.Formatter{}.Format(release.Node), &transform.Result{})
-		request.Release = cmp.Or(append(yamledit.Roots(mirrored, yamledit.NoLimits()), release.Node)...)
+		request.Release = cmp.Or(yamledit.FirstRoot(mirrored), release.Node)
 	}
 	result, faults := chart.Render(ctx, w.Builder.Workers, request)
 	if result == nil && (unknown != nil || !faults.Failed()) && len(faults) > 0 {
@@ -137,7 +137,7 @@ func (v *view) mayHaveSecret() bool {
 	comesWithSecret := func(o *Object) bool { return o != nil && o.owner != nil && o.owner.last.isSecret }
 	return v.isSecret || v.Object.holdsSecret(v.Object.Node) || comesWithSecret(v.Object) ||
 		slices.ContainsFunc(v.Object.Spec("valuesFrom").Items(), func(entry *yamledit.Node) bool {
-			return comesWithSecret(v.walk.find(v.here(kube.Ref{Kind: entry.Get("kind").Text(), Namespace: v.Object.key.Namespace, Name: entry.Get("name").Text()})))
+			return comesWithSecret(v.walk.find(v.valuesHolder(entry.Get("kind").Text(), entry.Get("name").Text())))
 		})
 }
 
@@ -161,7 +161,7 @@ func (v *view) change(text string, change chart.Change, isFinal bool) {
 	release := yamledit.Roots(rewritten, yamledit.NoLimits())[0]
 	renderers := release.Get("spec", "postRenderers").Items()
 	added := renderers[len(yamledit.Roots(text, yamledit.NoLimits())[0].Get("spec", "postRenderers").Items()):]
-	if len(added) > 0 && holdsPlaceholder(added[0]) && isFinal && (v.Parent.Options.Seal || v.Parent.leavesWork()) {
+	if len(added) > 0 && added[0].HoldsPlaceholder() && isFinal && (v.Parent.Options.Seal || v.Parent.leavesWork()) {
 		if v.Object.isPending {
 			for n := range added[0].Scalars() {
 				n.SetString(strings.ReplaceAll(n.Value, "$", "$$"))

@@ -82,7 +82,7 @@ func (s supplied) chartFor(ctx context.Context, v *view) loadedChart {
 	order.Source = release.refers(reference, kind)
 	if o := v.get(v.here(order.Source)); o != nil && !kube.IsEncrypted(o.Node) {
 		// Its URL may have been mirrored.
-		final := &Object{Node: cmp.Or(append(yamledit.Roots(o.owner.unit.document(o.Ref()), yamledit.NoLimits()), o.Node)...), isPending: o.isPending}
+		final := &Object{Node: cmp.Or(yamledit.FirstRoot(o.owner.unit.document(o.Ref())), o.Node), isPending: o.isPending}
 		if settled, unknown := final.settled([]string{}); unknown == nil {
 			order.Pending = settled.Spec()
 		}

@@ -26,7 +26,7 @@ func (v *view) valuesTypes(options transform.Options) func(*yamledit.Node) trans
 	byName := map[kube.Ref]transform.ValuesTypes{}
 	for _, object := range v.Built.Objects {
 		ref := refTo(object)
-		if !matters(ref) || !options.RepairTypes && (!options.Always || !holdsPlaceholder(object)) {
+		if !matters(ref) || !options.RepairTypes && (!options.Always || !object.HoldsPlaceholder()) {
 			continue
 		}
 		k := typesKey(key{v.Cluster, named(ref, v.Variables.guess(ref.Namespace), v.Variables.guess(ref.Name))})
@@ -51,7 +51,7 @@ func (v *view) giveTypes(typ *schema.Type) {
 	}
 	given, movesImages := map[key]*Object{}, v.chart.Chart != nil && v.task.parent.unit.IsKustomization() && v.walk.scansImages()
 	for _, entry := range release.Spec("valuesFrom").Items() {
-		k := v.here(kube.Ref{Kind: entry.Get("kind").Text(), Namespace: release.key.Namespace, Name: entry.Get("name").Text()})
+		k := v.valuesHolder(entry.Get("kind").Text(), entry.Get("name").Text())
 		// The transform finds by itself which texts of a build its own releases read.
 		holder, isText := v.get(k), entry.Get("targetPath").Text() == ""
 		if !movesImages && (!isText || typ == nil && holder != nil && holder.owner == release.owner) {
@@ -132,9 +132,14 @@ func (w *Walker) fetchSchema(ctx context.Context, url string) ([]byte, error) {
 	return fetchFile(w.Fetcher.File(ctx, url))
 }
 
+// valuesHolder names an object of valuesFrom, which is always in the namespace of v's release.
+func (v *view) valuesHolder(kind, name string) key {
+	return v.here(kube.Ref{Kind: kind, Namespace: v.Object.key.Namespace, Name: name})
+}
+
 // lookUp answers for an entry of valuesFrom, with the text as it will be in the cluster.
 func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
-	k := v.here(kube.Ref{Kind: ref.Kind, Namespace: v.Object.key.Namespace, Name: ref.Name})
+	k := v.valuesHolder(ref.Kind, ref.Name)
 	o := v.walk.find(k)
 	if o == nil || kube.IsEncrypted(o.Node) {
 		o = v.outsideValues(k.Ref)
@@ -144,7 +149,7 @@ func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
 	}
 	object := o.Node
 	if o.owner != nil && !v.walk.options.ListImages { // Its images may have been mirrored.
-		object = cmp.Or(append(yamledit.Roots(o.owner.unit.document(o.Ref()), yamledit.NoLimits()), object)...)
+		object = cmp.Or(yamledit.FirstRoot(o.owner.unit.document(o.Ref())), object)
 	}
 	values := chart.Values{State: chart.Missing}
 	for entry := range kube.Data(object) {

@@ -142,7 +142,7 @@ func (v *view) valueOf(o *Object, name *yamledit.Node, text string) value {
 func (v *view) variableSource(k key) *Object {
 	for i := 0; v.Built != nil && k.cluster == v.Cluster && i < len(v.Built.Objects); i++ {
 		object := v.Built.Objects[i]
-		if refTo(object) == k.Ref && (!v.walk.Recursive || !holdsPlaceholder(object)) {
+		if refTo(object) == k.Ref && (!v.walk.Recursive || !object.HoldsPlaceholder()) {
 			o := v.builtObject(object, object, true)
 			o.key = k
 			return o
