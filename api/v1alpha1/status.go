@@ -15,10 +15,21 @@ const (
 	VariablesUnavailableReason = "VariablesUnavailable"
 	// RenderFailedReason is for faults in the source's files. Diagnostics has them.
 	RenderFailedReason = "RenderFailed"
-	// WaitingForValueReason is for objects that lack a live value, and releases that lack their chart. Waiting has them.
+	// WaitingForValueReason is for objects that lack a live value. Waiting has them.
 	WaitingForValueReason = "WaitingForValue"
 	// PublishFailedReason is for an artifact that cannot be stored or announced.
 	PublishFailedReason = "PublishFailed"
+)
+
+// ReleasesWaitingCondition is true while the artifact has a HelmRelease that waits for its chart. Waiting lists them.
+const ReleasesWaitingCondition = "ReleasesWaiting"
+
+// The reasons of ReleasesWaitingCondition.
+const (
+	// WaitingForChartReason is for charts that source-controller is about to fetch.
+	WaitingForChartReason = "WaitingForChart"
+	// UnusableChartReason is for a chart that is missing, broken or denied.
+	UnusableChartReason = "UnusableChart"
 )
 
 // SourceTransformStatus is what was last published, and how the last attempt went.
@@ -28,7 +39,7 @@ type SourceTransformStatus struct {
 	// ObservedGeneration is the generation that the conditions are about.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions are Ready, and Reconciling or Stalled while that is false.
+	// Conditions are Ready, and Reconciling or Stalled while that is false. ReleasesWaiting is there while a release lacks its chart.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

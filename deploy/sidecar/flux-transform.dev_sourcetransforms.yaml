@@ -540,7 +540,8 @@ spec:
                 type: object
               conditions:
                 description: Conditions are Ready, and Reconciling or Stalled while
-                  that is false.
+                  that is false. ReleasesWaiting is there while a release lacks its
+                  chart.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

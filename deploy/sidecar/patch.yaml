@@ -1,7 +1,7 @@
 # A JSON patch keeps kustomize-controller the first container, which other patches rely on.
 - op: add
   path: /spec/template/spec/containers/0/args/-
-  value: --feature-gates=ExternalArtifact=true
+  value: --feature-gates=ExternalArtifact=true,CancelHealthCheckOnNewRevision=true
 - op: add
   path: /spec/template/metadata/labels/flux-transform.dev~1sidecar
   value: "true"

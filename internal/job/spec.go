@@ -77,7 +77,7 @@ func moveChildren(ctx context.Context, parent *migrate.Parent, result *Result) (
 	documents := yamledit.Split(string(u.Output.Data))
 	objects := make([]*yamledit.Node, len(documents))
 	for i := range documents {
-		if strings.Contains(u.Names[i].APIGroup(), "flux") {
+		if i < len(u.Names) && strings.Contains(u.Names[i].APIGroup(), "flux") {
 			objects[i] = yamledit.FirstRoot(documents[i].Text)
 			parent.Note(objects[i])
 		}

@@ -35,6 +35,7 @@ func newManager(o *options) (manager.Manager, error) {
 		DefaultTransform: trim,
 	}
 	namespace := os.Getenv(runtimecontroller.EnvRuntimeNamespace)
+	o.controller.RuntimeNamespace = namespace
 	if !o.watch.AllNamespaces {
 		if namespace == "" {
 			return nil, errors.New("--watch-all-namespaces=false needs " + runtimecontroller.EnvRuntimeNamespace)

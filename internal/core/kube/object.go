@@ -108,3 +108,6 @@ func PointerSteps(pointer string) []string {
 	}
 	return steps
 }
+
+// ShardLabel says which of several instances of a Flux controller looks after an object.
+const ShardLabel = "sharding.fluxcd.io/key"

@@ -63,6 +63,8 @@ const (
 	Fetch             = "fetch"
 	Chart             = "chart"
 	Source            = "source"
+	WaitingForChart   = "waiting-for-chart"
+	UnusableChart     = "unusable-chart"
 )
 
 // Rules of lint and migrate.

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,15 +38,15 @@ func (c Change) ApplyTo(release *yamledit.Node) error {
 	if !c.addsPostRenderer() {
 		return nil
 	}
-	var entries []any
+	var entries []json.RawMessage
 	for _, entry := range spec.Get("postRenderers").Items() {
 		entries = append(entries, entry.JSON())
 	}
-	text, err := json.Marshal(append(entries, map[string]helm.PostRenderer{"kustomize": c.PostRenderer}))
+	added, err := json.Marshal(map[string]helm.PostRenderer{"kustomize": c.PostRenderer})
 	if err != nil {
 		return err
 	}
-	list, err := parse(string(text))
+	list, err := yamledit.FromStruct(append(entries, added))
 	if err != nil {
 		return err
 	}
@@ -56,7 +55,7 @@ func (c Change) ApplyTo(release *yamledit.Node) error {
 	} else if existing.Kind != yamledit.Scalar {
 		existing.Clear()
 	}
-	spec.Get("postRenderers").SetCollection(list.Snapshot())
+	spec.Get("postRenderers").SetCollection(list)
 	return nil
 }
 
@@ -74,38 +73,4 @@ func set(n *yamledit.Node, path []string, setting helm.Setting) bool {
 		n.Get(path...).SetLiteral("true")
 	}
 	return true
-}
-
-// Rewrite returns the document of the release with the change made. Unless the change is empty, it is
-// written anew as a build writes an object, without a --- line, so that
-// building the result gives the same text again.
-func (c Change) Rewrite(document string) (string, error) {
-	if c.IsEmpty() {
-		return document, nil
-	}
-	release, err := parse(document)
-	if err == nil {
-		err = c.ApplyTo(release)
-	}
-	if err != nil {
-		return "", err
-	}
-	var value map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(release.JSON()))
-	decoder.UseNumber()
-	if err = decoder.Decode(&value); err == nil {
-		release, err = yamledit.FromValue(value)
-	}
-	if err != nil {
-		return "", err
-	}
-	return yamledit.Formatter{}.Format(release), nil
-}
-
-func parse(text string) (*yamledit.Node, error) {
-	document, err := yamledit.Parse(yamledit.Source{Text: text, Line: 1}, yamledit.NoLimits())
-	if err != nil {
-		return nil, err
-	}
-	return document.Root, nil
 }

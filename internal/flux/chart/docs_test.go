@@ -15,7 +15,7 @@ func TestExampleOfTheDocs(t *testing.T) {
 	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), 3)
 	before, after, files := blocks[0][1], blocks[1][1], regexp.MustCompile(`(?m)^# (\S+)$`).ReplaceAllString(blocks[2][1], "-- $1 --")
 	result, faults := mustRender(t, request(t, load(t, metadata+files), before))
-	rewritten, err := result.Change.Rewrite(before)
+	rewritten, err := rewrite(result.Change, before)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -44,12 +44,12 @@ func (r *rendering) reportRefusal(refusal helm.Refusal) {
 
 func (r *rendering) reportFailure(a answer) {
 	message := fmt.Sprintf("the chart %s cannot be rendered: %s", r.Chart.Name, strings.Join(strings.Fields(r.Secrets.Redact(a.Failure)), " "))
-	switch {
+	switch i := r.firstUnknown(); {
 	case a.IsWrongKubeVersion:
 		r.faults.Error(r.place(), rules.Chart, message, "%s with the version of the cluster", advice.Pass("kube-version", ""))
-	case r.firstUnknown() != nil:
-		r.faults.Warn(r.Locate(r.firstUnknown()), rules.NotInGit,
-			"these values are not at hand, and without them "+message, "add the object to the input, or give the chart what it requires in spec.values")
+	case i >= 0:
+		r.faults.Warn(r.Locate(r.spec.Get("valuesFrom").Items()[i]), rules.NotInGit,
+			r.valuesFrom[i].Why+", and without its values "+message, r.valuesFrom[i].Fix+", or give the chart what it requires in spec.values")
 	default:
 		r.faults.Error(r.place(), rules.Chart, message, "correct the release or the chart; if it asks for an API of the cluster, %s", advice.Pass("api-versions", ""))
 	}
@@ -59,17 +59,14 @@ func (r *rendering) reportFailure(a answer) {
 func (r *rendering) reportUnknown() {
 	for i, entry := range r.spec.Get("valuesFrom").Items() {
 		if r.valuesFrom[i].State == Unknown && textOf(entry.Get("targetPath")) == "" {
-			r.faults.Warn(r.Locate(entry), rules.NotInGit, "these values are not at hand, so the release may run more than its render shows", "add the object to the input")
+			r.faults.Warn(r.Locate(entry), rules.NotInGit, r.valuesFrom[i].Why+", so images that it sets are not seen", r.valuesFrom[i].Fix)
 		}
 	}
 }
 
-// firstUnknown returns the first entry of valuesFrom that is Unknown, or nil.
-func (r *rendering) firstUnknown() *yamledit.Node {
-	if i := slices.IndexFunc(r.valuesFrom, func(v Values) bool { return v.State == Unknown }); i >= 0 {
-		return r.spec.Get("valuesFrom").Items()[i]
-	}
-	return nil
+// firstUnknown returns the index of the first entry of valuesFrom that is Unknown, or -1.
+func (r *rendering) firstUnknown() int {
+	return slices.IndexFunc(r.valuesFrom, func(v Values) bool { return v.State == Unknown })
 }
 
 // child returns the value of a key, or the item at an index, or nil.

@@ -2,11 +2,11 @@ package chart
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -16,7 +16,7 @@ func (r *rendering) reportImages(result relocate.Result) (listed []Image) {
 	place := r.place()
 	for _, image := range result.Images {
 		if r.Secrets.In(image.Reference) {
-			image.Reference, image.Mirror, image.Secret = "", "", true
+			image.Reference, image.Mirror, image.Secret, image.Guess = "", "", true, 0
 		}
 		image.Object, image.Field = r.Secrets.Redact(image.Object), r.Secrets.Redact(image.Field)
 		listed = append(listed, Image{
@@ -27,33 +27,43 @@ func (r *rendering) reportImages(result relocate.Result) (listed []Image) {
 			r.reportImage(image)
 		}
 	}
-	for _, path := range result.Pins {
-		if r.VersionFloats {
-			r.imageLeft(fmt.Sprintf("%s is set to what version %s of the chart has, and will hold later versions back", valuePath(path), r.Chart.Version), pinTheChart)
-		}
-	}
 	r.faults = r.faults.WithoutRepeats()
 	return listed
 }
 
-const pinTheChart = "give the chart an exact version"
-
 func (r *rendering) reportImage(image relocate.Image) {
 	subject := cmp.Or(image.Reference, "a secret reference") + " in " + image.Object
-	switch {
+	isLeft := subject + " is not mirrored: " + image.Left
+	switch unknown := r.firstUnknown(); {
 	case image.Missed && image.Reference == "" && !image.Secret:
 		r.imageLeft(image.Object+" of the chart: "+image.Left, "set its image in spec.values")
+	case image.Obstacle == relocate.FloatingChart:
+		r.imageLeft(isLeft, "name one version of the chart, in a HelmRepository or in an OCIRepository of the release's namespace; or set the image in spec.values")
+	case image.Obstacle == relocate.UnreadValues && unknown >= 0:
+		r.imageLeft(isLeft+" ("+r.valuesFrom[unknown].Why+")", r.valuesFrom[unknown].Fix+", or set the image in spec.values")
 	case image.Missed:
-		r.imageLeft(subject+" is not mirrored: "+image.Left, "set it in the values, or %s if it is not pulled", advice.Pass("skip-image", ""))
+		r.imageLeft(isLeft, "set it in the values, or %s if it is not pulled", advice.Pass("skip-image", ""))
 	case image.Way > relocate.ByValues && image.Hook != "" && r.spec.Get("postRenderStrategy").IsNull():
 		r.imageLeft(subject+" is moved only by a post-renderer, which helm-controller may not run on a hook before version 1.6",
 			"set spec.postRenderStrategy to combined, which needs helm-controller 1.6")
 	}
-	if image.Way == relocate.ByPatch && r.VersionFloats {
-		r.imageLeft(fmt.Sprintf("%s is moved by a patch that holds for version %s of the chart, and may fail a later one", subject, r.Chart.Version), pinTheChart)
+	r.reportGuess(subject, image.Guess)
+}
+
+// reportGuess warns of a reference that the cluster may render differently, so that the mirror would lack it.
+func (r *rendering) reportGuess(subject string, guess helm.Guess) {
+	warn := func(input, fix string, terms ...advice.Term) {
+		r.faults.Warn(r.place(), rules.ImageNotListed, subject+" is a guess, since it depends on "+input, fix, terms...)
 	}
-	if image.Way == relocate.ByPatch && r.firstUnknown() != nil {
-		r.imageLeft(subject+" is moved by a patch that will fail the release if the values that are not at hand change its field", "add the objects of valuesFrom to the input")
+	switch guess {
+	case helm.KubeVersion:
+		warn("the version of Kubernetes", "%s with the version of the cluster", advice.Pass("kube-version", ""))
+	case helm.VersionSuffix:
+		warn("the suffix that Flux adds to the chart's version", "set its tag in spec.values")
+	case helm.KeptVariables:
+		warn("a variable that Flux fills in", "%s with the variable's value", advice.Pass("var", ""))
+	case helm.MissingValues:
+		warn("a value of valuesFrom that cannot be read", "add the object to the input, or set the image in spec.values")
 	}
 }
 

@@ -16,15 +16,19 @@ func pod(name, metadata, container string) string {
 
 func TestMoves(t *testing.T) {
 	const (
-		values   = "-- values.yaml --\nimage: {repository: ghcr.io/acme/web, tag: '1'}\nwhole: ghcr.io/acme/whole:2\n"
-		image    = `image: "{{ .Values.image.repository }}:{{ .Values.image.tag }}"`
-		fixed    = `image: "ghcr.io/acme/fixed:3"`
-		hook     = "annotations: {helm.sh/hook: pre-install}"
-		byValue  = "value image.repository: mirror.example.com/acme/web\n"
-		byName   = "image ghcr.io/acme/web: mirror.example.com/acme/web\n"
-		fixedOne = "image ghcr.io/acme/fixed: mirror.example.com/acme/fixed\n"
+		values        = "-- values.yaml --\nimage: {repository: ghcr.io/acme/web, tag: '1'}\nwhole: ghcr.io/acme/whole:2\n"
+		image         = `image: "{{ .Values.image.repository }}:{{ .Values.image.tag }}"`
+		fixed         = `image: "ghcr.io/acme/fixed:3"`
+		hook          = "annotations: {helm.sh/hook: pre-install}"
+		byValue       = "value image.repository: mirror.example.com/acme/web\n"
+		byName        = "image ghcr.io/acme/web: mirror.example.com/acme/web\n"
+		upgradeHelper = "-- templates/_later.tpl --\n{{ define \"later\" }}{{ if .Release.IsUpgrade }}yes{{ end }}{{ end }}\n"
+		fixedOne      = "image ghcr.io/acme/fixed: mirror.example.com/acme/fixed\n"
 	)
 	withArgument := func(text string) string { return pod("web", "", image+`, args: ["`+text+`"]`) }
+	secret := func(typ, key, text string) string {
+		return "-- templates/s.yaml --\napiVersion: v1\nkind: Secret\nmetadata: {name: s}\ntype: " + typ + "\ndata:\n  " + key + ": {{ " + text + " | b64enc }}\n"
+	}
 	for name, test := range map[string]struct {
 		files, spec string
 		adjust      func(*chart.Request)
@@ -34,7 +38,7 @@ func TestMoves(t *testing.T) {
 		"a value of a ConfigMap":       {files: pod("web", "", image), spec: "valuesFrom: [{kind: ConfigMap, name: private}]", change: "value image.repository: mirror.example.com/hidden/app\n"},
 		"an optional object is absent": {files: pod("web", "", image), spec: "valuesFrom: [{kind: ConfigMap, name: none, optional: true}]", change: byName},
 		"an object is unknown":         {files: pod("web", "", image), spec: "valuesFrom: [{kind: Secret, name: unknown}]", change: byName},
-		"a patch and unknown values":   {files: withArgument("--image=quay.io/a/b:1"), spec: "valuesFrom: [{kind: Secret, name: unknown}]", change: byName + "patch Pod/web\n", warning: "will fail the release"},
+		"a patch and unknown values":   {files: withArgument("--image=quay.io/a/b:1"), spec: "valuesFrom: [{kind: Secret, name: unknown}]", change: byName, warning: "(Secret apps/unknown is not in the input)"},
 		"a targetPath would win":       {files: pod("web", "", image), spec: "valuesFrom: [{kind: ConfigMap, name: path, targetPath: image.repository}]", change: byName},
 		"a secret repository":          {files: pod("web", "", image), spec: "valuesFrom: [{kind: Secret, name: private}]", warning: "a secret reference in Pod/web is not mirrored"},
 		"a secret whole reference":     {files: pod("web", "", `image: "{{ .Values.override | default .Values.whole }}"`), spec: "valuesFrom: [{kind: Secret, name: private}]", warning: "would show a secret"},
@@ -56,19 +60,64 @@ func TestMoves(t *testing.T) {
 			files: pod("web", "", `image: "{{ .Values.registry }}/acme/web:1"`) + pod("other", "", `image: "{{ .Values.registry }}/acme/other:1"`), spec: "values: {registry: ghcr.io}",
 			adjust: func(r *chart.Request) { r.Images.SkipImage = []string{"*/other"} }, change: byName,
 		},
-		"an object opts out":        {files: pod("web", "", image) + pod("other", "annotations: {flux-transform.dev/images: disabled}", image), change: "patch Pod/web\n"},
-		"a hook by a value":         {files: pod("web", hook, image), spec: "postRenderStrategy: nohooks", change: byValue},
-		"a hook by name":            {files: pod("web", hook, fixed), change: fixedOne, warning: "moved only by a post-renderer"},
-		"a hook with a strategy":    {files: pod("web", hook, fixed), spec: "postRenderStrategy: separate", change: fixedOne},
-		"a hook out of reach":       {files: pod("web", hook, fixed), spec: "postRenderStrategy: nohooks", warning: "keeps hooks from post-renderers"},
-		"a test that never runs":    {files: pod("web", "annotations: {helm.sh/hook: test}", fixed), change: fixedOne},
-		"a test that runs":          {files: pod("web", "annotations: {helm.sh/hook: test}", fixed), spec: "test: {enable: true}", change: fixedOne, warning: "moved only by a post-renderer"},
-		"only on upgrade":           {files: strings.Replace(pod("web", hook, image), "--\n", "--\n{{ if .Release.IsUpgrade }}\n", 1) + "{{ end }}\n", change: byValue},
-		"kustomize would fail":      {files: pod("web", "", fixed) + strings.Replace(pod("web", hook, `image: "mirror.example.com/x:1"`), "web.yaml", "hook.yaml", 1), warning: "would fail"},
-		"a whole reference":         {files: pod("web", "", `image: "{{ .Values.whole }}"`), change: "value whole: mirror.example.com/acme/whole:2\n"},
-		"no pin in a range":         {files: pod("web", "", `image: "{{ .Values.whole }}"`), adjust: floats, change: "image ghcr.io/acme/whole: mirror.example.com/acme/whole\n"},
-		"a pin for a hook":          {files: pod("web", hook, `image: "{{ .Values.whole }}"`), adjust: floats, change: "value whole: mirror.example.com/acme/whole:2\n", warning: "values.whole is set to what version 1.0.0"},
-		"a patch in a range":        {files: withArgument("--image=quay.io/a/b:1"), adjust: floats, change: byValue + "patch Pod/web\n", warning: "holds for version 1.0.0"},
+		"an object opts out":     {files: pod("web", "", image) + pod("other", "annotations: {flux-transform.dev/images: disabled}", image), change: "patch Pod/web\n"},
+		"a hook by a value":      {files: pod("web", hook, image), spec: "postRenderStrategy: nohooks", change: byValue},
+		"a hook by name":         {files: pod("web", hook, fixed), change: fixedOne, warning: "moved only by a post-renderer"},
+		"a hook with a strategy": {files: pod("web", hook, fixed), spec: "postRenderStrategy: separate", change: fixedOne},
+		"a hook out of reach":    {files: pod("web", hook, fixed), spec: "postRenderStrategy: nohooks", warning: "keeps hooks from post-renderers"},
+		"a test that never runs": {files: pod("web", "annotations: {helm.sh/hook: test}", fixed), change: fixedOne},
+		"a test that runs":       {files: pod("web", "annotations: {helm.sh/hook: test}", fixed), spec: "test: {enable: true}", change: fixedOne, warning: "moved only by a post-renderer"},
+		"only on upgrade":        {files: strings.Replace(pod("web", hook, image), "--\n", "--\n{{ if .Release.IsUpgrade }}\n", 1) + "{{ end }}\n", change: byValue},
+		"kustomize would fail":   {files: pod("web", "", fixed) + strings.Replace(pod("web", hook, `image: "mirror.example.com/x:1"`), "web.yaml", "hook.yaml", 1), warning: "would fail"},
+		"a whole reference":      {files: pod("web", "", `image: "{{ .Values.whole }}"`), change: "value whole: mirror.example.com/acme/whole:2\n"},
+		"no pin in a range":      {files: pod("web", "", `image: "{{ .Values.whole }}"`), adjust: floats, change: "image ghcr.io/acme/whole: mirror.example.com/acme/whole\n"},
+		"no tag for a hook":      {files: pod("web", hook, `image: "{{ .Values.whole }}"`), adjust: floats, change: "image ghcr.io/acme/whole: mirror.example.com/acme/whole\n", warning: "moved only by a post-renderer"},
+		"no patch in a range":    {files: withArgument("--image=quay.io/a/b:1"), adjust: floats, change: byValue, warning: "Flux may run another version"},
+		"no tag in a range":      {files: withArgument("--image={{ .Values.whole }}"), adjust: floats, change: byValue, warning: "Flux may run another version"},
+		"the user's own tag in a range": {
+			files: withArgument("--image={{ .Values.whole }}"), spec: "values: {whole: 'quay.io/a/b:1'}", adjust: floats, change: byValue + "value whole: mirror.example.com/a/b:1\n",
+		},
+		"the version of Kubernetes beside a reference": {files: withArgument("--image=quay.io/a/b:1,--for={{ .Capabilities.KubeVersion.Minor }}"), change: byValue, warning: "would have to quote"},
+		"a version of Kubernetes that is given": {
+			files: withArgument("--image=quay.io/a/b:1,--for={{ .Capabilities.KubeVersion.Minor }}"), adjust: func(r *chart.Request) { r.KubeVersion = "1.33.0" }, change: byValue + "patch Pod/web\n",
+		},
+		"a guessed tag is not copied": {
+			files:  pod("web", "", `image: "{{ .Values.image.override | default (print "ghcr.io/acme/ctl:" .Capabilities.KubeVersion.Version) }}"`),
+			change: "image ghcr.io/acme/ctl: mirror.example.com/acme/ctl\n",
+		},
+		"a kept variable moves an argument": {
+			files: withArgument(`{{ if .Values.debug }}--debug", "{{ end }}--image=quay.io/a/b:1`), spec: "values: {debug: '${DEBUG}'}", adjust: keeps, change: byValue, warning: "would have to quote",
+		},
+		"a kept variable that the chart requires": {
+			files: withArgument(`--image=quay.io/a/b:1", "{{ required "a key" .Values.key }}`), spec: "values: {key: '${KEY}'}", adjust: keeps, change: byValue + "patch Pod/web\n",
+		},
+		"a kept variable in a name": {
+			files: strings.Replace(withArgument("--image=quay.io/a/b:1"), "name: web", "name: '{{ .Release.Name }}'", 1), spec: "releaseName: web-${ENV}", adjust: keeps, change: byValue, warning: "would have to quote",
+		},
+		"an unknown value beside a reference": {
+			files: withArgument("--image=quay.io/a/b:1,--key={{ .Values.key }}"), spec: "valuesFrom: [{kind: Secret, name: unknown, targetPath: key}]", change: byName, warning: "would have to quote",
+		},
+		"an unknown value elsewhere": {
+			files: withArgument(`--image=quay.io/a/b:1", "{{ .Values.key }}`), spec: "valuesFrom: [{kind: Secret, name: unknown, targetPath: key}]", change: byName + "patch Pod/web\n",
+		},
+		"a container of an upgrade": {
+			files:  pod("web", "", image) + `{{ if include "later" . }}    - {name: migrate, ` + fixed + "}\n{{ end }}\n" + upgradeHelper,
+			change: byValue + fixedOne,
+		},
+		"an upgrade moves an argument": {
+			files: withArgument(`{{ if include "later" . }}--migrate", "{{ end }}--image=quay.io/a/b:1`) + upgradeHelper, change: byValue, warning: "would have to quote",
+		},
+		"an upgrade differs elsewhere": {files: withArgument(`--image=quay.io/a/b:1", "--first={{ .Release.IsInstall }}`), change: byValue + "patch Pod/web\n"},
+		"a checksum in a label":        {files: pod("web", "labels: {sum: a{{ toYaml .Values | sha1sum }}}", image), change: byValue},
+		"a new key in a Secret": {
+			files:  pod("web", "", `image: "{{ .Values.image.registry | default "ghcr.io" }}/acme/fixed:3"`) + secret("Opaque", "all", "toYaml .Values.image"),
+			spec:   "values: {image: {repository: null}}",
+			change: "value image.registry: mirror.example.com\n",
+		},
+		"the host of a login": {
+			files: pod("web", "", `image: "{{ .Values.registry }}/acme/web:1"`) + secret("kubernetes.io/dockerconfigjson", ".dockerconfigjson", `dict "auths" (dict .Values.registry "login") | toJson`),
+			spec:  "values: {registry: ghcr.io}", change: byName,
+		},
 		"a doubtful reference":      {files: withArgument("run quay.io/a/b:1 now"), change: byValue, warning: "inside a script"},
 		"a script with a known one": {files: withArgument("run ghcr.io/acme/whole:1 ${NOW}"), change: byValue + "patch Pod/web\n"},
 		"a block that ends open": {
@@ -106,8 +155,8 @@ func TestMoves(t *testing.T) {
 			if all := fmt.Sprint(result, warnings); strings.Contains(name, "secret") && strings.Contains(all, "hidden") {
 				t.Errorf("a secret is in %s", all)
 			}
-			rewritten, err := result.Change.Rewrite(release(test.spec))
-			if err != nil || strings.Contains(rewritten, "${") {
+			rewritten, err := rewrite(result.Change, release(test.spec))
+			if err != nil || strings.Count(rewritten, "${") > strings.Count(test.spec, "${") {
 				t.Fatal(err, rewritten)
 			}
 			again, _ := run(rewritten)
@@ -117,6 +166,29 @@ func TestMoves(t *testing.T) {
 }
 
 func floats(r *chart.Request) { r.VersionFloats = true }
+
+func keeps(r *chart.Request) { r.KeepsVariables = true }
+
+func TestAGuessedReferenceNamesItsCause(t *testing.T) {
+	for _, test := range []struct{ tag, spec, revision, cause string }{
+		{tag: ".Capabilities.KubeVersion.Minor", cause: "the version of Kubernetes"},
+		{tag: `.Chart.Version | replace "+" "_"`, revision: chart.UnknownRevision, cause: "the suffix that Flux adds"},
+		{tag: `.Values.debug | empty | ternary "1" "1-debug"`, spec: "values: {debug: '${DEBUG}'}", cause: "a variable that Flux fills in"},
+		{tag: `.Values.tag | default "1"`, spec: "valuesFrom: [{kind: Secret, name: unknown, targetPath: tag}]", cause: "a value of valuesFrom"},
+		{tag: ".Chart.AppVersion", spec: "values: {debug: '${DEBUG}'}", revision: chart.UnknownRevision},
+	} {
+		c, err := chart.Load(t.Context(), source(t, metadata+pod("web", "", "image: 'ghcr.io/acme/web:{{ "+test.tag+" }}'")), ".", chart.LoadOptions{Revision: test.revision})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := request(t, c, release(test.spec))
+		r.ListsOnly, r.KeepsVariables = true, strings.Contains(test.spec, "${")
+		_, faults := mustRender(t, r)
+		if _, cause, _ := strings.Cut(messages(faults), "is a guess, since it depends on "); !strings.HasPrefix(cause, test.cause) || test.cause == "" && len(faults) > 0 {
+			t.Errorf("the tag %s gives %q, want the cause %q", test.tag, messages(faults), test.cause)
+		}
+	}
+}
 
 func TestListing(t *testing.T) {
 	r := request(t, load(t, metadata+pod("web", "annotations: {helm.sh/hook: pre-install}", `image: "busybox:1", env: [{name: HELPER_IMAGE, value: "quay.io/a/b:2"}]`)), header)

@@ -34,6 +34,9 @@ type Chart struct {
 	digest func() string
 }
 
+// UnknownRevision stands in LoadOptions for a commit or a digest that only the cluster will know.
+const UnknownRevision = "000000000000"
+
 // LoadOptions are the fields of a HelmChart that shape its artifact, and what loading needs.
 type LoadOptions struct {
 	// ValuesFiles replace values.yaml. For Load they are paths in the source, and for Unpack in the chart.

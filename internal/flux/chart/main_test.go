@@ -64,6 +64,7 @@ func request(t testing.TB, c *chart.Chart, text string) chart.Request {
 	t.Helper()
 	return chart.Request{
 		Chart: c, Release: parse(t, text).Root, Images: images.Options{Registry: mirror},
+		Lookup: lookup(nil),
 		Locate: func(n *yamledit.Node) transform.Place { return fault.At("release.yaml", n.Position()) },
 	}
 }
@@ -75,6 +76,19 @@ func mustRender(t testing.TB, r chart.Request) (*chart.Result, fault.List) {
 		t.Fatalf("not rendered: %v", faults)
 	}
 	return result, faults
+}
+
+// rewrite returns the text of a release with a change, as a build writes it.
+func rewrite(change chart.Change, text string) (string, error) {
+	if change.IsEmpty() {
+		return text, nil
+	}
+	release := yamledit.FirstRoot(text)
+	if err := change.ApplyTo(release); err != nil {
+		return "", err
+	}
+	sorted, err := yamledit.FromJSON(release.JSON())
+	return yamledit.Formatter{}.Format(sorted), err
 }
 
 // describe has a line for each part of a change.

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
@@ -57,14 +58,14 @@ func checkChart(t *testing.T, dir, before, wantChange string) {
 	}
 	for name, options := range map[string]images.Options{
 		"registry": {Registry: mirror},
-		"unknown":  {Registry: mirror},
+		"optional": {Registry: mirror},
 		"hosts":    {Registry: mirror + "/all", KeepHost: true, Library: true},
 		"origins":  {Registry: mirror, Mirror: map[string]string{"quay.io/acme": mirror + "/team", "docker.io": mirror + "/hub"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			before := before
-			if name == "unknown" { // The post-renderer must do it all.
-				before += "  valuesFrom: [{kind: Secret, name: unknown}]\n"
+			if name == "optional" { // The post-renderer must do it all.
+				before += "  valuesFrom: [{kind: Secret, name: absent, optional: true}]\n"
 			}
 			run := func(text string) chart.Change {
 				r := request(t, c, text)
@@ -81,11 +82,11 @@ func checkChart(t *testing.T, dir, before, wantChange string) {
 			if t.Log(describe(change)); name == "registry" && wantChange != "" {
 				expect(t, "the change", describe(change), wantChange)
 			}
-			after, err := change.Rewrite(before)
+			after, err := rewrite(change, before)
 			if err != nil {
 				t.Fatal(err)
 			}
-			again, _ := run(before).Rewrite(before)
+			again, _ := rewrite(run(before), before)
 			expect(t, "another run", again, after)
 			expect(t, "the change of the rewritten release", describe(run(after)), "")
 			compare(t, install(t, dir, before), install(t, dir, before), install(t, dir, after))
@@ -123,7 +124,7 @@ func install(t *testing.T, dir, text string) map[string]string {
 	}
 	write("values.json", release.Spec.Values)
 	// Validation would load remote schemas.
-	stream := run("helm", "template", "web", dir, "-n", "apps", "-f", "values.json", "--kube-version", chart.DefaultKubeVersion, "--skip-schema-validation")
+	stream := run("helm", "template", "web", dir, "-n", "apps", "-f", "values.json", "--kube-version", helm.DefaultKubeVersion, "--skip-schema-validation")
 	for _, postRenderer := range release.Spec.PostRenderers {
 		postRenderer.Kustomize["resources"], postRenderer.Kustomize["sortOptions"] = []string{"all.yaml"}, map[string]string{"order": "fifo"}
 		kustomization, _ := json.Marshal(postRenderer.Kustomize)

@@ -43,7 +43,7 @@ func (r *rendering) readRelease() helm.Release {
 	release := helm.Release{
 		Chart: r.Chart.forWorker(), Name: releaseName(r.Release), Namespace: cmp.Or(textOf(r.spec.Get("targetNamespace")), namespace),
 		PostRenderStrategy: textOf(r.spec.Get("postRenderStrategy")),
-		KubeVersion:        cmp.Or(r.KubeVersion, DefaultKubeVersion), APIVersions: r.APIVersions,
+		KubeVersion:        r.KubeVersion, APIVersions: r.APIVersions, KeepsVariables: r.KeepsVariables,
 		SkipsSchema: isTrue(r.spec.Get("install", "disableSchemaValidation")) && isTrue(r.spec.Get("upgrade", "disableSchemaValidation")),
 		SkipsCRDs:   r.spec.Get("install", "crds").Text() == "Skip" || isTrue(r.spec.Get("install", "skipCRDs")),
 	}
@@ -80,10 +80,8 @@ func (r *rendering) secretsIn(values *yamledit.Node) (found []string) {
 
 func (r *rendering) readValuesFrom(entry *yamledit.Node, namespace string) helm.ValuesFrom {
 	ref := ValuesRef{entry.Get("kind").Text(), namespace, entry.Get("name").Text(), cmp.Or(textOf(entry.Get("valuesKey")), "values.yaml")}
-	var values Values
-	if r.Lookup != nil {
-		values = r.Lookup(ref)
-	}
+	values := r.Lookup(ref)
+	values.Why = r.Secrets.Redact(fmt.Sprintf("%s %s/%s %s", ref.Kind, ref.Namespace, ref.Name, values.Why))
 	r.valuesFrom = append(r.valuesFrom, values)
 	if values.State == Missing && !isTrue(entry.Get("optional")) {
 		message := fmt.Sprintf("there is no %s %s/%s with the key %s", ref.Kind, ref.Namespace, ref.Name, ref.Key)

@@ -40,7 +40,7 @@ type Object = relocate.Object
 type rendering struct {
 	Request
 	spec *yamledit.Node
-	// valuesFrom has the answer for each entry.
+	// valuesFrom has the answer for each entry, whose Why starts with the name of its object.
 	valuesFrom []Values
 	// fetchErrors says, by URL, why a schema could not be fetched.
 	fetchErrors map[string]error

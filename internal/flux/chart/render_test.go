@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -19,7 +20,7 @@ func lookup(texts map[string]string) func(chart.ValuesRef) chart.Values {
 			return chart.Values{State: chart.Found, Text: text}
 		}
 		if ref.Name == "unknown" {
-			return chart.Values{State: chart.Unknown}
+			return chart.Values{State: chart.Unknown, Why: "is not in the input", Fix: "add it"}
 		}
 		return chart.Values{State: chart.Missing}
 	}
@@ -34,9 +35,28 @@ valuesFrom:
   - {kind: ConfigMap, name: one, valuesKey: number, targetPath: "t.list[0]"}
   - {kind: ConfigMap, name: one, valuesKey: quoted, targetPath: t.quoted}
   - {kind: ConfigMap, name: one, valuesKey: commas, targetPath: t.literal, literal: true}
-values: {d: spec, gone: null, t: {quoted: spec}}`))
+values: {d: spec, gone: null}`))
 	r.Lookup = lookup(map[string]string{"one/values.yaml": "{b: one, c: one, d: one}", "two/more": "c: two", "one/number": "3", "one/quoted": `"3"`, "one/commas": "{a,b}"})
 	expect(t, "the values", shown(t, r), `{"a":"chart","b":"one","c":"two","d":"spec","t":{"list":[3],"literal":"{a,b}","quoted":"3"}}`)
+}
+
+// The expected values are those of Flux's chartutil, where a targetPath wins only through a map that it shares with spec.values.
+func TestTargetPathAgainstInlineValues(t *testing.T) {
+	c := load(t, metadata+showing("", ".Values"))
+	at := func(path string) string {
+		return "{kind: ConfigMap, name: v, valuesKey: text, targetPath: " + path + "}"
+	}
+	for _, test := range []struct{ name, from, values, want string }{
+		{"below a shared map", at("a.b"), "{a: {b: spec}}", `{"a":{"b":"path"}}`},
+		{"a top-level key", at("a"), "{a: spec}", `{"a":"spec"}`},
+		{"after a file with the same parent", "{kind: ConfigMap, name: v}, " + at("a.b"), "{a: {b: spec}}", `{"a":{"b":"spec","file":1}}`},
+		{"a second one under one parent", at("a.b") + ", " + at("a.c"), "{a: {b: spec, c: spec}}", `{"a":{"b":"path","c":"spec"}}`},
+		{"beside a value", at("a.b") + ", " + at("a.c"), "{a: {d: spec}}", `{"a":{"b":"path","c":"path","d":"spec"}}`},
+	} {
+		r := request(t, c, release("valuesFrom: ["+test.from+"]\nvalues: "+test.values))
+		r.Lookup = lookup(map[string]string{"v/text": "path", "v/values.yaml": "a: {file: 1}"})
+		expect(t, test.name, shown(t, r), test.want)
+	}
 }
 
 func TestReleaseName(t *testing.T) {
@@ -58,7 +78,7 @@ func TestCapabilities(t *testing.T) {
 		fmt.Fprintf(&asked, " (.Capabilities.APIVersions.Has %q)", name)
 	}
 	c := load(t, metadata+showing("", "list .Capabilities.KubeVersion.Version"+asked.String())+"-- crds/own.yaml --\n"+fmt.Sprintf(crd, "own.example.com"))
-	expect(t, "by default", shown(t, request(t, c, header)), `["v`+chart.DefaultKubeVersion+`",true,false,true,false,false]`)
+	expect(t, "by default", shown(t, request(t, c, header)), `["v`+helm.DefaultKubeVersion+`",true,false,true,false,false]`)
 	r := request(t, c, release("install: {crds: Skip}"))
 	r.KubeVersion, r.APIVersions = "1.30.2", chart.ServedBy(parse(t, fmt.Sprintf(crd, "run.example.com")).Root)
 	expect(t, "as given", shown(t, r), `["v1.30.2",true,false,false,true,false]`)
@@ -88,17 +108,17 @@ func TestFaults(t *testing.T) {
 			"release.yaml:8:23: error: the chart web refuses values.db.port: maximum: got 10, want 9 [chart]\n",
 		},
 		"validation is off":            {schema, "install: {disableSchemaValidation: true}\nupgrade: {disableSchemaValidation: true}\nvalues: {other: 1}", ""},
-		"unknown values may have it":   {schema, "valuesFrom: [{kind: Secret, name: unknown}]\nvalues: {db: {}}", "release.yaml:8:16: warning: these values are not at hand, so the release may run more than its render shows [value-not-in-git]\n"},
+		"unknown values may have it":   {schema, "valuesFrom: [{kind: Secret, name: unknown}]\nvalues: {db: {}}", "release.yaml:8:16: warning: Secret apps/unknown is not in the input, so images that it sets are not seen [value-not-in-git]\n"},
 		"a broken schema":              {"-- values.schema.json --\n{\n", "", "release.yaml:1:1: warning: the values are not checked against the schema of the chart web: unexpected EOF [schema]\n"},
 		"a missing object":             {"", "valuesFrom: [{kind: Secret, name: none}]", "release.yaml:8:16: error: there is no Secret apps/none with the key values.yaml [chart]\n"},
 		"text that is no map":          {"", "valuesFrom: [{kind: Secret, name: text}]", "release.yaml:8:16: error: the chart web refuses values: its text is not a YAML map, or with targetPath, not a value as in `helm --set` [chart]\n"},
 		"a required value":             {showing("", `required "set it" .Values.token`), "", "release.yaml:1:1: error: the chart web cannot be rendered: execution error at (web/templates/shown.yaml:4:10): set it [chart]\n"},
 		"it is at an unknown path":     {showing("", `required "set it" .Values.token`), "valuesFrom: [{kind: Secret, name: unknown, targetPath: token}]", ""},
-		"it may be in unknown values":  {showing("", `required "set it" .Values.token`), "valuesFrom: [{kind: Secret, name: unknown}]", "release.yaml:8:16: warning: these values are not at hand, and without them the chart web cannot be rendered: execution error at (web/templates/shown.yaml:4:10): set it [value-not-in-git]\n"},
+		"it may be in unknown values":  {showing("", `required "set it" .Values.token`), "valuesFrom: [{kind: Secret, name: unknown}]", "release.yaml:8:16: warning: Secret apps/unknown is not in the input, and without its values the chart web cannot be rendered: execution error at (web/templates/shown.yaml:4:10): set it [value-not-in-git]\n"},
 		"a message made from a secret": {showing("", "fail (upper .Values.token)"), "valuesFrom: [{kind: Secret, name: token}]", "release.yaml:1:1: error: the chart web cannot be rendered: web/templates/shown.yaml:4 fails with a message that may hold a secret [chart]\n"},
 		"the environment":              {showing("", `env "HOME"`), "", "release.yaml:1:1: error: the chart web cannot be rendered: parse error at (web/templates/shown.yaml:4): function \"env\" not defined [chart]\n"},
 		"no object":                    {"-- templates/x.yaml --\nwords\n", "", "release.yaml:1:1: error: the chart web cannot be rendered: web/templates/x.yaml gives a document that is not an object [chart]\n"},
-		"another Kubernetes":           {"-- Chart.yaml --\n{name: web, version: 1.0.0, kubeVersion: <1.20}\n", "", "release.yaml:1:1: error: the chart web cannot be rendered: it needs Kubernetes <1.20, not v" + chart.DefaultKubeVersion + " [chart]\n"},
+		"another Kubernetes":           {"-- Chart.yaml --\n{name: web, version: 1.0.0, kubeVersion: <1.20}\n", "", "release.yaml:1:1: error: the chart web cannot be rendered: it needs Kubernetes <1.20, not v" + helm.DefaultKubeVersion + " [chart]\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if !strings.HasPrefix(test.files, "-- Chart.yaml") {

@@ -10,9 +10,6 @@ import (
 	"github.com/flux-transform/flux-transform/transform/images"
 )
 
-// DefaultKubeVersion is the version of the Kubernetes libraries in this program.
-const DefaultKubeVersion = "1.37.0"
-
 // Request is one release to render.
 type Request struct {
 	Chart *Chart
@@ -20,14 +17,16 @@ type Request struct {
 	Release *yamledit.Node
 	// Locate returns where a node of Release was written.
 	Locate func(*yamledit.Node) transform.Place
-	// Lookup returns what an entry of valuesFrom names. If it is nil, all are Unknown.
+	// Lookup returns what an entry of valuesFrom names.
 	Lookup func(ValuesRef) Values
 	// Secrets are the secret variables that have been substituted.
 	Secrets secret.Values
 	// FetchSchema returns a schema that a remote $ref names. It may be nil. An error gives a warning.
 	FetchSchema func(ctx context.Context, url string) ([]byte, error)
 
-	// KubeVersion is DefaultKubeVersion if it is empty.
+	// KeepsVariables is set if Release holds placeholders that Flux has yet to fill in.
+	KeepsVariables bool
+	// KubeVersion is guessed if it is empty.
 	KubeVersion string
 	// APIVersions add to the stable ones of Kubernetes itself. See ServedBy.
 	APIVersions []string
@@ -36,7 +35,7 @@ type Request struct {
 	Images images.Options
 	// ListsOnly gives each reference its name in the mirror without looking for the change, which takes more renders.
 	ListsOnly bool
-	// VersionFloats is set if the chart was chosen by a range or a moving tag, so that the cluster may move on by itself.
+	// VersionFloats is set if the chart may be another version when the cluster runs the changed release.
 	VersionFloats bool
 	// KeepsObjects fills Result.Objects, at the cost of more renders.
 	KeepsObjects bool
@@ -58,6 +57,8 @@ type ValuesRef struct{ Kind, Namespace, Name, Key string }
 // Values is the answer to a ValuesRef.
 type Values struct {
 	State State
+	// Why and Fix are for the state Unknown. Why follows the name of the object in a sentence.
+	Why, Fix string
 	// Text is decoded, and has its variables substituted.
 	Text string
 	// Locate, if set, returns where the value at a path in Text was written. Without it, a fault is placed at the entry of valuesFrom.

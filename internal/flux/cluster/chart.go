@@ -28,11 +28,13 @@ import (
 type loadedChart struct {
 	*chart.Chart
 	identity string
-	// floats is set if the cluster may move on to another version by itself.
-	floats bool
-	err    error
-	// lack is set if a cluster has yet to supply it.
-	lack *lack
+	err      error
+	// version is what the chart's repository calls it. digest is set if it comes from an OCIRepository.
+	version, digest string
+	// repository is the OCIRepository that the release's chartRef names, if that is known.
+	repository *yamledit.Node
+	// isOtherVersion is set if the user has supplied another version than the release asks for.
+	isOtherVersion bool
 }
 
 // findChart does what source-controller does for a release. Without a chart, it has said why, or the task is to wait.
@@ -45,7 +47,11 @@ func (v *view) findChart(ctx context.Context) loadedChart {
 	if reference := release.Spec("chartRef"); !reference.IsNull() {
 		ref := release.refers(reference, ociKind)
 		if kindOf(ref) != helmChartKind {
-			return v.chartAt(ctx, ref, nil, at)
+			loaded := v.chartAt(ctx, ref, nil, at)
+			if o := v.get(v.here(ref)); kindOf(ref) == ociKind && o != nil && !o.holdsSecret(o.Spec()) {
+				loaded.repository = o.applied()
+			}
+			return loaded
 		}
 		holder = v.need(v.here(ref))
 		if holder == nil {
@@ -56,7 +62,7 @@ func (v *view) findChart(ctx context.Context) loadedChart {
 		}
 		spec = holder.Spec()
 	}
-	if release.Spec("chart", "kind").Text() == ociKind.Kind {
+	if hasInlineSource(release.Spec()) {
 		if v.walk.Fetcher == nil {
 			v.skip(at, "its chart is not at hand", "to render it, %s", advice.Pass("fetch", ""))
 			return loadedChart{}
@@ -81,15 +87,13 @@ func (v *view) chartAt(ctx context.Context, ref kube.Ref, spec, at *yamledit.Nod
 			return loadedChart{}
 		}
 		options := v.loadOptions(spec)
-		if spec.Get("reconcileStrategy").Text() == "Revision" {
-			options.Revision = v.fetched.Revision
+		if spec == nil || spec.Get("reconcileStrategy").Text() == "Revision" {
+			options.Revision = cmp.Or(v.fetched.Revision, chart.UnknownRevision)
 		}
 		if spec == nil {
 			name = chartIn(files.FS(), "", "")
 		}
-		loaded := v.load(at, fmt.Sprintf("%p %s", files, name), options, func() (*chart.Chart, error) { return chart.Load(ctx, files.FS(), source.Clean(name), options) })
-		loaded.floats = v.fetched.Dir != "" && !v.fetched.Pinned
-		return loaded
+		return v.load(at, fmt.Sprintf("%p %s", files, name), options, func() (*chart.Chart, error) { return chart.Load(ctx, files.FS(), source.Clean(name), options) })
 	case pattern != "":
 		w.used.Store(pattern, true)
 		if o := v.get(v.here(ref)); o != nil && kindOf(ref) == ociKind {
@@ -115,7 +119,9 @@ func (v *view) ociChart(ctx context.Context, o *Object, spec, at *yamledit.Node)
 	artifact, err := v.walk.Fetcher.OCI(ctx, repository)
 	v.resolved(o, repository.URL, repository.SemVer, artifact)
 	options.Revision = artifact.Digest
-	return v.unpack(artifact, err, o, options, at)
+	loaded := v.unpack(artifact, err, o, options, at)
+	loaded.digest = artifact.Digest
+	return loaded
 }
 
 // unpack takes the outcome of a fetch from a repository.
@@ -131,13 +137,16 @@ func (v *view) unpack(artifact fetch.Artifact, err error, repository *Object, op
 		}
 		return chart.Unpack(archive, options)
 	})
-	loaded.floats = !artifact.Pinned
+	loaded.version = artifact.Version
 	return loaded
 }
 
 // suppliedChart takes what the user has named for a repository: a folder of charts, or one chart.
 func (v *view) suppliedChart(ctx context.Context, dir, name, version string, spec, at *yamledit.Node) loadedChart {
 	found, options := "", v.loadOptions(spec)
+	if spec == nil { // The source is an OCIRepository.
+		options.Revision = chart.UnknownRevision
+	}
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		dir, found = filepath.Dir(dir), filepath.Base(dir)
 	}
@@ -160,11 +169,12 @@ func (v *view) suppliedChart(ctx context.Context, dir, name, version string, spe
 		v.skip(at, fmt.Sprintf("%s has the chart %s, and not %s", dir, loaded.Name, name), "name a folder that holds the chart")
 		return loadedChart{}
 	}
-	_, notExact := semver.NewVersion(version)
-	loaded.floats = notExact != nil
-	if loaded.Chart != nil && !fits(loaded.Version, version) {
+	if loaded.Chart != nil {
+		loaded.version, loaded.isOtherVersion = loaded.Version, !fits(loaded.Version, version)
+	}
+	if loaded.isOtherVersion {
 		v.Faults.Warn(v.Object.Place(at), rules.Chart, fmt.Sprintf("the chart in %s has the version %s, and the release asks for %s", dir, loaded.Version, version),
-			"put that version there, since what holds for this one may not hold for that")
+			"put that version there, since the two may have different images")
 	}
 	return loaded
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
@@ -73,8 +74,9 @@ func (w *walk) finish(ctx context.Context, tasks []*task) {
 		if v.changed != "" {
 			changed[v.Parent][v.Object.Ref()] = v.changed
 		}
-		if v.changed == leftOut {
-			v.Parent.Output.Objects--
+		if v.added != "" && len(v.Parent.Output.Data) > 0 {
+			v.Parent.Output.Data = slices.Concat(v.Parent.Output.Data, []byte(v.added))
+			v.Parent.Output.Objects++
 		}
 	}
 	for parent, texts := range changed {

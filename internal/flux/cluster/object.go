@@ -109,16 +109,27 @@ func (o *Object) settled(fields ...[]string) (*Object, *yamledit.Node) {
 	for _, keys := range fields {
 		needed = append(needed, copied.Spec(keys...))
 	}
+	var unknown *yamledit.Node
 	for _, field := range needed {
 		for n := range field.Scalars() {
-			text, known := o.settle(n.Value)
-			if !known {
-				return &copied, n
-			}
-			if text != n.Value {
+			if text, known := o.settle(n.Value); !known {
+				unknown = cmp.Or(unknown, n)
+			} else if text != n.Value {
 				n.SetString(text)
 			}
 		}
 	}
-	return &copied, nil
+	return &copied, unknown
+}
+
+// applied returns the object as Flux will apply it, with its URL mirrored. It returns nil if its spec is not known.
+func (o *Object) applied() *yamledit.Node {
+	final := &Object{Node: o.Node, isPending: o.isPending}
+	if o.owner != nil {
+		final.Node = cmp.Or(yamledit.FirstRoot(o.owner.unit.document(o.Ref())), o.Node)
+	}
+	if settled, unknown := final.settled([]string{}); unknown == nil && !kube.IsEncrypted(o.Node) {
+		return settled.Node
+	}
+	return nil
 }

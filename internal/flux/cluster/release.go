@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
@@ -59,10 +58,6 @@ func (releaseMaker) finish(ctx context.Context, v *view) {
 	}
 	v.Result = &transform.Result{}
 	text := v.Parent.document(v.Object.Ref())
-	if v.chart.lack != nil && text != "" {
-		v.awaitChart(ctx, text)
-		return
-	}
 	// If the parent has failed, the values are not what the release would get.
 	if v.chart.Chart != nil && (text != "" || !v.Parent.IsKustomization()) {
 		v.render(ctx, text)
@@ -75,16 +70,20 @@ func (releaseMaker) finish(ctx context.Context, v *view) {
 			v.Faults[i].Severity = transform.SeverityError
 		}
 	}
+	if text != "" && v.mustWait() {
+		v.wait(text)
+	}
 }
 
 // render takes the release's text in its parent's output, which is empty if a template makes it.
 func (v *view) render(ctx context.Context, text string) {
 	w, options := v.walk, v.walk.options
-	release, unknown := v.Object.settled([]string{"values"}, []string{"postRenderers"})
+	release, unknown := v.Object.settled([]string{"values"}, []string{"postRenderers"}, []string{"releaseName"}, []string{"targetNamespace"})
+	pin := v.pinOfChart()
 	request := chart.Request{
 		Chart: v.chart.Chart, Release: release.Node, Locate: release.locate, Lookup: v.lookUp, Secrets: v.Parent.Secrets,
 		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsObjects: w.Charts.KeepsObjects,
-		Images: options.Images, ListsOnly: options.ListImages || text == "", VersionFloats: v.chart.floats, Limits: options.Limits,
+		Images: options.Images, ListsOnly: options.ListImages || text == "", VersionFloats: pin == nil, KeepsVariables: unknown != nil, Limits: options.Limits,
 	}
 	if !v.mayHaveSecret() {
 		request.Memory = w.Charts.Memory
@@ -127,7 +126,7 @@ func (v *view) render(ctx context.Context, text string) {
 		}
 	}
 	if !result.Change.IsEmpty() && text != "" {
-		v.change(text, result.Change, unknown == nil)
+		v.change(text, result.Change, pin)
 	}
 }
 
@@ -151,27 +150,17 @@ func (v *view) leave(place transform.Place, message, fix string) {
 	}
 }
 
-// change rewrites the release, and keeps Flux from substituting in what a new post-renderer quotes of the chart's output.
-func (v *view) change(text string, change chart.Change, isFinal bool) {
-	rewritten, err := change.Rewrite(text)
-	if err != nil {
+// change rewrites the release, and pins its chart unless pin is nil.
+func (v *view) change(text string, change chart.Change, pin pin) {
+	release := yamledit.FirstRoot(text)
+	if err := change.ApplyTo(release); err != nil {
 		v.Faults.Error(v.Object.Place(), rules.UnsafeEdit, "cannot change the release: "+err.Error(), "")
 		return
 	}
-	release := yamledit.Roots(rewritten, yamledit.NoLimits())[0]
-	renderers := release.Get("spec", "postRenderers").Items()
-	added := renderers[len(yamledit.Roots(text, yamledit.NoLimits())[0].Get("spec", "postRenderers").Items()):]
-	if len(added) > 0 && added[0].HoldsPlaceholder() && isFinal && (v.Parent.Options.Seal || v.Parent.leavesWork()) {
-		if v.Object.isPending {
-			for n := range added[0].Scalars() {
-				n.SetString(strings.ReplaceAll(n.Value, "$", "$$"))
-			}
-		} else {
-			release.Add([]string{"metadata", "annotations", kube.SubstituteKey}, kube.Disabled)
-		}
-		rewritten = yamledit.Formatter{}.Format(release)
+	if pin != nil {
+		v.added += pin(release)
 	}
-	v.changed = "---\n" + rewritten
+	v.changed = documentOf(release)
 }
 
 // mirrorPlainly returns the text of the release with the images mirrored that it names itself, and adds what it found to a result.

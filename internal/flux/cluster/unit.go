@@ -52,6 +52,10 @@ type Unit struct {
 	// chart is that of a HelmRelease, and changed its new text in the parent's output.
 	chart   loadedChart
 	changed string
+	// added is the text of a source that goes into that output with the release.
+	added string
+	// canWait is set for a release whose chart was asked of a running cluster.
+	canWait bool
 	// documents has the text of each object as it was transformed.
 	documents func() map[kube.Ref]string
 	// gives are its objects that matter to other units.
@@ -91,7 +95,10 @@ func (u *Unit) edit(change func(ref kube.Ref, text string) string) {
 	}
 	var text strings.Builder
 	for i, document := range yamledit.Split(string(u.Output.Data)) {
-		text.WriteString(change(u.Names[i].Key().In(defaultNamespace), document.Text))
+		if i < len(u.Names) { // The sources that releases have added come last, and have no name there.
+			document.Text = change(u.Names[i].Key().In(defaultNamespace), document.Text)
+		}
+		text.WriteString(document.Text)
 	}
 	u.Output.Data = []byte(text.String())
 }

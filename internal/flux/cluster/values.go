@@ -142,10 +142,19 @@ func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
 	k := v.valuesHolder(ref.Kind, ref.Name)
 	o := v.walk.find(k)
 	if o == nil || kube.IsEncrypted(o.Node) {
-		o = v.outsideValues(k.Ref)
+		o = cmp.Or(v.outsideValues(k.Ref), o)
 	}
-	if o == nil || kube.IsEncrypted(o.Node) {
-		return chart.Values{State: chart.Unknown}
+	encrypted := chart.Values{State: chart.Unknown, Why: "is encrypted", Fix: "give each of its values an entry of valuesFrom with a targetPath"}
+	switch {
+	case o == nil && v.canWait:
+		return chart.Values{
+			State: chart.Unknown, Why: "does not exist or may not be read",
+			Fix: "create it; in another namespace, spec.serviceAccountName must be allowed to read it, and a Secret needs the controller's --allow-secret-variables",
+		}
+	case o == nil:
+		return chart.Values{State: chart.Unknown, Why: "is not in the input", Fix: "add it to the input"}
+	case kube.IsEncrypted(o.Node):
+		return encrypted
 	}
 	object := o.Node
 	if o.owner != nil && !v.walk.options.ListImages { // Its images may have been mirrored.
@@ -159,8 +168,10 @@ func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
 		written := cmp.Or(o.Node.Get(entry.Key.Parent().Key().Text(), ref.Key), o.Node)
 		text, known := o.settle(entry.Value)
 		switch {
-		case !known, !entry.Valid, kube.IsEncryptedText(text):
-			values = chart.Values{State: chart.Unknown}
+		case kube.IsEncryptedText(entry.Value), isOpaque(entry.Value):
+			values = encrypted
+		case !known, !entry.Valid:
+			values = chart.Values{State: chart.Unknown, Why: "holds a variable that is not in Git, or is not valid base64", Fix: "pass the variable's value"}
 		case o.Ref().IsSecret() || o.holdsSecret(written):
 			values = chart.Values{State: chart.FoundSecret, Text: text}
 		default:

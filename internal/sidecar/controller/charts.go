@@ -3,17 +3,21 @@ package controller
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
+	runtimeobject "github.com/fluxcd/pkg/runtime/object"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/input/fetch"
+	"github.com/flux-transform/flux-transform/internal/core/live"
 	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
 )
 
 type chartSource interface {
@@ -32,78 +36,68 @@ var chartSourceKinds = map[string]func() chartSource{
 
 // chartOrder is a job.ChartOrder, with JSON for its trees.
 type chartOrder struct {
-	source            kube.Ref
+	release, source   kube.Ref
 	template, pending string
 }
 
-// foundChart lacks only the archive's bytes.
+// foundChart is a chart without the bytes of its archive, or why there is none.
 type foundChart struct {
 	job.ChartSupply
+	// Fault is set if someone must act before there is a chart.
+	Fault    string
 	artifact *meta.Artifact
 }
 
-func awaitChart(needsOutput bool, format string, arguments ...any) foundChart {
-	return foundChart{ChartSupply: job.ChartSupply{Awaited: fmt.Sprintf(format, arguments...), NeedsOutput: needsOutput}}
+func awaitChart(format string, arguments ...any) foundChart {
+	return foundChart{ChartSupply: job.ChartSupply{Awaited: fmt.Sprintf(format, arguments...)}}
 }
 
-// findChart gives a chart only if it is the one that helm-controller will get once the output is applied.
+func noChart(format string, arguments ...any) foundChart {
+	return foundChart{Fault: fmt.Sprintf(format, arguments...)}
+}
+
+// findChart returns the chart that a release names. Its error is a failure to ask the API server.
 func (s *supplier) findChart(order chartOrder) (foundChart, error) {
 	ref := order.source
 	isChart := ref.Kind == sourcev1.OCIRepositoryKind || ref.Kind == sourcev1.HelmChartKind || ref.Kind == sourcev1.ExternalArtifactKind
 	if chartSourceKinds[ref.Kind] == nil || isChart != (order.template == "") {
-		return foundChart{}, stalled.fail(v1alpha1.RenderFailedReason, "a release cannot name a %s here", ref.Kind)
+		return noChart("a release cannot name a %s here", ref.Kind), nil
 	}
-	if err := s.checkNamespace(ref); err != nil {
-		return foundChart{}, err
+	if allowed, err := s.mayUse(ref); !allowed {
+		return noChart("%s is in another namespace; give the SourceTransform a serviceAccountName that may read it", ref), err
 	}
 	from, err := s.readSource(ref)
 	switch {
 	case err != nil:
 		return foundChart{}, err
+	case order.pending != "" && (from == nil || !selectsAlike(from, ref.Kind, order.pending)):
+		return awaitChart("Flux has yet to apply %s", ref), nil
 	case from == nil:
-		return awaitChart(true, "%s does not exist yet", ref), nil
-	case order.pending != "" && !selectsAlike(from, ref.Kind, order.pending):
-		return awaitChart(true, "%s has yet to be changed as this revision says", ref), nil
-	case !isCurrent(from):
-		// What it lacks, such as its credentials, may come with it.
-		return awaitChart(order.pending != "" && conditions.IsFalse(from, meta.ReadyCondition), "%s", whyNotCurrent(ref, from)), nil
+		return noChart("%s does not exist", ref), nil
 	case !isChart:
-		return s.ownChart(from, order)
+		return s.packedChart(from, order)
+	default:
+		return chartOf(ref, from), nil
 	}
-	found := foundChart{artifact: from.GetArtifact()}
-	found.Digest = found.artifact.Digest
-	switch from := from.(type) {
-	case *sourcev1.OCIRepository:
-		r := cmp.Or(from.Spec.Reference, &sourcev1.OCIRepositoryRef{})
-		found.Revision, found.Floats = found.artifact.Revision, !fetch.OCIRepository{Digest: r.Digest, SemVer: r.SemVer, Tag: r.Tag}.IsPinned()
-	case *sourcev1.HelmChart:
-		return s.builtChart(from)
-	}
-	return found, nil
 }
 
-// builtChart takes a HelmChart whose artifact is that of its spec.
-func (s *supplier) builtChart(chart *sourcev1.HelmChart) (foundChart, error) {
-	found := foundChart{artifact: chart.GetArtifact()}
-	found.Digest, found.Floats = found.artifact.Digest, !fetch.Chart{Version: chart.Spec.Version}.IsPinned()
-	ref := refer(chart, chart.Spec.SourceRef.Kind, "", chart.Spec.SourceRef.Name)
-	if ref.Kind != sourcev1.GitRepositoryKind && ref.Kind != sourcev1.BucketKind {
-		return found, nil
+// mayUse reports whether the SourceTransform may see the charts of a source.
+func (s *supplier) mayUse(ref kube.Ref) (bool, error) {
+	if s.Namespace != "" && ref.Namespace != s.Namespace {
+		return false, nil
 	}
-	// One commit can change both a release and its chart.
-	from, err := s.readSource(ref)
-	if from == nil || from.GetArtifact() == nil {
-		return found, err
+	if s.checkNamespace(ref) == nil || s.object.Namespace == s.RuntimeNamespace {
+		return true, nil
 	}
-	if revision := from.GetArtifact().Revision; chart.Status.ObservedSourceArtifactRevision != revision || conditions.IsTrue(chart, sourcev1.ArtifactOutdatedCondition) {
-		return awaitChart(false, "source-controller has not packed it from revision %s of %s", revision, ref), nil
+	ref.APIVersion = sourcev1.GroupVersion.String()
+	switch _, err := s.view.JSON(ref); {
+	case errors.Is(err, cluster.ErrDenied):
+		return false, nil
+	case live.IsMissing(err):
+		return true, nil
+	default:
+		return err == nil, err
 	}
-	found.Floats = false
-	if git, ok := from.(*sourcev1.GitRepository); ok && ref != sourceOf(s.object) {
-		r := cmp.Or(git.Spec.Reference, &sourcev1.GitRepositoryRef{})
-		found.Floats = !fetch.GitRepository{Commit: r.Commit, Name: r.Name, Tag: r.Tag, SemVer: r.SemVer, Branch: r.Branch}.IsPinned()
-	}
-	return found, nil
 }
 
 // readSource returns nil for a source that does not exist.
@@ -119,35 +113,53 @@ func (s *supplier) readSource(ref kube.Ref) (chartSource, error) {
 	return object, nil
 }
 
-// isCurrent reports whether a source's artifact is that of its present spec. A later failure to fetch does not change that.
-func isCurrent(from chartSource) bool {
-	isSuspended := false
-	switch from := from.(type) {
-	case *sourcev1.ExternalArtifact: // Its spec does not select the artifact.
-		return from.GetArtifact() != nil
-	case *sourcev1.HelmRepository:
-		if from.Spec.Type == sourcev1.HelmRepositoryTypeOCI { // It has no status.
-			return true
-		}
-		isSuspended = from.Spec.Suspend
-	case *sourcev1.GitRepository:
-		isSuspended = from.Spec.Suspend
-	case *sourcev1.Bucket:
-		isSuspended = from.Spec.Suspend
-	case *sourcev1.OCIRepository:
-		isSuspended = from.Spec.Suspend
-	case *sourcev1.HelmChart:
-		isSuspended = from.Spec.Suspend
+// chartOf returns the chart that is the artifact of a source.
+func chartOf(ref kube.Ref, from chartSource) foundChart {
+	if !isCurrent(from) {
+		return whyNotCurrent(ref, from)
 	}
-	stored := conditions.Get(from, sourcev1.ArtifactInStorageCondition)
-	return from.GetArtifact() != nil && (isSuspended || stored != nil && stored.ObservedGeneration == from.GetGeneration())
+	found := foundChart{artifact: from.GetArtifact()}
+	found.ArchiveDigest = found.artifact.Digest
+	switch revision := found.artifact.Revision; from := from.(type) {
+	case *sourcev1.HelmChart:
+		found.Version = revision
+		if len(from.Spec.ValuesFiles) > 0 {
+			// The suffix is then the generation of the HelmChart. With =, the version matches whatever suffix its repository has.
+			found.Version, found.Revision, _ = strings.Cut("="+revision, "+")
+		}
+	case *sourcev1.OCIRepository:
+		found.Revision, found.Digest = revision, revision
+		if tag, digest, hasTag := strings.Cut(revision, "@"); hasTag {
+			found.Version, found.Digest = tag, digest
+		}
+		object, _ := json.Marshal(&sourcev1.OCIRepository{ // It came from JSON.
+			ObjectMeta: metav1.ObjectMeta{Namespace: from.Namespace, Labels: from.Labels}, Spec: from.Spec,
+		})
+		found.Repository = string(object)
+	default:
+		if strings.Contains(revision, ":") {
+			found.Revision = revision
+		}
+	}
+	return found
 }
 
-func whyNotCurrent(ref kube.Ref, from chartSource) string {
-	if conditions.IsFalse(from, meta.ReadyCondition) {
-		return fmt.Sprintf("%s is not ready: %s", ref, conditions.GetMessage(from, meta.ReadyCondition))
+// isCurrent reports whether helm-controller takes a source's artifact for that of its present spec. It goes by
+// observedGeneration, since source-controller sets the condition ArtifactInStorage before it changes the artifact.
+func isCurrent(from chartSource) bool {
+	if repository, ok := from.(*sourcev1.HelmRepository); ok && repository.Spec.Type == sourcev1.HelmRepositoryTypeOCI {
+		return true // It has no status.
 	}
-	return fmt.Sprintf("source-controller has yet to fetch %s", ref)
+	_, isExternal := from.(*sourcev1.ExternalArtifact) // Its spec does not select its artifact.
+	observed, _ := runtimeobject.GetStatusObservedGeneration(from)
+	return (isExternal || observed == from.GetGeneration()) && from.GetArtifact() != nil && !conditions.IsStalled(from)
+}
+
+func whyNotCurrent(ref kube.Ref, from chartSource) foundChart {
+	if ready := conditions.Get(from, meta.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse && ready.ObservedGeneration == from.GetGeneration() {
+		return noChart("%s is not ready: %s", ref, ready.Message)
+	}
+	return awaitChart("source-controller has yet to fetch %s", ref)
 }
 
 // selectsAlike reports whether a source would give the same with another spec, in JSON.

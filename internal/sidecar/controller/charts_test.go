@@ -7,11 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fluxcd/pkg/runtime/conditions"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
 	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
 )
@@ -46,8 +48,29 @@ func (w *world) fetched(object client.Object, name, image string) {
 	})
 	w.check(err)
 	w.check(w.client.Get(w.Context(), keyIn(name), object))
-	w.put(object, name, fmt.Sprintf("status: {artifact: {url: %q, digest: %q}, conditions: [{type: ArtifactInStorage, status: 'True', observedGeneration: %d}]}",
-		w.url+"/"+stored.Path, stored.Digest, object.GetGeneration()+1))
+	revision := "1.0.0"
+	if _, isOCI := object.(*sourcev1.OCIRepository); isOCI {
+		revision += "@" + stored.Digest
+	}
+	w.put(object, name, fmt.Sprintf("status: {artifact: {url: %q, digest: %q, revision: %q}, observedGeneration: %d}",
+		w.url+"/"+stored.Path, stored.Digest, revision, object.GetGeneration()+1))
+}
+
+// expectWaiting reconciles, and matches the reason and the message of the condition ReleasesWaiting.
+func (w *world) expectWaiting(pattern string) {
+	w.Helper()
+	w.expect("apps", "True")
+	object := w.object("apps")
+	w.match(conditions.GetReason(object, v1alpha1.ReleasesWaitingCondition)+": "+conditions.GetMessage(object, v1alpha1.ReleasesWaitingCondition), "^"+pattern)
+	w.match(w.published("apps"), "name: web-waits-for-flux-transform")
+}
+
+// expectRewritten reconciles, and matches what is published.
+func (w *world) expectRewritten(pattern string) {
+	w.Helper()
+	w.expect("apps", "True")
+	w.match(w.published("apps"), pattern)
+	w.lacks(w.published("apps")+fmt.Sprint(w.object("apps").Status.Conditions), "aiting")
 }
 
 func (w *world) onlyChart() *sourcev1.HelmChart {
@@ -67,30 +90,31 @@ func (w *world) lacks(text, part string) {
 	}
 }
 
+func (w *world) pushVersion(version string) {
+	w.Helper()
+	w.push("git", "v"+version, map[string]string{"all.yaml": sourceObject("HelmRepository", "type: oci, url: 'oci://a.invalid'") +
+		release("chart: {spec: {chart: web, version: '"+version+"', sourceRef: {kind: HelmRepository, name: charts}}}")})
+}
+
 func TestAReleaseWaitsForTheChartOfItsVersion(t *testing.T) {
 	w := withCharts(t)
-	push := func(version string) {
-		w.push("git", "v"+version, map[string]string{"all.yaml": sourceObject("HelmRepository", "type: oci, url: 'oci://a.invalid'") +
-			release("chart: {spec: {chart: web, version: "+version+", sourceRef: {kind: HelmRepository, name: charts}}}")})
-	}
-	push("1.0.0")
-	w.expect("apps", "False WaitingForValue: the rest is published.*HelmRepository/tenant/charts does not exist yet")
+	w.pushVersion("1.0.0")
+	w.expectWaiting("WaitingForChart: .*HelmRelease/tenant/web: .*Flux has yet to apply HelmRepository/tenant/charts")
 	w.match(w.published("apps"), "kind: HelmRepository")
-	w.lacks(w.published("apps"), "HelmRelease")
 
 	w.put(&sourcev1.HelmRepository{}, "charts", "spec: {type: oci, url: 'oci://a.invalid'}")
-	w.expect("apps", "False WaitingForValue: .*has yet to fetch HelmChart")
+	w.expectWaiting("WaitingForChart: .*has yet to fetch HelmChart")
 	w.fetched(&sourcev1.HelmChart{}, w.onlyChart().Name, "one")
-	w.expect("apps", "True")
-	w.match(w.published("apps"), `id: "12".*example.com/acme/one`)
+	w.expectRewritten(`id: "12".*example.com/acme/one`)
 
-	push("2.0.0")
-	w.expect("apps", "False WaitingForValue: nothing new is published")
-	w.match(w.published("apps"), `version: 1.0.0.*example.com/acme/one`)
+	w.pushVersion("2.0.0")
+	w.expectWaiting("WaitingForChart")
+	w.lacks(w.published("apps"), "example.com")
 	w.match(w.onlyChart().Spec.Version, "2.0.0")
+	w.put(&sourcev1.HelmChart{}, w.onlyChart().Name, "status: {conditions: [{type: Ready, status: 'False', message: no such version, observedGeneration: 1}]}")
+	w.expectWaiting("UnusableChart: .*HelmRelease/tenant/web: .*is not ready: no such version")
 	w.fetched(&sourcev1.HelmChart{}, w.onlyChart().Name, "two")
-	w.expect("apps", "True")
-	w.match(w.published("apps"), `version: 2.0.0.*example.com/acme/two`)
+	w.expectRewritten(`version: 2.0.0.*example.com/acme/two`)
 
 	w.check(w.client.Delete(w.Context(), w.object("apps")))
 	name := w.onlyChart().Name
@@ -100,23 +124,49 @@ func TestAReleaseWaitsForTheChartOfItsVersion(t *testing.T) {
 	}
 }
 
-func TestAnAppliedReleaseIsSuspendedWhileItsSourceChanges(t *testing.T) {
-	w := withCharts(t)
-	for i, tag := range []string{"1.0.0", "2.0.0"} {
-		spec := "url: 'oci://a.invalid/web', ref: {tag: " + tag + "}"
-		w.push("git", "v"+tag, map[string]string{"all.yaml": sourceObject("OCIRepository", spec) + release("chartRef: {kind: OCIRepository, name: charts}")})
-		w.expect("apps", "False WaitingForValue: the rest is published")
-		w.match(w.published("apps"), "tag: "+tag)
-		w.lacks(w.published("apps"), "example.com")
-		if isSuspended := strings.Contains(w.published("apps"), "suspend: true\n"); isSuspended != (i > 0) {
-			t.Fatalf("at %s: %s", tag, w.published("apps"))
+func TestTheChartOfHelmControllerServesItsVersion(t *testing.T) {
+	// Only a range needs a HelmChart of the controller's own, to see it move on.
+	for version, wantCharts := range map[string]int{"1.0.0": 1, "1.x": 2} {
+		w := withCharts(t)
+		w.put(&sourcev1.HelmRepository{}, "charts", "spec: {type: oci, url: 'oci://a.invalid'}")
+		w.put(&sourcev1.HelmChart{}, "tenant-web", "spec: {chart: web, version: '"+version+"', sourceRef: {kind: HelmRepository, name: charts}}")
+		w.fetched(&sourcev1.HelmChart{}, "tenant-web", "theirs")
+		w.pushVersion(version)
+		w.expectRewritten(`version: 1.0.0\n.*example.com/acme/theirs`)
+		var list sourcev1.HelmChartList
+		if w.check(w.client.List(w.Context(), &list)); len(list.Items) != wantCharts {
+			t.Errorf("the version %s leads to %d HelmCharts, want %d", version, len(list.Items), wantCharts)
 		}
-		w.put(&sourcev1.OCIRepository{}, "charts", "spec: {"+spec+"}")
-		w.expect("apps", "False WaitingForValue: .*has yet to fetch OCIRepository")
-		w.fetched(&sourcev1.OCIRepository{}, "charts", "v"+tag)
-		w.expect("apps", "True")
-		w.match(w.published("apps"), "example.com/acme/v"+tag)
-		w.lacks(w.published("apps"), "suspend")
+	}
+}
+
+func TestAFailedDownloadHoldsUpOnlyItsRelease(t *testing.T) {
+	w := withCharts(t)
+	source := &sourcev1.OCIRepository{}
+	w.put(source, "charts", "")
+	w.fetched(source, "charts", "one")
+	archive := filepath.Join(w.upstream.Dir, strings.TrimPrefix(source.Status.Artifact.URL, w.url))
+	w.check(os.Rename(archive, archive+".lost"))
+	w.push("git", "one", map[string]string{"all.yaml": release("chartRef: {kind: OCIRepository, name: charts}")})
+	w.expectWaiting("UnusableChart: .*cannot get the chart")
+	w.check(os.Rename(archive+".lost", archive))
+	w.expectRewritten("example.com/acme/one")
+}
+
+func TestAReleaseIsPinnedToACopyOfItsSource(t *testing.T) {
+	w := withCharts(t)
+	for _, ref := range []string{"tag: 1.0.0", "semver: 1.x"} {
+		spec, source := "url: 'oci://a.invalid/web', ref: {"+ref+"}", &sourcev1.OCIRepository{}
+		w.push("git", ref[:3], map[string]string{"all.yaml": sourceObject("OCIRepository", spec) + release("chartRef: {kind: OCIRepository, name: charts}")})
+		w.expectWaiting("WaitingForChart: .*Flux has yet to apply OCIRepository")
+		w.match(w.published("apps"), ref)
+		w.put(source, "charts", "spec: {ref: null}")
+		w.put(source, "charts", "spec: {"+spec+"}")
+		// source-controller sets this condition before it changes the artifact.
+		w.put(source, "charts", fmt.Sprintf("status: {conditions: [{type: ArtifactInStorage, status: 'True', observedGeneration: %d}]}", source.Generation+1))
+		w.expectWaiting("WaitingForChart: .*has yet to fetch OCIRepository")
+		w.fetched(source, "charts", ref[:3])
+		w.expectRewritten(`name: web-[0-9a-f]{10}\n.*example.com/acme/` + ref[:3] + `.*name: web-[0-9a-f]{10}\n.*digest: ` + source.Status.Artifact.Digest)
 	}
 }
 
@@ -145,9 +195,11 @@ func TestAReleaseGetsOnlyWhatIsItsOwners(t *testing.T) {
 		push(text)
 		w.expect("apps", "True")
 		w.lacks(w.published("apps"), "hidden")
-		w.match(w.object("apps").Status.Diagnostics[0].Message, "these values are not at hand")
+		w.match(w.object("apps").Status.Diagnostics[0].Message, "/values does not exist or may not be read, so images that it sets are not seen")
 	}
 
 	push(release("chart: {spec: {chart: web, sourceRef: {kind: HelmRepository, name: charts, namespace: other}}}"))
-	w.expect("apps", "False AccessDenied: .*HelmRepository/other/charts is in another namespace")
+	w.expectWaiting("UnusableChart: .*HelmRepository/other/charts is in another namespace")
+	w.RuntimeNamespace = namespace
+	w.expectWaiting("UnusableChart: .*HelmRepository/other/charts does not exist")
 }

@@ -21,16 +21,22 @@ const (
 // findings are a render's diagnostics, as the status has them.
 type findings struct {
 	diagnostics, waiting []v1alpha1.Diagnostic
-	// waits is waiting as one message.
-	waits string
+	// waits says in one message which objects lack a live value, and releases which releases lack their chart.
+	waits, releases  string
+	hasUnusableChart bool
 }
 
 func findingsOf(all []transform.Diagnostic) findings {
-	var faults, waits []transform.Diagnostic
+	var faults, waits, unusable, late []transform.Diagnostic
 	for _, d := range all {
-		if d.Rule == rules.Waiting {
+		switch d.Rule {
+		case rules.Waiting:
 			waits = append(waits, d)
-		} else {
+		case rules.UnusableChart:
+			unusable = append(unusable, d)
+		case rules.WaitingForChart:
+			late = append(late, d)
+		default:
 			faults = append(faults, d)
 		}
 	}
@@ -39,7 +45,10 @@ func findingsOf(all []transform.Diagnostic) findings {
 		return slices.Index([]bool{d.Severity == transform.SeverityError, d.Rule == rules.Migrate, true}, true)
 	}
 	slices.SortStableFunc(faults, func(a, b transform.Diagnostic) int { return rank(a) - rank(b) })
-	return findings{diagnostics: forStatus(faults), waiting: forStatus(waits), waits: summary(waits)}
+	return findings{
+		diagnostics: forStatus(faults), waiting: forStatus(slices.Concat(unusable, waits, late)),
+		waits: summary(waits), releases: summary(slices.Concat(unusable, late)), hasUnusableChart: len(unusable) > 0,
+	}
 }
 
 func forStatus(diagnostics []transform.Diagnostic) (listed []v1alpha1.Diagnostic) {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/runtime/conditions"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,26 +19,69 @@ import (
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/input/fetch"
 )
 
 const (
 	// ownerLabel has the UID of the SourceTransform that a HelmChart is for. An owner reference cannot leave its namespace.
 	ownerLabel = "flux-transform.dev/owner"
-	// shardLabel must be that of the chart's source, or its source-controller would not see that.
-	shardLabel = "sharding.fluxcd.io/key"
 
 	// maxCharts bounds the HelmCharts of one SourceTransform, and chartInterval is theirs unless the release names one.
 	maxCharts     = 500
 	chartInterval = 5 * time.Minute
+	// noSourceArtifact is source-controller's reason for a HelmChart that was made before its source was fetched.
+	noSourceArtifact = "NoSourceArtifact"
 )
 
-// ownChart answers for a spec.chart by a HelmChart of the controller's own. That of
-// helm-controller follows the applied release, and so lacks a new one and lags behind a changed one.
-func (s *supplier) ownChart(from chartSource, order chartOrder) (foundChart, error) {
+// packedChart returns the chart of a release with spec.chart, from a HelmChart. That of helm-controller follows
+// the applied release, so it lacks a new chart, and does not follow a range that has been pinned.
+func (s *supplier) packedChart(from chartSource, order chartOrder) (foundChart, error) {
+	wanted, err := s.ownChart(from, order)
+	if err != nil {
+		return noChart("a field of spec.chart.spec has the wrong type; quote a version that looks like a number"), nil
+	}
+	theirRef := refer(from, sourcev1.HelmChartKind, "", order.release.Namespace+"-"+order.release.Name)
+	theirs, err := s.readSource(theirRef)
+	if err != nil {
+		return foundChart{}, err
+	}
+	hasVersion := theirs != nil && selectionOf(theirs) == selectionOf(wanted) && isCurrent(theirs)
+	isRange := order.source.Kind == sourcev1.HelmRepositoryKind && !fetch.Chart{Version: wanted.Spec.Version}.IsPinned()
+	if hasVersion && !isRange {
+		return chartOf(theirRef, theirs), nil
+	}
+	ref := refer(wanted, sourcev1.HelmChartKind, "", wanted.Name)
+	if s.charts[ref] == nil && len(s.charts) == maxCharts {
+		return noChart("the releases have more than %d charts; spread them over several SourceTransforms", maxCharts), nil
+	}
+	s.charts[ref] = wanted
+	found, err := s.readSource(ref)
+	own, _ := found.(*sourcev1.HelmChart)
+	if own == nil || !isAsWanted(own, wanted) {
+		own = wanted
+	}
+	switch {
+	case err != nil:
+		return foundChart{}, err
+	case isCurrent(own):
+		return chartOf(ref, own), nil
+	case hasVersion:
+		return chartOf(theirRef, theirs), nil
+	case !isCurrent(from):
+		return whyNotCurrent(order.source, from), nil
+	case conditions.GetReason(own, meta.ReadyCondition) == noSourceArtifact: // The source has one now.
+		return whyNotCurrent(ref, wanted), nil
+	default:
+		return whyNotCurrent(ref, own), nil
+	}
+}
+
+// ownChart returns the HelmChart by which the controller asks source-controller for the chart of a release.
+func (s *supplier) ownChart(from chartSource, order chartOrder) (*sourcev1.HelmChart, error) {
 	wanted := &sourcev1.HelmChart{}
 	spec := &wanted.Spec
 	if err := json.Unmarshal([]byte(order.template), spec); err != nil {
-		return foundChart{}, stalled.fail(v1alpha1.RenderFailedReason, "a field of spec.chart.spec has the wrong type; quote a version that looks like a number")
+		return nil, err
 	}
 	spec.SourceRef, spec.Suspend = sourcev1.LocalHelmChartSourceReference{Kind: order.source.Kind, Name: order.source.Name}, false
 	spec.Version, spec.ReconcileStrategy = cmp.Or(spec.Version, "*"), cmp.Or(spec.ReconcileStrategy, sourcev1.ReconcileStrategyChartVersion)
@@ -45,41 +90,22 @@ func (s *supplier) ownChart(from chartSource, order chartOrder) (foundChart, err
 		spec.Verify.Provider = cmp.Or(spec.Verify.Provider, "cosign")
 	}
 	wanted.Labels = map[string]string{ownerLabel: string(s.object.UID)}
-	if shard, ok := from.GetLabels()[shardLabel]; ok {
-		wanted.Labels[shardLabel] = shard
+	if shard, ok := from.GetLabels()[kube.ShardLabel]; ok {
+		wanted.Labels[kube.ShardLabel] = shard
 	}
 	// Any change gives another name, so no artifact is ever that of an earlier spec or repository.
 	data, err := json.Marshal(wanted)
-	if err != nil {
-		return foundChart{}, err
-	}
 	wanted.Namespace, wanted.Name = order.source.Namespace, fmt.Sprintf("flux-transform-%.10x", sha256.Sum256(append(data, selectionOf(from)...)))
-	ref := refer(wanted, sourcev1.HelmChartKind, "", wanted.Name)
-	if s.charts[ref] == nil && len(s.charts) == maxCharts {
-		return foundChart{}, stalled.fail(v1alpha1.RenderFailedReason, "the releases have more than %d charts; spread them over several SourceTransforms", maxCharts)
-	}
-	s.charts[ref] = wanted
-
-	found, err := s.readSource(ref)
-	chart, _ := found.(*sourcev1.HelmChart)
-	switch {
-	case err != nil:
-		return foundChart{}, err
-	case chart == nil || !isAsWanted(chart, wanted):
-		return awaitChart(false, "%s", whyNotCurrent(ref, wanted)), nil
-	case !isCurrent(chart):
-		return awaitChart(false, "%s", whyNotCurrent(ref, chart)), nil
-	}
-	return s.builtChart(chart)
+	return wanted, err
 }
 
 func isAsWanted(chart, wanted *sourcev1.HelmChart) bool {
 	return wanted != nil && equality.Semantic.DeepEqual(chart.Spec, wanted.Spec)
 }
 
-// orderCharts has the leader create the HelmCharts that a render needs, and delete the object's others.
+// orderCharts creates the HelmCharts that a render needs, and deletes the object's others.
 func (a *attempt) orderCharts(ctx context.Context, r *rendering) error {
-	if !a.isLeader || a.object.Spec.Suspend || r.err != nil && len(r.supplies.charts) == 0 {
+	if r.err != nil && len(r.supplies.charts) == 0 {
 		return nil
 	}
 	err := a.dropCharts(ctx, r.supplies.charts)

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -16,12 +17,22 @@ import (
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 )
 
-// advance renders, and records a new artifact in the status if it may be published.
+// advance renders, asks source-controller for the charts, and publishes.
 func (a *attempt) advance(ctx context.Context) error {
 	r, err := a.render(ctx)
-	if err != nil {
+	if r == nil {
 		return err
 	}
+	// A HelmChart that cannot be written holds up only its release.
+	orderErr := a.orderCharts(ctx, r)
+	if err == nil {
+		err = a.publish(ctx, r)
+	}
+	return cmp.Or(err, orderErr)
+}
+
+// publish records the artifact of a good render in the status, unless it must wait.
+func (a *attempt) publish(ctx context.Context, r *rendering) error {
 	next := &meta.Artifact{
 		Path: r.stored.Path, URL: "http://" + a.Address + "/" + r.stored.Path, Digest: r.stored.Digest, Size: &r.stored.Size,
 		// kustomize-controller wakes only when this string changes.
@@ -43,6 +54,7 @@ func (a *attempt) advance(ctx context.Context) error {
 		a.remark = bounded("; on stock Flux: " + strings.Join(r.left, ", "))
 	}
 	status.Artifact, status.SourceRevision, status.Inventory, status.Counts = next, r.source.Revision, r.inventory, &r.counts
+	a.markWaitingReleases(r.findings)
 	if !equality.Semantic.DeepEqual(status.Artifact, a.saved.Status.Artifact) {
 		// Until the ExternalArtifact has it too, an earlier Ready must not speak for this artifact.
 		conditions.MarkUnknown(a.object, meta.ReadyCondition, meta.ProgressingReason, "publishing revision %s", next.Revision)
@@ -53,9 +65,6 @@ func (a *attempt) advance(ctx context.Context) error {
 	}
 	if len(r.session.Held()) > 0 {
 		return awaited.fail(v1alpha1.WaitingForValueReason, "the rest is published, and some objects are held back: %s", r.findings.waits)
-	}
-	if r.supplies.isAwaiting {
-		return awaited.fail(v1alpha1.WaitingForValueReason, "the rest is published: %s", r.findings.waits)
 	}
 	return nil
 }

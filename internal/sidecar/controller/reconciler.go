@@ -38,6 +38,8 @@ type Options struct {
 	NoCrossNamespaceRefs bool
 	// Namespace, if set, is the only one that is watched.
 	Namespace string
+	// RuntimeNamespace is the controller's own. A SourceTransform there may use the charts of all namespaces.
+	RuntimeNamespace string
 	// AllowSecrets lets values from Secrets into artifacts.
 	AllowSecrets bool
 	// DefaultServiceAccount reads live objects for a SourceTransform that names no account.
@@ -88,6 +90,8 @@ type attempt struct {
 	isLeader bool
 	// isQueued is set if the object is left waiting for a slot.
 	isQueued bool
+	// hasNewFault is set if a release has come to wait for a chart that cannot be used.
+	hasNewFault bool
 	// remark ends the message of a success.
 	remark string
 }

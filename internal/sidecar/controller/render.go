@@ -45,8 +45,9 @@ type rendering struct {
 	observed map[subject]string
 	supplies supplies
 
-	// err is why it failed. That holds until expiry.
-	err    error
+	// err is why it failed.
+	err error
+	// expiry, unless it is zero, is when to render again although no input has changed.
 	expiry time.Time
 
 	source    *meta.Artifact
@@ -58,7 +59,7 @@ type rendering struct {
 	left []string
 }
 
-// render returns the render of the present inputs, and puts its findings into the status.
+// render returns the render of the present inputs, and puts its findings into the status. A render that has failed comes with its error.
 func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	from, err := a.sourceArtifact(ctx)
 	if err != nil {
@@ -101,11 +102,8 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 		}
 	}
 	a.report(r.source, r.findings)
-	if err := a.orderCharts(ctx, r); err != nil {
-		return nil, err
-	}
 	if r.err != nil {
-		return nil, r.err
+		return r, r.err
 	}
 
 	keep := []string{r.stored.Path}
@@ -153,8 +151,8 @@ func (a *attempt) causeToRender(ctx context.Context, last *rendering, now inputs
 		return "a source or a name that a Kustomization in the output needs has changed"
 	case a.suppliesDiffer(ctx, last.supplies, view):
 		return "a chart, the values of a release or the APIs of the cluster changed"
-	case last.err != nil && !time.Now().Before(last.expiry):
-		return "the last render failed"
+	case !last.expiry.IsZero() && !time.Now().Before(last.expiry):
+		return "the last render failed, or a release in it did"
 	case last.err == nil && !a.Store.Has(last.stored.Path):
 		return "the stored archive is missing or damaged"
 	default:
@@ -196,11 +194,15 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 		inputs: now, read: read, schemas: view.Versions(), session: result.Live, observed: around.observed, supplies: supplier.supplies,
 		source: from, findings: findingsOf(result.Diagnostics), err: failureOf(result.Result, view),
 	}
-	r.err = cmp.Or(supplier.failure(result.Diagnostics.Errors()), r.err)
+	r.err = cmp.Or(supplier.failure(), r.err)
+	passesLimit := slices.ContainsFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.Limit })
+	switch {
+	case supplier.lacksArchive, r.err != nil && (view.Err() != nil || !passesLimit):
+		r.expiry = time.Now()
+	case r.err != nil, r.findings.hasUnusableChart:
+		r.expiry = time.Now().Add(limitRetry)
+	}
 	if r.err != nil {
-		if view.Err() == nil && slices.ContainsFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.Limit }) {
-			r.expiry = time.Now().Add(limitRetry)
-		}
 		return r, nil
 	}
 	r.stored, err = a.Store.Put(ownerOf(a.object), result.Files)

@@ -46,18 +46,31 @@ func (a *attempt) conclude(ctx context.Context, external *sourcev1.ExternalArtif
 		object.Status.SetLastHandledReconcileRequest(request)
 	}
 
-	ready := conditions.Get(object, meta.ReadyCondition)
-	isNews := ready.Message != conditions.GetMessage(a.saved, meta.ReadyCondition)
-	err := a.saveStatus(ctx)
-	if err != nil || !isNews {
+	before := a.saved
+	if err := a.saveStatus(ctx); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	log.FromContext(ctx).Info(ready.Message, "reason", ready.Reason)
-	a.emit(object, v1alpha1.GroupVersion.Group, eventType, ready)
-	if external != nil { // An Alert can name only Flux's own kinds.
-		a.emit(external, sourcev1.GroupVersion.Group, eventType, ready)
+	if ready := conditions.Get(object, meta.ReadyCondition); ready.Message != conditions.GetMessage(before, meta.ReadyCondition) {
+		a.emit(ctx, external, eventType, ready)
+	}
+	if waiting := conditions.Get(object, v1alpha1.ReleasesWaitingCondition); a.hasNewFault && waiting != nil {
+		a.emit(ctx, external, corev1.EventTypeWarning, waiting)
 	}
 	return nil
+}
+
+// markWaitingReleases says in a condition which releases of the published artifact lack their chart.
+// Ready stays true, since whatever depends on the SourceTransform would not wait for them on stock Flux.
+func (a *attempt) markWaitingReleases(f findings) {
+	switch {
+	case f.releases == "":
+		conditions.Delete(a.object, v1alpha1.ReleasesWaitingCondition)
+	case f.hasUnusableChart:
+		a.hasNewFault = f.releases != conditions.GetMessage(a.object, v1alpha1.ReleasesWaitingCondition)
+		conditions.MarkTrue(a.object, v1alpha1.ReleasesWaitingCondition, v1alpha1.UnusableChartReason, "%s", f.releases)
+	default:
+		conditions.MarkTrue(a.object, v1alpha1.ReleasesWaitingCondition, v1alpha1.WaitingForChartReason, "%s", f.releases)
+	}
 }
 
 // saveStatus writes nothing if nothing has changed. It leaves a.object at the generation that was rendered.
@@ -75,10 +88,18 @@ func (a *attempt) saveStatus(ctx context.Context) error {
 	return nil
 }
 
-func (a *attempt) emit(object client.Object, group, eventType string, ready *metav1.Condition) {
-	annotations := map[string]string{}
-	if revision := a.object.Status.LastAttemptedRevision; revision != "" {
-		annotations[group+"/"+eventv1.MetaRevisionKey] = revision
+// emit logs a condition, and sends it as an event. external, which may be nil, gets one too, since an Alert can name only Flux's own kinds.
+func (a *attempt) emit(ctx context.Context, external *sourcev1.ExternalArtifact, eventType string, condition *metav1.Condition) {
+	log.FromContext(ctx).Info(condition.Message, "reason", condition.Reason)
+	send := func(object client.Object, group string) {
+		annotations := map[string]string{}
+		if revision := a.object.Status.LastAttemptedRevision; revision != "" {
+			annotations[group+"/"+eventv1.MetaRevisionKey] = revision
+		}
+		a.Events.AnnotatedEventf(object, nil, annotations, eventType, condition.Reason, "Render", "%s", condition.Message)
 	}
-	a.Events.AnnotatedEventf(object, nil, annotations, eventType, ready.Reason, "Render", "%s", ready.Message)
+	send(a.object, v1alpha1.GroupVersion.Group)
+	if external != nil {
+		send(external, sourcev1.GroupVersion.Group)
+	}
 }

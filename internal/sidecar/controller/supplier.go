@@ -13,6 +13,8 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,7 +24,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
-	"github.com/flux-transform/flux-transform/transform"
 )
 
 // supplies is what the releases of a render have asked of the cluster.
@@ -33,8 +34,8 @@ type supplies struct {
 	refs map[kube.Ref]bool
 	// charts has the HelmCharts that the controller is to keep for it.
 	charts map[kube.Ref]*sourcev1.HelmChart
-	// isAwaiting is set if a release lacks its chart.
-	isAwaiting bool
+	// lacksArchive is set if a download has failed.
+	lacksArchive bool
 }
 
 // supplier gives the releases of one render their charts and values. It is a job.Supplier.
@@ -91,23 +92,21 @@ func (s *supplier) serve(request *job.Request) error {
 	return nil
 }
 
-// failure returns nil unless a question went unanswered. The render's errors say so without a secret.
-func (s *supplier) failure(faults []transform.Diagnostic) error {
+// failure returns nil unless a question went unanswered.
+func (s *supplier) failure() error {
 	if s.err == nil {
 		return nil
 	}
-	message := cmp.Or(summary(faults), "cannot read what a release needs from the API server")
-	if f, ok := errors.AsType[*failure](s.err); ok {
-		return f.outlook.fail(f.reason, "%s", message)
-	}
-	return retried.fail(v1alpha1.SourceUnavailableReason, "%s", message)
+	// The API server's own words could quote a secret that went into a name.
+	return retried.fail(v1alpha1.SourceUnavailableReason, "cannot read what a release needs from the API server (%s)",
+		cmp.Or(apierrors.ReasonForError(s.err), metav1.StatusReasonServiceUnavailable))
 }
 
 // Chart implements job.Supplier.
 func (s *supplier) Chart(ctx context.Context, given job.ChartOrder) (job.ChartSupply, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	order := chartOrder{source: kube.Ref{Kind: given.Source.Kind, Namespace: given.Source.Namespace, Name: given.Source.Name}}
+	order := chartOrder{release: given.Release, source: kube.Ref{Kind: given.Source.Kind, Namespace: given.Source.Namespace, Name: given.Source.Name}}
 	if given.Template != nil {
 		order.template = string(given.Template.JSON())
 	}
@@ -122,19 +121,20 @@ func (s *supplier) Chart(ctx context.Context, given job.ChartOrder) (job.ChartSu
 		}
 		s.found[order] = found
 	}
-	if found.Awaited != "" {
-		s.isAwaiting = true
-		return found.ChartSupply, nil
-	}
 	var err error
-	found.Archive, err = s.download(ctx, found.artifact)
+	switch {
+	case found.Fault != "":
+		err = errors.New(found.Fault)
+	case found.Awaited == "":
+		found.Archive, err = s.download(ctx, found.artifact)
+	}
 	return found.ChartSupply, err
 }
 
 func (s *supplier) download(ctx context.Context, from *meta.Artifact) (archive []byte, err error) {
 	if s.archives[from.Digest] == nil {
 		s.archives[from.Digest], err = s.Sources.Archive(ctx, from)
-		s.err = cmp.Or(s.err, err)
+		s.lacksArchive = s.lacksArchive || err != nil
 	}
 	return s.archives[from.Digest], err
 }
@@ -185,15 +185,4 @@ func (s *supplier) readValues(ref kube.Ref) (*valuesObject, error) {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return object, json.Unmarshal(data, object)
-}
-
-// IsApplied implements job.Supplier.
-func (s *supplier) IsApplied(release kube.Ref) bool {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	isApplied, _ := observe(s, func(s *supplier) (bool, error) { // An error fails the render.
-		applied, err := s.appliedObjects(s.ctx)
-		return s.wouldPrune(release, applied), err
-	})
-	return isApplied
 }

@@ -2,9 +2,11 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -15,9 +17,22 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
 
+// DefaultKubeVersion is the version of the Kubernetes libraries in this program.
+const DefaultKubeVersion = "1.37.0"
+
+// oldKubeVersion returns the oldest version of Kubernetes that the chart accepts, and that a cluster may still run.
+func (r *Renderer) oldKubeVersion() common.KubeVersion {
+	for minor := 30; ; minor++ {
+		version := common.KubeVersion{Version: fmt.Sprintf("v1.%d.1", minor), Major: "1", Minor: strconv.Itoa(minor)}
+		if version.Minor == r.cluster.KubeVersion.Minor || chartutil.IsCompatibleRange(cmp.Or(r.chart.Metadata.KubeVersion, "*"), version.Version) {
+			return version
+		}
+	}
+}
+
 // capabilities are those of a real cluster, which unlike `helm template` has kinds, and no alpha or beta versions.
 func (r *Renderer) capabilities() (*common.Capabilities, error) {
-	version, err := common.ParseKubeVersion(r.release.KubeVersion)
+	version, err := common.ParseKubeVersion(cmp.Or(r.release.KubeVersion, DefaultKubeVersion))
 	if err != nil {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}

@@ -20,6 +20,8 @@ type Manifest struct {
 	EndsOpen bool
 	// Hook is the annotation helm.sh/hook.
 	Hook string
+	// IsTwin is set if this is the form that an object of the install has in an upgrade.
+	IsTwin bool
 }
 
 // split is as lenient as Helm, which takes ---apiVersion: for two lines.

@@ -1,8 +1,10 @@
 package helm
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -15,8 +17,22 @@ const (
 	separate = "separate"
 )
 
-// PostRender runs one post-renderer by the strategy of the release.
+// PostRender runs one post-renderer on what Render has returned.
 func (r *Renderer) PostRender(manifests []Manifest, p PostRenderer) ([]Manifest, error) {
+	first := slices.IndexFunc(manifests, func(m Manifest) bool { return m.IsTwin })
+	if first < 0 {
+		return r.runByStrategy(manifests, p)
+	}
+	// kustomize takes each object only once.
+	install, installErr := r.runByStrategy(manifests[:first], p)
+	twins, err := r.runByStrategy(manifests[first:], p)
+	for i := range twins {
+		twins[i].IsTwin = true
+	}
+	return append(install, twins...), cmp.Or(installErr, err)
+}
+
+func (r *Renderer) runByStrategy(manifests []Manifest, p PostRenderer) ([]Manifest, error) {
 	strategy := r.release.PostRenderStrategy
 	if strategy != NoHooks && strategy != separate {
 		return p.run(manifests)

@@ -29,7 +29,10 @@ type Release struct {
 	Secrets            []string
 	PostRenderers      []PostRenderer
 	PostRenderStrategy string
-	KubeVersion        string
+	// KeepsVariables is set if the release holds placeholders that Flux has yet to fill in.
+	KeepsVariables bool
+	// KubeVersion is empty if nobody has given it.
+	KubeVersion string
 	// APIVersions add to those that every cluster serves.
 	APIVersions            []string
 	SkipsSchema, SkipsCRDs bool

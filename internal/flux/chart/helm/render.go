@@ -14,35 +14,50 @@ import (
 // Variant says how one render differs from the release as it is given.
 type Variant struct {
 	Settings []Setting
-	// Later is a later render of the same release: an upgrade, with other made-up values and another version suffix.
-	Later bool
-	// OtherSecrets scrambles the secret values.
-	OtherSecrets bool
+	// Changes are the guesses to make differently.
+	Changes Guess
 }
 
-// Render returns the manifests after the user's post-renderers, with hooks and with what only an upgrade has.
+// Render returns the manifests after the user's post-renderers, with hooks. Those of
+// an install come first, then the objects that only an upgrade has, then the twins.
 func (r *Renderer) Render(v Variant) ([]Manifest, error) {
-	if v.OtherSecrets {
-		r = r.scrambled()
+	v.Changes &= r.Guesses()
+	if v.Changes == 0 {
+		return r.installAndUpgrade(v)
 	}
-	manifests, err := r.render(v, false)
-	if err != nil || !r.knowsUpgrades && !v.Later {
-		return manifests, err
+	// An empty value also turns off what a variable may turn off, but the chart may require one.
+	manifests, err := r.changed(v.Changes, "").installAndUpgrade(v)
+	if err != nil && v.Changes&KeptVariables != 0 {
+		return r.changed(v.Changes, anyText).installAndUpgrade(v)
+	}
+	return manifests, err
+}
+
+func (r *Renderer) installAndUpgrade(v Variant) ([]Manifest, error) {
+	install, err := r.render(v, false)
+	if err != nil || !r.upgradeDiffers {
+		return install, err
 	}
 	// Many charts refuse an upgrade that cannot look up the passwords of the install.
 	upgrade, _ := r.render(v, true)
-	places := map[string]int{}
-	for i, m := range manifests {
-		places[m.identity()] = i
+	upgrade = slices.DeleteFunc(upgrade, func(m Manifest) bool { return slices.Contains(install, m) })
+	if len(upgrade) == 0 {
+		r.upgradeDiffers = len(v.Settings) > 0 // If the release as it is given has no difference, later renders need not look.
+		return install, nil
 	}
+	installed := map[string]bool{}
+	for _, m := range install {
+		installed[m.identity()] = true
+	}
+	var twins []Manifest
 	for _, m := range upgrade {
-		if i, found := places[m.identity()]; !found {
-			manifests = append(manifests, m)
-		} else if v.Later && manifests[i].Hook == m.Hook {
-			manifests[i] = m
+		if m.IsTwin = installed[m.identity()]; m.IsTwin {
+			twins = append(twins, m)
+		} else {
+			install = append(install, m)
 		}
 	}
-	return manifests, nil
+	return append(install, twins...), nil
 }
 
 func (r *Renderer) render(v Variant, isUpgrade bool) ([]Manifest, error) {
@@ -51,12 +66,9 @@ func (r *Renderer) render(v Variant, isUpgrade bool) ([]Manifest, error) {
 		return nil, err
 	}
 	options := common.ReleaseOptions{Name: r.release.Name, Namespace: r.release.Namespace, Revision: 1, IsInstall: !isUpgrade, IsUpgrade: isUpgrade}
-	if v.Later {
+	again := v.Changes&Chance != 0
+	if again {
 		options.Revision++
-		if version := r.release.Chart.Version; version != "" {
-			r.chart.Metadata.Version = version + "0"
-			defer func() { r.chart.Metadata.Version = version }()
-		}
 	}
 	// Helm's own validation would load remote schemas.
 	top, err := util.ToRenderValuesWithSchemaValidation(r.chart, values, options, r.cluster, true)
@@ -64,7 +76,7 @@ func (r *Renderer) render(v Variant, isUpgrade bool) ([]Manifest, error) {
 		return nil, err
 	}
 	// Without a client, lookup finds nothing. The engine has no env, and no DNS unless asked.
-	files, err := engine.Engine{CustomTemplateFuncs: madeUpFunctions(v.Later)}.RenderWithContext(context.Background(), r.chart, top)
+	files, err := engine.Engine{CustomTemplateFuncs: madeUpFunctions(again)}.RenderWithContext(context.Background(), r.chart, top)
 	if err != nil {
 		return nil, err
 	}

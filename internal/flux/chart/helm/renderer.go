@@ -26,8 +26,10 @@ type Renderer struct {
 	secrets secrets
 	cluster *common.Capabilities
 	schemas []schema
-	// knowsUpgrades is set if an upgrade may have objects that an install lacks.
-	knowsUpgrades bool
+	// given are the user's values, without any Setting.
+	given Values
+	// upgradeDiffers is set if an upgrade renders something that an install does not.
+	upgradeDiffers bool
 }
 
 // New loads a release. An error about one entry of valuesFrom is a *Refusal.
@@ -51,12 +53,12 @@ func New(release Release) (r *Renderer, err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.given = clone(values)
 	if err := chartutil.ProcessDependencies(r.chart, values); err != nil {
 		return nil, fmt.Errorf("its dependencies: %s", r.secrets.Redact(err.Error()))
 	}
 	for template := range r.Templates() {
-		asks := bytes.Contains(template.Text, []byte(".IsUpgrade")) || bytes.Contains(template.Text, []byte(".IsInstall"))
-		r.knowsUpgrades = r.knowsUpgrades || asks && makesObjects(template.Name)
+		r.upgradeDiffers = r.upgradeDiffers || bytes.Contains(template.Text, []byte(".IsUpgrade")) || bytes.Contains(template.Text, []byte(".IsInstall"))
 	}
 	r.cluster, err = r.capabilities()
 	return r, err
@@ -140,18 +142,4 @@ func scopes(c *chart.Chart, key []string) []scope {
 
 func makesObjects(template string) bool {
 	return !strings.HasPrefix(path.Base(template), "_") && !strings.HasSuffix(template, "NOTES.txt")
-}
-
-// GuessUnknown gives each targetPath whose value is unknown a stand-in, for a chart that requires
-// one. It reports whether there is any. The stand-in counts as a secret, so that nothing repeats it.
-func (r *Renderer) GuessUnknown() (guessed bool) {
-	for i, l := range r.layers {
-		if l.Unknown && l.TargetPath != "" {
-			if standIn, err := readLayer(ValuesFrom{Text: "value-not-at-hand", TargetPath: l.TargetPath, Secret: true}); err == nil {
-				r.layers[i], guessed = standIn, true
-			}
-		}
-	}
-	r.secrets = secretsOf(r.release.Secrets, r.layers)
-	return guessed
 }

@@ -51,16 +51,15 @@ func spelling(leaf any) string {
 	}
 }
 
-// scrambled returns a copy of the renderer with other secrets. What then changes in a render is made from a secret.
-func (r *Renderer) scrambled() *Renderer {
+// scrambleSecrets gives each secret another value. What then changes in a render is made from a secret.
+func (r *Renderer) scrambleSecrets() {
 	ifGiven := func(leaf any) any {
 		if slices.Contains(r.release.Secrets, spelling(leaf)) {
 			return scramble(leaf)
 		}
 		return leaf
 	}
-	other := *r
-	other.inline, other.layers = mapLeaves(r.inline, ifGiven).(Values), slices.Clone(r.layers)
+	r.inline = mapLeaves(r.inline, ifGiven).(Values)
 	for i, l := range r.layers {
 		switch {
 		case !l.Secret:
@@ -70,9 +69,8 @@ func (r *Renderer) scrambled() *Renderer {
 		case !slices.Contains([]string{"true", "false", "null"}, l.Text):
 			l.Text = strings.Map(nextCharacter, l.Text)
 		}
-		other.layers[i] = l
+		r.layers[i] = l
 	}
-	return &other
 }
 
 // scramble returns another value of the same shape.
@@ -113,7 +111,7 @@ func (r *Renderer) Discreet(err error) string {
 	if !r.HasSecrets() || errors.Is(err, errNoObject) {
 		return err.Error()
 	}
-	if _, other := r.Render(Variant{OtherSecrets: true}); other != nil && other.Error() == err.Error() {
+	if _, other := r.Render(Variant{Changes: SecretValues}); other != nil && other.Error() == err.Error() {
 		return r.secrets.Redact(err.Error())
 	}
 	where := "it"

@@ -48,7 +48,8 @@ func (from ValuesFrom) setIn(values Values) error {
 	return strvals.ParseIntoString(from.TargetPath+"="+text, values)
 }
 
-// compose returns the user's values: valuesFrom in order, then spec.values, over which only a targetPath wins.
+// compose returns the user's values: valuesFrom in order, then spec.values. As in Flux's chartutil, a targetPath
+// is set after a merge with spec.values, and so changes spec.values too wherever that merge has left a shared map.
 func (r *Renderer) compose(settings []Setting) (Values, error) {
 	composed, inline := Values{}, clone(r.inline)
 	for _, setting := range settings {
@@ -59,28 +60,12 @@ func (r *Renderer) compose(settings []Setting) (Values, error) {
 			composed = loader.MergeMaps(composed, clone(l.values))
 			continue
 		}
-		err := l.setIn(composed)
-		if err == nil && overlap(l.values, inline) {
-			err = l.setIn(inline)
-		}
-		if err != nil {
+		composed = loader.MergeMaps(composed, inline)
+		if err := l.setIn(composed); err != nil {
 			return nil, &Refusal{Origin: i, Why: "its targetPath leads through a value of another type"}
 		}
 	}
 	return loader.MergeMaps(composed, inline), nil
-}
-
-// overlap reports whether b would replace something of a in a merge.
-func overlap(a, b Values) bool {
-	for key, value := range a {
-		other, found := b[key]
-		inner, isMap := value.(Values)
-		otherInner, otherIsMap := other.(Values)
-		if found && (!isMap || !otherIsMap || overlap(inner, otherInner)) {
-			return true
-		}
-	}
-	return false
 }
 
 func (s Setting) setIn(values Values) {
@@ -133,17 +118,16 @@ func Lookup(tree any, path []string) (value any, found bool) {
 
 // Origin returns who gave the value at a path: FromChart, FromSpec or an entry of valuesFrom.
 func (r *Renderer) Origin(path []string) int {
-	origin := FromChart
-	_, isInline := Lookup(r.inline, path)
-	if isInline {
-		origin = FromSpec
+	inline, isInline := Lookup(r.inline, path)
+	if given, _ := Lookup(r.given, path); isInline && (isCollection(inline) || given == inline) {
+		return FromSpec
 	}
-	for i, l := range r.layers {
-		if value, found := Lookup(l.values, path); found && (!isInline || l.TargetPath != "" && value != nil && !isCollection(value)) {
-			origin = i
+	for i, l := range slices.Backward(r.layers) {
+		if value, found := Lookup(l.values, path); found && (!isInline || l.TargetPath != "" && value != nil) {
+			return i
 		}
 	}
-	return origin
+	return FromChart
 }
 
 // MaySet reports whether spec.values can replace the value at a path with one that is made from it.
@@ -157,9 +141,14 @@ func (r *Renderer) MaySet(path []string) bool {
 	return l.TargetPath == "" && !l.Secret && !slices.Contains(r.release.Secrets, spelling(value))
 }
 
-// LacksValues reports whether an entry of valuesFrom names something that is not at hand.
+// LacksValues reports whether an entry of valuesFrom names something that cannot be read.
 func (r *Renderer) LacksValues() bool {
 	return slices.ContainsFunc(r.release.ValuesFrom, func(from ValuesFrom) bool { return from.Absent })
+}
+
+// LacksValuesFile reports whether such an entry has no targetPath, and so may set any value.
+func (r *Renderer) LacksValuesFile() bool {
+	return slices.ContainsFunc(r.release.ValuesFrom, func(from ValuesFrom) bool { return from.Unknown && from.TargetPath == "" })
 }
 
 func isCollection(value any) bool {

@@ -50,7 +50,9 @@ func (m *mover) moveByPostRenderer() {
 		return true
 	}
 	keep(m.renames(), try)
-	keep(m.patches(), try)
+	if !m.options.VersionFloats && !m.renderer.LacksValuesFile() {
+		keep(m.patches(), try)
+	}
 }
 
 func (m *mover) isPostRendered(o *object) bool { return o.hook == "" || !m.options.SkipsHooks }
@@ -73,7 +75,7 @@ func (m *mover) renames() (steps []step) {
 func (m *mover) patches() (steps []step) {
 	for i, o := range m.current.objects {
 		m.sitesOf(o)
-		if !m.isPostRendered(o) || o.isSecret() {
+		if !m.isPostRendered(o) || o.isSecret() || isTwin(m.current.keys[i]) {
 			continue
 		}
 		var operations strings.Builder
@@ -98,29 +100,4 @@ func quote(text string) string {
 		return text
 	}
 	return strings.ReplaceAll(yamledit.Quote(text), "$", `\u0024`)
-}
-
-// isSteady reports whether a patch may quote a field: its test would fail the release if the
-// field were different next time, and it must not show what is made from a secret.
-func (m *mover) isSteady(key string, f *field) bool {
-	first := m.first.field(key, f.pointer)
-	if first == nil || first.endsOpen || !first.equals(m.later().field(key, f.pointer)) {
-		return false
-	}
-	if other := m.withOtherSecrets(); other != nil {
-		return first.equals(other.field(key, f.pointer))
-	}
-	return !m.renderer.MayShowSecret(f.text) && !m.renderer.MayShowSecret(key)
-}
-
-// isSecret reports whether a reference is made from a secret value. That the
-// user name in a Secret is also the name of an image does not make it so.
-func (m *mover) isSecret(reference string) bool {
-	if !m.renderer.HasSecrets() {
-		return false
-	}
-	if other := m.withOtherSecrets(); other != nil {
-		return !other.mentions(reference)
-	}
-	return m.renderer.MayShowSecret(reference)
 }

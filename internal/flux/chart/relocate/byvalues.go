@@ -64,7 +64,7 @@ func (m *mover) probe(knobs []knob) (useful, unseen []knob) {
 				continue
 			}
 			k.replacement = m.solve(k, effects[i])
-			if k.replacement != "" && (!m.pinsVersion(k) || m.isWorthPinning(effects[i])) {
+			if k.replacement != "" && (!m.options.VersionFloats || !m.pinsVersion(k)) {
 				useful = append(useful, k)
 			}
 		}
@@ -77,8 +77,8 @@ func (m *mover) probe(knobs []knob) (useful, unseen []knob) {
 type effect struct {
 	// rest is what follows the marker.
 	word, goal, rest string
-	// isByName is set if a post-renderer could move it by its name, in every helm-controller.
-	isByName bool
+	// key and pointer say where it stands.
+	key, pointer string
 }
 
 // effects returns what each marker did, by the index of its knob.
@@ -99,7 +99,7 @@ func (m *mover) effects(probed *render) map[int][]effect {
 				if at := marker.FindStringSubmatchIndex(r.after); at != nil && at[0] == 0 {
 					index, _ := strconv.Atoi(r.after[at[2]:at[3]])
 					rest := strings.ReplaceAll(marker.ReplaceAllString(r.after[at[1]:], ""), "//", "/")
-					effects[index] = append(effects[index], effect{r.before, m.goal(o, f, r.before), rest, o.hook == "" && isContainerImage(f)})
+					effects[index] = append(effects[index], effect{r.before, m.goal(o, f, r.before), rest, m.current.keys[i], f.pointer})
 				}
 			}
 		}
@@ -116,8 +116,13 @@ func (m *mover) solve(k knob, effects []effect) (solution string) {
 			rest, isWhole = strings.CutPrefix(e.rest, "/"+k.word)
 		}
 		start, fits := strings.CutSuffix(e.goal, rest)
-		copiesSecret := k.word == "" && e.goal != e.word && (m.isSecret(nameOf(e.word)) || nameOf(start) != start && m.isSecret(e.word))
-		if !isWhole || !fits || copiesSecret || solution != "" && start != solution {
+		// A value that is not set gets a copy of the render's text: of the name, or of the version too.
+		copied := nameOf(e.word)
+		if nameOf(start) != start {
+			copied = e.word
+		}
+		copiesTooMuch := k.word == "" && e.goal != e.word && (m.isSecret(copied) || m.guessBehind(e.key, e.pointer, copied) != 0)
+		if !isWhole || !fits || copiesTooMuch || solution != "" && start != solution {
 			return ""
 		}
 		solution, moves = start, moves || e.goal != e.word
@@ -126,11 +131,6 @@ func (m *mover) solve(k knob, effects []effect) (solution string) {
 		return ""
 	}
 	return solution
-}
-
-// isWorthPinning is false where the chart's version floats and a post-renderer needs no version.
-func (m *mover) isWorthPinning(effects []effect) bool {
-	return !m.options.VersionFloats || slices.ContainsFunc(effects, func(e effect) bool { return !e.isByName })
 }
 
 // turn keeps knobs if the chart takes them and the proof holds.

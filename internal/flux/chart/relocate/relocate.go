@@ -4,12 +4,11 @@
 // It knows no chart. It marks the values that could decide a reference
 // (knobs.go), renders to see where the marks end up (byvalues.go), and leaves
 // the rest to a post-renderer (bypostrenderer.go). Each step is kept only if
-// its render equals the first in all but the references (proof.go).
+// its render equals the first in all but the references (proof.go), and copies
+// nothing that the cluster may render differently (guess.go).
 package relocate
 
 import (
-	"sync"
-
 	"github.com/flux-transform/flux-transform/internal/core/imagescan"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/transform/images"
@@ -20,7 +19,8 @@ type Options struct {
 	Images images.Options
 	// ListsOnly gives each reference its new name without looking for the change.
 	ListsOnly bool
-	// VersionFloats is set if the cluster may move on to another version of the chart by itself.
+	// VersionFloats is set if the cluster may run the release with another version of the chart.
+	// The change then holds no tag and no patch.
 	VersionFloats bool
 	// SkipsHooks is set if post-renderers do not see hooks.
 	SkipsHooks bool
@@ -33,9 +33,7 @@ type Result struct {
 	Images       []Image
 	Settings     []helm.Setting
 	PostRenderer helm.PostRenderer
-	// Pins are the paths of the settings that hold for this version of the chart alone.
-	Pins    [][]string
-	Objects []Object
+	Objects      []Object
 }
 
 // mover holds the state of one search.
@@ -52,9 +50,9 @@ type mover struct {
 
 	// first is the release as it is given, and current has the change so far.
 	first, current *render
-	// These are the first render again, or nil if the chart fails so.
-	later, withOtherSecrets func() *render
-	renders                 int
+	// changed has the results of with.
+	changed map[helm.Guess]*render
+	renders int
 
 	turned   []knob
 	permits  []helm.Setting
@@ -80,7 +78,7 @@ func Run(renderer *helm.Renderer, values helm.Values, options Options) (result R
 	if m.first, err = m.render(helm.Variant{}); err != nil {
 		return result, err
 	}
-	m.current, m.later, m.withOtherSecrets = m.first, m.once(helm.Variant{Later: true}), m.once(helm.Variant{OtherSecrets: true})
+	m.current, m.changed = m.first, map[helm.Guess]*render{0: m.first}
 	m.learn()
 
 	moves := len(m.pending(m.first)) > 0 && !options.ListsOnly
@@ -92,23 +90,8 @@ func Run(renderer *helm.Renderer, values helm.Values, options Options) (result R
 		m.moveByPostRenderer()
 	}
 	result = Result{Images: m.images(afterValues), Settings: m.settings, PostRenderer: postRendererOf(m.steps)}
-	for _, k := range m.turned {
-		if m.pinsVersion(k) {
-			result.Pins = append(result.Pins, k.path)
-		}
-	}
 	if options.KeepsObjects {
 		result.Objects = m.objects()
 	}
 	return result, nil
-}
-
-func (m *mover) once(variant helm.Variant) func() *render {
-	return sync.OnceValue(func() *render {
-		if variant.OtherSecrets && !m.renderer.HasSecrets() {
-			return m.first
-		}
-		r, _ := m.render(variant) // Its users take nil for the worst.
-		return r
-	})
 }

@@ -20,6 +20,11 @@ type render struct {
 	byKey map[string]*object
 }
 
+// twinMark ends the key of an object as an upgrade has it, where that differs from the install.
+const twinMark = " in an upgrade"
+
+func isTwin(key string) bool { return strings.HasSuffix(key, twinMark) }
+
 // object is a rendered object. Renders share those that are alike.
 type object struct {
 	root *yamledit.Node
@@ -68,8 +73,12 @@ func (m *mover) read(manifests []helm.Manifest) (*render, error) {
 		}
 		for _, o := range objects {
 			key := fmt.Sprint(o.ref.APIGroup(), " ", o.ref, " ", o.hook)
-			seen[key]++
-			key += " " + strconv.Itoa(seen[key])
+			mark := ""
+			if manifest.IsTwin {
+				mark = twinMark
+			}
+			seen[key+mark]++
+			key += " " + strconv.Itoa(seen[key+mark]) + mark
 			r.objects, r.keys, r.byKey[key] = append(r.objects, o), append(r.keys, key), o
 		}
 	}

@@ -20,6 +20,16 @@ const (
 	ByPatch
 )
 
+// Obstacle is what the user can change so that a reference moves.
+type Obstacle uint8
+
+// The obstacles. Any other is NoObstacle.
+const (
+	NoObstacle Obstacle = iota
+	FloatingChart
+	UnreadValues
+)
+
 // Image is a reference in the first render.
 type Image struct {
 	// Object and Field say where it stands, and Hook is the object's annotation helm.sh/hook.
@@ -29,8 +39,11 @@ type Image struct {
 	Partial, Secret   bool
 	Way               Way
 	// Left says why it stays. Missed is set if it will then probably be pulled from its origin.
-	Left   string
-	Missed bool
+	Left     string
+	Missed   bool
+	Obstacle Obstacle
+	// Guess is the guessed input that it is made from, or 0.
+	Guess helm.Guess
 }
 
 // Object is a rendered object.
@@ -54,13 +67,20 @@ type Object struct {
 
 func (m *mover) images(afterValues *render) (found []Image) {
 	for i, o := range m.first.objects {
+		key := m.first.keys[i]
 		for _, s := range m.sitesOf(o) {
+			if isTwin(key) && m.holds(m.first, strings.TrimSuffix(key, twinMark), s) {
+				continue
+			}
 			image := Image{
 				Object: kube.Name(o.root), Field: s.field.node.Path(o.root), Hook: o.hook,
 				Reference: s.reference, Mirror: s.mirror, Partial: s.isPartial, Left: s.left, Missed: s.isDoubtful,
 				Secret: s.reference != "" && o.isSecret() || m.showsSecret(s.reference),
 			}
-			m.settle(&image, m.first.keys[i], s, afterValues)
+			m.settle(&image, key, s, afterValues)
+			if image.Mirror != "" && !image.Partial && !image.Secret {
+				image.Guess = m.guessBehind(key, s.field.pointer, s.reference)
+			}
 			if image.Secret {
 				image.Reference, image.Mirror = "", ""
 			}
@@ -85,7 +105,8 @@ func (m *mover) settle(image *Image, key string, s *site, afterValues *render) {
 		return
 	case m.holds(m.current, key, s):
 		if s.mirror != "" {
-			image.Mirror, image.Left, image.Missed = "", m.obstacle(key, s, image.Secret), true
+			image.Mirror, image.Missed = "", true
+			image.Left, image.Obstacle = m.obstacle(key, s, image.Secret)
 		}
 		return
 	case !m.holds(afterValues, key, s):
@@ -100,32 +121,39 @@ func (m *mover) settle(image *Image, key string, s *site, afterValues *render) {
 	}
 }
 
-func (m *mover) obstacle(key string, s *site, isSecret bool) string {
-	why := "no value moves it alone, and "
+func (m *mover) obstacle(key string, s *site, isSecret bool) (string, Obstacle) {
+	why, obstacle := "no value moves it alone, and ", NoObstacle
 	if m.renderer.LacksValues() {
-		why = "no value is set while one of valuesFrom is not at hand, and "
+		why, obstacle = "no value is set while an object of valuesFrom cannot be read, and ", UnreadValues
 	}
-	switch {
+	switch needsPatch := !isContainerImage(s.field); {
 	case isSecret:
-		return why + "a post-renderer would show a secret"
+		return why + "a post-renderer would show a secret", obstacle
 	case !m.isPostRendered(m.first.byKey[key]):
-		return why + "postRenderStrategy keeps hooks from post-renderers"
-	case !isContainerImage(s.field) && !m.isSteady(key, s.field):
-		return why + "a patch would have to quote a secret, or text that may differ in the next render"
+		return why + "postRenderStrategy keeps hooks from post-renderers", obstacle
+	case needsPatch && m.renderer.LacksValuesFile():
+		return why + "a patch would fail the release if those values change its field", obstacle
+	case needsPatch && m.options.VersionFloats:
+		return "only a patch or a copy of its tag would move it, and Flux may run another version of the chart", FloatingChart
+	case needsPatch && (isTwin(key) || !m.isSteady(key, s.field)):
+		return why + "a patch would have to quote a secret, or text that the cluster may render differently", obstacle
 	default:
-		return why + "a post-renderer would fail or change something else"
+		return why + "a post-renderer would fail or change something else", obstacle
 	}
 }
 
 func (m *mover) objects() (objects []Object) {
 	for i, first := range m.first.objects {
+		if isTwin(m.first.keys[i]) {
+			break
+		}
 		o := m.current.byKey[m.first.keys[i]]
 		objects = append(objects, Object{
-			Text: o.text(), Hook: o.hook, Changing: m.differences(i, m.later()), Secret: m.differences(i, m.withOtherSecrets()),
+			Text: o.text(), Hook: o.hook, Changing: m.differences(i, m.with(helm.Chance)), Secret: m.differences(i, m.with(helm.SecretValues)),
 		})
-		objects[i].Later = m.counterpart(i, m.later()).textsAt(objects[i].Changing)
-		objects[i].SecretKeys = m.counterpart(i, m.withOtherSecrets()).lacking(objects[i].Secret)
-		if m.withOtherSecrets() == nil {
+		objects[i].Later = m.counterpart(i, m.with(helm.Chance)).textsAt(objects[i].Changing)
+		objects[i].SecretKeys = m.counterpart(i, m.with(helm.SecretValues)).lacking(objects[i].Secret)
+		if m.with(helm.SecretValues) == nil {
 			objects[i].Secret = nil
 			for _, f := range first.fields {
 				if m.renderer.MayShowSecret(f.text) {

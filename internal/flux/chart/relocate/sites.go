@@ -167,7 +167,7 @@ func (m *mover) pending(r *render) (references []string) {
 
 // holds reports whether the object with a key still has the reference of a site of another render.
 func (m *mover) holds(r *render, key string, s *site) bool {
-	return slices.ContainsFunc(m.sitesOf(r.byKey[key]), func(other *site) bool {
+	return r.byKey[key] != nil && slices.ContainsFunc(m.sitesOf(r.byKey[key]), func(other *site) bool {
 		return other.field.pointer == s.field.pointer && other.reference == s.reference
 	})
 }
