@@ -25,7 +25,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/flux-transform/flux-*
-          key: flux-${{ hashFiles('test/e2e/controllers/go.mod') }}
+          key: flux-${{ hashFiles('test/e2e/controllers/**/go.mod') }}
       - run: .ci/run
         shell: bash -el {0}
 

@@ -1,7 +1,7 @@
 //go:build e2e
 
-// Package e2e runs the sidecar against a real API server, source-controller and
-// kustomize-controller, all on loopback. `make e2e` installs them and runs it.
+// Package e2e runs the sidecar against a real API server and Flux's source-, kustomize-
+// and helm-controller, all on loopback. `make e2e` installs them and runs it.
 package e2e
 
 import (
@@ -21,6 +21,9 @@ import (
 )
 
 const sidecarUser = "system:serviceaccount:flux-system:flux-transform"
+
+// featureGates are those that kustomize-controller needs.
+const featureGates = "--feature-gates=ExternalArtifact=true,CancelHealthCheckOnNewRevision=true"
 
 // These last for the whole suite. Each test has a namespace and a sidecar of its own.
 var (
@@ -100,8 +103,9 @@ func startFlux(t tester) {
 	storage := freeAddress(t)
 	check(t, os.Mkdir(inScratch("sources"), 0o700))
 	for name, flags := range map[string][]string{
-		"source-controller":    {"--storage-path=" + inScratch("sources"), "--storage-addr=" + storage, "--storage-adv-addr=" + storage},
-		"kustomize-controller": {"--feature-gates=ExternalArtifact=true", "--no-cross-namespace-refs", "--requeue-dependency=1s", "--http-retry=0"},
+		"source-controller":    {"--storage-path=" + inScratch("sources"), "--storage-addr=" + storage, "--storage-adv-addr=" + storage, "--max-retry-delay=2s"},
+		"kustomize-controller": {featureGates, "--no-cross-namespace-refs", "--requeue-dependency=1s", "--http-retry=0", "--concurrent=8"},
+		"helm-controller":      {"--requeue-dependency=1s", "--max-retry-delay=2s"},
 	} {
 		start(t, "admin", append([]string{filepath.Join(os.Getenv("E2E_FLUX"), name), "--metrics-addr=0", "--health-addr=0"}, flags...)...)
 	}

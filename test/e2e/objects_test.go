@@ -23,7 +23,7 @@ var apiVersions = map[string]string{
 	"SourceTransform": "flux-transform.dev/v1alpha1", "Kustomization": "kustomize.toolkit.fluxcd.io/v1",
 	"GitRepository": "source.toolkit.fluxcd.io/v1", "ExternalArtifact": "source.toolkit.fluxcd.io/v1",
 	"OCIRepository": "source.toolkit.fluxcd.io/v1", "Bucket": "source.toolkit.fluxcd.io/v1",
-	"ConfigMap": "v1", "Secret": "v1", "Event": "v1", "Deployment": "apps/v1", "Role": "rbac.authorization.k8s.io/v1",
+	"ConfigMap": "v1", "Secret": "v1", "ServiceAccount": "v1", "RoleBinding": "rbac.authorization.k8s.io/v1", "Event": "v1", "Deployment": "apps/v1", "Role": "rbac.authorization.k8s.io/v1",
 	"MemcacheInstance": "memcache.cnrm.cloud.google.com/v1beta1", "DNSRecordSet": "dns.cnrm.cloud.google.com/v1beta1",
 	"HelmRepository": "source.toolkit.fluxcd.io/v1", "HelmChart": "source.toolkit.fluxcd.io/v1", "HelmRelease": "helm.toolkit.fluxcd.io/v2",
 	"Widget": "e2e.example.com/v1",

@@ -69,7 +69,7 @@ func TestComponent(t *testing.T) {
 	check(w, os.WriteFile(filepath.Join(dir, "gotk-components.yaml"), []byte(run(w, "", tool("flux"), "install", "--export")), 0o600))
 	check(w, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("resources: [gotk-components.yaml]\ncomponents: [flux-transform]\n"), 0o600))
 	pod := w.accept(run(w, dir, tool("kustomize"), "build"), "kustomize-controller")
-	if len(pod.Containers) != 2 || !slices.Contains(pod.Containers[0].Args, "--feature-gates=ExternalArtifact=true") {
+	if len(pod.Containers) != 2 || !slices.Contains(pod.Containers[0].Args, featureGates) {
 		t.Fatalf("the containers are %v", pod.Containers)
 	}
 	w.acceptFlags(pod.Containers[1])

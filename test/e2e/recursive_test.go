@@ -32,11 +32,17 @@ func (w *world) deployment(name, image string) string {
 		"template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: %q}]}}}}\n", name, w.namespace, image)
 }
 
-// uids lists all that the Kustomizations of a test apply, but for SourceTransforms.
-func (w *world) uids() (list string) {
-	for _, kind := range []string{"Kustomization", "ConfigMap", "Secret", "Deployment"} {
+// uids lists all that the Kustomizations of a test apply, but for SourceTransforms. Given some
+// kinds, it lists those and the Deployments instead. It leaves out hooks, which Helm makes anew.
+func (w *world) uids(kinds ...string) (list string) {
+	if kinds == nil {
+		kinds = []string{"Kustomization", "ConfigMap", "Secret"}
+	}
+	for _, kind := range append(kinds, "Deployment") {
 		for _, object := range w.list(kind) {
-			list += fmt.Sprintln(kind, object.GetName(), object.GetUID(), object.GetDeletionTimestamp())
+			if object.GetAnnotations()["helm.sh/hook"] == "" {
+				list += fmt.Sprintln(kind, object.GetName(), object.GetUID(), object.GetDeletionTimestamp())
+			}
 		}
 	}
 	return list
