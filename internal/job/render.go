@@ -29,6 +29,7 @@ func newRender(request Request, faults *fault.List) *render {
 	}
 	entries, unread := tree.Read(settings.Path, tree.Options{
 		Include: settings.Include, Exclude: settings.Exclude, Omit: request.omitted(), Limits: settings.Limits, Stdin: request.Stdin,
+		GitIgnored: func(folder string) *tree.GitIgnored { return tree.NewGitIgnored(request.Environ, folder) },
 	})
 	*faults = append(*faults, unread...)
 	return &render{Request: request, entries: entries}

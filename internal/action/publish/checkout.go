@@ -3,7 +3,6 @@ package publish
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,8 +20,7 @@ type Checkout struct {
 
 // OpenCheckout reads the work tree whose top is root.
 func OpenCheckout(ctx context.Context, root string, environ []string) (*Checkout, error) {
-	// Git would not find the repository by itself in a container job, whose user does not own it.
-	repository := git.Runner{Dir: root, Environ: environ}.WithEnv("GIT_DIR=" + filepath.Join(root, ".git"))
+	repository := git.WorkTree(root, environ)
 	commit, err := repository.Run(ctx, "rev-parse", "--verify", "HEAD^{commit}")
 	if err != nil {
 		return nil, fmt.Errorf("the checkout has no commit: %w", err)

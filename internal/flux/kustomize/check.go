@@ -79,7 +79,10 @@ func (v *view) checkReference(reference layout.Reference, folder string, place f
 func (v *view) checkPath(path string, place func() transform.Place) (source.File, bool) {
 	file, err := v.stat(path)
 	submodule, isUnchecked := errors.AsType[*source.SubmoduleError](err)
+	gitErr, isUnknown := errors.AsType[*tree.GitError](err)
 	switch {
+	case isUnknown:
+		v.faults.Unreadable(v.name(filepath.Dir(path)), gitErr)
 	case errors.Is(err, source.ErrOutside) && v.request.Source.Dir() == "":
 		v.faults.Error(place(), rules.BuildPath, "the path leads out of the artifact", "copy what it names into the artifact")
 	case errors.Is(err, source.ErrOutside):

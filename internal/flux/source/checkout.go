@@ -23,8 +23,10 @@ type Packing struct {
 	SparseCheckout []string
 	// OmitsSubmodules is set for a GitRepository that is known to have no recurseSubmodules.
 	OmitsSubmodules bool
-	// IsDone is set for the unpacked files of an artifact, to which no rule applies any more.
+	// IsDone is set for the unpacked files of an artifact, to which no rule of Flux's applies any more.
 	IsDone bool
+	// GitIgnored has the files of the user's checkout that never reach Flux. It is nil for what was fetched.
+	GitIgnored *tree.GitIgnored
 }
 
 // checkout is a folder, of which it looks only at what is asked for.
@@ -143,8 +145,14 @@ func (c *checkout) describe(name, target string, info fs.FileInfo, err error) (F
 	if name != "." && !c.IsDone {
 		file.Left = c.whyLeft(name, file.IsDir, target != written)
 	}
+	isIgnored, gitErr := c.GitIgnored.Has(written, target)
+	if isIgnored {
+		file.Left = IgnoredByGit
+	}
 	submodule := c.folder(c.path(path.Dir(name))).Submodule(written)
 	switch {
+	case gitErr != nil:
+		return file, gitErr
 	case !tree.Within(c.dir, target):
 		return file, ErrOutside
 	case submodule != "" && file.Left == "" && !tree.IsCheckedOut(submodule):

@@ -1,5 +1,7 @@
 package source
 
+import "github.com/flux-transform/flux-transform/internal/input/tree"
+
 // Reason says why source-controller does not pack a file. It follows the file's name in a sentence.
 type Reason string
 
@@ -7,6 +9,7 @@ type Reason string
 const (
 	InSourceignore Reason = "is listed in .sourceignore"
 	InSpecIgnore   Reason = "is listed in spec.ignore of its source"
+	IgnoredByGit   Reason = tree.IgnoredByGit
 	NotSparse      Reason = "lies outside spec.sparseCheckout of its source"
 	OfGit          Reason = "belongs to Git"
 	ByDefault      Reason = "is of a sort that Flux leaves out by default"
@@ -16,13 +19,17 @@ const (
 )
 
 // IsChosen tells what users have ruled out themselves from what may surprise them.
-func (r Reason) IsChosen() bool { return r == InSourceignore || r == InSpecIgnore || r == NotSparse }
+func (r Reason) IsChosen() bool {
+	return r == InSourceignore || r == InSpecIgnore || r == IgnoredByGit || r == NotSparse
+}
 
 // Fix says how to get the file into the artifact.
 func (r Reason) Fix() string {
 	switch r {
 	case InSourceignore, InSpecIgnore:
 		return "remove it from there or from here"
+	case IgnoredByGit:
+		return tree.IgnoredByGitFix
 	case NotSparse:
 		return "add its folder there"
 	case ByDefault:

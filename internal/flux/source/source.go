@@ -101,7 +101,7 @@ func (s *Source) Add(name string, file File) error {
 	return nil
 }
 
-// Stat returns a file or a folder. Its error is ErrOutside, a *SubmoduleError, or one of the system.
+// Stat returns a file or a folder. Its error is ErrOutside, a *SubmoduleError, a *tree.GitError, or one of the system.
 func (s *Source) Stat(name string) (File, error) {
 	s.trace.note(name, false)
 	if file, ok := s.added[name]; ok {
@@ -137,7 +137,7 @@ func Clean(written string) string { return cmp.Or(path.Clean("/" + written)[1:],
 // Include adds the files at or below a name in another source, as spec.include does. s must have a checkout.
 func (s *Source) Include(other *Source, from, to string) error {
 	// source-controller renames the folder, which fails unless the name is free.
-	if _, err := s.Stat(to); err == nil {
+	if file, err := s.Stat(to); err == nil && file.Left != IgnoredByGit {
 		return fmt.Errorf("%s exists already", to)
 	}
 	found := false

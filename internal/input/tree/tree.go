@@ -33,9 +33,11 @@ type Options struct {
 	// Include and Exclude are patterns as in .gitignore. A file that they rule out is only copied.
 	Include, Exclude []string
 	// Omit lists files and folders that a walk passes over.
-	Omit   []string
-	Limits transform.Limits
-	Stdin  io.Reader
+	Omit []string
+	// GitIgnored, if set, returns what a walk passes over in a folder because Git ignores it.
+	GitIgnored func(folder string) *GitIgnored
+	Limits     transform.Limits
+	Stdin      io.Reader
 }
 
 type reader struct {

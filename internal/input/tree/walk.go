@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
 )
@@ -16,6 +18,7 @@ import (
 type walk struct {
 	*reader
 	top, root string
+	ignored   *GitIgnored
 	// open holds the folders that are being read, to catch a link to one of them.
 	open    []string
 	folders int
@@ -29,7 +32,34 @@ func (w *walk) run() {
 		w.faults.Unreadable(w.top, err)
 		return
 	}
+	if w.GitIgnored != nil {
+		w.ignored = w.GitIgnored(w.root)
+	}
+	if isIgnored, _ := w.ignored.Has(w.root); isIgnored { // The walk reports a failure of Git.
+		w.faults.Error(fault.In(w.top), rules.Unreadable, "each file in this folder "+IgnoredByGit, "name the files, or track them with `git add --force`")
+	}
+	first := len(w.entries)
 	w.folder(w.top, w.root, w.root, outer)
+	for _, entry := range w.entries[first:] {
+		w.checkReferences(entry)
+	}
+}
+
+// checkReferences adds a fault for each file that a kustomization names and the walk has passed over for Git's sake.
+func (w *walk) checkReferences(entry Entry) {
+	if !layout.IsKustomizationFile(entry.Path) {
+		return
+	}
+	for _, root := range yamledit.Roots(yamledit.Decode(entry.Data), DocumentLimits(w.Limits)) {
+		for _, reference := range layout.References(root) {
+			path := filepath.Join(filepath.Dir(entry.Path), reference.Path)
+			_, err := os.Stat(path)
+			if isIgnored, _ := w.ignored.Has(Resolve(path)); isIgnored && err == nil { // The walk has reported a failure of Git.
+				w.faults.Error(fault.At(entry.Path, reference.Node.Position()), rules.BuildPath,
+					filepath.ToSlash(path)+" "+IgnoredByGit+", so Flux does not get it", IgnoredByGitFix)
+			}
+		}
+	}
 }
 
 // folder reads path, which lies at logical inside the root and is really at resolved.
@@ -60,14 +90,15 @@ func (w *walk) folder(path, logical, resolved string, outer Folder) {
 			continue
 		}
 		info, err := os.Stat(childPath)
-		if child.Type()&fs.ModeSymlink != 0 {
+		isLink, own := child.Type()&fs.ModeSymlink != 0, target
+		if isLink {
 			target = Resolve(childPath)
-			if !slices.Contains(w.omitted, target) && !w.mayFollow(childPath, target, err) {
-				continue
-			}
 		}
-		switch {
-		case slices.Contains(w.omitted, target):
+		switch isIgnored, gitErr := w.ignored.Has(own, target); {
+		case gitErr != nil:
+			w.faults.Unreadable(path, gitErr)
+			return
+		case isIgnored, slices.Contains(w.omitted, target), isLink && !w.mayFollow(childPath, target, err):
 		case err != nil:
 			w.faults.Unreadable(childPath, err)
 		case info.IsDir():
