@@ -113,7 +113,7 @@ func (w *Walker) fetchBase(ctx context.Context, url string) (kustomize.Base, err
 		return kustomize.Base{}, err
 	}
 	base, _ := fetch.ParseBase(url) // A plain file has no path within.
-	return baseAt(cmp.Or(artifact.File, artifact.Dir), base.Path)
+	return baseAt(cmp.Or(artifact.File, artifact.Dir), base.Path, nil)
 }
 
 // fetchFile returns the content of what a fetch has given.

@@ -18,6 +18,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -90,14 +91,14 @@ func (w *Walker) remoteBase(ctx context.Context, url string) (kustomize.Base, er
 		return w.fetchBase(ctx, url)
 	}
 	w.used.Store(pattern, true)
-	return baseAt(w.Sources[pattern], rest)
+	return baseAt(w.Sources[pattern], rest, w.GitIgnored[w.Sources[pattern]])
 }
 
 // baseAt takes a folder and a name in it, or a file.
-func baseAt(dir, name string) (kustomize.Base, error) {
+func baseAt(dir, name string, ignored *tree.GitIgnored) (kustomize.Base, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		dir, name = filepath.Dir(dir), filepath.Base(dir)
 	}
-	files, err := source.Open(dir, source.Packing{IsDone: true}) // kustomize clones it, so no rule of Flux's applies.
+	files, err := source.Open(dir, source.Packing{IsDone: true, GitIgnored: ignored}) // kustomize clones it, so no rule of Flux's applies.
 	return kustomize.Base{Source: files, Name: source.Clean(name)}, err
 }

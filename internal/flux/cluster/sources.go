@@ -127,6 +127,9 @@ type checkout struct {
 // open returns nil after adding a fault.
 func (v *view) open(dir string, packing source.Packing) *source.Source {
 	c := v.walk.checkouts.get(fmt.Sprintf("%q %#v", dir, packing), func() (c checkout) {
+		if !packing.IsDone {
+			packing.GitIgnored = v.walk.GitIgnored[dir]
+		}
 		files, err := source.Open(dir, packing)
 		if err != nil {
 			c.faults.Unreadable(tree.Shorten(v.walk.Builder.Base, dir), err)

@@ -10,6 +10,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/fetch"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
@@ -28,6 +29,8 @@ type Walker struct {
 	Recursive bool
 	// Sources has the folders of other sources, by patterns for their names.
 	Sources map[string]string
+	// GitIgnored has what Git ignores in Root, and in each folder of Sources.
+	GitIgnored map[string]*tree.GitIgnored
 	// Relink, if set, points the Kustomizations in the output at the output.
 	Relink *Relink
 	// Fetcher, if set, gets what is not at hand.
