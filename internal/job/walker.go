@@ -59,6 +59,10 @@ func walkerFrom(request Request, first *cluster.Manifest, faults *fault.List) *c
 	}
 	within, _ := filepath.Rel(root, dir) // If it lies outside the root, the build says so.
 	walker.Dir = cmp.Or(filepath.ToSlash(within), "..")
+	walker.GitIgnored = map[string]*tree.GitIgnored{root: tree.NewGitIgnored(request.Environ, root, dir)}
+	for _, folder := range settings.Source {
+		walker.GitIgnored[folder] = cmp.Or(walker.GitIgnored[folder], tree.NewGitIgnored(request.Environ, folder))
+	}
 	if settings.Fetch {
 		walker.Fetcher = fetch.New(fetch.Options{
 			Network: network.Options{Environ: request.Environ}, CacheDir: settings.CacheDir, Limits: settings.Limits, Progress: fetchSteps(request.Progress),
