@@ -22,6 +22,8 @@ type Values struct {
 	known map[string]bool
 	// lengths has the lengths of the lines, by their first minLength bytes.
 	lengths map[string][]int
+	// short has the values below minLength, in lower case.
+	short []string
 }
 
 // Add adds a value. Each of its lines counts on its own, also in lower case, which is how it
@@ -29,6 +31,9 @@ type Values struct {
 func (v *Values) Add(value string) {
 	if len(value) >= minLength {
 		v.add(base64.StdEncoding.EncodeToString([]byte(value)))
+	}
+	if short := strings.TrimSpace(value); short != "" && len(short) < minLength {
+		v.addShort(strings.ToLower(short))
 	}
 	for line := range strings.Lines(value) {
 		v.add(strings.TrimSpace(line))
@@ -40,6 +45,9 @@ func (v *Values) Add(value string) {
 func (v *Values) AddAll(other Values) {
 	for _, line := range other.lines {
 		v.add(line)
+	}
+	for _, short := range other.short {
+		v.addShort(short)
 	}
 }
 
@@ -60,6 +68,18 @@ func (v *Values) add(line string) {
 	if start := line[:minLength]; !slices.Contains(v.lengths[start], len(line)) {
 		v.lengths[start] = append(v.lengths[start], len(line))
 	}
+}
+
+func (v *Values) addShort(value string) {
+	if !slices.Contains(v.short, value) {
+		v.short = append(v.short, value)
+	}
+}
+
+// ShortIn reports whether text holds a value that is too short for In. That is often
+// an accident, so it is only for text that a secret is known to have had a way into.
+func (v Values) ShortIn(text string) bool {
+	return slices.ContainsFunc(v.short, func(short string) bool { return strings.Contains(strings.ToLower(text), short) })
 }
 
 // In reports whether text holds one of the values.

@@ -24,3 +24,14 @@ func TestValuesAreFoundAmongFewAndAmongMany(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortValueIsFoundOnlyOnRequest(t *testing.T) {
+	var values secret.Values
+	values.Add("Q7\n")
+	values.Add("")
+	for text, want := range map[string]bool{"app-q7": true, "Q7": true, "q": false, "": false} {
+		if values.In(text) || values.Clone().ShortIn(text) != want {
+			t.Errorf("for %q, In is %t and ShortIn is not %t", text, values.In(text), want)
+		}
+	}
+}

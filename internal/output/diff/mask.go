@@ -19,9 +19,15 @@ type mask struct {
 func newMask(base, head Side, inventories ...*inventory) mask {
 	m := mask{base.Secrets.Clone(), slices.Concat(base.SecretNames, head.SecretNames)}
 	m.values.AddAll(head.Secrets)
+	variables := m.values.Clone()
 	for _, in := range inventories {
 		for _, o := range in.objects {
 			addSecretData(&m.values, o)
+			for _, name := range []string{o.ref.Name, o.ref.Namespace, o.cluster} {
+				if o.owner.isUntraced() && variables.ShortIn(name) && !slices.Contains(m.names, name) {
+					m.names = append(m.names, name)
+				}
+			}
 		}
 	}
 	return m
