@@ -56,7 +56,7 @@ func (v *view) builtObject(object, before *yamledit.Node, isPending bool) *Objec
 	inherited, hasInherited := v.Secrets, v.isSecret
 	o.isSecret = func(n *yamledit.Node) bool {
 		written, _ := twin(n, before)
-		return written.Value != n.Value && variables.namesSecret(written.Value) || hasInherited && inherited.In(n.Value)
+		return written.Value != n.Value && variables.namesSecret(written.Value) || hasInherited && (inherited.In(n.Value) || inherited.ShortIn(n.Value))
 	}
 	return o
 }
