@@ -32,12 +32,13 @@ func (r *run) summary(ctx context.Context, found report.Report) string {
 	}
 
 	var lines strings.Builder
+	diffOf := r.differing.StepDiffs()
 	for _, step := range r.differing.Steps() {
 		if step.Action == outdir.Remove {
 			step.Action = outdir.Update // Its lines are what Flux will prune, so they are shown.
 		}
 		if !outdir.IsOwnName(path.Base(step.Name)) {
-			lines.WriteString(step.Diff())
+			lines.WriteString(diffOf(step))
 		}
 	}
 	if lines.Len() == 0 {

@@ -2,17 +2,21 @@ package job
 
 import (
 	"context"
+	"path"
+	"path/filepath"
+	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/core/layout"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/output/diff"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/outdir"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
 // Differences compares the objects in the output folders with those that replace them.
 func (all Results) Differences(ctx context.Context) diff.Result {
-	var before, after diff.Side
+	before, after := diff.Side{Secrets: all.fileSecrets().Values}, diff.Side{}
 	for _, result := range all {
 		var old, current []diff.File
 		for _, step := range (Results{result}).Steps() {
@@ -29,4 +33,42 @@ func (all Results) Differences(ctx context.Context) diff.Result {
 func storedFile(ctx context.Context, name string, data []byte) diff.File {
 	found := fault.Transform(ctx, []transform.File{{Name: name, Data: data}}, transform.Options{ListImages: true})
 	return diff.File{Name: name, Text: yamledit.Decode(data), Images: found.Images}
+}
+
+// StepDiffs returns a function that gives the diff for one of Steps. Where the lines
+// of a file may show a secret, it gives the masked fields of its objects instead.
+func (all Results) StepDiffs() func(outdir.Step) string {
+	readSecrets := sync.OnceValue(all.fileSecrets)
+	return func(step outdir.Step) string {
+		if step.Secret || step.Action == outdir.Remove {
+			return step.Diff()
+		}
+		secrets, old, current := readSecrets(), yamledit.Decode(step.Old), yamledit.Decode(step.Data)
+		if old == current || !secrets.In(step.Name, old) && !secrets.In(step.Name, current) {
+			return step.Diff()
+		}
+		side := func(text string) diff.Side {
+			return diff.Side{Owners: diff.Folders("", []diff.File{{Name: step.Name, Text: text}}), Secrets: secrets.Values}
+		}
+		step.Secret, step.NamedAfterObject = true, false // Its name holds no secret variable.
+		return step.Diff() + diff.Compare(side(old), side(current)).Fields()
+	}
+}
+
+// fileSecrets reads all of the output, and the files that it replaces.
+func (all Results) fileSecrets() *diff.FileSecrets {
+	secrets := &diff.FileSecrets{}
+	for _, result := range all {
+		if result.Plan == nil || len(result.Plan.Steps) == 0 {
+			continue
+		}
+		folder := filepath.ToSlash(result.Settings.Output)
+		for _, file := range result.Plan.Files {
+			secrets.Add(path.Join(folder, file.Name), yamledit.Decode(file.Data))
+		}
+		for _, step := range result.Plan.StepsIn(folder) {
+			secrets.Add(step.Name, yamledit.Decode(step.Old))
+		}
+	}
+	return secrets
 }

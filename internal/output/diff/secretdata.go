@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"encoding/base64"
 	"regexp"
 	"slices"
@@ -43,7 +44,7 @@ func addSecretData(values *secret.Values, o *object) {
 }
 
 // isSecretData reports whether n is in the data of a Secret, also of one inside
-// another object such as a chart's values, or in a patch that may be for a Secret.
+// another object such as a chart's values, in a generator, or in a patch that may be for a Secret.
 func isSecretData(n *yamledit.Node) bool {
 	if secretInText.MatchString(n.Text()) || dataPatchInText.MatchString(n.Text()) {
 		return true
@@ -52,6 +53,8 @@ func isSecretData(n *yamledit.Node) bool {
 		switch name := n.Key().Text(); {
 		case (name == "data" || name == "stringData") && n.Parent().Get("kind").Text() == "Secret":
 			return true
+		case strings.EqualFold(name, "literals") && generatesSecret(n.Parent()):
+			return true
 		case name == "patch" && mayPatchSecret(n, n.Parent().Get("target")):
 			return true
 		}
@@ -59,16 +62,23 @@ func isSecretData(n *yamledit.Node) bool {
 	return false
 }
 
-// mayPatchSecret reads the target's kind as kustomize does: it is a pattern, and without one every kind matches.
+// generatesSecret reports whether a generator is one of a kustomization's secretGenerator, or the plugin of that name.
+func generatesSecret(generator *yamledit.Node) bool {
+	return strings.EqualFold(cmp.Or(generator.Get("kind"), generator.Parent().Key()).Text(), "secretGenerator")
+}
+
+// mayPatchSecret looks at the patch itself if its target has no kind.
 func mayPatchSecret(patch, target *yamledit.Node) bool {
-	if target == nil {
-		return false
-	}
-	if kind := given(target.Get("kind")); kind != "" {
-		matches, err := regexp.MatchString("^(?:"+kind+")$", "Secret")
-		return matches || err != nil
+	if given(target.Get("kind")) != "" || target == nil {
+		return maySelectSecret(target)
 	}
 	return slices.ContainsFunc(slices.Collect(patch.Scalars()), func(n *yamledit.Node) bool {
 		return namesData.MatchString(n.Value) || secretInText.MatchString(n.Value)
 	})
+}
+
+// maySelectSecret reads the kind of a patch's target as kustomize does: it is a pattern, and without one every kind matches.
+func maySelectSecret(target *yamledit.Node) bool {
+	matches, err := regexp.MatchString("^(?:"+cmp.Or(given(target.Get("kind")), ".*")+")$", "Secret")
+	return target != nil && (matches || err != nil)
 }

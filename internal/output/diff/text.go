@@ -46,6 +46,21 @@ func (r Result) List() string {
 	return text.String()
 }
 
+// Fields is for a comparison of one file. It returns each object that differs, with its fields, indented.
+func (r Result) Fields() string {
+	var text strings.Builder
+	for _, change := range r.Objects {
+		if change.Action == Pruned || change.Action == Orphaned { // Another file may have it now.
+			change.Action = "removed"
+		}
+		fmt.Fprintf(&text, "  %s %s\n", change.Action, report.Printable(change.Object))
+		for _, field := range change.Fields {
+			text.WriteString("  " + strings.Join(field.lines(), "\n  ") + "\n")
+		}
+	}
+	return text.String()
+}
+
 // closing returns the counts and the coverage.
 func (r Result) closing() []string {
 	lines := []string{r.Summary()}

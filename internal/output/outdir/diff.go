@@ -20,7 +20,7 @@ func (s Step) Diff() string {
 	case path.Base(name) == ListName:
 		return fmt.Sprintf("%s, the list of written files, is out of date\n", name)
 	case s.Secret:
-		return fmt.Sprintf("%s differs; it holds secret values, so the diff is not shown\n", name)
+		return fmt.Sprintf("%s differs; it holds secret values, so its lines are not shown\n", name)
 	case !isText(s.Old) || !isText(s.Data):
 		return fmt.Sprintf("%s differs, and is not text\n", name)
 	case bytes.Equal(s.Old, s.Data):
