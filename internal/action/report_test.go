@@ -123,6 +123,26 @@ func TestContentStaysText(t *testing.T) {
 	wantEqual(t, strings.Join(slices.Sorted(maps.Keys(s.outputs)), " "), "changed commit-sha files pull-request-url")
 }
 
+func TestTheLogAndTheSummaryMaskASecret(t *testing.T) {
+	secret := func(password string) string {
+		return "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: " + password + "}}\n"
+	}
+	w := withoutGit(t, app("x").and(files{"apps/s.yaml": secret("Hunter2-old")}))
+	added := w.run(writing)
+	w.write(files{"apps/s.yaml": secret("Hunter2-new")})
+	changed := w.fail(checking)
+	wantPhrases(t, changed.log, "stringData.password: (secret) -> (secret)")
+	w.write(app("Hunter2-old"))
+	w.write(files{"apps/s.yaml": secret("Hunter2-old")})
+	copied := w.fail(checking)
+	wantPhrases(t, copied.summary, "data.value: (secret) -> (secret)")
+	w.write(app("x").and(files{"apps/s.yaml": ""}))
+	for _, s := range []step{added, changed, copied, w.run(writing)} {
+		wantPhrases(t, s.summary, "its lines are not shown")
+		wantAbsent(t, s.log+s.summary, "Hunter2")
+	}
+}
+
 func TestTheSummaryFitsInOneMebibyte(t *testing.T) {
 	var many strings.Builder
 	for i := range 6000 {

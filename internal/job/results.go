@@ -74,10 +74,11 @@ func (all Results) Steps() []outdir.Step {
 // Files returns the steps as a report has them.
 func (all Results) Files(withDiffs bool) []report.File {
 	var files []report.File
+	diffOf := all.StepDiffs()
 	for _, step := range all.Steps() {
 		file := report.File{Name: step.ShownName(), Action: string(step.Action)}
 		if withDiffs {
-			file.Diff = step.Diff()
+			file.Diff = diffOf(step)
 		}
 		files = append(files, file)
 	}
