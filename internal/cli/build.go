@@ -25,7 +25,7 @@ its own variables, into NAMESPACE/NAME folders.`,
 			if err != nil {
 				return err
 			}
-			return call.run(command.Context(), jobs)
+			return call.run(command.Context(), jobs, true)
 		},
 	}
 	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.BuildOptions, config.RelinkOptions,

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -30,6 +31,9 @@ type call struct {
 	format         string
 	configPath     string
 	targets        []string
+
+	// commit is set while a hook runs for one.
+	commit *job.Commit
 }
 
 func (c *call) loadConfig() (*config.File, error) {
@@ -68,28 +72,46 @@ func (c *call) namesNoInput(paths []string) bool {
 
 func (c *call) withFlags(jobs []config.Settings) ([]config.Settings, error) {
 	jobs, err := job.Assign(jobs, c.assignments)
-	switch {
-	case err != nil, !slices.ContainsFunc(jobs, job.LacksOutput):
-	case c.check:
-		err = errors.New("--check compares with an output folder, so it needs -o DIR")
-	case c.preCommit:
-		err = errors.New("--pre-commit is for output that is committed, so it needs -o DIR, or output: in each target")
-	}
-	return jobs, err
+	return jobs, cmp.Or(err, c.checkOutputs(jobs))
 }
 
-// run works out every job before it writes any, so that one fault stops all.
-func (c *call) run(ctx context.Context, jobs []config.Settings) error {
-	jobs, err := c.withFlags(jobs)
-	if err != nil {
-		return err
+func (c *call) checkOutputs(jobs []config.Settings) error {
+	switch {
+	case !slices.ContainsFunc(jobs, job.LacksOutput):
+	case c.check:
+		return errors.New("--check compares with an output folder, so it needs -o DIR")
+	case c.preCommit:
+		return errors.New("--pre-commit is for output that is committed, so it needs -o DIR, or output: in each target")
 	}
+	return nil
+}
+
+// selectionOf applies the flags to jobs. namesInput is unset if the call takes the config file's targets by default.
+func (c *call) selectionOf(jobs []config.Settings, namesInput bool) (job.Selection, error) {
+	jobs, err := c.withFlags(jobs)
+	return job.Selection{Jobs: jobs, Config: c.configPath, UsesTargets: !namesInput || len(c.targets) > 0, Targets: c.targets, Assignments: c.assignments}, err
+}
+
+// run takes what selectionOf does.
+func (c *call) run(ctx context.Context, jobs []config.Settings, namesInput bool) error {
+	selection, err := c.selectionOf(jobs, namesInput)
+	switch {
+	case err != nil:
+		return err
+	case c.preCommit:
+		return c.runAsHook(ctx, selection)
+	}
+	return c.runJobs(ctx, selection.Jobs, job.Run)
+}
+
+// runJobs works out every job before it writes any, so that one fault stops all.
+func (c *call) runJobs(ctx context.Context, jobs []config.Settings, run func(context.Context, job.Request) *job.Result) error {
 	var results job.Results
 	var streams []string
 	data, host := c.app.Stdout, c.app.host()
 	for _, settings := range jobs {
 		settings.OmitChanges = !c.explain && !c.preCommit
-		o := job.Run(ctx, job.Request{Host: host, Settings: settings})
+		o := run(ctx, job.Request{Host: host, Settings: settings})
 		results = append(results, o)
 		if settings.Output == "" {
 			streams, data = append(streams, o.Stream), c.app.Stderr
@@ -114,7 +136,7 @@ func (c *call) run(ctx context.Context, jobs []config.Settings) error {
 // carryOut writes or checks the output folders, and returns the files that differed.
 func (c *call) carryOut(ctx context.Context, results job.Results) ([]report.File, error) {
 	// Until now, a signal could end the process at once. From here on there is something to clean up.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := withSignals(ctx)
 	defer stop()
 	if c.preCommit {
 		results.RefuseSecrets(secret.Values{})
@@ -129,6 +151,11 @@ func (c *call) carryOut(ctx context.Context, results job.Results) ([]report.File
 		c.requireStaged(ctx, results)
 	}
 	return shown.Files(c.check), ctx.Err()
+}
+
+// withSignals lets Ctrl-C and SIGTERM end a context, in place of the process.
+func withSignals(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 }
 
 // report writes a report, and returns errFaults if it has an error.

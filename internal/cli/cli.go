@@ -102,7 +102,7 @@ Without a command, it runs the targets of .flux-transform.yaml.`,
 			if err != nil {
 				return err
 			}
-			return call.run(command.Context(), jobs)
+			return call.run(command.Context(), jobs, false)
 		},
 	}
 	command.SetUsageFunc(usage)

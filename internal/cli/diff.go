@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -75,7 +72,7 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 	}
 
 	// A signal must not end the process while the copy of the base is on disk.
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := withSignals(ctx)
 	defer stop()
 	compared, results := job.Diff(ctx, job.DiffRequest{
 		Host: c.app.host(), Selection: selection, Repository: git.Runner{Dir: root, Environ: c.app.Environ}, Base: c.base,
@@ -118,20 +115,18 @@ func (c *diffCall) formatted(compared diff.Result) (string, error) {
 
 func (c *diffCall) selection(paths []string) (job.Selection, error) {
 	namesInput := len(paths) > 0 || c.flags.Changed("kustomization-file")
-	selection := job.Selection{Config: c.configPath, UsesTargets: !namesInput || len(c.targets) > 0, Targets: c.targets, Assignments: c.assignments}
 	file, err := c.loadConfig()
-	switch {
-	case err != nil:
-	case namesInput || len(c.targets) > 0:
-		selection.Jobs, err = job.Jobs(file, c.targets, config.Build, paths)
-	default:
-		selection.Jobs, err = file.Select(nil)
-		if err != nil {
-			err = errors.New("name a folder, or list targets in " + config.FileName)
-		}
+	if err != nil {
+		return job.Selection{}, err
 	}
-	if err == nil {
-		selection.Jobs, err = c.withFlags(selection.Jobs)
+	jobs, err := file.Select(nil)
+	if namesInput || len(c.targets) > 0 {
+		jobs, err = job.Jobs(file, c.targets, config.Build, paths)
+	} else if err != nil {
+		err = errors.New("name a folder, or list targets in " + config.FileName)
 	}
-	return selection, err
+	if err != nil {
+		return job.Selection{}, err
+	}
+	return c.selectionOf(jobs, namesInput)
 }

@@ -4,41 +4,42 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/input/git"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/output/report"
 )
+
+// runAsHook is run for --pre-commit. During a commit, it judges what will be committed.
+func (c *call) runAsHook(ctx context.Context, selection job.Selection) error {
+	// A signal must not end the process while a copy of the staged files is on disk.
+	ctx, stop := withSignals(ctx)
+	defer stop()
+	var faults fault.List
+	if c.commit, faults = job.OpenCommit(ctx, c.app.Environ, selection); faults != nil {
+		return c.report(report.Report{Diagnostics: faults}, c.app.Stdout)
+	}
+	if c.commit == nil {
+		return c.runJobs(ctx, selection.Jobs, job.Run)
+	}
+	defer c.commit.Close()
+	if err := c.checkOutputs(c.commit.Jobs); err != nil {
+		return err
+	}
+	return c.runJobs(ctx, c.commit.Jobs, c.commit.Run)
+}
 
 // requireStaged stops a commit that would lack part of the output. pre-commit
 // notices only changes to files that Git already tracks.
 func (c *call) requireStaged(ctx context.Context, results job.Results) {
-	// Git names the index to the hooks of a commit.
-	isCommit := slices.ContainsFunc(c.app.Environ, func(entry string) bool { return strings.HasPrefix(entry, "GIT_INDEX_FILE=") })
 	for _, o := range results {
 		switch dir := filepath.ToSlash(o.Settings.Output); {
 		case len(o.Plan.Steps) > 0:
 			o.Diagnostics.Error(fault.In(dir), rules.NotStaged, fmt.Sprintf("the folder was rendered anew; files that changed: %d", len(o.Plan.Steps)),
-				"review them, run `git add "+dir+"`, and commit again")
-		case isCommit:
-			c.refuseUntracked(ctx, o)
-		}
-	}
-}
-
-func (c *call) refuseUntracked(ctx context.Context, o *job.Result) {
-	untracked, err := git.Runner{Environ: c.app.Environ}.WithEnv("GIT_LITERAL_PATHSPECS=1").
-		List(ctx, "ls-files", "-z", "--others", "--", o.Settings.Output)
-	if err != nil {
-		o.Diagnostics.Error(fault.In(o.Settings.Output), rules.NotStaged, err.Error(), "")
-	}
-	for _, name := range untracked {
-		if within, err := filepath.Rel(tree.Resolve(o.Settings.Output), tree.Resolve(name)); err == nil && o.Plan.Owns(filepath.ToSlash(within)) {
-			o.Diagnostics.Error(fault.In(name), rules.NotStaged, "this file of the output is not in the commit", "stage it with `git add`, or `git add --force` if it is ignored")
+				"review them, run `git add "+dir+"`, and commit again; a commit gets the output of the input that is staged")
+		case c.commit != nil:
+			c.commit.RequireOutput(ctx, o)
 		}
 	}
 }

@@ -25,7 +25,7 @@ inputs, and copies everything else.`,
 			if err != nil {
 				return err
 			}
-			return call.run(command.Context(), jobs)
+			return call.run(command.Context(), jobs, true)
 		},
 	}
 	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.InputOptions, config.ReportOptions,

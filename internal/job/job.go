@@ -68,6 +68,8 @@ type Result struct {
 	units []*cluster.Unit
 	// secrets are the values that no name of a file may hold.
 	secrets secret.Values
+	// keep has the folders of the output whose old files stay.
+	keep []string
 }
 
 // producer is a way to get from a job's input to its output.
@@ -97,6 +99,7 @@ func Run(ctx context.Context, request Request) *Result {
 		return result
 	}
 	files, keep := p.layOut(result)
+	result.keep = keep
 	switch {
 	case result.Diagnostics.Failed():
 	case request.Artifact != nil:

@@ -25,7 +25,7 @@ type Snapshot struct {
 	fetch           Fetcher
 }
 
-// Snapshot copies a revision of the work tree whose top is r.Dir, which must be
+// Snapshot copies a commit or a tree of the work tree whose top is r.Dir, which must be
 // absolute. The repository does not change. fetch may be nil. The caller must close the result.
 func (r Runner) Snapshot(ctx context.Context, revision string, fetch Fetcher) (*Snapshot, error) {
 	gitDir, err := r.Run(ctx, "rev-parse", "--absolute-git-dir")
@@ -97,9 +97,9 @@ func (s *Snapshot) add(ctx context.Context, r Runner, gitDir, revision string) e
 	return os.Mkdir(filepath.Join(dir, ".git"), 0o700)
 }
 
-// find returns the commit that a revision names, and a runner that can read it.
+// find returns a name for the files of a revision, and a runner that can read it.
 func (s *Snapshot) find(ctx context.Context, r Runner, revision string) (Runner, string, error) {
-	commit, found, err := r.Ask(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	commit, found, err := r.Ask(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{tree}")
 	switch {
 	case found || err != nil:
 		return r, commit, err
