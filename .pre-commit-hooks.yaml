@@ -3,8 +3,8 @@
 - id: flux-transform
   name: flux-transform
   description: Render the targets of .flux-transform.yaml, and fail if that changed a file.
-  entry: tools/pre-commit.sh --pre-commit
-  language: script
+  entry: flux-transform --pre-commit
+  language: golang
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, manual]
@@ -12,8 +12,8 @@
 - id: flux-transform-check
   name: flux-transform --check
   description: Fail if the output of a target is out of date. Writes nothing.
-  entry: tools/pre-commit.sh --pre-commit --check
-  language: script
+  entry: flux-transform --pre-commit --check
+  language: golang
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
@@ -21,8 +21,8 @@
 - id: flux-transform-lint
   name: flux-transform lint
   description: Show what stock Flux would get wrong in the targets. Writes nothing.
-  entry: tools/pre-commit.sh lint
-  language: script
+  entry: flux-transform lint
+  language: golang
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, pre-push, manual]

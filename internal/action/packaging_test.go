@@ -56,7 +56,7 @@ func (f folder) pass(tool string, args ...string) {
 }
 
 func TestShellcheckPassesTheScript(t *testing.T) {
-	withoutGit(t, nil).pass("shellcheck", top(t, "cmd/action/find.sh"), top(t, "tools/pre-commit.sh"))
+	withoutGit(t, nil).pass("shellcheck", top(t, "cmd/action/find.sh"))
 }
 
 func TestGoReleaserAcceptsItsConfig(t *testing.T) {
@@ -68,13 +68,11 @@ func hookRepository(r *repository) string {
 	for _, name := range []string{"go.mod", "go.sum", ".pre-commit-hooks.yaml"} {
 		r.author.write(files{name: readFile(r.t, top(r.t, name))})
 	}
-	for _, dir := range []string{"api", "cmd", "internal", "tools", "transform"} {
+	for _, dir := range []string{"api", "cmd", "internal", "transform"} {
 		if err := os.CopyFS(filepath.Join(r.author.dir, dir), os.DirFS(top(r.t, dir))); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			r.t.Fatal(err)
 		}
 	}
-	// The hooks must not compile the sidecar.
-	r.author.write(files{"cmd/sidecar/main.go": "This is not Go."})
 	return r.commit(nil)
 }
 
@@ -89,9 +87,11 @@ func TestPreCommitRendersACommit(t *testing.T) {
 	user.git("init")
 	user.write(files{
 		".flux-transform.yaml": examples[0], "apps/a.yaml": configMap("a", "${chat_id}"), "apps/b.yaml": configMap("b", "x"),
-		".pre-commit-config.yaml": config + "      - id: flux-transform-check\n      - id: flux-transform-lint\n        stages: [manual]\n",
+		".pre-commit-config.yaml": config + "      - id: flux-transform-check\n        language_version: system\n      - id: flux-transform-lint\n        stages: [manual]\n",
 	})
-	environ := append([]string{"PRE_COMMIT_HOME=" + t.TempDir()}, committer...)
+	// pre-commit sets a GOPATH of its own, whose module cache would be empty.
+	modules, _ := user.try(nil, "go", "env", "GOMODCACHE")
+	environ := append([]string{"PRE_COMMIT_HOME=" + t.TempDir(), "GOMODCACHE=" + strings.TrimSpace(modules)}, committer...)
 	expect := func(wantCode int, phrase, name string, args ...string) {
 		t.Helper()
 		if output, code := user.try(environ, name, args...); code != wantCode || !strings.Contains(output, phrase) {
@@ -113,7 +113,22 @@ func TestPreCommitRendersACommit(t *testing.T) {
 	expect(1, "manifests/b.yaml is stale", preCommit, "run", "flux-transform-check")
 	expect(1, "rendered anew", "git", commit...)
 	expect(0, "delete mode 100644 manifests/b.yaml", "git", append(commit, "--all")...)
+
+	// pre-commit hides the output that the commit lacks, so the hook writes it again.
+	user.write(files{"apps/a.yaml": configMap("a", "${chat_id} # new"), "apps/draft.yaml": configMap("draft", "x")})
+	expect(1, "rendered anew; files that changed: 1", "git", append(commit, "apps/a.yaml")...)
+	expect(1, "rendered anew; files that changed: 1", "git", append(commit, "apps/a.yaml")...)
+	expect(0, "2 files changed", "git", append(commit, "apps/a.yaml", "manifests")...)
 	expect(1, "apps/a.yaml:6:10", preCommit, "run", "--hook-stage=manual", "flux-transform-lint")
+}
+
+// Only for this language does pre-commit bring Go, and take a language_version.
+func TestTheHooksLetPreCommitInstallGo(t *testing.T) {
+	hooks := readYAML[[]struct{ Language string }](t, ".pre-commit-hooks.yaml")
+	wantEqual(t, len(hooks), 3)
+	for _, hook := range hooks {
+		wantEqual(t, hook.Language, "golang")
+	}
 }
 
 func TestThePreCommitPageNamesTheGoOfTheModule(t *testing.T) {
