@@ -135,3 +135,18 @@ func TestOutputThatALaterCommitBroughtStays(t *testing.T) {
 	wantSuperseded(t, g.checkout(older).run(toCurrent), newer)
 	g.wantValue("main", "newer")
 }
+
+func TestABranchBelowAnotherIsNoRace(t *testing.T) {
+	r := newRepository(t)
+	w := r.checkout(r.commit(app("x")))
+	for _, branch := range []string{"rendered", "env/eu/prod", "flux-transform-pr"} {
+		r.git("branch", branch, "main")
+	}
+	for other, inputs := range map[string]with{
+		"rendered": {"branch": "rendered/eu/prod"}, "env/eu/prod": {"branch": "env"}, "flux-transform-pr": {"pull-request": "true", "token": personalToken},
+	} {
+		s := w.fail(toCurrent.and(inputs), "beside refs/heads/"+other+":", "another name")
+		wantAbsent(t, s.log, "another push came first", "run the job again")
+	}
+	w.run(toCurrent.and(with{"branch": "env/eu/prod-2"}))
+}

@@ -18,6 +18,7 @@ var (
 	ErrDenied    = errors.New("the credentials do not allow it")
 	ErrRefused   = errors.New("the remote refused the push")
 	ErrContended = errors.New("another push came first")
+	ErrNested    = errors.New("one branch cannot lie below another")
 	// ErrUnsigned is a kind of ErrRefused.
 	ErrUnsigned = fmt.Errorf("%w, since it wants signed commits", ErrRefused)
 )

@@ -80,6 +80,9 @@ func (a *attempt) look(ctx context.Context) error {
 		a.refs = append(a.refs, a.recordRef(folder))
 	}
 	a.seen, err = a.fetch(ctx, a.refs...)
+	if pushed := cmp.Or(a.Proposal, a.Branch); err == nil && a.seen[branchPrefix+pushed] == "" {
+		err = a.checkRoom(ctx, pushed)
+	}
 	switch {
 	case err != nil, a.tip() != "":
 		return err

@@ -75,6 +75,19 @@ func (r *Remote) branchRef(ctx context.Context, branch string) (string, error) {
 	return branchPrefix + branch, err
 }
 
+// checkRoom fails if a new branch would lie above or below another, as rendered/prod does below rendered. Git cannot have both.
+func (r *Remote) checkRoom(ctx context.Context, branch string) error {
+	top, _, _ := strings.Cut(branch, "/")
+	output, err := online(ctx, r.tips, "ls-remote", "origin", branchPrefix+top, branchPrefix+top+"/*")
+	for line := range strings.Lines(output) {
+		_, other, _ := strings.Cut(strings.TrimSpace(line), "\t"+branchPrefix)
+		if strings.HasPrefix(branch, other+"/") || strings.HasPrefix(other, branch+"/") {
+			return fmt.Errorf("cannot create %s beside %s: %w", branchPrefix+branch, branchPrefix+other, ErrNested)
+		}
+	}
+	return err
+}
+
 // list returns the commits of those refs that exist.
 func (r *Remote) list(ctx context.Context, refs ...string) (map[string]string, error) {
 	output, err := online(ctx, r.tips, append([]string{"ls-remote", "origin"}, refs...)...)
