@@ -184,6 +184,7 @@ runs:
       run: '"$FLUX_TRANSFORM_PROGRAM"'
       env:
         FLUX_TRANSFORM_PROGRAM: ${{ steps.find.outputs.program }}
+        FLUX_TRANSFORM_MATRIX: ${{ toJSON(matrix) }}
         GITHUB_TOKEN: ${{ github.token }}
         # On Windows, bash would turn a value such as /api into a path.
         MSYS2_ENV_CONV_EXCL: "*"

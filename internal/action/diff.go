@@ -90,19 +90,36 @@ func (r *run) comment(ctx context.Context, base string) error {
 		return nil
 	}
 
-	// Each use of the Action, such as one for each cluster, has a comment of its own.
-	var use strings.Builder
-	for _, input := range []string{"config", "target", "path", "kustomization-file", "kustomization-name", "vars-file", "output"} {
-		for _, value := range lines(r.runner.GetInput(input)) {
-			use.WriteString(input + ": " + report.Printable(value) + "\n")
-		}
-	}
-	marker := fmt.Sprintf("<!-- flux-transform diff %.4x -->", sha256.Sum256([]byte(r.workflow.Job+"\n"+use.String())))
+	heading, marker := r.describeUse()
 	text := fmt.Sprintf("### What %s does to the cluster\n\nCompared with %s.\n\n", pull.Head.SHA, base) +
-		diff.CodeBlock("text", use.String(), maxHeading) + r.compared.Markdown(diff.CommentLimit)
+		diff.CodeBlock("text", heading, maxHeading) + r.compared.Markdown(diff.CommentLimit)
 	url, err := client.Comment(ctx, pull.Number, marker, r.credentials.Redact(text))
 	if err == nil {
 		r.verdict += " The diff is in " + url + "."
 	}
 	return err
+}
+
+// describeUse tells this use of the Action from the others, such as one for each cluster, so that each has a comment of its own.
+// The heading is for people, and leaves out the inputs that may come from GitHub's secrets.
+func (r *run) describeUse() (heading, marker string) {
+	var text strings.Builder
+	for _, input := range []string{"config", "target", "path", "kustomization-file", "kustomization-name", "vars-file", "output"} {
+		for _, value := range lines(r.runner.GetInput(input)) {
+			text.WriteString(input + ": " + report.Printable(value) + "\n")
+		}
+	}
+	if matrix := strings.Join(strings.Fields(r.runner.Getenv(matrixName)), " "); matrix != "" && matrix != "null" {
+		text.WriteString("matrix: " + report.Printable(matrix) + "\n")
+	}
+	heading = text.String()
+	for _, a := range r.assignments {
+		text.WriteString(a.Option.Name + ": " + a.Value + "\n")
+	}
+	use := r.workflow.Job + "\n" + text.String() + string(r.mode)
+	// What differs from one run to the next must not start a new comment.
+	for _, value := range []string{r.workflow.SHA, r.workflow.pull.Head.SHA, r.runner.Getenv("GITHUB_RUN_ID"), r.runner.Getenv("RUNNER_TEMP"), r.workflow.Workspace} {
+		use = strings.ReplaceAll(use, value, "")
+	}
+	return heading, fmt.Sprintf("<!-- flux-transform diff %.4x -->", sha256.Sum256([]byte(r.credentials.Redact(use))))
 }

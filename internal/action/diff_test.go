@@ -50,6 +50,27 @@ func TestDiffKeepsOneCommentAndCommitsNothing(t *testing.T) {
 	wantEqual(t, len(g.bodies()), 3)
 }
 
+func TestEachJobOfAMatrixKeepsItsOwnComment(t *testing.T) {
+	g := serve(newRepository(t))
+	g.commit(app("base"))
+	for _, value := range []string{"first", "second"} {
+		p := g.propose(app(value), nil)
+		for _, inputs := range []with{{"vars": "A=eu\nB=" + p.head}, {"vars": "A=us\nB=" + p.head}, {"registry": "a.test"}, {"mode": "render"}} {
+			g.job(p, p.merge, fleet).run(diffing.and(inputs))
+		}
+		for _, matrix := range []string{"null", "{\n  \"region\": \"eu\"\n}"} {
+			w := g.job(p, p.merge, fleet)
+			w.environ = append(w.environ, "FLUX_TRANSFORM_MATRIX="+matrix)
+			w.run(diffing)
+		}
+		all := strings.Join(g.bodies(), "\n")
+		wantEqual(t, len(g.bodies()), 6)
+		wantEqual(t, strings.Count(all, `"base" -> "`+value+`"`), 6)
+		wantPhrases(t, all, `matrix: { "region": "eu" }`)
+		wantAbsent(t, all, "A=eu", "null")
+	}
+}
+
 func TestDiffWithoutTheRightToCommentWritesTheSummary(t *testing.T) {
 	g := serve(newRepository(t))
 	g.commit(app("base"))

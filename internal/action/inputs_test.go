@@ -40,6 +40,9 @@ func TestActionYAMLAgreesWithTheCode(t *testing.T) {
 	})
 	mapped := manifest.Runs.Steps[len(manifest.Runs.Steps)-1].Env
 	unset.token = mapped[jobTokenName] // The job's token stands in for an unset one.
+	if mapped[matrixName] != "${{ toJSON(matrix) }}" {
+		t.Errorf("action.yml gives %q for the matrix", mapped[matrixName])
+	}
 	maps.DeleteFunc(mapped, func(name, _ string) bool { return !strings.HasPrefix(name, "INPUT_") })
 	if !maps.Equal(mapped, wanted) || len(manifest.Inputs) != len(wanted) {
 		t.Errorf("action.yml has %d inputs and maps %q\nthe code reads %q", len(manifest.Inputs), mapped, wanted)

@@ -15,8 +15,11 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/secret"
 )
 
-// jobTokenName is where action.yml puts the job's own token.
-const jobTokenName = "GITHUB_TOKEN"
+// These are where action.yml puts the job's own token, and the values of its matrix as JSON.
+const (
+	jobTokenName = "GITHUB_TOKEN"
+	matrixName   = "FLUX_TRANSFORM_MATRIX"
+)
 
 // workflow is what the runner says about the job.
 type workflow struct {

@@ -43,7 +43,9 @@ func (r Runner) topOf(ctx context.Context, gitDir, guess string) string {
 func (i *Index) IsWorkTree(ctx context.Context) (bool, error) {
 	entries, err := i.List(ctx, "ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard")
 	// H marks an entry that is checked out and watched. A change inside a submodule, of mode 160000, is not listed.
-	mayDiffer := func(entry string) bool { return !strings.HasPrefix(entry, "H ") || strings.HasPrefix(entry, "H 160000") }
+	mayDiffer := func(entry string) bool {
+		return !strings.HasPrefix(entry, "H ") || strings.HasPrefix(entry, "H 160000")
+	}
 	return IsTop(i.Dir) && !slices.ContainsFunc(entries, mayDiffer), err
 }
 
