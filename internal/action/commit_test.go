@@ -195,3 +195,11 @@ func TestWarnsOfConvertedLineEnds(t *testing.T) {
 	w.git("checkout", "--", "apps")
 	wantPhrases(t, w.run(toRendered).log, "::warning title=publish::Git changed line ends to CRLF")
 }
+
+func TestAFileThatGitIgnoresIsNotPushed(t *testing.T) {
+	r := newRepository(t)
+	w := r.checkout(r.commit(app("x").and(files{".gitignore": "*.agekey\n*.dec.yaml\n"})))
+	w.write(files{"apps/key.agekey": "key", "apps/b.dec.yaml": configMap("b", "x"), "apps/new.yaml": configMap("new", "x")})
+	w.run(toRendered)
+	r.wantFiles("rendered", list, "out/a.yaml", "out/new.yaml")
+}
