@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,23 +36,14 @@ func (r *run) root() string {
 	return tree.GitRoot(r.jobs[0].Output)
 }
 
-// fromRoot returns a path as Git and GitHub know it, if it lies below root.
-func fromRoot(root, path string) (string, bool) {
-	path = tree.Resolve(path)
-	if root == "" || !tree.Within(root, path) {
-		return "", false
-	}
-	relative, err := filepath.Rel(root, path)
-	return filepath.ToSlash(relative), err == nil
-}
-
 // outputFolders returns the output folder of each job, from the top of the repository.
 func (r *run) outputFolders() (folders []string, err error) {
 	root := r.root()
 	for _, settings := range r.jobs {
-		folder, isInside := fromRoot(root, settings.Output)
+		path := tree.Resolve(settings.Output)
+		folder := tree.Shorten(root, path)
 		switch {
-		case !isInside || folder == ".":
+		case root == "" || !tree.Within(root, path) || folder == ".":
 			return nil, fmt.Errorf("the output folder %s must lie inside the checkout; run actions/checkout first, on a runner that has Git", settings.Output)
 		case folder != strings.TrimSpace(report.Printable(folder)) || slices.Contains(strings.Split(strings.ToLower(folder), "/"), ".git"):
 			return nil, fmt.Errorf("%q cannot be an output folder in Git; choose a plainer name", folder)

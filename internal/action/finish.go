@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/output/report"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -55,17 +56,13 @@ func (r *run) finish(ctx context.Context) error {
 func (r *run) annotated(diagnostics []transform.Diagnostic) report.Report {
 	var shown report.Report
 	counts := map[transform.Severity]int{}
-	root := r.root()
 	for _, d := range diagnostics {
 		counts[d.Severity]++
-		if counts[d.Severity] > maxAnnotations {
-			continue
+		if counts[d.Severity] <= maxAnnotations {
+			shown.Diagnostics = append(shown.Diagnostics, d)
 		}
-		if path, ok := fromRoot(root, d.File); ok && d.File != "" {
-			d.File = path
-		}
-		shown.Diagnostics = append(shown.Diagnostics, d)
 	}
+	shown.Diagnostics = tree.FromRepository(r.root(), shown.Diagnostics)
 	return shown
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/secret"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/internal/output/report"
@@ -123,14 +124,26 @@ func (c *call) runJobs(ctx context.Context, jobs []config.Settings, run func(con
 	if err != nil {
 		return err
 	}
-	if !results.Failed() {
-		if _, err := io.WriteString(c.app.Stdout, yamledit.Join(streams)); err != nil {
-			return outputError{err}
-		}
+	if results.Failed() {
+		streams = nil
 	}
 	found := results.Report(c.explain)
 	found.Files = files
-	return c.report(found, data)
+	return c.printAndReport(yamledit.Join(streams), found, data)
+}
+
+// printAndReport writes text from the input to standard output, and a report.
+func (c *call) printAndReport(text string, found report.Report, data io.Writer) (verdict error) {
+	if c.format == "github" { // Annotations go first, since the runner drops one that comes while commands are off.
+		verdict, text = c.report(found, data), report.InertYAML(text)
+	}
+	if _, err := io.WriteString(c.app.Stdout, text); err != nil {
+		return outputError{err}
+	}
+	if c.format != "github" {
+		verdict = c.report(found, data)
+	}
+	return verdict
 }
 
 // carryOut writes or checks the output folders, and returns the files that differed.
@@ -164,6 +177,9 @@ func (c *call) report(found report.Report, data io.Writer) error {
 	format, err := report.Lookup(c.format)
 	if err != nil {
 		return err
+	}
+	if c.format == "github" || c.format == "sarif" {
+		found.Diagnostics = tree.FromRepository(tree.GitRoot("."), found.Diagnostics)
 	}
 	if err := format(found, report.Streams{Data: data, Messages: c.app.Stderr, Colour: c.app.usesColour()}); err != nil {
 		return outputError{err}

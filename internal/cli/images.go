@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -101,11 +102,10 @@ func (c *inventoryCall) listImages(ctx context.Context, jobs []config.Settings, 
 		write = report.ImagePairs
 	}
 	// A script that copies the pairs must not get some of them.
+	var list strings.Builder
 	if !pairs || !results.Failed() {
-		if err := write(c.app.Stdout, found.Images); err != nil {
-			return outputError{err}
-		}
+		_ = write(&list, found.Images) // A builder takes all.
 	}
 	found.Images = nil
-	return c.report(found, c.app.Stderr)
+	return c.printAndReport(list.String(), found, c.app.Stderr)
 }

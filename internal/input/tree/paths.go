@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 )
 
 // Within reports whether path is folder or lies in it. Both must be absolute.
@@ -50,6 +52,25 @@ func GitRoot(path string) string {
 			return ""
 		}
 	}
+}
+
+// FromRepository returns diagnostics with their files named from the top of the repository, as GitHub knows them.
+// A file outside root counts from its own checkout, if it has one.
+func FromRepository(root string, diagnostics fault.List) fault.List {
+	renamed := slices.Clone(diagnostics)
+	for i, d := range renamed {
+		if d.File == "" || d.File == StdinName {
+			continue
+		}
+		path, top := Resolve(d.File), root
+		if top == "" || !Within(top, path) {
+			top = GitRoot(path)
+		}
+		if top != "" {
+			renamed[i].File = Shorten(top, path)
+		}
+	}
+	return renamed
 }
 
 func commonFolder(paths []string) string {

@@ -2,7 +2,10 @@ package report
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
+	"regexp"
 	"strings"
 )
 
@@ -25,7 +28,9 @@ func WriteGitHub(report Report, streams Streams) error {
 		fmt.Fprintf(&text, "::%s %stitle=%s::%s\n", d.Severity, properties, d.Rule, escapeMessage.Replace(fullMessage(d)))
 	}
 
-	return streams.write(Inert(dataText(report)), text.String(), report.Coverage)
+	// The runner reads the two streams side by side, and would drop an annotation that came while commands are off.
+	_, err := io.WriteString(streams.Messages, text.String())
+	return errors.Join(err, streams.write(Inert(dataText(report)), "", report.Coverage))
 }
 
 // Inert returns whole lines in a form that GitHub's runner prints, and never takes for commands.
@@ -33,6 +38,22 @@ func Inert(lines string) string {
 	if lines == "" {
 		return ""
 	}
-	// The token that turns commands back on is the hash of the text, which the text cannot contain.
-	return fmt.Sprintf("::stop-commands::%[1]x\n%[2]s::%[1]x::\n", sha256.Sum256([]byte(lines)), lines)
+	return fenced("::stop-commands::%[1]x\n%[2]s::%[1]x::\n", lines)
+}
+
+// command matches a line in either of the runner's two spellings of a command.
+var command = regexp.MustCompile(`(^|[\r\n])[\s\v\pZ\x{85}]*::.*::|##\[`)
+
+// InertYAML is Inert for text that a program may read in place of the runner. It adds nothing unless a
+// line looks like a command, and then uses the runner's older spelling, which is a comment in YAML.
+func InertYAML(text string) string {
+	if !command.MatchString(text) {
+		return text
+	}
+	return fenced("##[stop-commands]%[1]x\n%[2]s\n##[%[1]x]\n", strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\n"))
+}
+
+// fenced takes the hash of a text for the token that turns commands back on, since the text cannot contain that.
+func fenced(format, text string) string {
+	return fmt.Sprintf(format, sha256.Sum256([]byte(text)), text)
 }

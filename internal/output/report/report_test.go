@@ -50,6 +50,20 @@ func TestGitHub(t *testing.T) {
 	}
 }
 
+func TestInertYAMLFencesOnlyWhatLooksLikeACommand(t *testing.T) {
+	for text, isFenced := range map[string]bool{
+		"": false, "a: arn:aws:s3:::b::c\n": false, "a: |\n  ::1 localhost\n": false,
+		"::error::x\n": true, "a: |\n  ::add-mask::x\n": true, "a: |\r  \u00a0::error::x\n": true, "a: b ##[error]x\n": true,
+	} {
+		got := report.InertYAML(text)
+		first, rest, _ := strings.Cut(got, "\n")
+		token, hasFence := strings.CutPrefix(first, "##[stop-commands]")
+		if hasFence != isFenced || isFenced && rest != text+"##["+token+"]\n" || !isFenced && got != text {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
+
 func TestNoFormatPassesAControlCharacter(t *testing.T) {
 	const unsafe = "\x00\a\b\x1b\r\x7f\u0085\u009b\u202e\u2066\u2028"
 	place := transform.Place{File: unsafe, Line: 1, Column: 1, Object: unsafe, Field: unsafe}
