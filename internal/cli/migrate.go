@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -50,17 +49,16 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 			}
 			outcome := job.Migrate(command.Context(), job.Request{Host: a.host(), Settings: settings}, acceptsChanges)
 			a.progress.clear()
+			found := report.Report{Diagnostics: outcome.Diagnostics}
 			if !outcome.Diagnostics.Failed() {
-				if writes {
-					err = job.ReplaceFile(files[0], outcome.Stream)
-				} else {
-					_, err = io.WriteString(a.Stdout, outcome.Stream)
+				if !writes {
+					return call.printAndReport(outcome.Stream, found, a.Stderr)
 				}
-				if err != nil {
+				if err := job.ReplaceFile(files[0], outcome.Stream); err != nil {
 					return outputError{err}
 				}
 			}
-			return call.report(report.Report{Diagnostics: outcome.Diagnostics}, a.Stderr)
+			return call.report(found, a.Stderr)
 		},
 	}
 	names := []string{"var", "vars-file", "secret-vars-file", "env", "env-prefix", "undefined", "schema", "root", "kustomization-name", "source", "charts", "limit"}
