@@ -136,7 +136,7 @@ func (d *document) manifests(parsed *yamledit.Document) {
 		if !leavesImages {
 			d.mirrorer.mirrorImages(use, object, false)
 		}
-		if mayBeSubstituted && d.options.Seal && object.HoldsPlaceholder() {
+		if mayBeSubstituted && d.options.Seal && needsSeal(object) {
 			d.seal(object, "metadata")
 		}
 		if d.notesDefinitions {

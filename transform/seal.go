@@ -1,0 +1,28 @@
+package transform
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/core/placeholder"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+)
+
+// maxExactFloat is the limit up to which a float64 holds every integer.
+const maxExactFloat = 1 << 53
+
+// needsSeal reports whether Flux's substitution would change an object or fail on it. Flux also
+// rounds each number to a float64, and cannot read back a text of several lines that starts with a tab.
+func needsSeal(object *yamledit.Node) bool {
+	for n := range object.Scalars() {
+		if placeholder.Present(n.Value) || strings.HasPrefix(n.Value, "\t") && strings.Contains(n.Value, "\n") {
+			return true
+		}
+		if n.Style == yamledit.Plain && yamledit.Read(n.Value).Type == yamledit.Int {
+			if number, err := strconv.ParseInt(string(n.JSON()), 10, 64); err == nil && (number > maxExactFloat || number < -maxExactFloat) {
+				return true
+			}
+		}
+	}
+	return false
+}
