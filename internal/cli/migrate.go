@@ -37,7 +37,7 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 				return err
 			}
 			if settings.Undefined == transform.UndefinedKeep {
-				return errors.New("--undefined keep would leave variables to the postBuild that migrate removes")
+				return errors.New("--undefined keep would leave variables to Flux, and migrate moves their values away from it")
 			}
 			if isRecursive {
 				settings.Mode, settings.Path = config.Recursive, from

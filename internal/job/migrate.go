@@ -86,7 +86,8 @@ func chooseForMigration(settings config.Settings, text string, faults *fault.Lis
 		if settings.KustomizationName != "" {
 			return manifest.Name() != settings.KustomizationName
 		}
-		return settings.Mode != config.Recursive && len(all) > 1 && manifest.Kustomization.Spec("postBuild").IsNull()
+		k := manifest.Kustomization
+		return settings.Mode != config.Recursive && len(all) > 1 && (k.Spec("postBuild").IsNull() || migrate.LooksMoved(k.Node))
 	})
 	if len(chosen) == 0 {
 		*faults = append(*faults, cluster.AskForName(settings.KustomizationFile, all)...)

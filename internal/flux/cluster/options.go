@@ -16,7 +16,7 @@ func (v *view) chooseOptions() {
 	options.OmitChanges = false // They show where a default stands in for a value that is not in Git.
 	byDefault := w.SealsByDefault
 	if w.Recursive {
-		if options.Undefined == transform.UndefinedKeep && !v.Variables.IsPartial() {
+		if options.Undefined == transform.UndefinedKeep && !v.Variables.IsPartial() && !v.isPending {
 			options.Undefined = transform.UndefinedError
 		}
 		// Flux substitutes after it decrypts, so such a Kustomization keeps its postBuild.

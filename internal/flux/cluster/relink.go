@@ -68,22 +68,23 @@ func (r *Relink) point(spec *yamledit.Node, target *Unit) {
 
 // Repoint makes a Kustomization's spec apply a folder that holds its finished build.
 func Repoint(spec *yamledit.Node, kind, name, folder string, keepsPostBuild bool) {
-	// A build field that stayed would be applied a second time.
-	dropped := [][]string{{"sourceRef", "apiVersion"}}
-	for _, field := range kustomize.Fields() {
-		dropped = append(dropped, []string{field})
+	for _, field := range kustomize.Fields() { // One that stayed would be applied a second time.
+		RemoveField(spec, field)
 	}
 	if !keepsPostBuild {
-		dropped = append(dropped, []string{"postBuild"})
+		RemoveField(spec, "postBuild")
 	}
-	for _, keys := range dropped {
-		for spec.Get(keys...) != nil { // A merge key may bring in another.
-			spec.Get(keys...).Remove()
-		}
-	}
+	RemoveField(spec, "sourceRef", "apiVersion")
 	spec.Add([]string{"path"}, folder)
 	spec.Add([]string{"sourceRef", "kind"}, kind)
 	spec.Add([]string{"sourceRef", "name"}, name)
+}
+
+// RemoveField removes a field from a spec, also where a merge key brings it in.
+func RemoveField(spec *yamledit.Node, keys ...string) {
+	for spec.Get(keys...) != nil {
+		spec.Get(keys...).Remove()
+	}
 }
 
 // Children returns the folders of the Flux Kustomizations in a stream.

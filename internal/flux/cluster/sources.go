@@ -32,7 +32,7 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 	pattern := w.patternFor(ref)
 	if kindOf(ref) == artifactKind && pattern == "" {
 		if o := v.need(k); o != nil && o.files != nil {
-			v.isSecret = v.isSecret || o.isSecret != nil
+			v.isSecret, v.isPending = v.isSecret || o.isSecret != nil, v.isPending || o.owner.last.isPending
 			v.Secrets.AddAll(o.owner.unit.Secrets)
 			return o.files
 		}

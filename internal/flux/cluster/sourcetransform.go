@@ -81,6 +81,7 @@ func (transformMaker) make(ctx context.Context, v *view) {
 		}
 		v.isSecret = v.isSecret || file.Secret
 	}
+	v.isPending = v.isPending || rendering.KeepsUndefined
 	v.giveArtifact(o.key.Name, artifact, o.Node)
 }
 

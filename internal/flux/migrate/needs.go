@@ -27,7 +27,7 @@ func needs(all, moved, appliers []*cluster.Unit) (faults fault.List) {
 	}
 	if !slices.ContainsFunc(all, holdsSidecar) {
 		faults.Warn(transform.Place{}, rules.Migrate, "nothing here was seen to install the sidecar, which must run before the move is pushed",
-			"install it, and give kustomize-controller --feature-gates=ExternalArtifact=true")
+			"install it, and give kustomize-controller --feature-gates=ExternalArtifact=true,CancelHealthCheckOnNewRevision=true")
 	}
 	need(moved, foreignReference, "the sidecar refuses a source or a dependency in another namespace by default", crossNamespaceFix)
 	need(moved, secretReference, "variables come from a Secret, which the sidecar refuses by default in standalone mode",

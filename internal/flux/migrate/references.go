@@ -1,6 +1,8 @@
 package migrate
 
 import (
+	"cmp"
+
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 )
@@ -65,12 +67,20 @@ func foreignReference(k *yamledit.Node) *yamledit.Node {
 	return nil
 }
 
-// secretReference returns the first Secret that gives a Kustomization variables, or nil.
-func secretReference(k *yamledit.Node) *yamledit.Node {
-	for _, item := range k.Get("spec", "postBuild", "substituteFrom").Items() {
+// secretsOf returns the entries of a Kustomization's substituteFrom that name a Secret.
+func secretsOf(spec *yamledit.Node) (secrets []*yamledit.Node) {
+	for _, item := range spec.Get("postBuild", "substituteFrom").Items() {
 		if item.Get("kind").Text() == "Secret" {
-			return item
+			secrets = append(secrets, item)
 		}
 	}
-	return nil
+	return secrets
+}
+
+// secretReference returns the first Secret that gives a Kustomization variables, or nil.
+func secretReference(k *yamledit.Node) *yamledit.Node { return cmp.Or(secretsOf(k.Get("spec"))...) }
+
+// LooksMoved reports whether a Kustomization reads an artifact with a name that a move gives.
+func LooksMoved(k *yamledit.Node) bool {
+	return SourceOf(k) == artifactFor(k, "") || SourceOf(k) == artifactFor(k, otherName)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
@@ -58,6 +60,9 @@ func (m *Move) Rewrite(source yamledit.Source) (string, error) {
 
 	// Flux substitutes after it decrypts, so encrypted objects still need its postBuild. So may a parent's patch.
 	keepsPostBuild := !effective.Get("decryption").IsNull() || !isSame(spec.Get("postBuild"), effective.Get("postBuild"))
+	if !keepsPostBuild {
+		keepsPostBuild = reduceToSecrets(spec)
+	}
 	cluster.Repoint(spec, artifactKind, name+m.Suffix, "./", keepsPostBuild)
 	if namespace := spec.Get("sourceRef", "namespace"); namespace != nil {
 		namespace.Remove()
@@ -68,6 +73,22 @@ func (m *Move) Rewrite(source yamledit.Source) (string, error) {
 		kustomization = yamledit.Apply(source.Text, edits)
 	}
 	return yamledit.Join([]string{"---\n" + sourceTransform, kustomization}), nil
+}
+
+// reduceToSecrets leaves only the Secrets in a spec's postBuild, and reports whether there are any. Flux masks
+// their values in the errors of an apply. It substitutes nothing, since the SourceTransform seals its output.
+func reduceToSecrets(spec *yamledit.Node) bool {
+	sources, secrets := spec.Get("postBuild", "substituteFrom"), secretsOf(spec)
+	if len(secrets) == 0 {
+		return false
+	}
+	if len(secrets) < len(sources.Items()) {
+		sources.Clear()
+		sources.SetCollection(&yamledit.Node{Kind: yamledit.Sequence, Content: secrets})
+	}
+	cluster.RemoveField(spec, "postBuild", "substitute")
+	cluster.RemoveField(spec, "postBuild", "substituteStrategy")
+	return true
 }
 
 // metadata has the labels and annotations too, since a parent and a shard must treat the two objects alike.
@@ -83,6 +104,10 @@ func (m *Move) metadata(kustomization *yamledit.Node) string {
 	}
 	if m.IsGenerated {
 		metadata.Add([]string{"annotations", MadeForKey}, name)
+		// The parent has sealed its output before the shared fields came into it.
+		if placeholder.Present(only(m.Shared, sharedFields...)) && m.Shared.Get("undefined").Text() != string(transform.UndefinedKeep) {
+			metadata.Add([]string{"annotations", kube.SubstituteKey}, kube.Disabled)
+		}
 	}
 	return only(metadata)
 }
