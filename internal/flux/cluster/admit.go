@@ -23,7 +23,7 @@ func (w *walk) admits(t *task, o *Object) bool {
 	if isRelease := kindOf(o.Ref()) == releaseKind; isRelease || !w.Recursive { // A release makes nothing that could come back.
 		return isRelease && w.hasRoom(t, o, w.releases, "HelmReleases")
 	}
-	if w.root.object == nil && !t.unit.IsKustomization() && w.appliesStart(o) {
+	if w.root.object == nil && w.Relink == nil && !t.unit.IsKustomization() && w.appliesStart(o) {
 		w.self = o
 		return false
 	}
