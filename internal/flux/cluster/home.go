@@ -3,11 +3,15 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
 	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 )
@@ -17,6 +21,8 @@ type home struct {
 	ref kube.Ref
 	// origin is the URL and the ref in its spec, if the starting folder has that.
 	origin string
+	// candidates are set in place of ref if the signs do not tell which of them it is.
+	candidates []kube.Ref
 }
 
 // use is a source that an object reads, with the path in it, if any.
@@ -43,17 +49,23 @@ func (w *walk) start(ctx context.Context) *Object {
 	if v.Built == nil {
 		return nil
 	}
-	var objects []*Object
+	var objects, synced []*Object
 	for _, object := range v.Built.Objects {
 		o := v.builtObject(object, object, false)
 		o.key.Ref = refTo(object)
 		objects = append(objects, o)
 		// The Kustomization of a FluxInstance is the surest sign. Its own task reports its faults.
-		if kindOf(o.Ref()) == instanceKind && !o.Spec("sync").IsNull() && w.Relink == nil {
-			objects = append(v.syncObjects(ctx, o), objects...)
+		if kindOf(o.Ref()) == instanceKind && !o.Spec("sync").IsNull() {
+			synced = append(synced, v.syncObjects(ctx, o)...)
 		}
 	}
-	w.findHome(objects, request.Source)
+	if w.Relink != nil { // The instance may read the output, and is not followed.
+		synced = slices.DeleteFunc(synced, func(o *Object) bool { return kindOf(o.Ref()) == kustomizationKind && !w.isStart(o.Spec("path").Text()) })
+	}
+	w.findHome(slices.Concat(synced, objects), request.Source)
+	if w.Relink == nil {
+		objects = append(synced, objects...)
+	}
 	if i := slices.IndexFunc(objects, w.appliesStart); i >= 0 {
 		return objects[i]
 	}
@@ -68,25 +80,63 @@ func (w *walk) findHome(objects []*Object, checkout *source.Source) {
 		defined[o.Ref()] = o
 		uses = append(uses, usesOf(o)...)
 	}
+	isNamed := func(u use) bool { return w.isCheckout(w.patternFor(u.source)) }
 	uses = slices.DeleteFunc(uses, func(u use) bool {
-		pattern := w.patternFor(u.source)
-		return kindOf(u.source) == artifactKind || pattern != "" && tree.Resolve(w.Sources[pattern]) != checkout.Dir()
+		return kindOf(u.source) == artifactKind || w.patternFor(u.source) != "" && !isNamed(u)
 	})
-	signs := []func(use) bool{
-		func(u use) bool { return u.path != "." && w.isStart(u.path) },
-		func(u use) bool { return u.source.Name == defaultNamespace },
-		func(u use) bool {
-			_, err := checkout.Stat(u.path)
-			return err == nil && u.path != "."
-		},
-		func(u use) bool { return defined[u.source] == nil },
+	mayGuess := !slices.ContainsFunc(slices.Collect(maps.Keys(w.Sources)), w.isCheckout)
+	appliesStart := func(u use) bool { return u.path != "." && w.isStart(u.path) }
+	isBootstrap := func(u use) bool { return u.source.Name == defaultNamespace }
+	isUndefined := func(u use) bool { return defined[u.source] == nil }
+	exists := func(u use) bool {
+		_, err := checkout.Stat(u.path)
+		return err == nil && u.path != "."
+	}
+	// The first sign that any source has decides.
+	signs := []struct {
+		holds func(use) bool
+		// isWeak is set if another repository is as likely to have the sign.
+		isWeak bool
+	}{
+		{holds: func(u use) bool { return appliesStart(u) && (isBootstrap(u) || isNamed(u)) }},
+		{holds: func(u use) bool { return isBootstrap(u) && isNamed(u) }},
+		{holds: func(u use) bool { return mayGuess && appliesStart(u) || isBootstrap(u) && exists(u) }},
+		{holds: isBootstrap},
+		{holds: isNamed},
+		{holds: func(u use) bool { return mayGuess && isUndefined(u) && (exists(u) || w.isStart(u.path)) }},
+		{holds: func(u use) bool { return mayGuess && (exists(u) || isUndefined(u) && u.path == ".") }, isWeak: true},
+		{holds: func(u use) bool { return mayGuess && isUndefined(u) }},
 	}
 	for _, sign := range signs {
-		if i := slices.IndexFunc(uses, sign); i >= 0 {
-			w.home = home{uses[i].source, originOf(defined[uses[i].source])}
-			return
+		var found []kube.Ref
+		for _, u := range uses {
+			if sign.holds(u) && !slices.Contains(found, u.source) {
+				found = append(found, u.source)
+			}
 		}
+		if found == nil {
+			continue
+		}
+		w.home = home{ref: found[0], origin: originOf(defined[found[0]])}
+		isOther := func(ref kube.Ref) bool {
+			return w.patternFor(ref) == "" && (w.home.origin == "" || originOf(defined[ref]) != w.home.origin)
+		}
+		if sign.isWeak || slices.ContainsFunc(found[1:], isOther) {
+			w.home = home{candidates: found}
+		}
+		return
 	}
+}
+
+// isCheckout reports whether a key of Sources, which may be "", stands for this repository's own folder.
+func (w *Walker) isCheckout(pattern string) bool {
+	return pattern != "" && tree.Resolve(w.Sources[pattern]) == tree.Resolve(w.Root)
+}
+
+// askForHome reports a source that may be this repository, or another one with a folder of the same name.
+func (v *view) askForHome(ref kube.Ref, at *yamledit.Node) {
+	v.Faults.Error(v.Object.Place(at), rules.Source, "Git does not say whether "+phrase(ref)+" is this repository, or another with a folder of the same name",
+		"name the source that is this repository with %s", advice.Option("source", "NAME="+tree.Shorten(v.walk.Builder.Base, v.walk.Root)))
 }
 
 func usesOf(o *Object) (uses []use) {
@@ -118,7 +168,7 @@ func originOf(o *Object) string {
 func (w *walk) isHome(k key, o *Object) bool {
 	origin := originOf(o)
 	switch {
-	case kindOf(k.Ref) == artifactKind:
+	case kindOf(k.Ref) == artifactKind, w.home.candidates != nil:
 		return false
 	case w.home.ref == kube.Ref{}: // Nothing in the starting folder has told, so the name that bootstrap gives counts.
 		return k.Name == defaultNamespace && k.Namespace == defaultNamespace
@@ -143,7 +193,7 @@ func (w *walk) appliesStart(o *Object) bool {
 	from := o.refers(o.Spec("sourceRef"), gitKind)
 	isHere := w.isHome(key{Ref: from}, nil)
 	if pattern := w.patternFor(from); pattern != "" {
-		isHere = tree.Resolve(w.Sources[pattern]) == tree.Resolve(w.Root)
+		isHere = w.isCheckout(pattern)
 	}
 	return isHere && w.isStart(source.Clean(o.Spec("path").Text()))
 }

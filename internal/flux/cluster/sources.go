@@ -42,6 +42,12 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 	case pattern != "":
 		dir = w.Sources[pattern]
 		w.used.Store(pattern, true)
+		if w.isCheckout(pattern) {
+			w.used.Store(ref, true)
+		}
+	case slices.Contains(w.home.candidates, ref):
+		v.askForHome(ref, at)
+		return nil
 	case w.isHome(k, o):
 		w.used.Store(ref, true)
 	default:
