@@ -9,8 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/lint"
 	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/internal/output/outdir"
 	"github.com/flux-transform/flux-transform/internal/output/split"
 	"github.com/flux-transform/flux-transform/transform"
@@ -30,13 +34,31 @@ func (b *build) transform(ctx context.Context, options transform.Options, into *
 	found := b.walker.Walk(ctx, options)
 	into.units, into.outputs = found.Units, nil
 	for _, u := range found.Units {
-		into.Diagnostics = append(into.Diagnostics, u.Faults...)
+		into.Diagnostics = append(append(into.Diagnostics, u.Faults...), checkLeftToFlux(ctx, u)...)
 		if u.Result != nil {
 			into.add(u.Result)
 		}
 		into.outputs = append(into.outputs, u.Output)
 	}
 	summarize(b.Settings, found, into)
+}
+
+// checkLeftToFlux refuses a value that a relink has left to Flux unasked, and that Flux would get wrong.
+func checkLeftToFlux(ctx context.Context, u *cluster.Unit) (faults fault.List) {
+	if u.Variables.AsInGit == nil {
+		return nil
+	}
+	isLeft := func(name string) bool { _, isSettled := u.Variables.Values[name]; return !isSettled }
+	for _, d := range lint.Differences(ctx, u.Variables.AsInGit) {
+		isSettled := slices.ContainsFunc(u.Variables.AsInGit.Result.Changes, func(change transform.Change) bool {
+			return change.Object == d.Object && change.Field == d.Field && !slices.ContainsFunc(change.Variables, isLeft)
+		})
+		if (d.Rule == rules.FluxChangesValue || d.Rule == rules.FluxFails) && !isSettled {
+			faults.Error(d.Place, rules.NotInGit, "this is left to Flux, since an object outside Git may override it, but "+d.Message,
+				"list that object first in substituteFrom, set the variable in substitute, or pass its value with %s", advice.Option("var", ""))
+		}
+	}
+	return faults
 }
 
 // summarize adds what concerns a walk as a whole.

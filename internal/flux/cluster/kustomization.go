@@ -41,6 +41,7 @@ func (kustomizationMaker) make(ctx context.Context, v *view) {
 	v.resolveVariables()
 	v.chooseOptions()
 	if !v.waits() {
+		v.leaveOverridesToFlux(ctx)
 		v.transform(ctx)
 	}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -8,10 +9,12 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/placeholder"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/transform"
 )
 
 // Relink names the source that will carry the output.
@@ -58,8 +61,40 @@ func (w *walk) relink(tasks []*task) {
 	}
 }
 
+// leaveOverridesToFlux keeps the placeholders that a source outside Git may set, so that the relinked Kustomization goes
+// on reading it. It does nothing if the user's variables stand in for that source, or if a variable has no value at all.
+func (v *view) leaveOverridesToFlux(ctx context.Context) {
+	user, before := v.walk.options, v.Variables
+	if v.walk.Relink == nil || len(before.missing) == 0 || v.leavesWork() || user.Always && len(before.required) > 0 {
+		return
+	}
+	result, _ := v.apply(ctx, v.Options)
+	before.Explain(result, user.Always)
+	var used []string
+	for _, change := range result.Changes {
+		used = append(used, change.Variables...)
+	}
+	if result.Err() != nil || slices.ContainsFunc(used, func(name string) bool { _, isGiven := user.Variables[name]; return isGiven }) {
+		return
+	}
+	asInGit := *v.Unit
+	asInGit.Result = result
+	v.readVariables(v.Object.Spec("postBuild"), &asInGit)
+	isOpen := func(name string) bool { _, isSettled := v.Variables.Values[name]; return !isSettled }
+	dependsOnSource := slices.ContainsFunc(used, isOpen)
+	if !v.Variables.Substitutes { // Flux substitutes only if the source exists, which the user's variables say it does.
+		dependsOnSource = !user.Always && placeholder.Present(v.Built.Text())
+	}
+	if !dependsOnSource {
+		v.Variables = before
+		return
+	}
+	v.chooseOptions()
+	v.Options.Undefined, v.Options.Seal = transform.UndefinedKeep, false
+}
+
 func (r *Relink) point(spec *yamledit.Node, target *Unit) {
-	keepsPostBuild := target.leavesWork() || spec.Get("decryption") != nil && target.Variables.Substitutes
+	keepsPostBuild := target.leavesWork() || target.Variables.AsInGit != nil || spec.Get("decryption") != nil && target.Variables.Substitutes
 	Repoint(spec, r.source.Kind, r.source.Name, "."+path.Join("/", r.prefix, target.Folder), keepsPostBuild)
 	if r.source.Namespace != "" {
 		spec.Add([]string{"sourceRef", "namespace"}, r.source.Namespace)

@@ -49,7 +49,7 @@ func (transformMaker) make(ctx context.Context, v *view) {
 	if rendering.Files == nil {
 		return
 	}
-	v.readVariables(o.Spec())
+	v.readVariables(o.Spec(), nil)
 	if v.waits() || v.Faults.Failed() {
 		return
 	}

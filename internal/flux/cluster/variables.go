@@ -17,6 +17,8 @@ type Variables struct {
 	Values map[string]transform.Variable
 	// Substitutes is false where Flux leaves placeholders alone.
 	Substitutes bool
+	// AsInGit is set if a relink leaves to Flux what a missing source may override. It is the unit without that source.
+	AsInGit *Unit
 
 	// unknown has the names that Git has no value for, each with the object that sets it.
 	unknown map[string]kube.Ref
@@ -73,7 +75,7 @@ type value struct {
 func (v *view) resolveVariables() {
 	v.Variables = Variables{Values: map[string]transform.Variable{}}
 	if v.Object != nil && !v.Object.Spec("postBuild").IsNull() {
-		v.readVariables(v.Object.Spec("postBuild"))
+		v.readVariables(v.Object.Spec("postBuild"), nil)
 	}
 	if user := v.walk.options; !v.walk.Recursive {
 		for name, variable := range user.Variables {
@@ -85,8 +87,13 @@ func (v *view) resolveVariables() {
 }
 
 // readVariables takes the map that has substitute and substituteFrom. The user's variables stand in for what is not in Git.
-func (v *view) readVariables(holder *yamledit.Node) {
-	user, found := v.walk.options, Variables{Values: map[string]transform.Variable{}, unknown: map[string]kube.Ref{}}
+// With asInGit they do not, and a value is unknown if a missing source may override it.
+func (v *view) readVariables(holder *yamledit.Node, asInGit *Unit) {
+	user, found := v.walk.options, Variables{Values: map[string]transform.Variable{}, AsInGit: asInGit, unknown: map[string]kube.Ref{}}
+	if asInGit != nil {
+		user = transform.Options{}
+	}
+	var earlier []string
 	read := func(from kube.VariableSource) map[string]value {
 		values := map[string]value{}
 		if o := v.variableSource(v.here(from.Ref)); o != nil {
@@ -94,7 +101,7 @@ func (v *view) readVariables(holder *yamledit.Node) {
 			for entry := range kube.Data(o.Node) {
 				given := v.valueOf(o, entry.Key, entry.Value)
 				given.isUnknown = given.isUnknown || !entry.Valid || isOpaque(entry.Key.Beside().Text())
-				values[entry.Key.Value] = given
+				values[entry.Key.Value], earlier = given, append(earlier, entry.Key.Value)
 				if given.Secret && !given.isUnknown && !slices.Contains(found.secretSources, o.key) {
 					found.secretSources = append(found.secretSources, o.key)
 				}
@@ -107,6 +114,11 @@ func (v *view) readVariables(holder *yamledit.Node) {
 		}
 		for name, standIn := range user.Variables {
 			values[name] = value{Variable: standIn}
+		}
+		if asInGit != nil {
+			for _, name := range earlier {
+				values[name] = value{from: &Object{key: v.here(from.Ref)}, isUnknown: true}
+			}
 		}
 		return values
 	}
