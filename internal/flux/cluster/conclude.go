@@ -116,19 +116,6 @@ func redact(units []*Unit) {
 	}
 }
 
-// separateFolders gives a Kustomization of another cluster a folder of its own, if its name is taken.
-func (w *walk) separateFolders(tasks []*task) {
-	count := map[string]int{}
-	for _, t := range tasks {
-		count[t.unit.Folder]++
-	}
-	for _, t := range tasks {
-		if u := t.unit; u.Folder != "" && count[u.Folder] > 1 && u.Object.key.cluster != "" {
-			u.Folder += "@" + u.Object.key.cluster
-		}
-	}
-}
-
 // markSecretSources keeps the Secrets that gave variables out of diffs.
 func (w *walk) markSecretSources(tasks []*task) {
 	for _, t := range tasks {

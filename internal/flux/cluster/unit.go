@@ -12,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -30,6 +31,10 @@ type Unit struct {
 	Skipped bool
 	// Faults are those of finding and building it. Result has those of the transform.
 	Faults fault.List
+	// Files are those of a Kustomization's source, or nil if that is not at hand.
+	Files *source.Source
+	// readsOtherSource is set if any of its files come from outside this repository.
+	readsOtherSource bool
 	// Built is nil if there is no build; then so is Result.
 	Built     *kustomize.Built
 	Variables Variables
