@@ -24,15 +24,17 @@ import (
 type build struct {
 	Request
 	walker *cluster.Walker
+	// kept names the folders whose old files stay after the last transform.
+	kept []string
 }
 
 func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
-	b.walker.Saved = options.Live.Saved
+	b.walker.Saved, b.walker.Previous = options.Live.Saved, b.previous()
 	if b.walker.Charts != nil {
 		b.walker.Charts.KeepsObjects = b.keepsReleases
 	}
 	found := b.walker.Walk(ctx, options)
-	into.units, into.outputs = found.Units, nil
+	into.units, into.outputs, b.kept = found.Units, nil, found.Kept
 	for _, u := range found.Units {
 		into.Diagnostics = append(append(into.Diagnostics, u.Faults...), checkLeftToFlux(ctx, u)...)
 		if u.Result != nil {
@@ -71,23 +73,25 @@ func summarize(settings config.Settings, found *cluster.Cluster, into *Result) {
 
 // layOut gives each unit a folder with a kustomization.yaml of its own.
 func (b *build) layOut(result *Result) (files []outdir.File, keep []string) {
-	old, built := b.Previous, map[string]bool{}
-	if old == nil {
-		old = os.DirFS(b.Settings.Output)
-	}
 	for _, u := range result.units {
-		switch {
-		case !u.IsKustomization():
-		case u.Skipped:
-			keep = keepFolder(old, u.Folder, keep)
-		default:
-			built[u.Folder] = true
+		if u.IsKustomization() && !u.Skipped {
 			checkNotEmpty(b.Settings, u.Folder, u.Output.Objects, &result.Diagnostics)
 			files = append(files, b.filesOf(u)...)
 		}
 	}
-	// A folder that is built now has only the files that it is built with.
-	return files, slices.DeleteFunc(keep, func(folder string) bool { return built[folder] })
+	return files, b.kept
+}
+
+// previous returns the folder that the output will replace, or nil. A comparison replaces none.
+func (b *build) previous() fs.FS {
+	switch {
+	case b.Settings.Output == "", b.keepsReleases:
+		return nil
+	case b.Previous != nil:
+		return b.Previous
+	default:
+		return os.DirFS(b.Settings.Output)
+	}
 }
 
 func (b *build) filesOf(u *cluster.Unit) (files []outdir.File) {
@@ -107,20 +111,4 @@ func (b *build) filesOf(u *cluster.Unit) (files []outdir.File) {
 		files[i].Name, files[i].Secret = path.Join(u.Folder, files[i].Name), u.Output.Secret
 	}
 	return files
-}
-
-// keepFolder adds a skipped Kustomization's folder, and those of the Kustomizations in its old output.
-func keepFolder(old fs.FS, folder string, keep []string) []string {
-	if slices.Contains(keep, folder) {
-		return keep
-	}
-	keep = append(keep, folder)
-	names, _ := fs.Glob(old, folder+"/*.yaml") // A name that makes a bad pattern has never had a folder.
-	for _, name := range names {
-		data, _ := fs.ReadFile(old, name) // What cannot be read has no children to keep.
-		for _, child := range cluster.Children(string(data)) {
-			keep = keepFolder(old, child, keep)
-		}
-	}
-	return keep
 }

@@ -29,7 +29,7 @@ func (kustomizationMaker) make(ctx context.Context, v *view) {
 				advice.Option("source", "URL=DIR"), advice.Pass("fetch", ""), advice.Option("allow-remote-bases", ""))
 		}
 	}
-	v.Built, v.Faults = built, append(v.Faults, faults...)
+	v.Files, v.Built, v.Faults = request.Source, built, append(v.Faults, faults...)
 	if v.Built == nil {
 		return
 	}

@@ -122,17 +122,6 @@ func RemoveField(spec *yamledit.Node, keys ...string) {
 	}
 }
 
-// Children returns the folders of the Flux Kustomizations in a stream.
-func Children(stream string) []string {
-	var folders []string
-	for _, root := range yamledit.Roots(stream, yamledit.DefaultLimits()) {
-		if folder, ok := folderOf(refTo(root)); ok && kube.TypeOf(root).IsFluxKustomization() {
-			folders = append(folders, folder)
-		}
-	}
-	return folders
-}
-
 // isOutput reports whether a Kustomization applies what this or another target has rendered.
 func (w *Walker) isOutput(k *Object) bool {
 	dir := filepath.Join(w.Root, source.Clean(k.Spec("path").Text()))

@@ -33,6 +33,7 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 	if kindOf(ref) == artifactKind && pattern == "" {
 		if o := v.need(k); o != nil && o.files != nil {
 			v.isSecret, v.isPending = v.isSecret || o.isSecret != nil, v.isPending || o.owner.last.isPending
+			v.readsOtherSource = v.readsOtherSource || o.owner.unit.readsOtherSource
 			v.Secrets.AddAll(o.owner.unit.Secrets)
 			return o.files
 		}
@@ -56,6 +57,7 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 			return nil
 		}
 	}
+	v.readsOtherSource = v.readsOtherSource || tree.Resolve(dir) != tree.Resolve(w.Root)
 	// The spec of the source that is to carry the output says nothing about the input.
 	if o == nil || o.files != nil || w.Relink.names(ref) {
 		return v.open(dir, source.Packing{})

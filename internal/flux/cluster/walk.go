@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"sync"
 	"sync/atomic"
 
@@ -33,6 +34,8 @@ type Walker struct {
 	GitIgnored map[string]*tree.GitIgnored
 	// Relink, if set, points the Kustomizations in the output at the output.
 	Relink *Relink
+	// Previous, if set, is the folder that the output will replace.
+	Previous fs.FS
 	// Fetcher, if set, gets what is not at hand.
 	Fetcher *fetch.Fetcher
 	// Charts, if set, has each HelmRelease rendered.
@@ -59,6 +62,8 @@ type Cluster struct {
 	Units []*Unit
 	// Home is the source that was taken for this repository, or "" if none was read.
 	Home string
+	// Kept names the folders of Previous whose files stay, since they belong to what is not followed.
+	Kept []string
 	// Faults are those that belong to no unit.
 	Faults fault.List
 }
@@ -88,6 +93,9 @@ type walk struct {
 	apiVersions memo[string, []string]
 	// self is set once an operator makes a Kustomization that applies the starting folder. The walk starts again from that.
 	self *Object
+	// previous is read only if something is not followed. kept has those of its folders that stay.
+	previous previous
+	kept     map[string]string
 }
 
 // Walk builds and transforms all that can be reached from the start.
@@ -97,7 +105,9 @@ func (w *Walker) Walk(ctx context.Context, options transform.Options) *Cluster {
 	if run.self != nil {
 		run.from(ctx, run.self)
 	}
-	return run.conclude(ctx)
+	cluster := run.conclude(ctx)
+	cluster.Kept = run.keep(cluster.Units)
+	return cluster
 }
 
 // from takes the Kustomization to start with, or nil for the folder alone.
