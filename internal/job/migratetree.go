@@ -44,7 +44,7 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 			return
 		}
 		found := walker.Walk(ctx, options)
-		t := migrate.NewTree(found.Units, checkout, options.Always)
+		t := migrate.NewTree(found.Units, options.Always)
 		for _, manifest := range m.chosen {
 			for _, written := range t.Find(tree.Shorten(walker.Builder.Base, tree.Resolve(file)), m.documents[m.indexOf(manifest)]) {
 				m.addMove(manifest, t.Plan(ctx, manifest.Kustomization, written))

@@ -12,7 +12,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
-	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/output/fault"
 )
 
@@ -24,7 +23,6 @@ type Tree struct {
 	HasEmptyBuild bool
 
 	units          []*cluster.Unit
-	checkout       *source.Source
 	userGaveValues bool
 	// byName has the Kustomizations of the cluster that Flux runs in, and publishers the makers of its artifacts.
 	byName          map[kube.Ref]*cluster.Unit
@@ -39,9 +37,9 @@ type Applied struct {
 	built *yamledit.Node
 }
 
-// NewTree takes the units of a walk, and the repository.
-func NewTree(units []*cluster.Unit, checkout *source.Source, userGaveValues bool) *Tree {
-	t := &Tree{units: units, checkout: checkout, userGaveValues: userGaveValues, byName: map[kube.Ref]*cluster.Unit{}, publishers: map[kube.Ref]*yamledit.Node{}}
+// NewTree takes the units of a walk.
+func NewTree(units []*cluster.Unit, userGaveValues bool) *Tree {
+	t := &Tree{units: units, userGaveValues: userGaveValues, byName: map[kube.Ref]*cluster.Unit{}, publishers: map[kube.Ref]*yamledit.Node{}}
 	for _, u := range slices.Backward(units) { // Of two clusters with one name, the parent's comes first.
 		if u.Object == nil {
 			continue
@@ -130,8 +128,8 @@ func (t *Tree) stays(ctx context.Context, u *cluster.Unit, known *Obstacle) bool
 	if obstacle == nil && u.Built != nil {
 		obstacle = InObjects(u.Built.Objects)
 	}
-	if obstacle == nil && !u.Skipped && SourceOf(k).Kind != artifactKind {
-		obstacle = InFiles(ctx, k, t.checkout)
+	if obstacle == nil && u.Files != nil {
+		obstacle = InFiles(ctx, k, u.Files)
 	}
 	if obstacle != nil {
 		t.Faults.Warn(u.Object.Place(k.Get("metadata", "name")), rules.Migrate, u.Secrets.Redact(obstacle.Message(u.Object.Ref().String())), obstacle.Fix)
