@@ -17,6 +17,8 @@ import (
 // MadeForKey is the annotation by which a SourceTransform that a recursive one has made names its Kustomization.
 const MadeForKey = "flux-transform.dev/made-for"
 
+const byteOrderMark = "\ufeff"
+
 // sharedFields are what a SourceTransform passes on, as they are, to those below it.
 var sharedFields = []string{"allowEmpty", "images", "charts"}
 
@@ -72,7 +74,18 @@ func (m *Move) Rewrite(source yamledit.Source) (string, error) {
 	if edits, err := document.Edits(); err == nil {
 		kustomization = yamledit.Apply(source.Text, edits)
 	}
-	return yamledit.Join([]string{"---\n" + sourceTransform, kustomization}), nil
+	return encodedLike(source.Text, yamledit.Join([]string{"---\n" + sourceTransform, kustomization})), nil
+}
+
+// encodedLike gives a text the line ends and the byte order mark of the one that it replaces.
+func encodedLike(original, text string) string {
+	if line, _, _ := strings.Cut(original, "\n"); strings.HasSuffix(line, "\r") {
+		text = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text)
+	}
+	if strings.HasPrefix(original, byteOrderMark) {
+		text = byteOrderMark + text
+	}
+	return text
 }
 
 // reduceToSecrets leaves only the Secrets in a spec's postBuild, and reports whether there are any. Flux masks

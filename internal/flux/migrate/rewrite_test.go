@@ -38,3 +38,19 @@ func TestAMovedKustomizationKeepsOnlyItsSecrets(t *testing.T) {
 		})
 	}
 }
+
+func TestRewriteKeepsLineEndsAndTheByteOrderMark(t *testing.T) {
+	asOnWindows := func(text string) string { return byteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") }
+	for _, fields := range []string{
+		"  patches:\n  - patch: |\n      a: b\n      c: d\n  postBuild:\n    substitute: {a: b}\n",
+		"  targetNamespace: &shared a\n  serviceAccountName: *shared\n", // The Kustomization is written anew.
+	} {
+		want, err := (&Move{}).Rewrite(yamledit.Source{Text: head + fields, Line: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := (&Move{}).Rewrite(yamledit.Source{Text: asOnWindows(head + fields), Line: 1}); err != nil || got != asOnWindows(want) {
+			t.Errorf("got %q and %v, want %q", got, err, asOnWindows(want))
+		}
+	}
+}
