@@ -9,11 +9,12 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 )
 
-// rewriteMark starts a comment in the output, above an object that a later run may lack the means to rewrite.
-const rewriteMark = "# flux-transform: rewritten from "
+// rewrittenKey is the annotation of an object that a later run may lack the means to rewrite. It has the hash of its input.
+const rewrittenKey = "flux-transform.dev/rewritten-from"
 
 // separateFolders gives a Kustomization of another cluster a folder of its own, if its
 // name is taken in this walk or in the old output that stays. It also finds that output.
@@ -95,7 +96,7 @@ func (w *walk) keepRewrites(units []*Unit) (kept []*Object) {
 			case u == nil, !u.Skipped && text == parent.document(ref):
 				return text
 			case !u.Skipped:
-				return "---\n" + markOf(u.Object) + strings.TrimPrefix(text, "---\n")
+				return withMark(text, u.Object)
 			case u.IsKustomization() && w.Relink == nil:
 				return text
 			}
@@ -115,30 +116,43 @@ func (w *walk) keepRewrites(units []*Unit) (kept []*Object) {
 	return kept
 }
 
-// markOf returns the comment that names an object as it is before its rewrite.
-func markOf(o *Object) string {
+// withMark annotates the rewritten text of an object. Its keys are sorted, as a build would write them.
+func withMark(text string, input *Object) string {
+	root := yamledit.FirstRoot(text)
+	root.Add([]string{"metadata", "annotations", rewrittenKey}, hashOf(input))
+	sorted, _ := yamledit.FromJSON(root.JSON()) // The JSON of a tree is valid.
+	return "---\n" + yamledit.Formatter{}.Format(sorted)
+}
+
+func markOf(root *yamledit.Node) string {
+	return root.Get("metadata", "annotations", rewrittenKey).Text()
+}
+
+// hashOf tells whether an object has changed between two runs.
+func hashOf(o *Object) string {
 	parts := []string{o.key.cluster}
 	for n := range o.Node.Scalars() { // A chart may type the values, so only their text counts.
 		parts = append(parts, n.Path(nil), n.Value)
 	}
-	return fmt.Sprintf("%s%.8x\n", rewriteMark, sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+	return fmt.Sprintf("sha256-%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
 
 // rewriteOf returns the old rewrite of a skipped unit's object, if any, and the text of the source that
 // was written for it. It adds an error if the object has changed since, so that the rewrite does not fit.
 func (p previous) rewriteOf(u *Unit) (old document, chartSource string) {
-	mark := "\n" + markOf(u.Object)
+	hash := hashOf(u.Object)
 	for _, folder := range slices.Sorted(maps.Keys(p)) { // It may have moved to another parent.
 		for _, d := range p[folder] {
-			if strings.Contains(d.text, mark) {
+			if markOf(d.root) == hash {
 				return d, p.sourceFor(d, u.Object, folder)
 			}
 		}
 	}
 	for _, d := range slices.Concat(p[u.Parent.Folder], p[p.folderFor(u.Parent.Object)]) {
-		if refTo(d.root) == u.Object.Ref() && strings.Contains(d.text, "\n"+rewriteMark) {
+		if refTo(d.root) == u.Object.Ref() && markOf(d.root) != "" && markOf(d.root) != markOf(u.Object.Node) {
 			u.Faults.Error(u.Object.Place(), rules.Output, "this has changed and is skipped, so it would lose the rewrite that the old output has",
-				"pass what its skipped warning asks for; to do without the rewrite, delete the comment above it in the output")
+				"pass what its skipped warning asks for; to do without the rewrite, delete its annotation "+rewrittenKey+" in the output")
+			break
 		}
 	}
 	return document{}, ""
