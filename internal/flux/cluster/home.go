@@ -114,18 +114,23 @@ func (w *walk) findHome(objects []*Object, checkout *source.Source) {
 				found = append(found, u.source)
 			}
 		}
-		if found == nil {
-			continue
+		if found != nil {
+			w.home = w.homeAmong(found, defined, sign.isWeak)
+			return
 		}
-		w.home = home{ref: found[0], origin: originOf(defined[found[0]])}
-		isOther := func(ref kube.Ref) bool {
-			return w.patternFor(ref) == "" && (w.home.origin == "" || originOf(defined[ref]) != w.home.origin)
-		}
-		if sign.isWeak || slices.ContainsFunc(found[1:], isOther) {
-			w.home = home{candidates: found}
-		}
-		return
 	}
+}
+
+// homeAmong takes the first of the sources that have a sign, unless the sign is weak or another repository has it too.
+func (w *walk) homeAmong(found []kube.Ref, defined map[kube.Ref]*Object, isWeak bool) home {
+	origin := originOf(defined[found[0]])
+	isOther := func(ref kube.Ref) bool {
+		return w.patternFor(ref) == "" && (origin == "" || originOf(defined[ref]) != origin)
+	}
+	if isWeak || slices.ContainsFunc(found[1:], isOther) {
+		return home{candidates: found}
+	}
+	return home{ref: found[0], origin: origin}
 }
 
 // isCheckout reports whether a key of Sources, which may be "", stands for this repository's own folder.
