@@ -67,7 +67,12 @@ func (in *inventory) addCharts(result *Result) {
 
 // listed returns the entry for a repository that has this address in the output.
 func (in *inventory) listed(repository helmObject, address string) transform.Image {
-	i := slices.IndexFunc(in.images, func(r transform.Image) bool { return isRepository(r) && cmp.Or(r.Mirror, r.Reference) == address })
+	isThere := func(r transform.Image) bool { return isRepository(r) && cmp.Or(r.Mirror, r.Reference) == address }
+	// Two origins may have one address in the mirror.
+	i := slices.IndexFunc(in.images, func(r transform.Image) bool { return isThere(r) && r.Object == kube.Name(repository.Node) })
+	if i < 0 {
+		i = slices.IndexFunc(in.images, isThere)
+	}
 	switch {
 	case i >= 0:
 		return in.images[i]
