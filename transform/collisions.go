@@ -10,49 +10,81 @@ import (
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 )
 
-// move is a repository and its name in the mirror.
-type move struct {
-	place            Place
-	origin, mirrored string
+// Collisions finds the names in a mirror that stand for two different repositories. A Transformer
+// sees one call, and only warns; give the images of all calls to one Collisions to judge them together.
+// The zero value is ready for use.
+type Collisions struct {
+	// origins has the first origin of each name in the mirror, and direct each name that is used as it is written.
+	origins map[string]string
+	direct  map[string]bool
+	seen    map[[2]string]bool
 }
 
-// moveOf returns false for a site that need not be one repository. All registries may well go to one mirror.
-func moveOf(site imagescan.Site, mirrored string) (move, bool) {
-	if site.IsSource && site.Form == imagescan.Registry {
-		host, _, _ := strings.Cut(site.Reference, "/")
-		return move{origin: "oci://" + imageref.CanonicalHost(host) + site.Reference[len(host):], mirrored: "oci://" + mirrored}, true
+// Check compares images with each other and with those of earlier calls. It returns an error where two repositories
+// get one name. It returns a warning where two HelmRepository URLs do, since their charts may all differ, and where a
+// repository gets a name that the input uses already, since that may be a copy of the same image.
+func (c *Collisions) Check(images []Image) (found []Diagnostic) {
+	if c.seen == nil {
+		c.origins, c.direct, c.seen = map[string]string{}, map[string]bool{}, map[[2]string]bool{}
 	}
-	source, err := imageref.Parse(site.Reference)
-	if err != nil || site.Form == imagescan.Registry || site.Form == imagescan.OverrideName && source.Version == "" {
-		return move{}, false
-	}
-	return move{origin: source.CanonicalName(), mirrored: imageName(mirrored)}, true
-}
-
-// collisionCheck holds the first origin of each mirrored repository.
-type collisionCheck struct {
-	origins  map[string]string
-	reported map[string]bool
-}
-
-func newCollisionCheck() collisionCheck {
-	return collisionCheck{origins: map[string]string{}, reported: map[string]bool{}}
-}
-
-// check warns where two different repositories would get one name in the mirror.
-func (c collisionCheck) check(moves []move) []Diagnostic {
-	var warnings []Diagnostic
-	for _, m := range moves {
-		first, ok := c.origins[m.mirrored]
-		if !ok {
-			c.origins[m.mirrored] = m.origin
-		} else if first != m.origin && !c.reported[m.origin] {
-			c.reported[m.origin] = true
-			warnings = append(warnings, Diagnostic{
-				Place: m.place, Severity: SeverityWarning, Rule: rules.ImageCollision,
-				Message: fmt.Sprintf("%s and %s both become %s", first, m.origin, m.mirrored),
-			}.advised("%s, or give each origin its own prefix with %s", advice.Pass("keep-host", ""), advice.Option("mirror", "")))
+	for _, image := range images {
+		origin, name := repositoriesOf(image)
+		if name == "" || c.seen[[2]string{origin, name}] {
+			continue
+		}
+		c.seen[[2]string{origin, name}] = true
+		first := c.origins[name]
+		switch {
+		case origin == "":
+			c.direct[name] = true
+		case first == "":
+			c.origins[name] = origin
+		default:
+			found = append(found, collision(image, !holdsCharts(image), fmt.Sprintf("%s and %s both become %s", first, origin, name)))
+			continue
+		}
+		if c.direct[name] && c.origins[name] != "" {
+			found = append(found, collision(image, false, fmt.Sprintf("%s becomes %s, which the input uses already", c.origins[name], name)))
 		}
 	}
-	return warnings
+	return found
+}
+
+func collision(image Image, isError bool, message string) Diagnostic {
+	d := Diagnostic{Place: image.Place, Severity: SeverityWarning, Rule: rules.ImageCollision, Message: message}
+	if isError {
+		d.Severity = SeverityError
+	}
+	return d.advised("unless they are the same, %s, or give each origin its own prefix with %s", advice.Pass("keep-host", ""), advice.Option("mirror", ""))
+}
+
+// repositoriesOf returns the repository that an image comes from, and the one that the output names. The first is
+// empty if the image is not mirrored. Both are empty if it need not be one repository: all hosts may go to one mirror.
+func repositoriesOf(image Image) (origin, name string) {
+	if holdsCharts(image) && image.Mirror != "" {
+		ref, _ := imageref.Parse(image.Reference + imagescan.RegistryProbe) // It has been mirrored, so it is valid.
+		return "oci://" + strings.TrimSuffix(ref.CanonicalName(), imagescan.RegistryProbe), "oci://" + image.Mirror
+	}
+	ref, err := imageref.Parse(image.Reference)
+	switch {
+	case err != nil, image.Partial && (image.Selector || imageref.IsHost(image.Reference)):
+		return "", ""
+	case image.Mirror == "":
+		return "", ref.Name()
+	default:
+		return ref.CanonicalName(), imageName(image.Mirror)
+	}
+}
+
+// holdsCharts reports whether an image is the URL of a source that may have many repositories below it.
+func holdsCharts(image Image) bool {
+	return image.Partial && strings.HasSuffix(image.Field, "spec.url") && !strings.HasPrefix(image.Object, "OCIRepository/")
+}
+
+// asWarnings lowers the severity of diagnostics in place.
+func asWarnings(diagnostics []Diagnostic) []Diagnostic {
+	for i := range diagnostics {
+		diagnostics[i].Severity = SeverityWarning
+	}
+	return diagnostics
 }

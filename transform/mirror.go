@@ -127,10 +127,6 @@ func (m *mirrorer) recordImage(site imagescan.Site, mirrored string) {
 	}
 	if !image.Secret {
 		image.Mirror = mirrored
-		if moved, ok := moveOf(site, mirrored); ok {
-			moved.place = image.Place
-			m.moves = append(m.moves, moved)
-		}
 	}
 	m.images = append(m.images, image)
 	m.note(Change{Place: image.Place, Rule: ruleImage, Before: image.Reference, After: image.Mirror, Secret: image.Secret})

@@ -41,13 +41,12 @@ type outcome struct {
 	// These are compared with those of other documents.
 	definitions []definition
 	fates       fates
-	moves       []move
 }
 
 func (o *outcome) add(other outcome) {
 	o.edits, o.changes, o.images = append(o.edits, other.edits...), append(o.changes, other.changes...), append(o.images, other.images...)
 	o.diagnostics, o.definitions = append(o.diagnostics, other.diagnostics...), append(o.definitions, other.definitions...)
-	o.fates, o.moves = o.fates.with(other.fates), append(o.moves, other.moves...)
+	o.fates = o.fates.with(other.fates)
 	o.objects, o.grown, o.holdsSecret = o.objects+other.objects, o.grown+other.grown, o.holdsSecret || other.holdsSecret
 }
 

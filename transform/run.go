@@ -138,21 +138,21 @@ func (r *run) collect(files []*file) *Result {
 		changes = 0
 	}
 	result := &Result{Changes: slices.Grow([]Change(nil), changes), Images: slices.Grow([]Image(nil), images)}
-	conflicts, collisions := newConflictCheck(files, r.options.Variables), newCollisionCheck()
+	conflicts, collisions := newConflictCheck(files, r.options.Variables), &Collisions{}
 	for _, f := range files {
 		if f.Handling == Copy {
 			continue
 		}
 		var diagnostics []Diagnostic
 		for _, p := range f.parts {
-			found := r.completed(p, slices.Concat(p.diagnostics, conflicts.check(p), collisions.check(p.moves)))
+			found := r.completed(p, slices.Concat(p.diagnostics, conflicts.check(p), asWarnings(collisions.Check(p.images))))
 			if r.options.OmitChanges {
 				p.changes = nil
 			}
 			result.Changes = append(result.Changes, p.changes...)
 			result.Images = append(result.Images, p.images...)
 			diagnostics = append(diagnostics, found...)
-			p.changes, p.images, p.moves = nil, nil, nil
+			p.changes, p.images = nil, nil
 		}
 		result.Diagnostics = append(result.Diagnostics, withoutRepeats(diagnostics)...)
 	}

@@ -52,6 +52,7 @@ func Copy(ctx context.Context, host Host, jobs []config.Settings, saveIn string,
 			uses[pair] = append(uses[pair], use{image, &found, result})
 		}
 	}
+	results.CheckCollisions()
 	if results.Failed() {
 		return Copied{Report: results.Report(false)}
 	}

@@ -50,6 +50,7 @@ func takeInventory(ctx context.Context, request Request) (*Result, inventory) {
 	result, p := produce(ctx, request)
 	var proved proof.Outcome
 	if !result.Diagnostics.Failed() {
+		result.checkCollisions(request, &transform.Collisions{})
 		proved = p.prove(ctx) // Its faults are about files that are not written here.
 	}
 	found := inventoryOf(result, proved)

@@ -84,11 +84,12 @@ type producer interface {
 
 // Run renders or builds, as the settings say.
 func Run(ctx context.Context, request Request) *Result {
-	if request.Settings.VerifyImages && request.Settings.Images.OCISources {
+	if request.Settings.Images.OCISources {
 		request.Settings.OmitChanges = false // They tell a chart whose name is secret.
 	}
 	result, p := produce(ctx, request)
 	if !result.Diagnostics.Failed() {
+		result.checkCollisions(request, &transform.Collisions{})
 		vouch(ctx, request, p, result)
 	}
 	if result.Diagnostics.Failed() {

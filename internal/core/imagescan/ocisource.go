@@ -36,7 +36,7 @@ func (s *Scanner) ociSource(n *yamledit.Node, p place) {
 }
 
 func (s *Scanner) sourceSite(n *yamledit.Node, offset int, address string, p place) Site {
-	site := Site{Node: n, Offset: offset, Reference: address, Form: Registry, Left: p.left, IsSource: true}
+	site := Site{Node: n, Offset: offset, Reference: address, Form: Registry, Left: p.left}
 	switch _, err := imageref.Parse(address + RegistryProbe); {
 	case !s.OCISources:
 		site.Left = ociSource

@@ -28,8 +28,6 @@ type Site struct {
 	// Reference is put together from several fields where Helm values split it.
 	Reference string
 	Form      Form
-	// IsSource is set for the URL of a Flux source.
-	IsSource bool
 	// Left is set if the site must not be rewritten.
 	Left *Reason
 }

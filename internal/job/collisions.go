@@ -1,0 +1,61 @@
+package job
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/proof"
+	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// CheckCollisions fails each job that gives an image a name which an earlier job gives to another.
+func (all Results) CheckCollisions() {
+	if len(all) < 2 || all.Failed() {
+		return
+	}
+	var collisions transform.Collisions
+	for _, result := range all {
+		result.checkCollisions(Request{}, &collisions)
+	}
+}
+
+// checkCollisions judges all images of a job together. The job must have no error yet.
+func (r *Result) checkCollisions(request Request, collisions *transform.Collisions) {
+	if !r.Settings.Images.HasMirror() {
+		return
+	}
+	found := collisions.Check(r.comparableImages())
+	if request.Artifact == nil { // A SourceTransform has no way to accept a finding.
+		for i, d := range found {
+			found[i].Fix, found[i].Advice = advice.Fix("%s, or give each origin its own prefix with %s; if they are the same image, %s",
+				advice.Pass("keep-host", ""), advice.Option("mirror", ""), advice.Pass("ignore", rules.ImageCollision))
+			if request.workDir != "" && filepath.IsAbs(d.File) { // The user's globs name the files of the work tree.
+				found[i].File = tree.Shorten(request.workDir, d.File)
+			}
+		}
+		found = judge(r.Settings, found, func(transform.Diagnostic) bool { return true })
+	}
+	r.setCollisions(found)
+}
+
+// setCollisions replaces the warnings of single transforms with what a check of them all has found.
+func (r *Result) setCollisions(found []transform.Diagnostic) {
+	r.Diagnostics = append(slices.DeleteFunc(r.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.ImageCollision }), found...)
+}
+
+// comparableImages returns a job's images and charts. A release that a template makes is rendered with
+// the names that the template has been given, and those are left out: they are not the user's own.
+func (r *Result) comparableImages() []transform.Image {
+	isMade := map[transform.Place]bool{}
+	for _, u := range r.units {
+		if u.IsRelease() && !u.Parent.IsKustomization() && u.Result != nil && !r.Settings.ListImages {
+			for _, image := range u.Result.Images {
+				isMade[image.Place] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(inventoryOf(r, proof.Outcome{}).images, func(image transform.Image) bool { return image.Mirror == "" && isMade[image.Place] })
+}
