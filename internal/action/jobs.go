@@ -64,6 +64,7 @@ func (r *run) render(ctx context.Context, previous []fs.FS) {
 			r.results[i] = job.Run(ctx, request)
 		}
 	}
+	r.results.CheckCollisions()
 	r.results.RefuseSecrets(r.credentials)
 }
 

@@ -119,6 +119,7 @@ func (c *call) runJobs(ctx context.Context, jobs []config.Settings, run func(con
 		}
 	}
 	c.app.progress.clear()
+	results.CheckCollisions()
 
 	files, err := c.carryOut(ctx, results)
 	if err != nil {

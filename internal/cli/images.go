@@ -91,6 +91,7 @@ func (c *inventoryCall) listImages(ctx context.Context, jobs []config.Settings, 
 		results = append(results, job.ListImages(ctx, job.Request{Host: c.app.host(), Settings: settings}, pairs))
 	}
 	c.app.progress.clear()
+	results.CheckCollisions()
 	found := results.Report(true)
 	found.Changes = nil
 	if c.format == "json" && !pairs {
