@@ -17,10 +17,22 @@ func (n *Node) Remove() {
 	if d.cuts == nil {
 		d.cuts = map[*Node][]Edit{}
 	}
-	d.cuts[mapping], d.changed, d.intricate = append(d.cuts[mapping], edit), true, true
+	// Between braces, a cut reaches to the next entry that is left, and so takes in earlier cuts.
+	others := slices.DeleteFunc(d.cuts[mapping], func(cut Edit) bool { return edit.Start <= cut.Start && cut.End <= edit.End })
+	d.cuts[mapping], d.changed, d.intricate = append(others, edit), true, true
 	if len(mapping.Content) == 0 && mapping.Key() != nil {
 		mapping.Remove()
 	}
+}
+
+// isRemoved reports whether Remove has taken out n, or a node above it.
+func (n *Node) isRemoved() bool {
+	for ; n.parent != nil && n.document.cuts != nil; n = n.parent {
+		if n.document.cuts[n.parent] != nil && !slices.Contains(n.parent.Content, n) {
+			return true
+		}
+	}
+	return false
 }
 
 func (n *Node) removal(key *Node) Edit {
