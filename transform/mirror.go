@@ -58,7 +58,7 @@ func (m *mirrorer) scan(use layout.Use, root *yamledit.Node, walk func(*imagesca
 	if m == nil {
 		return
 	}
-	scanner := &imagescan.Scanner{Rules: m.rules, OCISources: m.options.OCISources, Visit: m.visitImage}
+	scanner := &imagescan.Scanner{Rules: m.rules, OCISources: m.options.OCISources, Visit: m.visitImage, Removes: m.reportRemoval}
 	if use.Always&kube.NoMirroring != 0 || m.isCopied {
 		use = layout.Use{}
 		scanner.Visit = func(site imagescan.Site) (images.Destination, bool) {
@@ -130,6 +130,16 @@ func (m *mirrorer) recordImage(site imagescan.Site, mirrored string) {
 	}
 	m.images = append(m.images, image)
 	m.note(Change{Place: image.Place, Rule: ruleImage, Before: image.Reference, After: image.Mirror, Secret: image.Secret})
+}
+
+// reportRemoval names the fields that leave a source with its origin.
+func (m *mirrorer) reportRemoval(fields []*yamledit.Node) {
+	var names []string
+	for _, field := range fields {
+		names = append(names, field.Key().Value)
+	}
+	m.warn(m.place(fields[0].Key()), rules.SourceLogin, "the source moves to the mirror, and loses what belongs to its origin's host: "+strings.Join(names, ", "),
+		"if the mirror needs a login, write the mirror's URL and its login into the source; a source that is in the mirror already is not changed")
 }
 
 func (m *mirrorer) missedImage(image Image, why, fix string, terms ...advice.Term) {

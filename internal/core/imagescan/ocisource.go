@@ -1,6 +1,7 @@
 package imagescan
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -18,11 +19,20 @@ func (s *Scanner) ociSource(n *yamledit.Node, p place) {
 		return
 	}
 	address = strings.TrimSuffix(address, "/")
-	site := s.sourceSite(n, len(ociScheme), address, p)
-	if p.object.root.Get("kind").Text() != "OCIRepository" {
-		patch(n, s.mirrorRegistry(site))
-		return
+	if s.Removes == nil && hostFieldsOf(p.object.root.Get("spec")) != nil {
+		p.left = cmp.Or(p.left, keepsLogin)
 	}
+	if edits := s.mirrorSource(s.sourceSite(n, len(ociScheme), address, p), p); edits != nil {
+		patch(n, edits)
+		p.object.sourceAddress = address
+	}
+}
+
+func (s *Scanner) mirrorSource(site Site, p place) []yamledit.Edit {
+	if p.object.root.Get("kind").Text() != "OCIRepository" {
+		return s.mirrorRegistry(site)
+	}
+	address := site.Reference
 	p.siblings, site.Form = p.siblings.Get("ref"), Repository
 	version := p.version()
 	switch {
@@ -32,7 +42,7 @@ func (s *Scanner) ociSource(n *yamledit.Node, p place) {
 	case version != "":
 		site.Reference, site.Form = address+version, Whole
 	}
-	patch(n, s.mirror(site, address))
+	return s.mirror(site, address)
 }
 
 func (s *Scanner) sourceSite(n *yamledit.Node, offset int, address string, p place) Site {

@@ -21,6 +21,9 @@ type Scanner struct {
 	// Visit is called for every site. If it returns true and the site is not
 	// left, the destination is written.
 	Visit func(Site) (images.Destination, bool)
+	// Removes is called with the fields that are about to leave a source, since they belong to the host that it
+	// has left. If it is nil, nothing may be removed, and a source with such fields is left.
+	Removes func(fields []*yamledit.Node)
 
 	sites int
 	err   error
@@ -33,6 +36,8 @@ type object struct {
 	// overrides are the entries of images: lists. They come last, once the images that they select have been seen.
 	overrides []*yamledit.Node
 	usage     *usage
+	// sourceAddress is what the URL of a source was, if it has been mirrored.
+	sourceAddress string
 	// container is the last one that runsPush was asked about.
 	container       *yamledit.Node
 	containerPushes bool
@@ -61,6 +66,9 @@ func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object 
 	s.children(root, place{object: o, keys: make([]string, 0, usualDepth), promise: anywhere, left: outer.left, depth: outer.depth})
 	for _, entry := range o.overrides {
 		s.override(entry)
+	}
+	if o.sourceAddress != "" { // The walk is over, so fields may go.
+		s.dropHostFields(root.Get("spec"), o.sourceAddress)
 	}
 	return o
 }

@@ -63,7 +63,11 @@ func (s *Scanner) line(n *yamledit.Node, offset int, line string, p place) []yam
 			continue
 		}
 		if address, isOCI := strings.CutPrefix(n.Value[offset+start:offset+end], ociScheme); isOCI && isSourceURL(n.Value, offset+start) {
-			edits = append(edits, s.mirrorRegistry(s.sourceSite(n, offset+start+len(ociScheme), address, p))...)
+			source := p
+			if hasHostField(n.Value, offset+start) {
+				source.left = cmp.Or(p.left, keepsLogin)
+			}
+			edits = append(edits, s.mirrorRegistry(s.sourceSite(n, offset+start+len(ociScheme), address, source))...)
 			continue
 		}
 		inner := p

@@ -33,6 +33,7 @@ const (
 	RenderDiffers  = "render-differs"
 	Copy           = "copy"
 	PullPolicy     = "pull-policy"
+	SourceLogin    = "source-login"
 )
 
 // Rules about inputs and the output folder.
