@@ -86,7 +86,7 @@ func (r *Repository) referrersPage(ctx context.Context, address *url.URL) (*refe
 func (r *Repository) get(ctx context.Context, address *url.URL) (*http.Response, error) {
 	reader := r.reader.Load()
 	if reader == nil {
-		login := r.client.keychain.login(r.remote.RegistryStr())
+		login := r.client.keychain.login(r.remote)
 		authorized, err := transport.NewWithContext(ctx, r.remote.Registry, login.Authenticator, r.client.transport, []string{r.remote.Scope(transport.PullScope)})
 		if err != nil {
 			return nil, err

@@ -150,7 +150,7 @@ func (r *Repository) explain(err error) error {
 		failure.Kind = network.NotAllowed // A registry that is read-only.
 	}
 	if failure.Kind == network.NotAllowed {
-		failure.Reason += "; " + r.client.keychain.login(r.remote.RegistryStr()).note
+		failure.Reason += "; " + r.client.keychain.login(r.remote).note
 	}
 	return failure
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flux-transform/flux-transform/internal/output/registry"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 	"github.com/flux-transform/flux-transform/internal/testkit/servers"
@@ -73,6 +74,16 @@ func TestCredentialsGoToTheirOwnHost(t *testing.T) {
 			t.Errorf("another host got credentials: %v", request)
 		}
 	}
+}
+
+func TestANamespacesLoginGoesToItAlone(t *testing.T) {
+	r := servers.NewRegistry(t, locked)
+	r.PushImage("team/app:1", "one")
+	r.PushImage("other/app:1", "one")
+	dir := testkit.WriteTree(t, fmt.Sprintf("-- auth.json --\n"+`{"auths": {"%s/team": {"username": %q, "password": %q}}}`, r.Host, locked.User, locked.Password))
+	client := newClient("REGISTRY_AUTH_FILE=" + filepath.Join(dir, "auth.json"))
+	pairs := []registry.Pair{pair(r, "team/app:1", r, "team/copy:1"), pair(r, "other/app:1", r, "team/other:1")}
+	wantKinds(t, client.Copy(t.Context(), pairs, registry.CopyOptions{}), "", network.NotAllowed)
 }
 
 func TestACredentialHelperAndATokenService(t *testing.T) {
