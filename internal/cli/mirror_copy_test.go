@@ -170,3 +170,21 @@ func writeTree(t *testing.T, dir string, files map[string]string) {
 		}
 	}
 }
+
+func TestMoveTagsLeavesTheUsersOwnImage(t *testing.T) {
+	s := newSite(t, servers.Options{})
+	mirror := servers.NewRegistry(t, servers.Options{})
+	own, flags := mirror.PushImage("acme/ui:1", "own"), " --move-tags --registry "+mirror.Host
+	mirror.PushImage("acme/db:2", "an older copy")
+	writeTree(t, ".", map[string]string{"app/own.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: own}, spec: {containers: [{image: '" + mirror.Host + "/acme/ui:1'}]}}"})
+
+	s.exits(1, "copy app"+flags, `image-collision`, `^app/pod.yaml:6:12: cannot copy: .*tag in use`, "1 failed")
+	s.exits(1, "copy app --ignore image-collision"+flags, "1 failed")
+	for _, save := range []string{"copy app --save all", "copy app --save some" + flags} {
+		s.exits(0, save)
+		s.exits(1, "copy --load "+strings.Fields(save)[3]+flags, "tag in use", "1 failed")
+	}
+	if mirror.Digest("acme/ui:1") != own || mirror.Digest("acme/db:2") != s.digests["acme/db:2"] {
+		t.Error("only the tag of the copy should have moved")
+	}
+}

@@ -41,6 +41,11 @@ func Copy(ctx context.Context, host Host, jobs []config.Settings, saveIn string,
 		result, found := takeInventory(ctx, Request{Host: host, Settings: settings})
 		results = append(results, result)
 		result.report(found.unnamed("is not copied"))
+		for _, image := range found.images {
+			if image.Left != "" && image.Reference != "" {
+				options.Own = append(options.Own, image.Reference)
+			}
+		}
 		for _, image := range found.named() {
 			pair := registry.Pair{Source: image.Reference, Destination: image.Mirror}
 			if saveIn != "" {
@@ -136,6 +141,9 @@ func failure(place transform.Place, err error) (faults fault.List) {
 		fail(fixNetwork)
 	case network.TagTaken:
 		fail("%s if the mirror's tag is to follow its origin", advice.Pass("move-tags", ""))
+	case network.OwnTag:
+		fail("the input also names this repository directly, so its images may be your own: keep the origin apart with %s or %s; if it is only a copy, write the origin's name everywhere",
+			advice.Option("keep-host", ""), advice.Option("mirror", ""))
 	case network.TwoSources:
 		fail("keep the origins apart with %s or %s", advice.Option("keep-host", ""), advice.Option("mirror", ""))
 	default:

@@ -4,11 +4,13 @@ import (
 	"context"
 	"slices"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
 
 // Save is Copy into the OCI layout in dir, which it makes or adds to. The layout records each source as it is given.
-// An outcome's Destination is empty. The error is about the folder as a whole.
+// An outcome's Destination is empty. The error is about the folder as a whole; without one, all that it lists is whole.
 func (c *Client) Save(ctx context.Context, sources []string, dir string, options CopyOptions) ([]Outcome, error) {
 	l, unlock, err := createLayout(ctx, dir, c.options)
 	if err != nil {
@@ -25,10 +27,12 @@ func (c *Client) Save(ctx context.Context, sources []string, dir string, options
 		t.Destination = ""
 		expected = append(expected, t.Source)
 	}
-	if err := l.expect(expected); err != nil {
+	if err := l.expect(expected, options.Own); err != nil {
 		return nil, network.About(dir, err)
 	}
-	return c.run(ctx, tasks, options, func(t *transfer) (err error) {
+	mender := &mender{client: c, layout: l, isWhole: map[v1.Hash]bool{}}
+	_ = mender.mend(ctx) // The copies read what is there. What cannot be mended may yet be replaced by them.
+	outcomes := c.run(ctx, tasks, options, func(t *transfer) (err error) {
 		t.to = layoutStore{l, t.source.Name}
 		if t.from, err = c.Repository(t.source, false); err != nil {
 			return err
@@ -46,7 +50,11 @@ func (c *Client) Save(ctx context.Context, sources []string, dir string, options
 			}
 		}
 		return network.About(dir, l.add(root, sourceAnnotation, t.Source))
-	}), nil
+	})
+	if ctx.Err() != nil {
+		return outcomes, nil
+	}
+	return outcomes, network.About(dir, mender.mend(ctx))
 }
 
 // Load is Copy from the layout that Save wrote in dir. The function gives the destination of a source as Save was given
@@ -76,6 +84,7 @@ func (c *Client) Load(ctx context.Context, dir string, destination func(source s
 			t.err = err
 		}
 	}
+	options.Own = slices.Concat(options.Own, l.own(), sources) // A source may be in the mirror itself.
 	return c.run(ctx, tasks, options, func(t *transfer) (err error) {
 		roots := l.entries(sourceAnnotation, t.Source)
 		if len(roots) == 0 {

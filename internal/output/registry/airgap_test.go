@@ -1,7 +1,9 @@
 package registry_test
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -107,5 +109,46 @@ func TestAFolderThatIsNoLayout(t *testing.T) {
 	}
 	if _, err := newClient().Load(t.Context(), t.TempDir(), nil, registry.CopyOptions{}); network.KindOf(err) != network.NotFound {
 		t.Errorf("Load gave %v", err)
+	}
+}
+
+func TestSaveMendsWhateverTheLayoutHasLost(t *testing.T) {
+	from, dir := servers.NewRegistry(t, servers.Options{}), t.TempDir()
+	pushSigned(from)
+	sources := []string{from.Host + "/app:1"}
+	wantKinds(t, must(newClient().Save(t.Context(), sources, dir, registry.CopyOptions{})), "")
+	whole := testkit.ReadTree(t, filepath.Join(dir, "blobs"))
+	for name, content := range whole {
+		path := filepath.Join(dir, "blobs", name)
+		for _, damage := range []func() error{
+			func() error { return os.Remove(path) },
+			func() error { return os.WriteFile(path, make([]byte, len(content)), 0o600) },
+		} {
+			must(0, damage())
+			wantKinds(t, must(newClient().Save(t.Context(), sources, dir, registry.CopyOptions{})), "")
+			if got, _ := os.ReadFile(path); string(got) != content {
+				t.Fatalf("%s was not mended", name)
+			}
+		}
+	}
+}
+
+func TestSaveFailsOnALossThatItCannotMend(t *testing.T) {
+	from, dir := servers.NewRegistry(t, servers.Options{}), t.TempDir()
+	from.PushArtifact("earlier:1", text("lost"))
+	from.PushArtifact("app:1", text("other"))
+	wantKinds(t, must(newClient().Save(t.Context(), []string{from.Host + "/earlier:1"}, dir, registry.CopyOptions{})), "")
+	must(0, os.Remove(filepath.Join(dir, "blobs", "sha256", fmt.Sprintf("%x", sha256.Sum256([]byte("lost"))))))
+	from.Intercept(func(w http.ResponseWriter, request *http.Request) bool {
+		isGone := strings.Contains(request.URL.Path, "/earlier/")
+		if isGone {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		return isGone
+	})
+	outcomes, err := newClient().Save(t.Context(), []string{from.Host + "/app:1"}, dir, registry.CopyOptions{})
+	wantKinds(t, outcomes, "")
+	if network.KindOf(err) != network.NotFound || !strings.Contains(err.Error(), "/earlier:1 is missing or damaged") {
+		t.Errorf("got %v", err)
 	}
 }

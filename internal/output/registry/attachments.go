@@ -3,7 +3,6 @@ package registry
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -27,9 +26,7 @@ func (t *transfer) copyAttachments(ctx context.Context, d v1.Descriptor) error {
 	}
 	return cmp.Or(
 		t.copyReferrers(ctx, d.Digest),
-		each([]string{".sig", ".att", ".sbom"}, t.parallel, func(suffix string) error {
-			return t.copyCosignTag(ctx, d.Digest.Algorithm+"-"+d.Digest.Hex+suffix)
-		}),
+		each([]string{".sig", ".att", sbomSuffix}, t.parallel, func(suffix string) error { return t.copyCosignTag(ctx, d.Digest, suffix) }),
 		each(children, t.parallel, func(child v1.Descriptor) error { return t.copyAttachments(ctx, child) }),
 	)
 }
@@ -80,42 +77,4 @@ func (t *transfer) referrers(ctx context.Context, s store, subject v1.Hash) (fou
 		return err
 	})
 	return slices.DeleteFunc(found, func(d v1.Descriptor) bool { return d.Digest == v1.Hash{} }), err
-}
-
-func (t *transfer) copyCosignTag(ctx context.Context, tag string) error {
-	d, err := t.find(ctx, t.from, tag)
-	if d == nil {
-		return err
-	}
-	covered, err := t.covers(ctx, tag, *d)
-	if err == nil && !covered {
-		err = t.copyTagged(ctx, *d, tag)
-	}
-	if err == nil {
-		t.attachments.Add(1)
-	}
-	return err
-}
-
-// covers reports whether the destination's tag has every signature of d. It may have more: its owner may sign too.
-func (t *transfer) covers(ctx context.Context, tag string, d v1.Descriptor) (bool, error) {
-	there, err := t.find(ctx, t.to, tag)
-	if there == nil || there.Digest == d.Digest {
-		return there != nil, err
-	}
-	theirs, err := t.read(ctx, t.to, *there)
-	if err != nil {
-		return false, err
-	}
-	ours, err := t.read(ctx, t.from, d)
-	if err != nil {
-		return false, err
-	}
-	// Signatures of one image share their layer, and differ in its annotations.
-	lacks := func(layer v1.Descriptor) bool {
-		return !slices.ContainsFunc(theirs.Layers, func(other v1.Descriptor) bool {
-			return other.Digest == layer.Digest && maps.Equal(other.Annotations, layer.Annotations)
-		})
-	}
-	return len(ours.Layers) > 0 && !slices.ContainsFunc(ours.Layers, lacks), nil
 }

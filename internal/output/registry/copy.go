@@ -37,6 +37,9 @@ type Progress struct {
 type CopyOptions struct {
 	// MoveTags allows moving a tag that the destination has with another digest.
 	MoveTags bool
+	// Own has the references that are in use as they are written. No tag is moved in their repositories, since those may
+	// be the user's own. Save records them for Load.
+	Own []string
 	// Progress may be nil. It is called by one goroutine at a time, and must be quick.
 	Progress func(Progress)
 }

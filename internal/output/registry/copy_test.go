@@ -3,10 +3,14 @@ package registry_test
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/flux-transform/flux-transform/internal/output/registry"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
@@ -250,5 +254,35 @@ func TestSpellingsOfAReference(t *testing.T) {
 		if got, err := registry.ParseReference(text); err != nil || got.String() != want {
 			t.Errorf("%s: got %s, %v, want %s", text, got, err, want)
 		}
+	}
+}
+
+func TestMovingACosignTagLosesNoSignature(t *testing.T) {
+	for name, c := range map[string]struct {
+		mirror []servers.Layer
+		want   []string
+	}{
+		"signed by the owner": {[]servers.Layer{text("first"), text("own")}, []string{"first", "own", "second"}},
+		"only behind":         {[]servers.Layer{text("second")}, []string{"first", "second"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			from, to := servers.NewRegistry(t, servers.Options{}), servers.NewRegistry(t, servers.Options{})
+			tag := "app:" + cosignTag(from.PushImage("app:1", "one"), ".sig")
+			from.PushArtifact(tag, text("first"), text("second"))
+			to.PushArtifact(tag, c.mirror...)
+			for range 2 {
+				to.TakeRequests()
+				wantKinds(t, newClient().Copy(t.Context(), []registry.Pair{pair(from, "app:1", to, "app:1")}, registry.CopyOptions{MoveTags: true}), "")
+			}
+			wantNoWrite(t, to)
+			signatures := must(remote.Image(to.Reference(tag)))
+			var got []string
+			for _, id := range must(signatures.ConfigFile()).RootFS.DiffIDs { // cosign goes by these when it signs again.
+				got = append(got, string(must(io.ReadAll(must(must(signatures.LayerByDiffID(id)).Compressed())))))
+			}
+			if !slices.Equal(got, c.want) {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
 	}
 }

@@ -32,6 +32,8 @@ const (
 	sourceAnnotation = "dev.flux-transform.source"
 	// expectedAnnotation, on the index itself, has a line for each reference that the last Save was given.
 	expectedAnnotation = "dev.flux-transform.expected"
+	// ownAnnotation, on the index itself, has a line for each repository in the Own of any Save.
+	ownAnnotation = "dev.flux-transform.own"
 )
 
 const (
@@ -134,11 +136,18 @@ func (l *layout) sources() []string {
 	return slices.DeleteFunc(slices.Compact(sources), func(source string) bool { return source == "" })
 }
 
-func (l *layout) expect(sources []string) error {
+// own lists the repositories in which Load must move no tag.
+func (l *layout) own() []string { return strings.Split(l.index.Annotations[ownAnnotation], "\n") }
+
+// expect records what a Save has been given.
+func (l *layout) expect(sources, own []string) error {
 	if l.index.Annotations == nil {
 		l.index.Annotations = map[string]string{}
 	}
 	l.index.Annotations[expectedAnnotation] = strings.Join(slices.Sorted(slices.Values(sources)), "\n")
+	if names := namesOf(slices.Concat(l.own(), own)); names != nil {
+		l.index.Annotations[ownAnnotation] = strings.Join(names, "\n")
+	}
 	return l.writeIndex()
 }
 

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -30,6 +31,17 @@ func ParseReference(text string) (Reference, error) {
 	}
 	tag, digest, _ := strings.Cut(ref.Version, "@")
 	return Reference{Name: ref.CanonicalName(), Tag: strings.TrimPrefix(tag, ":"), Digest: digest}, nil
+}
+
+// namesOf returns the repositories of those references that are valid, sorted and without repeats.
+func namesOf(references []string) (names []string) {
+	for _, text := range references {
+		if ref, err := imageref.Parse(text); err == nil {
+			names = append(names, ref.CanonicalName())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (r Reference) String() string {

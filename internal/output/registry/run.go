@@ -10,6 +10,8 @@ import (
 // run is what the transfers of one call share.
 type run struct {
 	CopyOptions
+	// ownNames has the repositories of Own.
+	ownNames []string
 	parallel int
 	// requests bounds the small requests, and uploads the blobs under way. Who holds a slot waits for no other.
 	requests, uploads slots
@@ -23,7 +25,7 @@ type run struct {
 func (c *Client) run(ctx context.Context, tasks []*task, options CopyOptions, do func(*transfer) error) []Outcome {
 	parallel := c.options.Parallel
 	r := &run{
-		CopyOptions: options, parallel: parallel, requests: make(slots, 2*parallel), uploads: make(slots, parallel),
+		CopyOptions: options, ownNames: namesOf(options.Own), parallel: parallel, requests: make(slots, 2*parallel), uploads: make(slots, parallel),
 		progress: Progress{Total: len(tasks)},
 	}
 	outcomes := make([]Outcome, len(tasks))

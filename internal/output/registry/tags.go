@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -43,10 +44,14 @@ func (t *transfer) checkTag(ctx context.Context, d v1.Descriptor, tag string) (d
 		return false, err
 	case there.Digest == d.Digest:
 		return true, nil
-	case t.MoveTags:
+	}
+	kind := network.TagTaken
+	if _, isRegistry := t.to.(*Repository); isRegistry && slices.Contains(t.ownNames, t.destination.Name) {
+		kind = network.OwnTag
+	} else if t.MoveTags {
 		return false, nil
 	}
-	return false, network.About(t.to.String()+":"+tag, network.Errorf(network.TagTaken, "it is %s, and the source is %s", there.Digest, d.Digest))
+	return false, network.About(t.to.String()+":"+tag, network.Errorf(kind, "it is %s, and the source is %s", there.Digest, d.Digest))
 }
 
 // copyPinned copies to name:tag@digest. It sets the tag where it can, since registries clean up what has none.
@@ -57,7 +62,8 @@ func (t *transfer) copyPinned(ctx context.Context, d v1.Descriptor) error {
 		return err
 	}
 	if current != nil && current.Digest == d.Digest {
-		if err := t.copyTagged(ctx, d, t.destination.Tag); network.KindOf(err) != network.TagTaken {
+		err := t.copyTagged(ctx, d, t.destination.Tag)
+		if kind := network.KindOf(err); kind != network.TagTaken && kind != network.OwnTag {
 			return err
 		}
 	}

@@ -36,6 +36,8 @@ const (
 	PastLimit Kind = "past a limit"
 	// TagTaken is a tag that the destination has with another digest.
 	TagTaken Kind = "tag taken"
+	// OwnTag is such a tag in a repository that may be the user's own. It is never moved.
+	OwnTag Kind = "tag in use"
 	// TwoSources is a destination that two different sources claim.
 	TwoSources Kind = "two sources"
 	// Local is a fault of this machine: a full disk, a missing program.
