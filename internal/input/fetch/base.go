@@ -23,14 +23,14 @@ func (f *Fetcher) Base(ctx context.Context, base Base) (Artifact, error) {
 	}
 	return f.fetch(ctx, request{
 		subject: remote.subject, key: cache.Key("base", remote.url, base.Ref, strconv.FormatBool(base.Submodules)), user: remote.user.String(),
-		mayBePinned: isCommit(base.Ref) || isExactVersion(base.Ref), check: f.checkFiles,
+		mayBePinned: isCommit(base.Ref) || isRelease(base.Ref), check: f.checkFiles,
 		get: func(ctx context.Context) (Artifact, error) {
 			target, err := f.chooseBaseRef(ctx, remote, base.Ref)
 			if err != nil {
 				return Artifact{}, err
 			}
 			artifact, err := f.checkout(ctx, remote, target, base.Submodules)
-			artifact.Pinned = isCommit(base.Ref) || isExactVersion(base.Ref) && strings.HasPrefix(target.ref, tagPrefix)
+			artifact.Pinned = isCommit(base.Ref) || isRelease(base.Ref) && strings.HasPrefix(target.ref, tagPrefix)
 			return artifact, err
 		},
 	})

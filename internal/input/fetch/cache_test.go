@@ -118,3 +118,37 @@ func TestLimitsHoldWithAndWithoutTheCache(t *testing.T) {
 	warm.Limits = transform.Limits{FileBytes: 10}
 	got(fetch.New(warm).File(t.Context(), helm.URL+"/index.yaml")).fails(t, network.PastLimit)
 }
+
+func TestOnlyAReleaseIsNotAskedForAgain(t *testing.T) {
+	for version, isRelease := range map[string]bool{
+		"1.2.3": true, "v0.1.0-rc.1": true, "2.0.0-beta2": true, "104.1.0+up2.1": true,
+		"0.0.0": false, "0.0.0-main": false, "v1.2.3-SNAPSHOT": false, "1.2.3-rc": false, "1.2.3-rc.1-dev": false, "1.2.3+main": false,
+	} {
+		for _, got := range []bool{
+			fetch.Chart{Version: version}.IsPinned(), fetch.OCIRepository{Tag: version}.IsPinned(),
+			fetch.GitRepository{Tag: version}.IsPinned(), fetch.GitRepository{Name: "refs/tags/" + version}.IsPinned(),
+		} {
+			if got != isRelease {
+				t.Errorf("%s is pinned: %t", version, got)
+			}
+		}
+	}
+}
+
+func TestATagThatMovesIsFollowed(t *testing.T) {
+	const tag = "0.0.0-main"
+	registry, repo, o := servers.NewRegistry(t, open), servers.NewGit(t, open).Create("org/app"), options(t)
+	for _, text := range []string{"old", "new"} {
+		content := files{"at": text}
+		chart := servers.Chart(t, "web", tag, content)
+		registry.PushChart("web:"+tag, chart)
+		registry.PushArtifact("app:"+tag, fluxLayer(t, content))
+		repo.Commit(content)
+		repo.Git("tag", "--force", tag)
+		f, url := fetch.New(o), "oci://"+registry.Host
+		got(f.Chart(t.Context(), fetch.Chart{Repository: url, Name: "web", Version: tag})).hasContent(t, chart)
+		got(f.OCI(t.Context(), fetch.OCIRepository{URL: url + "/app", Tag: tag})).hasFiles(t, content)
+		got(f.Git(t.Context(), fetch.GitRepository{URL: repo.URL, Tag: tag})).hasFiles(t, content)
+		got(f.Base(t.Context(), fetch.Base{Repository: repo.URL, Ref: tag})).hasFiles(t, content)
+	}
+}

@@ -106,4 +106,4 @@ func wrongDigest(entry indexEntry, got, want string) error {
 }
 
 // IsPinned tells Artifact.Pinned without a fetch.
-func (c Chart) IsPinned() bool { return isExactVersion(c.Version) }
+func (c Chart) IsPinned() bool { return isRelease(c.Version) }

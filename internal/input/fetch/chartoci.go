@@ -35,7 +35,7 @@ func (f *Fetcher) ociChart(ctx context.Context, spec Chart) (Artifact, error) {
 		mayBePinned: pinned, check: f.checkArchive,
 		get: func(ctx context.Context) (artifact Artifact, err error) {
 			version := spec.Version
-			if !pinned {
+			if parseVersion(version) == nil { // It is a range.
 				if version, err = f.highestChart(ctx, repository, spec.Version); err != nil {
 					return Artifact{}, err
 				}

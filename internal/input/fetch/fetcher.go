@@ -45,7 +45,7 @@ type Artifact struct {
 	Version string
 	// Digest is that of the commit (sha1:…), of the OCI manifest, or else of the file.
 	Digest string
-	// Pinned means that the request stands for this content on every run: it names a commit, a digest or an exact version.
+	// Pinned means that the request stands for this content on every run: it names a commit, a digest or the version of a release.
 	Pinned bool
 }
 

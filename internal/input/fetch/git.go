@@ -52,9 +52,9 @@ func (f *Fetcher) Git(ctx context.Context, spec GitRepository) (Artifact, error)
 func (g GitRepository) IsPinned() bool {
 	if g.Commit == "" && g.Name != "" {
 		tag, isTag := strings.CutPrefix(strings.TrimSuffix(g.Name, peeled), tagPrefix)
-		return isTag && isExactVersion(tag)
+		return isTag && isRelease(tag)
 	}
-	return g.Commit != "" || isExactVersion(cmp.Or(g.Tag, g.SemVer))
+	return g.Commit != "" || isRelease(cmp.Or(g.Tag, g.SemVer))
 }
 
 func (f *Fetcher) chooseGit(ctx context.Context, remote gitRemote, spec GitRepository) (gitTarget, error) {

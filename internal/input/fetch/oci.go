@@ -191,5 +191,5 @@ func selectLayer(ctx context.Context, repository *registry.Repository, d v1.Desc
 
 // IsPinned tells Artifact.Pinned without a fetch.
 func (o OCIRepository) IsPinned() bool {
-	return o.Digest != "" || isExactVersion(cmp.Or(o.SemVer, o.Tag))
+	return o.Digest != "" || isRelease(cmp.Or(o.SemVer, o.Tag))
 }

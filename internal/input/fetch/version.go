@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -18,7 +19,13 @@ func parseVersion(text string) *semver.Version {
 	return version
 }
 
-func isExactVersion(text string) bool { return parseVersion(text) != nil }
+var release = regexp.MustCompile(`^v?\d+\.\d+\.\d+(-(alpha|beta|rc)\.?\d+)?(\+[\w.-]*\d[\w.-]*)?$`)
+
+// isRelease reports whether a tag or a version is published only once, by custom. Others that are valid
+// versions, such as 0.0.0, 0.0.0-main, 1.2.3-SNAPSHOT and 1.2.3-alpine, are published again and again.
+func isRelease(text string) bool {
+	return release.MatchString(text) && !strings.HasPrefix(strings.TrimPrefix(text, "v"), "0.0.0")
+}
 
 // highest returns the items with the highest version in a range, in their order. There are several if they differ
 // only in a v or in build metadata. An empty range takes any version that is no pre-release.
