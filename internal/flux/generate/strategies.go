@@ -1,13 +1,11 @@
 package generate
 
 import (
-	"archive/tar"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"strings"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/input/tarball"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -75,35 +74,27 @@ func (c *copying) extract(archive source.File) *Fault {
 		return fail(err)
 	}
 	defer func() { _ = packed.Close() }() // It was only read.
-	stream, err := gzip.NewReader(packed)
-	if err != nil {
+	var fault *Fault
+	budget := tarball.Budget{Limits: c.limits, Files: c.files, Bytes: c.bytes}
+	err = tarball.Walk(packed, &budget, func(name string, content io.Reader) error {
+		if leadsOut(name) {
+			return fmt.Errorf("its entry %q leads out of the artifact", name)
+		}
+		data, err := io.ReadAll(content)
+		if err != nil {
+			return err
+		}
+		if fault = c.put(path.Join(c.destination, name), source.File{Path: filepath.Join(archive.Path, name)}.WithData(data)); fault != nil {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	c.files, c.bytes = budget.Files, budget.Bytes
+	if tooLarge, ok := errors.AsType[transform.Diagnostic](err); ok {
+		return &Fault{At: c.entry.Get("from"), Limit: []transform.Diagnostic{tooLarge}}
+	}
+	if err != nil && fault == nil {
 		return fail(err)
 	}
-	// Headers take room too, so an archive of nothing else ends.
-	reader := tar.NewReader(io.LimitReader(stream, 2*int64(c.limits.WithDefaults().TreeBytes)+1<<20))
-	for {
-		header, err := reader.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return fail(err)
-		case leadsOut(header.Name):
-			return fail(fmt.Errorf("its entry %q leads out of the artifact", header.Name))
-		case header.Typeflag != tar.TypeReg:
-			continue
-		}
-		size := int(min(header.Size, math.MaxInt32))
-		if tooLarge := c.limits.Check(header.Name, size, c.files+1, c.bytes+size); tooLarge != nil {
-			return &Fault{At: c.entry.Get("from"), Limit: tooLarge}
-		}
-		data, err := io.ReadAll(reader)
-		if err != nil {
-			return fail(err)
-		}
-		file := source.File{Path: filepath.Join(archive.Path, header.Name)}.WithData(data)
-		if fault := c.put(path.Join(c.destination, header.Name), file); fault != nil {
-			return fault
-		}
-	}
+	return fault
 }

@@ -1,14 +1,13 @@
 package fetch
 
 import (
-	"archive/tar"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 
+	"github.com/flux-transform/flux-transform/internal/input/tarball"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
 
@@ -19,41 +18,16 @@ func (f *Fetcher) walkArchive(path string, visit func(name string, content io.Re
 		return err
 	}
 	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		return notArchive(err)
+	err = tarball.Walk(file, f.newBudget(), func(name string, content io.Reader) error {
+		if !filepath.IsLocal(name) {
+			return network.Errorf(network.Invalid, "the archive's file %q lies outside it", name)
+		}
+		return visit(name, content)
+	})
+	if errors.Is(err, tarball.ErrDamaged) {
+		return network.Errorf(network.Invalid, "%v", err)
 	}
-	archive, budget := tar.NewReader(unzipped), budget{limits: f.options.Limits}
-	for others := 0; ; {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return notArchive(err)
-		}
-		regular := header.Typeflag != tar.TypeXGlobalHeader && header.FileInfo().Mode().IsRegular()
-		if !regular && header.Size == 0 && others < budget.limits.Files {
-			others++ // Folders are no files, but there may not be any number of them.
-			continue
-		}
-		if err := budget.add(header.Name, header.Size); err != nil {
-			return err
-		}
-		if !regular {
-			continue
-		}
-		if !filepath.IsLocal(header.Name) {
-			return network.Errorf(network.Invalid, "the archive's file %q lies outside it", header.Name)
-		}
-		if err := visit(header.Name, archive); err != nil {
-			return err
-		}
-	}
-}
-
-func notArchive(err error) error {
-	return network.Errorf(network.Invalid, "it is no tar.gz archive: %v", err)
+	return withKind(err)
 }
 
 // checkArchive holds an archive to the limits, and what it would unpack to.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/input/cache"
+	"github.com/flux-transform/flux-transform/internal/input/tarball"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
 )
 
@@ -21,7 +22,7 @@ func (f *Fetcher) checkout(ctx context.Context, remote gitRemote, target gitTarg
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			return err
 		}
-		c := checkout{f, &budget{limits: f.options.Limits}, submodules}
+		c := checkout{f, f.newBudget(), submodules}
 		if err := c.write(ctx, remote, target, dir, 0); err != nil {
 			return err
 		}
@@ -38,7 +39,7 @@ func (f *Fetcher) checkout(ctx context.Context, remote gitRemote, target gitTarg
 // checkout writes a commit's files. It fetches submodules itself, so that their URLs are checked and their files counted.
 type checkout struct {
 	fetcher    *Fetcher
-	budget     *budget
+	budget     *tarball.Budget
 	submodules bool
 }
 
@@ -105,8 +106,8 @@ func (c checkout) measure(ctx context.Context, repository *gitDir, commit string
 			continue
 		}
 		size, _ := strconv.ParseInt(fields[3], 10, 64)
-		if err := c.budget.add(name, size); err != nil {
-			return nil, err
+		if err := c.budget.Add(name, size); err != nil {
+			return nil, withKind(err)
 		}
 	}
 	return commits, nil

@@ -2,44 +2,34 @@ package fetch
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/flux-transform/flux-transform/internal/input/tarball"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
-	"github.com/flux-transform/flux-transform/transform"
 )
 
-// budget counts the files of one source against the limits.
-type budget struct {
-	limits       transform.Limits
-	files, bytes int64
-}
+// newBudget returns the budget of one source.
+func (f *Fetcher) newBudget() *tarball.Budget { return &tarball.Budget{Limits: f.options.Limits} }
 
-func (b *budget) add(name string, size int64) error {
-	b.files++
-	b.bytes += size
-	switch {
-	case size > int64(b.limits.FileBytes):
-		return pastLimit("fileBytes", b.limits.FileBytes, "its file %q is too large", name)
-	case b.files > int64(b.limits.Files):
-		return pastLimit("files", b.limits.Files, "it has too many files")
-	case b.bytes > int64(b.limits.TreeBytes):
-		return pastLimit("treeBytes", b.limits.TreeBytes, "its files are too large together")
+// withKind gives an error of a budget the kind PastLimit.
+func withKind(err error) error {
+	if tooLarge, ok := errors.AsType[*tarball.LimitError](err); ok {
+		return pastLimit(tooLarge.Limit, tooLarge.Max, tooLarge.What)
 	}
-	return nil
+	return err
 }
 
-func pastLimit(name string, limit int, format string, args ...any) error {
-	failure := network.Errorf(network.PastLimit, format, args...)
-	failure.Limit, failure.Max = name, limit
-	return failure
+func pastLimit(name string, limit int, what string) error {
+	return &network.Error{Kind: network.PastLimit, Reason: what, Limit: name, Max: limit}
 }
 
 // checkFiles holds a folder or a file to the limits.
 func (f *Fetcher) checkFiles(root string) error {
-	budget := budget{limits: f.options.Limits}
+	budget := f.newBudget()
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -49,7 +39,7 @@ func (f *Fetcher) checkFiles(root string) error {
 			return err
 		}
 		name, _ := filepath.Rel(root, path)
-		return budget.add(filepath.ToSlash(name), info.Size())
+		return withKind(budget.Add(filepath.ToSlash(name), info.Size()))
 	})
 }
 

@@ -1,0 +1,93 @@
+// Package tarball reads tar.gz archives within the limits.
+package tarball
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// ErrDamaged is wrapped by the error for input that is no tar.gz archive, or not all of one.
+var ErrDamaged = errors.New("it is no tar.gz archive, or a damaged one")
+
+// Walk calls visit for each regular file, and skips folders and links, as Flux does. A name may lead anywhere.
+// It stops with a *LimitError before it reads a file that is past a limit.
+func Walk(archive io.Reader, budget *Budget, visit func(name string, content io.Reader) error) error {
+	unzipped, err := gzip.NewReader(archive)
+	if err != nil {
+		return damaged(err)
+	}
+	stream := &meter{reader: unzipped, budget: budget}
+	entries := tar.NewReader(stream)
+	for others := 0; ; {
+		stream.free += usualHeader
+		header, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return damaged(err)
+		}
+		stream.free = 0
+		isRegular := header.Typeflag != tar.TypeXGlobalHeader && header.FileInfo().Mode().IsRegular()
+		if !isRegular && header.Size == 0 && others < budget.Limits.WithDefaults().Files {
+			others++ // Folders are no files, but there may not be any number of them.
+			continue
+		}
+		if err := budget.Add(header.Name, header.Size); err != nil {
+			return err
+		}
+		stream.free = header.Size
+		if isRegular {
+			if err := visit(header.Name, content{entries}); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Check holds an archive to the limits.
+func Check(archive io.Reader, budget *Budget) error {
+	return Walk(archive, budget, func(string, io.Reader) error { return nil })
+}
+
+// usualHeader is room for the padding of one entry and the headers of the next, with a long name.
+const usualHeader = 2 << 10
+
+// meter counts unusual headers against the budget while they are read, since tar reads any number without naming an entry.
+type meter struct {
+	reader io.Reader
+	budget *Budget
+	// free is how many bytes may be read that are counted already, or need not be.
+	free int64
+}
+
+func (m *meter) Read(into []byte) (int, error) {
+	length, err := m.reader.Read(into)
+	beyond := max(0, int64(length)-m.free)
+	m.free -= int64(length) - beyond
+	if tooLarge := m.budget.addBytes(int(beyond), "the archive's headers are larger than its paths need"); tooLarge != nil {
+		return 0, tooLarge
+	}
+	return length, err
+}
+
+// content tells a fault of the archive from one of the place that a file is copied to.
+type content struct{ io.Reader }
+
+func (c content) Read(into []byte) (int, error) {
+	length, err := c.Reader.Read(into)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = damaged(err)
+	}
+	return length, err
+}
+
+func damaged(err error) error {
+	if errors.As(err, new(*LimitError)) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrDamaged, err)
+}
