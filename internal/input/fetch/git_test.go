@@ -1,6 +1,10 @@
 package fetch_test
 
 import (
+	"bytes"
+	"compress/zlib"
+	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -176,4 +180,37 @@ func TestGitTimeout(t *testing.T) {
 	o := options(t)
 	o.Timeout = 200 * time.Millisecond
 	got(fetch.New(o).Git(t.Context(), fetch.GitRepository{URL: server.URL + "/org/app"})).fails(t, network.Unreachable)
+}
+
+func TestAHugeGitDownloadIsStopped(t *testing.T) {
+	server := servers.NewGit(t, open)
+	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		packet := func(text string) error {
+			_, err := fmt.Fprintf(w, "%04x%s", len(text)+4, text)
+			return err
+		}
+		if r.Method == http.MethodGet {
+			w.Header().Set("Content-Type", "application/x-git-upload-pack-advertisement")
+			_, _ = io.WriteString(w, "000eversion 2\n000cls-refs\n0012fetch=shallow\n0000")
+			return true
+		}
+		if request, _ := io.ReadAll(r.Body); bytes.Contains(request, []byte("ls-refs")) {
+			_, _ = io.WriteString(w, "0000")
+			return true
+		}
+		// The pack promises a million blobs, and the server sends one again and again until Git is gone.
+		var blob bytes.Buffer
+		blob.WriteString("\xb0\x80\x02")
+		zipped, _ := zlib.NewWriterLevel(&blob, zlib.NoCompression)
+		_, _ = zipped.Write(make([]byte, 4096))
+		_ = zipped.Close()
+		_, _ = io.WriteString(w, "0011shallow-info\n0001000dpackfile\n")
+		for err := packet("\x01PACK\x00\x00\x00\x02\x00\x10\x00\x00"); err == nil; {
+			err = packet("\x01" + blob.String())
+		}
+		return true
+	})
+	o := options(t)
+	o.Limits.TreeBytes = 1 << 20
+	got(fetch.New(o).Git(t.Context(), fetch.GitRepository{URL: server.URL + "/org/app", Commit: strings.Repeat("1", 40)})).fails(t, network.PastLimit)
 }

@@ -1,13 +1,16 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/flux-transform/flux-transform/internal/input/git"
 	"github.com/flux-transform/flux-transform/internal/output/registry/network"
@@ -18,7 +21,9 @@ type gitDir struct {
 	runner  git.Runner
 	remote  gitRemote
 	options network.Options
-	remove  func()
+	// maxBytes bounds what is downloaded into it.
+	maxBytes int
+	remove   func()
 }
 
 // newGitDir makes a repository whose hashes are as long as that of commit.
@@ -27,7 +32,7 @@ func (f *Fetcher) newGitDir(ctx context.Context, remote gitRemote, commit string
 	if err != nil {
 		return nil, err
 	}
-	g := &gitDir{gitRunner(dir, f.options.Network, remote), remote, f.options.Network, remove}
+	g := &gitDir{gitRunner(dir, f.options.Network, remote), remote, f.options.Network, f.options.Limits.TreeBytes, remove}
 	_, err = g.run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+hashName(commit))
 	if err == nil {
 		err = os.Mkdir(filepath.Join(dir, "info"), 0o700)
@@ -93,7 +98,7 @@ func withUser(runner git.Runner, remote gitRemote) git.Runner {
 
 // run runs a command that needs no server.
 func (g *gitDir) run(ctx context.Context, args ...string) (string, error) {
-	output, err := g.start(ctx, args)
+	output, err := g.runner.Run(ctx, args...)
 	if err != nil && ctx.Err() == nil {
 		return "", network.Errorf(network.Local, "%v", err)
 	}
@@ -103,7 +108,7 @@ func (g *gitDir) run(ctx context.Context, args ...string) (string, error) {
 // ask runs a command that talks to the server.
 func (g *gitDir) ask(ctx context.Context, args ...string) (output string, err error) {
 	err = g.options.Retry(ctx, func() (err error) {
-		output, err = g.start(ctx, args)
+		output, err = g.runner.Run(ctx, args...)
 		if err != nil && ctx.Err() == nil {
 			return network.About(g.remote.subject, explainGit(err, g.remote))
 		}
@@ -112,24 +117,35 @@ func (g *gitDir) ask(ctx context.Context, args ...string) (output string, err er
 	return output, err
 }
 
-// start returns once ctx ends. Git is killed then, but its ssh or HTTP helper may keep its output open for a while.
-func (g *gitDir) start(ctx context.Context, args []string) (string, error) {
-	var output string
-	done := make(chan error, 1)
+// download runs git fetch, and stops it once it has stored too much. Git has no such limit of its own.
+func (g *gitDir) download(ctx context.Context, args []string) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	objects := filepath.Join(g.runner.Dir, "objects")
 	go func() {
-		var err error
-		output, err = g.runner.Run(ctx, args...)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		if ctx.Err() != nil {
-			return "", ctx.Err()
+		for ticks := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-ticks {
+			if err := g.checkSize(objects); err != nil {
+				stop(err)
+			}
 		}
-		return output, err
-	case <-ctx.Done():
-		return "", ctx.Err()
+	}()
+	_, err := g.ask(ctx, slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}, args)...)
+	return cmp.Or(context.Cause(ctx), g.checkSize(objects), err)
+}
+
+// checkSize holds the folder in which Git stores objects to treeBytes.
+func (g *gitDir) checkSize(objects string) error {
+	var size int64
+	_ = filepath.Walk(objects, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() { // Git renames files while they are counted.
+			size += info.Size()
+		}
+		return nil
+	})
+	if size > int64(g.maxBytes) {
+		return pastLimit("treeBytes", g.maxBytes, "the download is too large")
 	}
+	return nil
 }
 
 // fetch gets a commit in the cheapest way that works. A ref may have moved since it was listed, and not every server
@@ -143,7 +159,7 @@ func (g *gitDir) fetch(ctx context.Context, target gitTarget) error {
 	}
 	var last error
 	for _, way := range ways {
-		_, last = g.ask(ctx, slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}, way)...)
+		last = g.download(ctx, way)
 		if last != nil && network.KindOf(last) != network.Invalid {
 			return last
 		}

@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Runner runs Git in one place, with one environment.
@@ -51,16 +53,40 @@ func (r Runner) WithConfig(settings ...Setting) Runner {
 }
 
 // Pipe runs a command on input, and returns its output. An error holds Git's message, in English and on one line.
+// Once ctx ends, it kills Git with its children, and returns the error of ctx.
 func (r Runner) Pipe(ctx context.Context, input []byte, args ...string) ([]byte, error) {
 	command := exec.CommandContext(ctx, "git", args...)
 	var messages strings.Builder
 	command.Dir, command.Stdin, command.Stderr = r.Dir, bytes.NewReader(input), &messages
 	command.Env = r.WithEnv("LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never").Environ
-	output, err := command.Output()
+	command.Cancel = func() error { return killTree(context.WithoutCancel(ctx), command.Process) }
+	output, err := outputOf(ctx, command)
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("git %s: %w: %s", args[0], err, strings.Join(strings.Fields(messages.String()), " "))
 	}
 	return output, nil
+}
+
+// outputOf is Output, but does not wait for a child that outlives the command and keeps its standard error open.
+// It reads standard output itself, so that the delay cannot cut that short.
+func outputOf(ctx context.Context, command *exec.Cmd) ([]byte, error) {
+	command.WaitDelay = time.Second
+	pipe, err := command.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(command.WaitDelay, func() { _ = pipe.Close() }) })()
+	output, readErr := io.ReadAll(pipe)
+	if err := command.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return nil, err
+	}
+	return output, readErr
 }
 
 // Run returns a command's output, without the final line feed.
