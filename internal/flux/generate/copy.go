@@ -160,6 +160,13 @@ func (c *copying) isExcluded(name, base string) bool {
 	})
 }
 
+// merges reports whether a file of the source is merged into one that has its name.
+// source-watcher merges only what from matches by itself, and overwrites with what it reaches through a folder.
+func (c *copying) merges(file source.File) bool {
+	matches, _ := path.Match(c.pattern, file.Name) // A glob has been checked by now.
+	return c.strategy == "Merge" && (matches || file.Name == path.Clean(c.pattern))
+}
+
 // put also takes a file that the source leaves out, so that a build which misses it can say why.
 func (c *copying) put(name string, file source.File) *Fault {
 	old, err := c.to.Stat(name)
@@ -167,7 +174,7 @@ func (c *copying) put(name string, file source.File) *Fault {
 	if exists && file.Left != "" {
 		return nil
 	}
-	if exists && !old.IsDir && old.Left == "" && c.strategy == "Merge" {
+	if exists && !old.IsDir && old.Left == "" && c.merges(file) {
 		if file, err = merge(old, file, c.limits); err != nil {
 			return &Fault{At: c.entry, Message: "cannot merge into " + name + ": " + err.Error(), Fix: "Merge takes YAML maps, as Helm's values are"}
 		}
