@@ -76,6 +76,9 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 
 func (v *view) packingOf(o *Object, dir string) source.Packing {
 	packing := source.Packing{Ignore: o.Spec("ignore").Text()}
+	if o.Spec("layerSelector", "operation").Text() == "copy" {
+		packing.Ignore = "!*" // source-controller stores such a layer as it is, so this overrules every pattern.
+	}
 	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil && kindOf(o.Ref()) == gitKind {
 		packing.OmitsSubmodules = o.Spec("recurseSubmodules").Text() != "true"
 	}
