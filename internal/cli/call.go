@@ -73,6 +73,7 @@ func (c *call) namesNoInput(paths []string) bool {
 
 func (c *call) withFlags(jobs []config.Settings) ([]config.Settings, error) {
 	jobs, err := job.Assign(jobs, c.assignments)
+	c.app.trap.setFor(jobs)
 	return jobs, cmp.Or(err, c.checkOutputs(jobs))
 }
 

@@ -48,12 +48,16 @@ type App struct {
 
 	progress progress
 	workers  *worker.Pool
+	trap     trap
 }
 
 // Run runs the command and returns its exit code.
 func (a *App) Run(ctx context.Context, args []string) int {
 	a.workers = worker.NewPool(runtime.GOMAXPROCS(0))
 	defer a.workers.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	a.trap = trap{cancel: cancel}
+	defer a.trap.close()
 	root := a.rootCommand()
 	root.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.diffCommand(), a.imagesCommand(), a.copyCommand(), a.migrateCommand(), a.krmCommand())
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would read os.Args.
@@ -67,7 +71,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	switch {
 	case err == nil:
 		return exitDone
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled), ctx.Err() != nil:
 		return exitInterrupted
 	case errors.Is(err, errFaults):
 		return exitFaults
