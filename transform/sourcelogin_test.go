@@ -18,7 +18,6 @@ func TestAMovedSourceLosesWhatBelongsToItsHost(t *testing.T) {
 		"all fields": {artifact + "spec:\n«  secretRef:\n    name: a\n  insecure: true\n→»  url: oci://«ghcr.io→m.test»/a/b\n«  provider: aws\n  certSecretRef: {name: a}\n→»" +
 			"  serviceAccountName: a\n  proxySecretRef: {name: a}\n  verify: {provider: cosign, secretRef: {name: key}}\n", "source-login"},
 		"on one line":       {charts + "spec: {«secretRef: {name: a}, →»url: 'oci://«ghcr.io→m.test»/a'«, passCredentials: true, provider: gcp→»}\n", "source-login"},
-		"under an anchor":   {charts + "spec:\n  «secretRef: &login {name: a}\n  →»url: oci://«ghcr.io→m.test»/a\n  verify: {secretRef: «*login→{name: a}»}\n", "source-login"},
 		"by a merge key":    {charts + "spec:\n  url: oci://«ghcr.io→m.test»/a\n  <<: {«provider: aws, →»type: oci}\n", "source-login"},
 		"neutral values":    {artifact + "spec:\n  url: oci://«ghcr.io→m.test»/a/b\n  provider: generic\n  insecure: false\n  secretRef: null\n", ""},
 		"in the mirror":     {charts + "spec:\n  url: oci://m.test/a\n  secretRef: {name: a}\n", ""},

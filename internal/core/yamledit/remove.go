@@ -25,16 +25,6 @@ func (n *Node) Remove() {
 	}
 }
 
-// isRemoved reports whether Remove has taken out n, or a node above it.
-func (n *Node) isRemoved() bool {
-	for ; n.parent != nil && n.document.cuts != nil; n = n.parent {
-		if n.document.cuts[n.parent] != nil && !slices.Contains(n.parent.Content, n) {
-			return true
-		}
-	}
-	return false
-}
-
 func (n *Node) removal(key *Node) Edit {
 	source, siblings := n.document.source.Text, n.parent.Content
 	start, end := key.start(), n.end()

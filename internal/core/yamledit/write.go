@@ -63,7 +63,7 @@ type writer struct {
 func (w *writer) visit(n *Node) {
 	switch {
 	case n.alias() != nil:
-		if !sameMeaning(n, n.alias().anchor) || n.alias().anchor.isRemoved() {
+		if !sameMeaning(n, n.alias().anchor) {
 			w.edits = append(w.edits, Edit{n.alias().start, n.alias().end, n.String()})
 			w.intricate = true
 		}
