@@ -49,8 +49,7 @@ func (s *Scanner) dropHostFields(spec *yamledit.Node, address string) {
 // hasHostField is hostFieldsOf for the source whose URL is at offset in text that is not YAML.
 func hasHostField(text string, offset int) bool {
 	before := text[:offset]
-	urlLine := before[strings.LastIndexByte(before, '\n')+1:]
-	indent := urlLine[:strings.Index(urlLine, "url:")]
+	indent, _, _ := strings.Cut(before[strings.LastIndexByte(before, '\n')+1:], "url:")
 	after, _, _ := strings.Cut(text[offset:], "apiVersion:")
 	source := before[max(0, strings.LastIndex(before, "apiVersion:")):] + after
 	return slices.ContainsFunc(strings.Split(source, "\n"), func(line string) bool {
