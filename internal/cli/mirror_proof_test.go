@@ -99,11 +99,11 @@ func TestRenderNeverChangesWhatRuns(t *testing.T) {
 		files, input, output := randomTree(random), t.TempDir(), t.TempDir()
 		writeTree(t, input, files)
 		flag := "--registry=" + []string{"m.test", "m.test:5000/deep"}[random.IntN(2)]
-		want, _, code := run("", "build", filepath.Join(input, "overlay"), "--root", input, flag)
+		want, _, code := run("", "build", filepath.Join(input, "overlay"), "--root", input, flag, "--ignore=image-collision")
 		if code != 0 {
 			continue
 		}
-		_, messages, code := run("", "render", input, "-o", output, flag)
+		_, messages, code := run("", "render", input, "-o", output, flag, "--ignore=image-collision")
 		outcomes[code]++
 		if code != 0 {
 			if !regexp.MustCompile(`kustomization.yaml:\d+:\d+: .*\[render-differs\]`).MatchString(messages) {
