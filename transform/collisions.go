@@ -29,7 +29,9 @@ func (c *Collisions) Check(images []Image) (found []Diagnostic) {
 	}
 	for _, image := range images {
 		origin, name := repositoriesOf(image)
-		if name == "" || c.seen[[2]string{origin, name}] {
+		// A digest alone names one image whatever the repository holds, and moves no tag.
+		ref, _ := imageref.Parse(image.Reference)
+		if name == "" || strings.HasPrefix(ref.Version, "@") || c.seen[[2]string{origin, name}] {
 			continue
 		}
 		c.seen[[2]string{origin, name}] = true

@@ -14,7 +14,7 @@ type SourceTransformSpec struct {
 	// +optional
 	Build *Build `json:"build,omitempty"`
 	// Recursive gives each Flux Kustomization in the output a SourceTransform of its own, which is
-	// recursive too and has the Images, Charts, Undefined and AllowEmpty of this one. It needs Build.
+	// recursive too and has the Images, Ignore, Charts, Undefined and AllowEmpty of this one. It needs Build.
 	// +optional
 	Recursive bool `json:"recursive,omitempty"`
 	// Charts renders each HelmRelease with the chart that source-controller has fetched, to type its
@@ -65,6 +65,10 @@ type SourceTransformSpec struct {
 	// Images says where images are pulled from.
 	// +optional
 	Images Images `json:"images,omitzero"`
+	// Ignore lists the errors to accept. With image-collision, two images may get one name in the mirror.
+	// +kubebuilder:validation:items:Enum=image-collision
+	// +optional
+	Ignore []string `json:"ignore,omitempty"`
 	// Limits lower the controller's limits.
 	// +optional
 	Limits Limits `json:"limits,omitzero"`

@@ -299,6 +299,11 @@ func (in *SourceTransformSpec) DeepCopyInto(out *SourceTransformSpec) {
 		copy(*out, *in)
 	}
 	in.Images.DeepCopyInto(&out.Images)
+	if in.Ignore != nil {
+		in, out := &in.Ignore, &out.Ignore
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	out.Limits = in.Limits
 	if in.DependsOn != nil {
 		in, out := &in.DependsOn, &out.DependsOn

@@ -224,6 +224,14 @@ spec:
                 items:
                   type: string
                 type: array
+              ignore:
+                description: Ignore lists the errors to accept. With image-collision,
+                  two images may get one name in the mirror.
+                items:
+                  enum:
+                  - image-collision
+                  type: string
+                type: array
               images:
                 description: Images says where images are pulled from.
                 properties:
@@ -319,7 +327,7 @@ spec:
               recursive:
                 description: |-
                   Recursive gives each Flux Kustomization in the output a SourceTransform of its own, which is
-                  recursive too and has the Images, Charts, Undefined and AllowEmpty of this one. It needs Build.
+                  recursive too and has the Images, Ignore, Charts, Undefined and AllowEmpty of this one. It needs Build.
                 type: boolean
               repairTypes:
                 description: RepairTypes quotes a literal number or boolean in a field

@@ -61,7 +61,7 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 			return call.report(found, a.Stderr)
 		},
 	}
-	names := []string{"var", "vars-file", "secret-vars-file", "env", "env-prefix", "undefined", "schema", "root", "kustomization-name", "source", "charts", "limit"}
+	names := []string{"var", "vars-file", "secret-vars-file", "env", "env-prefix", "undefined", "schema", "root", "kustomization-name", "source", "charts", "ignore", "limit"}
 	call.addOptionsIf(command, func(option config.Option) bool {
 		return slices.Contains(names, option.Name) || option.Group == config.ImageOptions && option.Name != "verify-images"
 	})

@@ -28,22 +28,16 @@ func (r *Result) checkCollisions(request Request, collisions *transform.Collisio
 		return
 	}
 	found := collisions.Check(r.comparableImages())
-	if request.Artifact == nil { // A SourceTransform has no way to accept a finding.
-		for i, d := range found {
-			found[i].Fix, found[i].Advice = advice.Fix("%s, or give each origin its own prefix with %s; if they are the same image, %s",
-				advice.Pass("keep-host", ""), advice.Option("mirror", ""), advice.Pass("ignore", rules.ImageCollision))
-			if request.workDir != "" && filepath.IsAbs(d.File) { // The user's globs name the files of the work tree.
-				found[i].File = tree.Shorten(request.workDir, d.File)
-			}
+	for i, d := range found {
+		found[i].Fix, found[i].Advice = advice.Fix("%s, or give each origin its own prefix with %s; if they are the same image, %s",
+			advice.Pass("keep-host", ""), advice.Option("mirror", ""), advice.Pass("ignore", rules.ImageCollision))
+		if request.workDir != "" && filepath.IsAbs(d.File) { // The user's globs name the files of the work tree.
+			found[i].File = tree.Shorten(request.workDir, d.File)
 		}
-		found = judge(r.Settings, found, func(transform.Diagnostic) bool { return true })
 	}
-	r.setCollisions(found)
-}
-
-// setCollisions replaces the warnings of single transforms with what a check of them all has found.
-func (r *Result) setCollisions(found []transform.Diagnostic) {
-	r.Diagnostics = append(slices.DeleteFunc(r.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.ImageCollision }), found...)
+	// This replaces the warnings of single transforms.
+	r.Diagnostics = slices.DeleteFunc(r.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.ImageCollision })
+	r.Diagnostics = append(r.Diagnostics, judge(r.Settings, found, func(transform.Diagnostic) bool { return true })...)
 }
 
 // comparableImages returns a job's images and charts. A release that a template makes is rendered with

@@ -46,7 +46,8 @@ func Function(ctx context.Context, host Host, flags []config.Assignment) (*Resul
 			transformed := fault.Transform(ctx, []transform.File{{Name: tree.StdinName, Data: []byte(text), Handling: transform.Force}}, options)
 			result.add(transformed)
 			if !result.Diagnostics.Failed() {
-				result.setCollisions(new(transform.Collisions).Check(result.Images))
+				result.Settings = settings
+				result.checkCollisions(Request{}, &transform.Collisions{})
 			}
 			if !result.Diagnostics.Failed() {
 				text = string(transformed.Files[0].Data)

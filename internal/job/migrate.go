@@ -138,12 +138,15 @@ func (m *migration) indexOf(manifest *cluster.Manifest) int {
 }
 
 func (m *migration) rewrite() string {
+	// A SourceTransform accepts no other rule, and no glob.
+	ignore := slices.DeleteFunc(slices.Clone(m.Settings.Ignore), func(entry string) bool { return entry != rules.ImageCollision })
 	shared, err := yamledit.FromStruct(struct {
 		Undefined  transform.Undefined `json:"undefined,omitempty"`
 		AllowEmpty bool                `json:"allowEmpty,omitempty"`
 		Images     images.Options      `json:"images,omitzero"`
+		Ignore     []string            `json:"ignore,omitempty"`
 		Charts     bool                `json:"charts,omitempty"`
-	}{m.Settings.Undefined, m.allowsEmpty, m.Settings.Images, m.Settings.Charts})
+	}{m.Settings.Undefined, m.allowsEmpty, m.Settings.Images, ignore, m.Settings.Charts})
 	if err == nil {
 		shared = migrate.Unquoted(shared)
 	}

@@ -113,3 +113,15 @@ func TestCustomResourcesAreTypedByTheCluster(t *testing.T) {
 	w.apply(definition("e2e.example.com", "Widget", "widgets", "v1", "properties: {spec: {type: object, properties: {id: {type: string}, size: {type: integer}}}}"))
 	w.expect("Widget/one", "{.spec}", `\{"id":"12","size":12\}`)
 }
+
+func TestFluxMasksASecretOfAMovedKustomization(t *testing.T) {
+	w := newWorld(t)
+	w.startSidecar()
+	w.repository(map[string]string{
+		"apps/child.yaml": w.stock("child", "postBuild: {substituteFrom: [{kind: Secret, name: variables}]}"),
+		// The API server quotes a label that it refuses.
+		"child/a.yaml": strings.Replace(w.configMap("a", "b"), "metadata:\n", "metadata:\n  labels:\n    a: ${password}\n", 1),
+	})
+	w.apply(variables("Secret", "password: '"+password+"!'") + sourceTransform("apps", "build: {path: apps}, recursive: true") + consumer("apps", ""))
+	w.expect("Kustomization/child", "{.spec.sourceRef.kind} "+ready, `ExternalArtifact False .*Invalid value: "\*+".*`)
+}

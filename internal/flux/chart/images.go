@@ -38,7 +38,7 @@ func (r *rendering) reportImage(image relocate.Image) {
 	case image.Missed && image.Reference == "" && !image.Secret:
 		r.imageLeft(image.Object+" of the chart: "+image.Left, "set its image in spec.values")
 	case image.Obstacle == relocate.FloatingChart:
-		r.imageLeft(isLeft, "name one version of the chart, in a HelmRepository or in an OCIRepository of the release's namespace; or set the image in spec.values")
+		r.imageLeft(isLeft, "name one released version of the chart, in a HelmRepository or in an OCIRepository of the release's namespace; or set the image in spec.values")
 	case image.Obstacle == relocate.UnreadValues && unknown >= 0:
 		r.imageLeft(isLeft+" ("+r.valuesFrom[unknown].Why+")", r.valuesFrom[unknown].Fix+", or set the image in spec.values")
 	case image.Missed:

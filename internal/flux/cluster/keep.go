@@ -116,12 +116,11 @@ func (w *walk) keepRewrites(units []*Unit) (kept []*Object) {
 	return kept
 }
 
-// withMark annotates the rewritten text of an object. Its keys are sorted, as a build would write them.
+// withMark annotates the rewritten text of an object.
 func withMark(text string, input *Object) string {
 	root := yamledit.FirstRoot(text)
 	root.Add([]string{"metadata", "annotations", rewrittenKey}, hashOf(input))
-	sorted, _ := yamledit.FromJSON(root.JSON()) // The JSON of a tree is valid.
-	return "---\n" + yamledit.Formatter{}.Format(sorted)
+	return documentOf(root)
 }
 
 func markOf(root *yamledit.Node) string {

@@ -1,11 +1,14 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/output/fault"
 )
 
 // Lender stands in for the cluster around a SourceTransform, with what the walk knows. It is an Outside.
@@ -43,13 +46,28 @@ func (l *Lender) chartFor(ctx context.Context, v *view) (loaded loadedChart) {
 		loaded = lent.findChart(ctx)
 		v.Faults, v.Skipped = append(v.Faults, lent.Faults...), lent.Skipped
 	})
+	// The controller may have a flag that allows it, so the chart's images are listed all the same.
+	v.Faults = append(v.Faults, CheckChartAccess(v.Object, l.access())...)
 	return loaded
 }
 
 func (l *Lender) values(ref kube.Ref) (o *Object) {
-	// The sidecar reads other namespaces only as a service account.
-	if owner := l.view.Object; ref.Namespace == owner.key.Namespace || owner.Spec("serviceAccountName") != nil {
+	if l.access().Values(ref) != kube.Denied {
 		l.lend(func(lent *view) { o = lent.need(lent.here(ref)) })
 	}
 	return o
+}
+
+func (l *Lender) access() kube.Access {
+	return kube.DefaultAccess(l.view.Object.key.Namespace, l.view.Object.Spec("serviceAccountName").Text())
+}
+
+// CheckChartAccess warns if the sidecar would deny a release its chart.
+func CheckChartAccess(release *Object, access kube.Access) (faults fault.List) {
+	reference := cmp.Or(release.Spec("chartRef"), release.Spec("chart", "spec", "sourceRef"))
+	if access.Chart(release.refers(reference, ociKind)) == kube.Denied {
+		faults.Warn(release.Place(reference), rules.Chart, "by default, the sidecar refuses a SourceTransform in "+access.Namespace+" a chart of another namespace, so this release would wait",
+			"give the SourceTransform a serviceAccountName that may read the source, or run the controller with --no-cross-namespace-refs=false")
+	}
+	return faults
 }

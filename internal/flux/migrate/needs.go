@@ -1,10 +1,10 @@
 package migrate
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/cluster"
@@ -38,18 +38,16 @@ func needs(all, moved, appliers []*cluster.Unit) (faults fault.List) {
 }
 
 // ChartNeeds warns of the first release that moves and whose chart the sidecar refuses by default.
-func (t *Tree) ChartNeeds() (faults fault.List) {
+func (t *Tree) ChartNeeds() fault.List {
 	for _, u := range t.units {
 		if !u.IsRelease() || !slices.Contains(t.moved, u.Parent) {
 			continue
 		}
-		reference := cmp.Or(u.Object.Spec("chartRef"), u.Object.Spec("chart", "spec", "sourceRef"))
-		if cmp.Or(reference.Get("namespace").Text(), u.Object.Ref().Namespace) != u.Parent.Object.Ref().Namespace {
-			faults.Warn(u.Object.Place(reference), rules.Migrate, "the sidecar refuses by default a chart outside the namespace of the Kustomization that applies its release", crossNamespaceFix)
-			break
+		if faults := cluster.CheckChartAccess(u.Object, kube.DefaultAccess(u.Parent.Object.Ref().Namespace, u.Parent.Object.Spec("serviceAccountName").Text())); faults != nil {
+			return faults
 		}
 	}
-	return faults
+	return nil
 }
 
 func holdsSidecar(u *cluster.Unit) bool {

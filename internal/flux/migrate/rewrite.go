@@ -20,7 +20,7 @@ const MadeForKey = "flux-transform.dev/made-for"
 const byteOrderMark = "\ufeff"
 
 // sharedFields are what a SourceTransform passes on, as they are, to those below it.
-var sharedFields = []string{"allowEmpty", "images", "charts"}
+var sharedFields = []string{"allowEmpty", "images", "ignore", "charts"}
 
 // Move says how a Kustomization gets its SourceTransform.
 type Move struct {

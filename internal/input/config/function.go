@@ -2,6 +2,7 @@ package config
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/core/kube"
 	"github.com/flux-transform/flux-transform/internal/core/yamledit"
@@ -18,9 +19,10 @@ func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.Lis
 		transform.Options
 		Variables
 		Schema Strings `json:"schema"`
+		Ignore Strings `json:"ignore"`
 	}
 	d.decode(object.Get("spec"), reflect.ValueOf(&spec).Elem())
-	settings := Settings{Content: Content{Options: spec.Options, Schema: spec.Schema}, Warnings: d.warnings}
+	settings := Settings{Content: Content{Options: spec.Options, Schema: spec.Schema, Ignore: spec.Ignore}, Warnings: d.warnings}
 	settings.Layers = append(settings.Layers, spec.layer("."))
 	if d.faults == nil {
 		d.check(object.Get("spec"), settings)
@@ -50,5 +52,5 @@ func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.Lis
 
 // isStreamOption is true of the options that read no file and no environment.
 func isStreamOption(o Option) bool {
-	return o.Group == ImageOptions && o.Name != "verify-images" || o.Group == RepairOptions || o.Name == "always" || o.Name == "undefined"
+	return o.Group == ImageOptions && o.Name != "verify-images" || o.Group == RepairOptions || slices.Contains([]string{"always", "undefined", "ignore"}, o.Name)
 }

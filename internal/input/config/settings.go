@@ -61,8 +61,6 @@ type Settings struct {
 
 	// StrictCoverage makes an error of each thing that a recursive run does not follow.
 	StrictCoverage bool `json:"strictCoverage,omitempty"`
-	// Ignore lists findings and warnings to accept, each as RULE or RULE:GLOB.
-	Ignore Strings `json:"ignore,omitempty"`
 	// Fetch gets the sources, charts and remote bases that are not at hand from the network.
 	Fetch bool `json:"fetch,omitempty"`
 	// CacheDir keeps what is fetched, and what releases gave. The default is in the user's cache folder.
@@ -101,6 +99,8 @@ type Content struct {
 	ValuesFrom []live.Variable `json:"valuesFrom,omitempty"`
 	// Charts renders each HelmRelease, for the types of its values and for its images.
 	Charts bool `json:"charts,omitempty"`
+	// Ignore lists findings and warnings to accept, each as RULE or RULE:GLOB.
+	Ignore Strings `json:"ignore,omitempty"`
 	transform.Options
 }
 

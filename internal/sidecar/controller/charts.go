@@ -86,8 +86,8 @@ func (s *supplier) mayUse(ref kube.Ref) (bool, error) {
 	if s.Namespace != "" && ref.Namespace != s.Namespace {
 		return false, nil
 	}
-	if s.checkNamespace(ref) == nil || s.object.Namespace == s.RuntimeNamespace {
-		return true, nil
+	if permit := s.access().Chart(ref); permit != kube.AsAccount {
+		return permit == kube.Allowed, nil
 	}
 	ref.APIVersion = sourcev1.GroupVersion.String()
 	switch _, err := s.view.JSON(ref); {

@@ -74,9 +74,7 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 		return nil, err
 	}
 
-	view := a.cluster.View(ctx, a.key(), cluster.Access{
-		ServiceAccount: cmp.Or(a.object.Spec.ServiceAccountName, a.DefaultServiceAccount), Secrets: a.secretsRefusal(),
-	})
+	view := a.cluster.View(ctx, a.key(), cluster.Access{ServiceAccount: a.access().ServiceAccount, Secrets: a.secretsRefusal()})
 	defer func() {
 		view.Close()
 		a.poll = view.Poll()
@@ -97,7 +95,7 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 			return nil, err
 		}
 		a.remember(r)
-		if r.err == nil && a.suppliesDiffer(ctx, r.supplies, view) { // Until now, no watch knew whom to wake.
+		if r.err == nil && !a.askAgain(ctx, &r.supplies, view) { // Until now, no watch knew whom to wake.
 			a.wake(a.key())
 		}
 	}
@@ -149,7 +147,7 @@ func (a *attempt) causeToRender(ctx context.Context, last *rendering, now inputs
 		return "a live value changed"
 	case a.hasChanged(ctx, last.observed):
 		return "a source or a name that a Kustomization in the output needs has changed"
-	case a.suppliesDiffer(ctx, last.supplies, view):
+	case !a.askAgain(ctx, &last.supplies, view):
 		return "a chart, the values of a release or the APIs of the cluster changed"
 	case !last.expiry.IsZero() && !time.Now().Before(last.expiry):
 		return "the last render failed, or a release in it did"

@@ -25,6 +25,7 @@ always: true
 undefined: keep
 seal: true
 repairTypes: true
+ignore: [image-collision]
 substitute: {a: "1.10"}
 valuesFrom:
   - {name: b, sourceRef: {apiVersion: v1, group: g, kind: K, name: x, namespace: z}, sourcePath: $.a, pattern: (a), value: $1, default: ""}

@@ -55,8 +55,15 @@ func originOf(artifact *meta.Artifact) string {
 	return cmp.Or(artifact.Metadata[originKey], artifact.Revision)
 }
 
+func (a *attempt) access() kube.Access {
+	return kube.Access{
+		Namespace: a.object.Namespace, ServiceAccount: cmp.Or(a.object.Spec.ServiceAccountName, a.DefaultServiceAccount),
+		RuntimeNamespace: a.RuntimeNamespace, OtherNamespaces: !a.NoCrossNamespaceRefs, Secrets: a.AllowSecrets,
+	}
+}
+
 func (a *attempt) checkNamespace(ref kube.Ref) error {
-	if a.NoCrossNamespaceRefs && ref.Namespace != a.object.Namespace {
+	if a.access().Source(ref) == kube.Denied {
 		return stalled.fail(acl.AccessDeniedReason, "%s is in another namespace; the controller allows that only with --no-cross-namespace-refs=false", ref)
 	}
 	return nil

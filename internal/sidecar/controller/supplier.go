@@ -60,10 +60,17 @@ func (a *attempt) newSupplier(ctx context.Context, view *cluster.View) *supplier
 	}
 }
 
-// suppliesDiffer reports whether an earlier render would now get other answers.
-func (a *attempt) suppliesDiffer(ctx context.Context, earlier supplies, view *cluster.View) bool {
+// askAgain reports whether an earlier render would now get the same answers. If so, the render takes over the
+// objects that give them now, so that a HelmChart of the controller's own goes once helm-controller has that chart.
+func (a *attempt) askAgain(ctx context.Context, earlier *supplies, view *cluster.View) bool {
 	s := a.newSupplier(ctx, view)
-	return slices.ContainsFunc(earlier.answers, func(isSame func(*supplier) bool) bool { return !isSame(s) })
+	if slices.ContainsFunc(earlier.answers, func(isSame func(*supplier) bool) bool { return !isSame(s) }) {
+		return false
+	}
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	earlier.refs, earlier.charts = s.refs, s.charts
+	return true
 }
 
 // observe asks a question, and notes a hash of the answer. ask must not hold on to the supplier.
@@ -159,9 +166,10 @@ type valuesObject struct {
 	Data       map[string]string `json:"data,omitempty"`
 }
 
-// readValues reads the object's own namespace as substituteFrom does, and others as live values are read.
+// readValues returns nil for an object that does not exist or may not be read.
 func (s *supplier) readValues(ref kube.Ref) (*valuesObject, error) {
-	if ref.Kind != kindConfigMap && (ref.Kind != kindSecret || !s.AllowSecrets) {
+	permit := s.access().Values(ref)
+	if permit == kube.Denied {
 		return nil, nil
 	}
 	s.refs[ref] = true
@@ -169,7 +177,7 @@ func (s *supplier) readValues(ref kube.Ref) (*valuesObject, error) {
 	ref.APIVersion = object.APIVersion
 	var data []byte
 	var err error
-	if ref.Namespace == s.object.Namespace {
+	if permit == kube.Allowed {
 		var own unstructured.Unstructured
 		own.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(ref.Kind))
 		if err = s.server.Get(s.ctx, keyOf(ref), &own); err == nil {

@@ -38,13 +38,12 @@ func (a *attempt) newSurroundings(ctx context.Context) *surroundings {
 
 func (s *surroundings) installation() job.Installation {
 	i := job.Installation{RefusesOtherNamespaces: s.NoCrossNamespaceRefs, RefusesSecrets: !s.AllowSecrets, Namespace: s.Namespace}
-	own := s.object.Namespace
 	i.IsTaken = func(namespace, name, kustomization string) bool {
 		return s.isTaken(subject{kube.Ref{Kind: sourcev1.ExternalArtifactKind, Namespace: namespace, Name: name}, kustomization})
 	}
 	i.Read = func(ref kube.Ref, use func(*job.Files)) {
 		// An object learns nothing of the files of a source that it could not name itself.
-		if sourceKinds[ref.Kind] != nil && (!s.NoCrossNamespaceRefs || ref.Namespace == own) {
+		if sourceKinds[ref.Kind] != nil && s.access().Source(ref) == kube.Allowed {
 			s.read(ref, use)
 		}
 	}
