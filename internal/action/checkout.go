@@ -3,6 +3,7 @@ package action
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,11 +11,9 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/action/publish"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
 	"github.com/flux-transform/flux-transform/internal/input/tree"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/output/report"
-	"github.com/flux-transform/flux-transform/transform"
 )
 
 // checkout is the repository that holds the output folders.
@@ -66,8 +65,7 @@ func (r *run) openCheckout(ctx context.Context) (c checkout, err error) {
 
 	converted, err := c.ConvertedLineEnds(ctx)
 	if converted {
-		r.faults.Warn(transform.Place{}, rules.Publish, "Git changed line ends to CRLF in this checkout, and the output and its values will have them too",
-			"commit a .gitattributes with the line `* text=auto eol=lf`")
+		err = errConvertedLineEnds
 	}
 	return c, err
 }
@@ -88,3 +86,5 @@ func (r *run) otherBranch(ctx context.Context) ([]fs.FS, error) {
 	defer remote.Close()
 	return remote.Read(ctx, r.branch, c.folders)
 }
+
+var errConvertedLineEnds = errors.New("the checkout has CRLF where Git stores LF, so values in the output would have it too")

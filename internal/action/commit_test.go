@@ -186,14 +186,14 @@ func TestSecretsAreNeverCommitted(t *testing.T) {
 	r.wantValue("rendered", "${PASSWORD}")
 }
 
-func TestWarnsOfConvertedLineEnds(t *testing.T) {
+func TestRefusesConvertedLineEnds(t *testing.T) {
 	r := newRepository(t)
 	w := r.checkout(r.commit(app("x")))
 	w.git("config", "core.autocrlf", "true")
 	wantAbsent(t, w.run(toRendered).log, "CRLF")
 	w.write(files{"apps": ""})
 	w.git("checkout", "--", "apps")
-	wantPhrases(t, w.run(toRendered).log, "::warning title=publish::Git changed line ends to CRLF")
+	w.fail(toRendered, "the checkout has CRLF where Git stores LF", "eol=lf")
 }
 
 func TestAFileThatGitIgnoresIsNotPushed(t *testing.T) {

@@ -154,6 +154,8 @@ func (r *run) fixFor(err error) string {
 		return "give the job `permissions: contents: write`, or pass a token that may write; with a read-only token, such as a fork's or Dependabot's, set check: true"
 	case errors.Is(err, publish.ErrContended):
 		return "run the job again, or put it in a concurrency group"
+	case errors.Is(err, errConvertedLineEnds):
+		return "commit a .gitattributes with the line `* text=auto eol=lf`"
 	case errors.Is(err, publish.ErrNested):
 		return "give one of the two another name, or delete the other branch"
 	case errors.Is(err, publish.ErrUnsigned) && !r.signCommits:

@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/input/config"
@@ -17,8 +16,12 @@ func TestAnArtifactWithACollisionIsNotPublished(t *testing.T) {
 	request := job.Request{Artifact: &job.Artifact{Root: t.TempDir()}}
 	writeTree(t, request.Artifact.Root, map[string]string{"pod.yaml": collidingPod})
 	request.Settings.Images.Registry = "m.test"
-	if result := job.Run(t.Context(), request); !result.Diagnostics.Failed() || result.Files != nil || strings.Contains(result.Diagnostics[0].Fix, "ignore") {
+	if result := job.Run(t.Context(), request); !result.Diagnostics.Failed() || result.Files != nil {
 		t.Errorf("got %+v and %d files", result.Diagnostics, len(result.Files))
+	}
+	request.Settings.Ignore = []string{"image-collision"}
+	if result := job.Run(t.Context(), request); len(result.Diagnostics) > 0 || len(result.Files) != 1 {
+		t.Errorf("with the collision accepted, got %+v and %d files", result.Diagnostics, len(result.Files))
 	}
 }
 
