@@ -17,8 +17,8 @@ e2e:
 
 lint:
 	go vet -tags e2e ./...
-	GOOS=windows go vet ./internal/output/outdir
-	GOOS=darwin go vet ./internal/output/outdir
+	GOOS=windows go vet ./internal/files/outdir
+	GOOS=darwin go vet ./internal/files/outdir
 	go -C tools/schemagen vet ./...
 	golangci-lint run
 	cd tools/schemagen && golangci-lint run

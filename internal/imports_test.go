@@ -9,18 +9,24 @@ import (
 
 const module = "github.com/flux-transform/flux-transform/"
 
-// layers lists folders from the bottom up. A package may import its own folder and the layers below.
-// The two small public packages lie beside core, which uses their types.
+// layers lists folders from the bottom up. A package may import those of its own layer and of the layers below.
 var layers = [][]string{
-	{"internal/core", "transform/schema", "transform/images", "api"},
+	{
+		"internal/yamledit", "internal/placeholder", "internal/stockflux", "internal/kube", "internal/imageref", "internal/imagescan",
+		"internal/live", "internal/layout", "internal/secret", "internal/worker", "internal/diag/advice", "internal/diag/rules",
+		"transform/schema", "transform/images", "api",
+	},
 	{"transform"},
-	{"internal/output"},
-	{"internal/input"},
+	{"internal/diag", "internal/files", "internal/remote"},
+	{"internal/config", "internal/krm", "internal/report"},
 	{"internal/flux"},
-	{"internal/job"},
-	{"internal/cli", "internal/action", "internal/sidecar"},
+	{"internal/job", "internal/diff", "internal/lint", "internal/migrate"},
+	frontEnds,
 	{"cmd"},
 }
+
+// frontEnds do not import each other.
+var frontEnds = []string{"internal/cli", "internal/action", "internal/sidecar"}
 
 func locate(path string) (layer int, folder string) {
 	for i, folders := range layers {
@@ -38,7 +44,6 @@ func TestImportsRunOneWay(t *testing.T) {
 	if err != nil || !strings.Contains(string(output), module+"internal/job") {
 		t.Fatalf("go list: %v\n%s", err, output)
 	}
-	jobLayer, _ := locate(module + "internal/job")
 	for line := range strings.Lines(string(output)) {
 		paths := strings.Fields(line)
 		layer, folder := locate(paths[0])
@@ -47,12 +52,8 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 		for _, imported := range paths[1:] {
 			other, otherFolder := locate(imported)
-			switch {
-			case layer < 0, other < 0, otherFolder == folder:
-			case other > layer, other == layer && layer > 0:
+			if layer >= 0 && (other > layer || otherFolder != folder && slices.Contains(frontEnds, folder) && slices.Contains(frontEnds, otherFolder)) {
 				t.Errorf("%s imports %s, which is not below it", paths[0], imported)
-			case layer > jobLayer && otherFolder == "internal/flux":
-				t.Errorf("%s imports %s; a front end goes through job", paths[0], imported)
 			}
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // maxShown bounds a value in a message, in characters.

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"path"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/layout"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // document is the work on one document. It decides what the document is, and

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

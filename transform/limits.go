@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // Limits guard against input that would exhaust memory. Zero means the default.

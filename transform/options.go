@@ -1,8 +1,8 @@
 package transform
 
 import (
-	"github.com/flux-transform/flux-transform/internal/core/live"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/images"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )

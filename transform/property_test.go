@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flux-transform/flux-transform/internal/core/stockflux"
+	"github.com/flux-transform/flux-transform/internal/stockflux"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

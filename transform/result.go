@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
 )
 
 // Result is the outcome of one run. Its lists are in the order of the input.

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
-	"github.com/flux-transform/flux-transform/internal/core/layout"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // run is one call of a Transformer. Its parts are transformed in parallel, and only read what is here.

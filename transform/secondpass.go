@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 var dollars = regexp.MustCompile(`\$+\{?`)

@@ -5,8 +5,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
 )
 
 // maxSuggestions bounds the names of a run that are compared with every variable.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
-	"github.com/flux-transform/flux-transform/internal/core/placeholder"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // tokenFault reports a placeholder that has no value. Its offsets count from start in n's value.

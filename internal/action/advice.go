@@ -3,7 +3,7 @@ package action
 import (
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
 )
 
 // inInputTerms names options and commands as the inputs of a workflow's step.

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/action/publish"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/job"
-	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/internal/report"
 )
 
 // checkout is the repository that holds the output folders.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/flux-transform/flux-transform/internal/action/publish"
-	"github.com/flux-transform/flux-transform/internal/input/git"
+	"github.com/flux-transform/flux-transform/internal/remote/git"
 )
 
 // fetcher gets the commits that a shallow checkout lacks into temporary repositories, so that the checkout stays as it is.

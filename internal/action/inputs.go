@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/action/publish"
-	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/config"
 )
 
 // The identity that GitHub gives to the job's own token.

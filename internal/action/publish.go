@@ -12,9 +12,9 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/action/githubapi"
 	"github.com/flux-transform/flux-transform/internal/action/publish"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/output/diff"
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/diff"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

@@ -6,9 +6,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/output/diff"
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
-	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/internal/diff"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/internal/report"
 )
 
 // GitHub drops a summary of more than 1 MiB. These are the shares of its parts.

@@ -12,7 +12,7 @@ import (
 	"github.com/sethvargo/go-githubactions"
 
 	"github.com/flux-transform/flux-transform/internal/action/publish"
-	"github.com/flux-transform/flux-transform/internal/core/secret"
+	"github.com/flux-transform/flux-transform/internal/secret"
 )
 
 // These are where action.yml puts the job's own token, and the values of its matrix as JSON.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/testkit"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // application is a typical Deployment, with its number for %[1]d.

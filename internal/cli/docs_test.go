@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 )
 

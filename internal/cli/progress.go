@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/internal/report"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/config"
 )
 
 // trap lets a signal end a call's context in place of the process. It is set only for jobs that

@@ -9,21 +9,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
-	"github.com/flux-transform/flux-transform/internal/flux/lint"
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
-	"github.com/flux-transform/flux-transform/internal/output/split"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/internal/files/split"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/lint"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
 // build runs kustomize, and transforms what it makes.
 type build struct {
 	Request
-	walker *cluster.Walker
+	walker *walk.Walker
 	// kept names the folders whose old files stay after the last transform.
 	kept []string
 }
@@ -46,7 +46,7 @@ func (b *build) transform(ctx context.Context, options transform.Options, into *
 }
 
 // checkLeftToFlux refuses a value that a relink has left to Flux unasked, and that Flux would get wrong.
-func checkLeftToFlux(ctx context.Context, u *cluster.Unit) (faults fault.List) {
+func checkLeftToFlux(ctx context.Context, u *walk.Unit) (faults fault.List) {
 	if u.Variables.AsInGit == nil {
 		return nil
 	}
@@ -64,7 +64,7 @@ func checkLeftToFlux(ctx context.Context, u *cluster.Unit) (faults fault.List) {
 }
 
 // summarize adds what concerns a walk as a whole.
-func summarize(settings config.Settings, found *cluster.Cluster, into *Result) {
+func summarize(settings config.Settings, found *walk.Cluster, into *Result) {
 	if settings.Mode == config.Recursive || settings.Charts {
 		into.Coverage = coverageOf(settings, found)
 	}
@@ -94,7 +94,7 @@ func (b *build) previous() fs.FS {
 	}
 }
 
-func (b *build) filesOf(u *cluster.Unit) (files []outdir.File) {
+func (b *build) filesOf(u *walk.Unit) (files []outdir.File) {
 	switch {
 	case b.Settings.Split:
 		files = split.Files([]transform.Output{u.Output}, u.Secrets)

@@ -6,10 +6,10 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
-	"github.com/flux-transform/flux-transform/internal/input/accept"
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/config/accept"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
 )
 
 // Check finds settings that contradict each other, within a job or between jobs.
@@ -63,7 +63,7 @@ func checkMode(settings config.Settings) error {
 	case settings.Mode != config.Recursive:
 		return errors.New("--relink needs --recursive")
 	}
-	if _, err := cluster.ParseRelink(settings.Relink, settings.RelinkPath); err != nil {
+	if _, err := walk.ParseRelink(settings.Relink, settings.RelinkPath); err != nil {
 		return fmt.Errorf("--relink: %w", err)
 	}
 	return nil

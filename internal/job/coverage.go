@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/report"
 )
 
-func coverageOf(settings config.Settings, found *cluster.Cluster) *report.Coverage {
+func coverageOf(settings config.Settings, found *walk.Cluster) *report.Coverage {
 	coverage := &report.Coverage{Repository: found.Home}
 	releases := &report.HelmReleases{}
 	if settings.Charts {

@@ -3,12 +3,12 @@ package job
 import (
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
-	"github.com/flux-transform/flux-transform/internal/output/diff"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/diff"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -52,7 +52,7 @@ func addJob(side *diff.Side, result *Result, failed failures, at place) {
 
 // failures says how much of a job has failed.
 type failures struct {
-	units map[*cluster.Unit]bool
+	units map[*walk.Unit]bool
 	// isWhole is set if the first unit has failed, or if an error is no unit's: without a file of variables, for one, each unit has wrong values.
 	isWhole bool
 }
@@ -65,7 +65,7 @@ func failuresOf(result *Result) failures {
 	isFailure := func(d transform.Diagnostic) bool {
 		return d.Severity == transform.SeverityError && d.Rule != rules.Skipped
 	}
-	failed, inUnit := failures{units: map[*cluster.Unit]bool{}}, map[origin]bool{}
+	failed, inUnit := failures{units: map[*walk.Unit]bool{}}, map[origin]bool{}
 	for _, u := range result.units {
 		own := u.Faults
 		if u.Result != nil {
@@ -82,7 +82,7 @@ func failuresOf(result *Result) failures {
 	return failed
 }
 
-func ownerOf(u *cluster.Unit, at place, hasFailed bool) diff.Owner {
+func ownerOf(u *walk.Unit, at place, hasFailed bool) diff.Owner {
 	owner := at.owner()
 	owner.Cluster, owner.Objects, owner.HoldsSecret = u.Cluster, yamledit.Decode(u.Output.Data), u.Output.Secret
 	if o := u.Object; o != nil {

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 )
 
 // withPaths changes each path of a job: those of the config file's settings, and those that are worked out from it.

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"strconv"
 
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
-	"github.com/flux-transform/flux-transform/internal/output/diff"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // addRelease gives an owner what its chart has rendered.
-func addRelease(owner *diff.Owner, u *cluster.Unit) {
+func addRelease(owner *diff.Owner, u *walk.Unit) {
 	owner.Namespace, owner.SecretFields = cmp.Or(u.Object.Spec("targetNamespace").Text(), owner.Ref.Namespace), nil
 	owner.Chart, owner.Images = u.Release.Chart, nil
 	// The unit has the same references in the same order, but at the place of the release.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -21,7 +21,7 @@ func secretFields(changes []transform.Change) (fields []string) {
 }
 
 // ownSecretFields returns where a unit's secrets went, or nil if some may have come by another way than its variables.
-func ownSecretFields(u *cluster.Unit) []string {
+func ownSecretFields(u *walk.Unit) []string {
 	if inheritsSecret(u) {
 		return nil
 	}
@@ -29,7 +29,7 @@ func ownSecretFields(u *cluster.Unit) []string {
 }
 
 // inheritsSecret reports whether a secret may have gone into what shapes a unit: its source, its patches or a chart's values.
-func inheritsSecret(u *cluster.Unit) bool {
+func inheritsSecret(u *walk.Unit) bool {
 	switch parent := u.Parent; {
 	case u.Object == nil:
 		return false
@@ -45,12 +45,12 @@ func inheritsSecret(u *cluster.Unit) bool {
 }
 
 // putsSecretInto reports whether a unit substitutes a secret in an object. One in postBuild is still a variable, and does not count.
-func putsSecretInto(u *cluster.Unit, ref kube.Ref) bool {
+func putsSecretInto(u *walk.Unit, ref kube.Ref) bool {
 	return slices.ContainsFunc(secretFieldsOf(u, ref), func(field string) bool { return !strings.HasPrefix(field, "spec.postBuild.") })
 }
 
 // secretFieldsOf returns the fields of an object in which a unit may have substituted a secret.
-func secretFieldsOf(u *cluster.Unit, ref kube.Ref) (fields []string) {
+func secretFieldsOf(u *walk.Unit, ref kube.Ref) (fields []string) {
 	if u.Result == nil {
 		return nil
 	}
@@ -64,7 +64,7 @@ func secretFieldsOf(u *cluster.Unit, ref kube.Ref) (fields []string) {
 }
 
 // secretNames returns what a secret went into, of the texts that name a unit or its objects.
-func secretNames(u *cluster.Unit) (names []string) {
+func secretNames(u *walk.Unit) (names []string) {
 	if u.Object == nil {
 		return nil
 	}

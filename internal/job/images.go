@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -25,7 +25,7 @@ type inventory struct {
 	// proved tells the references that kustomize replaces, in a job that does not run it.
 	proved proof.Outcome
 	// resolved has the tags that fetches have chosen.
-	resolved []cluster.Resolved
+	resolved []walk.Resolved
 	// faults are about what cannot be listed.
 	faults fault.List
 }
@@ -76,7 +76,7 @@ func inventoryOf(result *Result, proved proof.Outcome) inventory {
 }
 
 // imagesOfUnits gives each image its Kustomization and its release.
-func imagesOfUnits(units []*cluster.Unit) (all []transform.Image) {
+func imagesOfUnits(units []*walk.Unit) (all []transform.Image) {
 	for _, u := range units {
 		if u.Result == nil {
 			continue
@@ -94,20 +94,20 @@ func imagesOfUnits(units []*cluster.Unit) (all []transform.Image) {
 }
 
 // applierOf returns the Kustomization that a unit is, or comes from.
-func applierOf(u *cluster.Unit) *cluster.Unit {
+func applierOf(u *walk.Unit) *walk.Unit {
 	for !u.IsKustomization() && u.Parent != nil {
 		u = u.Parent
 	}
 	return u
 }
 
-func kustomizationOf(u *cluster.Unit) string {
+func kustomizationOf(u *walk.Unit) string {
 	applier := applierOf(u)
 	return applier.Secrets.Redact(applier.Folder)
 }
 
 // releasesIn returns the names of a unit's HelmReleases in the cluster, by those that places have for them.
-func releasesIn(u *cluster.Unit) map[string]string {
+func releasesIn(u *walk.Unit) map[string]string {
 	releases := map[string]string{}
 	for i, ref := range u.Names {
 		if ref.Kind == releaseKind && u.Built != nil {

@@ -8,15 +8,15 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/core/live"
-	"github.com/flux-transform/flux-transform/internal/core/secret"
-	"github.com/flux-transform/flux-transform/internal/core/worker"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
-	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/worker"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -65,7 +65,7 @@ type Result struct {
 
 	outputs []transform.Output
 	// units are those of a build, in the order of outputs.
-	units []*cluster.Unit
+	units []*walk.Unit
 	// secrets are the values that no name of a file may hold.
 	secrets secret.Values
 	// keep has the folders of the output whose old files stay.

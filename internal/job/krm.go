@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/input/krm"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/krm"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

@@ -3,8 +3,8 @@ package job
 import (
 	"context"
 
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/flux/lint"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/lint"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

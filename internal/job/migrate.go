@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
-	"github.com/flux-transform/flux-transform/internal/flux/migrate"
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/migrate"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
@@ -25,9 +25,9 @@ import (
 type migration struct {
 	Request
 	documents []yamledit.Source
-	chosen    []*cluster.Manifest
+	chosen    []*walk.Manifest
 	// moves has nil for a Kustomization that stays.
-	moves       map[*cluster.Manifest]*migrate.Move
+	moves       map[*walk.Manifest]*migrate.Move
 	allowsEmpty bool
 	// changes are the objections that a user may accept, and faults all else.
 	faults  *fault.List
@@ -47,7 +47,7 @@ func Migrate(ctx context.Context, request Request, acceptsChanges bool) *Result 
 	text := yamledit.Decode(data)
 	m := &migration{
 		Request: request, documents: yamledit.Split(text), chosen: chooseForMigration(settings, text, faults),
-		moves: map[*cluster.Manifest]*migrate.Move{}, faults: faults,
+		moves: map[*walk.Manifest]*migrate.Move{}, faults: faults,
 	}
 	switch {
 	case len(m.chosen) == 0:
@@ -76,13 +76,13 @@ func Migrate(ctx context.Context, request Request, acceptsChanges bool) *Result 
 	return result
 }
 
-func chooseForMigration(settings config.Settings, text string, faults *fault.List) []*cluster.Manifest {
-	all, unread := cluster.ParseManifests(settings.KustomizationFile, text)
+func chooseForMigration(settings config.Settings, text string, faults *fault.List) []*walk.Manifest {
+	all, unread := walk.ParseManifests(settings.KustomizationFile, text)
 	*faults = append(*faults, unread...)
 	if faults.Failed() {
 		return nil
 	}
-	chosen := slices.DeleteFunc(slices.Clone(all), func(manifest *cluster.Manifest) bool {
+	chosen := slices.DeleteFunc(slices.Clone(all), func(manifest *walk.Manifest) bool {
 		if settings.KustomizationName != "" {
 			return manifest.Name() != settings.KustomizationName
 		}
@@ -90,13 +90,13 @@ func chooseForMigration(settings config.Settings, text string, faults *fault.Lis
 		return settings.Mode != config.Recursive && len(all) > 1 && (k.Spec("postBuild").IsNull() || migrate.LooksMoved(k.Node))
 	})
 	if len(chosen) == 0 {
-		*faults = append(*faults, cluster.AskForName(settings.KustomizationFile, all)...)
+		*faults = append(*faults, walk.AskForName(settings.KustomizationFile, all)...)
 	}
 	return chosen
 }
 
 // compareWithFlux returns the changes that a user may accept, and adds the faults that nobody can.
-func compareWithFlux(ctx context.Context, request Request, manifest *cluster.Manifest, options transform.Options, faults *fault.List) fault.List {
+func compareWithFlux(ctx context.Context, request Request, manifest *walk.Manifest, options transform.Options, faults *fault.List) fault.List {
 	k := manifest.Kustomization
 	obstacles := migrate.Check(k)
 	*faults = append(*faults, obstacles...)
@@ -131,7 +131,7 @@ func compareWithFlux(ctx context.Context, request Request, manifest *cluster.Man
 }
 
 // indexOf returns the number of the document that holds a Kustomization.
-func (m *migration) indexOf(manifest *cluster.Manifest) int {
+func (m *migration) indexOf(manifest *walk.Manifest) int {
 	return slices.IndexFunc(m.documents, func(document yamledit.Source) bool {
 		return manifest.Kustomization.Node.Offset() < document.Offset+len(document.Text)
 	})

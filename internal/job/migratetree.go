@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
-	"github.com/flux-transform/flux-transform/internal/flux/migrate"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/migrate"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -66,13 +66,13 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 				"pass --from with the folder that Flux starts from, and the variables that its parents need")
 		}
 	}
-	if !m.faults.Failed() && !slices.ContainsFunc(m.chosen, func(manifest *cluster.Manifest) bool { return m.moves[manifest] != nil }) {
+	if !m.faults.Failed() && !slices.ContainsFunc(m.chosen, func(manifest *walk.Manifest) bool { return m.moves[manifest] != nil }) {
 		m.faults.Error(fault.In(file), rules.Migrate, "no Kustomization of this file can be moved", "migrate the files of the Kustomizations below them")
 	}
 }
 
 // addMove takes the plan of one cluster, or nil if that leaves the Kustomization alone.
-func (m *migration) addMove(manifest *cluster.Manifest, move *migrate.Move) {
+func (m *migration) addMove(manifest *walk.Manifest, move *migrate.Move) {
 	earlier, isPlanned := m.moves[manifest]
 	if isPlanned && !move.Equal(earlier) {
 		m.faults.Error(manifest.Kustomization.Place(), rules.Migrate, "it is applied more than once, and its parents patch it in different ways",

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/imageref"
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -98,7 +98,7 @@ func (in *inventory) addChart(o helmObject, repository transform.Image) {
 	if repository.Mirror != "" {
 		image.Mirror = repository.Mirror + rest
 	}
-	if resolved := in.resolve(image, func(r cluster.Resolved) bool { return r.Range == version }); resolved != nil {
+	if resolved := in.resolve(image, func(r walk.Resolved) bool { return r.Range == version }); resolved != nil {
 		in.images = append(in.images, resolved...)
 		return
 	}
@@ -140,7 +140,7 @@ func helmObjectsOf(result *Result) (objects []helmObject) {
 }
 
 // madeRelease takes a release that a template makes, and that is therefore in no output.
-func madeRelease(u *cluster.Unit) helmObject {
+func madeRelease(u *walk.Unit) helmObject {
 	o, applier := helmObject{Node: u.Object.Node, chart: chartOf(u.Object.Node)}, applierOf(u)
 	o.cluster, o.image.Kustomization, o.image.Secret = applier.Cluster, kustomizationOf(u), applier.Output.Secret
 	o.image.Place = u.Parent.Object.Place()
@@ -151,7 +151,7 @@ func madeRelease(u *cluster.Unit) helmObject {
 }
 
 // helmObjectsIn takes the unit of the output, if it has one.
-func helmObjectsIn(output transform.Output, changes []transform.Change, u *cluster.Unit) (objects []helmObject) {
+func helmObjectsIn(output transform.Output, changes []transform.Change, u *walk.Unit) (objects []helmObject) {
 	if output.Objects == 0 {
 		return nil
 	}
@@ -192,7 +192,7 @@ func chartOf(object *yamledit.Node) *yamledit.Node {
 }
 
 // locate fills in the image of an object that is the document of that index in the output.
-func (o *helmObject) locate(output transform.Output, changes []transform.Change, u *cluster.Unit, index int) {
+func (o *helmObject) locate(output transform.Output, changes []transform.Change, u *walk.Unit, index int) {
 	name, written := cmp.Or(o.chart.Get("chart"), o.chart), o.Node
 	o.image.Place = fault.At(output.Name, name.Position())
 	if u != nil && u.Built != nil && index < len(u.Built.Objects) {

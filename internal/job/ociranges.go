@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -15,7 +15,7 @@ func (in *inventory) resolveSources() {
 	for _, image := range in.images {
 		var resolved []transform.Image
 		if strings.HasPrefix(image.Object, "OCIRepository/") && image.Field == "spec.url" {
-			resolved = in.resolve(image, func(r cluster.Resolved) bool { return r.Range != "" && strings.HasSuffix(image.Object, "/"+r.Source) })
+			resolved = in.resolve(image, func(r walk.Resolved) bool { return r.Range != "" && strings.HasSuffix(image.Object, "/"+r.Source) })
 		}
 		if resolved == nil {
 			images = append(images, image)
@@ -26,7 +26,7 @@ func (in *inventory) resolveSources() {
 }
 
 // resolve returns a mirrored image that lacks its version with each tag that a fetch has chosen for it.
-func (in *inventory) resolve(image transform.Image, isFor func(cluster.Resolved) bool) (images []transform.Image) {
+func (in *inventory) resolve(image transform.Image, isFor func(walk.Resolved) bool) (images []transform.Image) {
 	if !image.Partial || image.Mirror == "" {
 		return nil
 	}

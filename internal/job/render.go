@@ -3,14 +3,14 @@ package job
 import (
 	"context"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
-	"github.com/flux-transform/flux-transform/internal/core/layout"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
-	"github.com/flux-transform/flux-transform/internal/input/vars"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
-	"github.com/flux-transform/flux-transform/internal/output/split"
+	"github.com/flux-transform/flux-transform/internal/config/vars"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/internal/files/split"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

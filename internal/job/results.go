@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
-	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/internal/report"
 )
 
 // Results are the jobs of one call. One fault stops them all.

@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 )
 
 // LoadConfig reads a config file, which may be absent unless the user named it. The empty path stands for none.

@@ -4,18 +4,18 @@ import (
 	"context"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// renderSpec is the cluster.Renderer of a job. It lends a SourceTransform the job's workers, limits and saved objects.
-func (r Request) renderSpec(ctx context.Context, rendering cluster.Rendering) ([]outdir.File, *transform.Result) {
+// renderSpec is the walk.Renderer of a job. It lends a SourceTransform the job's workers, limits and saved objects.
+func (r Request) renderSpec(ctx context.Context, rendering walk.Rendering) ([]outdir.File, *transform.Result) {
 	o := rendering.Object
 	locate := func(n *yamledit.Node) transform.Place { return o.Place(n) }
 	settings, faults := config.FromSpec(o.Spec(), o.Ref().Namespace, rendering.Variables, locate)

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
-	"github.com/flux-transform/flux-transform/internal/flux/migrate"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/migrate"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
@@ -117,7 +117,7 @@ func moveChildren(ctx context.Context, parent *migrate.Parent, result *Result) (
 
 // unmirrored takes a document as it was built and transformed, and returns it with values but without the
 // mirror. A Kustomization's images and patches select by the names that its files have, and are mirrored after that.
-func unmirrored(ctx context.Context, u *cluster.Unit, built, transformed string) (string, error) {
+func unmirrored(ctx context.Context, u *walk.Unit, built, transformed string) (string, error) {
 	options := u.Options
 	if !options.Images.HasMirror() {
 		return transformed, nil

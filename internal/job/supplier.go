@@ -1,15 +1,15 @@
 package job
 
-import "github.com/flux-transform/flux-transform/internal/flux/cluster"
+import "github.com/flux-transform/flux-transform/internal/flux/walk"
 
 type (
 	// Supplier is the cluster that the releases in an Artifact get their charts and values from.
-	Supplier = cluster.Supplier
+	Supplier = walk.Supplier
 	// ChartOrder asks a Supplier for a chart.
-	ChartOrder = cluster.ChartOrder
+	ChartOrder = walk.ChartOrder
 	// ChartSupply is its answer.
-	ChartSupply = cluster.ChartSupply
+	ChartSupply = walk.ChartSupply
 )
 
 // TakeChartsFrom sets Charts.
-func (a *Artifact) TakeChartsFrom(s Supplier) { a.Charts = cluster.Supplied(s) }
+func (a *Artifact) TakeChartsFrom(s Supplier) { a.Charts = walk.Supplied(s) }

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/input/vars"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
-	"github.com/flux-transform/flux-transform/internal/output/registry"
-	"github.com/flux-transform/flux-transform/internal/output/registry/network"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/config/vars"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+	"github.com/flux-transform/flux-transform/internal/remote/registry"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

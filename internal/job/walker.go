@@ -6,38 +6,38 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/core/kube"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
-	"github.com/flux-transform/flux-transform/internal/flux/cluster"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
-	"github.com/flux-transform/flux-transform/internal/input/cache"
-	"github.com/flux-transform/flux-transform/internal/input/config"
-	"github.com/flux-transform/flux-transform/internal/input/fetch"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
-	"github.com/flux-transform/flux-transform/internal/output/registry/network"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/remote/fetch"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // newWalker opens what the settings name. It returns nil after adding a fault.
-func newWalker(request Request, faults *fault.List) *cluster.Walker {
+func newWalker(request Request, faults *fault.List) *walk.Walker {
 	settings := request.Settings
 	if artifact := request.Artifact; artifact != nil {
-		first := cluster.ManifestOf("spec.build", artifact.Build)
-		walker := &cluster.Walker{Builder: newBuilder(request, artifact.Root), Source: artifact.open(faults), Dir: first.Path(), First: first}
+		first := walk.ManifestOf("spec.build", artifact.Build)
+		walker := &walk.Walker{Builder: newBuilder(request, artifact.Root), Source: artifact.open(faults), Dir: first.Path(), First: first}
 		if walker.Source == nil {
 			return nil
 		}
 		walker.SealsByDefault = request.sealsByDefault()
 		if settings.Charts {
-			walker.Charts = &cluster.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Outside: artifact.Charts}
+			walker.Charts = &walk.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Outside: artifact.Charts}
 		}
 		return walker
 	}
 	if settings.KustomizationFile == "" {
 		return walkerFrom(request, nil, faults)
 	}
-	first, unread := cluster.ReadManifest(settings.KustomizationFile, settings.KustomizationName, settings.Limits)
+	first, unread := walk.ReadManifest(settings.KustomizationFile, settings.KustomizationName, settings.Limits)
 	*faults = append(*faults, unread...)
 	if first == nil {
 		return nil
@@ -46,10 +46,10 @@ func newWalker(request Request, faults *fault.List) *cluster.Walker {
 }
 
 // walkerFrom takes the Kustomization to start with, which may be nil.
-func walkerFrom(request Request, first *cluster.Manifest, faults *fault.List) *cluster.Walker {
+func walkerFrom(request Request, first *walk.Manifest, faults *fault.List) *walk.Walker {
 	settings := request.Settings
 	root, dir := locateBuild(settings, first)
-	walker := &cluster.Walker{
+	walker := &walk.Walker{
 		Builder: newBuilder(request, cmp.Or(request.workDir, ".")), Root: root, First: first, Recursive: settings.Mode == config.Recursive,
 		Sources: settings.Source, SealsByDefault: request.sealsByDefault(), Progress: request.Progress, Render: request.renderSpec,
 	}
@@ -69,16 +69,16 @@ func walkerFrom(request Request, first *cluster.Manifest, faults *fault.List) *c
 		})
 	}
 	if settings.Charts {
-		walker.Charts = &cluster.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Memory: chart.NewMemory(cache.New(settings.CacheDir, request.Environ))}
+		walker.Charts = &walk.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Memory: chart.NewMemory(cache.New(settings.CacheDir, request.Environ))}
 	}
 	if settings.Relink != "" {
-		walker.Relink, _ = cluster.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
+		walker.Relink, _ = walk.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
 	}
 	return walker
 }
 
 // fetchSteps makes a step of each fetch. Several charts may come from one URL at once.
-func fetchSteps(progress cluster.Progress) func(fetch.Event) {
+func fetchSteps(progress walk.Progress) func(fetch.Event) {
 	ends := map[string][]func(){}
 	return func(event fetch.Event) {
 		if open := ends[event.Subject]; event.Done {
@@ -117,7 +117,7 @@ func newBuilder(request Request, base string) *kustomize.Builder {
 }
 
 // locateBuild returns the root and the folder to build, as absolute paths.
-func locateBuild(settings config.Settings, first *cluster.Manifest) (root, dir string) {
+func locateBuild(settings config.Settings, first *walk.Manifest) (root, dir string) {
 	isFolder := func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && info.IsDir()

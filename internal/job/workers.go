@@ -1,10 +1,10 @@
 package job
 
 import (
-	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/generate"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/worker"
 )
 
 // ServeWorker turns the process into a worker if it was started as one. Call it first in main.

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	clientconfig "sigs.k8s.io/controller-runtime/pkg/client/config"
 
-	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/sidecar/controller"
 )
 

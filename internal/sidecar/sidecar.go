@@ -25,10 +25,10 @@ import (
 	runtimemetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
-	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
 	"github.com/flux-transform/flux-transform/internal/sidecar/controller"
+	"github.com/flux-transform/flux-transform/internal/worker"
 )
 
 const name = "flux-transform"

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/imageref"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 )
 
 // The reasons why [Mirror.Rewrite] leaves a valid reference.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-github/v93/github"
 
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
 )
 
 // The ways in which Commit fails.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/flux-transform/flux-transform/internal/action/retry"
-	"github.com/flux-transform/flux-transform/internal/input/git"
+	"github.com/flux-transform/flux-transform/internal/remote/git"
 )
 
 // The ways in which a remote says no.

@@ -9,7 +9,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
 )
 
 // attempt reads the remote once, and moves the branch at most once.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/flux-transform/flux-transform/internal/action/retry"
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
 )
 
 const (

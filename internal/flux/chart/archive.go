@@ -9,7 +9,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/input/tarball"
+	"github.com/flux-transform/flux-transform/internal/files/tarball"
 )
 
 // unpack is Helm's own reading of an archive, but within our limits.

@@ -11,8 +11,8 @@ import (
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // ErrNotAtHand is the cause of an error about a dependency that there was no way to fetch.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // pod returns the template of a pod with more metadata, and with the fields of its one container.

@@ -10,10 +10,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/core/worker"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/cache"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
-	"github.com/flux-transform/flux-transform/internal/input/cache"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/worker"
 )
 
 // Memory keeps what workers have answered, for later runs. An answer has no position, so a release may move.

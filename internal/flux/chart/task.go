@@ -6,9 +6,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/core/worker"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
+	"github.com/flux-transform/flux-transform/internal/worker"
 )
 
 const taskName = "chart"

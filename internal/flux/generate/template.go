@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/flux-transform/flux-transform/internal/core/worker"
+	"github.com/flux-transform/flux-transform/internal/worker"
 )
 
 // Templates runs the templates of a ResourceSet in a worker, since one can loop or grow without end.

@@ -3,8 +3,8 @@ package kustomize
 import (
 	"errors"
 
-	"github.com/flux-transform/flux-transform/internal/core/layout"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 var errCopies = errors.New("the aliases of this build stand for too much together")

@@ -3,9 +3,9 @@ package kustomize
 import (
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // fieldReader reads the values in a Flux Kustomization's spec. For one that is

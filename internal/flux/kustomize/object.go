@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/resource"
 
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // asFluxReads returns a built object in JSON. Flux writes it as YAML and reads that

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/core/imageref"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 )
 
 // Whether a value is an image often shows only in what stands around it: the flag before it, the name

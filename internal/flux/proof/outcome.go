@@ -3,7 +3,7 @@ package proof
 import (
 	"slices"
 
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

@@ -7,12 +7,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/flux-transform/flux-transform/internal/core/secret"
-	"github.com/flux-transform/flux-transform/internal/core/worker"
+	"github.com/flux-transform/flux-transform/internal/config/vars"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
-	"github.com/flux-transform/flux-transform/internal/input/tree"
-	"github.com/flux-transform/flux-transform/internal/input/vars"
-	"github.com/flux-transform/flux-transform/internal/output/fault"
+	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/worker"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/images"
 )

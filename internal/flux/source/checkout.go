@@ -13,8 +13,8 @@ import (
 
 	"github.com/fluxcd/pkg/sourceignore"
 
-	"github.com/flux-transform/flux-transform/internal/input/tree"
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 )
 
 // Packing is the part of a source's spec that decides which files of a checkout its artifact has.

@@ -1,6 +1,6 @@
 package source
 
-import "github.com/flux-transform/flux-transform/internal/input/tree"
+import "github.com/flux-transform/flux-transform/internal/files/tree"
 
 // Reason says why source-controller does not pack a file. It follows the file's name in a sentence.
 type Reason string

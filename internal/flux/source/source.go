@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
 )
 
 // Source is a checkout, files that were put together, or both. It is safe for concurrent use once it is made.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
 )
 
 const (

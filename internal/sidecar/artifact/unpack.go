@@ -12,7 +12,7 @@ import (
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/tar"
 
-	"github.com/flux-transform/flux-transform/internal/input/tarball"
+	"github.com/flux-transform/flux-transform/internal/files/tarball"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

@@ -3,7 +3,7 @@ package controller
 import (
 	"cmp"
 
-	"github.com/flux-transform/flux-transform/internal/core/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
 )
 
 // specFields has the options whose field in a SourceTransform is not spec.NAME in camel case.

@@ -7,8 +7,8 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
-	"github.com/flux-transform/flux-transform/internal/core/rules"
-	"github.com/flux-transform/flux-transform/internal/output/report"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/transform"
 )
 

@@ -3,7 +3,7 @@ package controller
 import (
 	"testing"
 
-	"github.com/flux-transform/flux-transform/internal/core/kube"
+	"github.com/flux-transform/flux-transform/internal/kube"
 )
 
 func TestInventory(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
-	"github.com/flux-transform/flux-transform/internal/input/config"
+	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 	"github.com/flux-transform/flux-transform/transform"
 )

@@ -39,10 +39,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
-	"github.com/flux-transform/flux-transform/internal/core/worker"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/job"
-	"github.com/flux-transform/flux-transform/internal/output/outdir"
 	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
+	"github.com/flux-transform/flux-transform/internal/worker"
 )
 
 func TestMain(m *testing.M) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/fluxcd/pkg/apis/kustomize"
 
-	"github.com/flux-transform/flux-transform/internal/core/yamledit"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 var containerImage = regexp.MustCompile(`/(?:containers|initContainers)/\d+/image$`)

@@ -9,8 +9,8 @@
 package relocate
 
 import (
-	"github.com/flux-transform/flux-transform/internal/core/imagescan"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
 

@@ -1,0 +1,78 @@
+// Package accept knows which findings a user has accepted: by an option, or by a comment on their line.
+package accept
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Check finds what is wrong with an entry of the form RULE or RULE:GLOB.
+func Check(entry string) error {
+	rule, glob, hasGlob := strings.Cut(entry, ":")
+	switch {
+	case !ruleName.MatchString(rule):
+		return fmt.Errorf("%q is not a rule; a rule stands in brackets at the end of a message", rule)
+	case hasGlob && (glob == "" || !doublestar.ValidatePattern(glob)):
+		return fmt.Errorf("%q is not a glob of files, such as apps/**", glob)
+	}
+	return nil
+}
+
+var (
+	ruleName = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
+	comment  = regexp.MustCompile(`(?:^|\s)#\s*flux-transform:\s*ignore\s+(.*)`)
+)
+
+// Set is the accepted findings of one job.
+type Set struct {
+	entries []string
+	// lines has the files that were looked at.
+	lines map[string][]string
+}
+
+// New takes entries that have passed Check.
+func New(entries []string) *Set { return &Set{entries: entries, lines: map[string][]string{}} }
+
+// Has reports whether a diagnostic is accepted. For its comment, it reads the file that the diagnostic names.
+func (s *Set) Has(d transform.Diagnostic) bool {
+	return slices.ContainsFunc(s.entries, func(entry string) bool { return matches(entry, d) }) || inLine(s.line(d), d.Rule)
+}
+
+func inLine(line, rule string) bool {
+	match := comment.FindStringSubmatch(line)
+	return match != nil && slices.Contains(strings.Fields(strings.ReplaceAll(match[1], ",", " ")), rule)
+}
+
+// matches takes a folder for all that it holds.
+func matches(entry string, d transform.Diagnostic) bool {
+	rule, glob, hasGlob := strings.Cut(entry, ":")
+	glob, file := path.Clean(filepath.ToSlash(glob)), path.Clean(d.File)
+	return rule == d.Rule && (!hasGlob || doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file))
+}
+
+// line cannot always use d.Source, which is empty where it might show a secret.
+func (s *Set) line(d transform.Diagnostic) string {
+	if d.Source != "" || d.Line == 0 {
+		return d.Source
+	}
+	lines, ok := s.lines[d.File]
+	if info, err := os.Stat(d.File); !ok && err == nil && info.Mode().IsRegular() {
+		data, _ := os.ReadFile(d.File) // What cannot be read has no comment.
+		lines = strings.Split(yamledit.Decode(data), "\n")
+		s.lines[d.File] = lines
+	}
+	if d.Line > len(lines) {
+		return ""
+	}
+	return lines[d.Line-1]
+}

@@ -1,0 +1,56 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// FromFunctionConfig reads the functionConfig of a KRM function, which may be
+// nil. Its spec has the settings of the config file that concern a stream. A
+// ConfigMap, which is what kpt makes of arguments, has variables and image options.
+func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.List) {
+	d := &decoder{file: file}
+	var spec struct {
+		transform.Options
+		Variables
+		Schema Strings `json:"schema"`
+		Ignore Strings `json:"ignore"`
+	}
+	d.decode(object.Get("spec"), reflect.ValueOf(&spec).Elem())
+	settings := Settings{Content: Content{Options: spec.Options, Schema: spec.Schema, Ignore: spec.Ignore}, Warnings: d.warnings}
+	settings.Layers = append(settings.Layers, spec.layer("."))
+	if d.faults == nil {
+		d.check(object.Get("spec"), settings)
+	}
+	if d.faults != nil {
+		return settings, d.faults
+	}
+
+	variable, _ := OptionNamed("var")
+	for entry := range kube.Data(object) {
+		assignment := Assignment{variable, entry.Key.Value + "=" + entry.Value}
+		if option, ok := OptionNamed(entry.Key.Value); ok && isStreamOption(option) {
+			assignment = Assignment{option, entry.Value}
+		}
+		if kube.TypeOf(object).IsCore("Secret") {
+			d.fail(object.Get("kind"), "a functionConfig is no place for secrets, since it is printed with the output", "use secretVarsFile in a spec")
+			break
+		}
+		var err error
+		if settings, err = settings.With([]Assignment{assignment}); err != nil {
+			d.fail(entry.Key, err.Error(), "")
+			break
+		}
+	}
+	return settings, d.faults
+}
+
+// isStreamOption is true of the options that read no file and no environment.
+func isStreamOption(o Option) bool {
+	return o.Group == ImageOptions && o.Name != "verify-images" || o.Group == RepairOptions || slices.Contains([]string{"always", "undefined", "ignore"}, o.Name)
+}

@@ -1,0 +1,112 @@
+// Package fault makes the diagnostics of the packages around the library, so
+// that every front end reports one sort of value.
+package fault
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// List collects diagnostics.
+type List []transform.Diagnostic
+
+// Error adds a diagnostic that fails the run. With terms, fix is a format for them.
+func (l *List) Error(place transform.Place, rule, message, fix string, terms ...advice.Term) {
+	d := transform.Diagnostic{Place: place, Severity: transform.SeverityError, Rule: rule, Message: message}
+	d.Fix, d.Advice = advice.Fix(fix, terms...)
+	*l = append(*l, d)
+}
+
+// Warn is Error for a diagnostic that does not fail the run.
+func (l *List) Warn(place transform.Place, rule, message, fix string, terms ...advice.Term) {
+	l.Error(place, rule, message, fix, terms...)
+	l.Last().Severity = transform.SeverityWarning
+}
+
+// Last returns the diagnostic that was added last, for its other fields to be set.
+func (l List) Last() *transform.Diagnostic { return &l[len(l)-1] }
+
+// In returns a new list whose fixes name options and commands as one front end does.
+func (l List) In(wording advice.Wording) List {
+	worded := slices.Clone(l)
+	for i, d := range worded {
+		if d.Advice != nil {
+			worded[i].Fix = d.Advice.In(wording)
+		}
+	}
+	return worded
+}
+
+// Unreadable adds an error for a file that the system would not give.
+func (l *List) Unreadable(name string, err error) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	l.Error(In(name), rules.Unreadable, "cannot read it: "+err.Error(), "check the path and its permissions")
+}
+
+// Syntax adds an error of yamledit.Parse.
+func (l *List) Syntax(name string, err error) {
+	place := In(name)
+	if located, ok := errors.AsType[*yamledit.Error](err); ok {
+		place, err = At(name, located.Position), located.Cause
+	}
+	l.Error(place, rules.Syntax, "invalid YAML: "+err.Error(), "check the indentation, quotes and brackets here and just above")
+}
+
+// Failed reports whether any diagnostic is an error.
+func (l List) Failed() bool {
+	return slices.ContainsFunc(l, func(d transform.Diagnostic) bool { return d.Severity == transform.SeverityError })
+}
+
+// Errors returns a new list of the diagnostics that are errors.
+func (l List) Errors() List {
+	return slices.DeleteFunc(slices.Clone(l), func(d transform.Diagnostic) bool { return d.Severity != transform.SeverityError })
+}
+
+// WithoutRepeats returns l with one of each diagnostic. Builds that share a file find its faults again.
+func (l List) WithoutRepeats() List {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(l, func(d transform.Diagnostic) bool {
+		repeated := seen[d.Error()]
+		seen[d.Error()] = true
+		return repeated
+	})
+}
+
+// In returns the place of a whole file.
+func In(name string) transform.Place { return transform.Place{File: filepath.ToSlash(name)} }
+
+// At returns a place in a file.
+func At(name string, position yamledit.Position) transform.Place {
+	return transform.Place{File: filepath.ToSlash(name), Line: position.Line, Column: position.Column}
+}
+
+// Interrupted adds the error for work that ctx has ended.
+func (l *List) Interrupted(ctx context.Context) {
+	l.Error(transform.Place{}, rules.Interrupted, "the run was stopped: "+context.Cause(ctx).Error(), "")
+}
+
+// Transform runs the library. Options that it refuses, and the end of ctx, become diagnostics too.
+func Transform(ctx context.Context, files []transform.File, options transform.Options) *transform.Result {
+	var faults List
+	transformer, err := transform.New(options)
+	if err != nil {
+		faults.Error(transform.Place{}, rules.Config, err.Error(), "")
+		return &transform.Result{Diagnostics: faults}
+	}
+	result, err := transformer.FilesContext(ctx, files)
+	if err != nil {
+		faults.Interrupted(ctx)
+		return &transform.Result{Diagnostics: faults}
+	}
+	return result
+}

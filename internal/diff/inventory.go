@@ -1,0 +1,140 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// key identifies an object across revisions.
+type key struct {
+	target, cluster string
+	ref             kube.Ref
+}
+
+// object is an object as one owner applies it. Several owners may apply the same one.
+type object struct {
+	key
+	owner *Owner
+	node  *yamledit.Node
+	// isChartCRD is set if it comes from Owner.CRDs.
+	isChartCRD bool
+}
+
+// inventory is a side, parsed.
+type inventory struct {
+	owners  []*Owner
+	objects []*object
+	ownerOf map[key]*Owner // by Owner.id
+	byKey   map[key][]*object
+	// failed has the targets with a folder that is unseen. Any owner may lie below that.
+	failed map[string]bool
+	// generators are those that were followed.
+	generators []*Owner
+}
+
+func newInventory(side Side) *inventory {
+	in := &inventory{ownerOf: map[key]*Owner{}, byKey: map[key][]*object{}, failed: map[string]bool{}}
+	for _, owner := range side.Owners {
+		in.owners, in.ownerOf[owner.id()] = append(in.owners, &owner), &owner
+		objects := slices.Concat(parse(&owner, owner.CRDs, true), parse(&owner, owner.Objects, false))
+		if owner.Unseen != "" {
+			in.failed[owner.Target] = in.failed[owner.Target] || owner.Ref.Kind == ""
+			continue
+		}
+		if owner.isGenerator() {
+			in.generators = append(in.generators, &owner)
+		}
+		for _, o := range objects {
+			// Of an object that an owner has twice, the cluster holds the last.
+			earlier := slices.IndexFunc(in.byKey[o.key], func(other *object) bool { return other.owner == o.owner })
+			if earlier >= 0 {
+				*in.byKey[o.key][earlier] = *o
+				continue
+			}
+			in.objects, in.byKey[o.key] = append(in.objects, o), append(in.byKey[o.key], o)
+		}
+	}
+	return in
+}
+
+// parse marks the owner as unseen if the stream is not YAML, so that what was not read does not count as removed.
+func parse(owner *Owner, stream string, isChartCRD bool) []*object {
+	var objects []*object
+	for root, err := range yamledit.ParseAll(stream, yamledit.DefaultLimits()) {
+		if err != nil {
+			owner.Unseen = cmp.Or(owner.Unseen, "its objects are not valid YAML, or pass a limit")
+			return nil
+		}
+		for _, node := range kube.Objects(root) {
+			if t := kube.TypeOf(node); t.Complete() && !t.IsKustomizeFile() {
+				objects = append(objects, &object{owner.keyOf(kube.RefTo(node)), owner, node, isChartCRD})
+			}
+		}
+	}
+	return objects
+}
+
+// keyOf gives an object the namespace that it has in the cluster.
+func (o *Owner) keyOf(ref kube.Ref) key {
+	ref = ref.Key().In(o.Namespace)
+	if isClusterScoped(ref) {
+		ref.Namespace = ""
+	}
+	return key{o.Target, o.Cluster, ref}
+}
+
+// isClusterScoped knows the common built-in kinds, and two custom ones that many charts hold.
+func isClusterScoped(ref kube.Ref) bool {
+	if ref.Group != "" && !strings.HasSuffix(ref.Group, ".k8s.io") {
+		return ref.Kind == "ClusterIssuer" || ref.Kind == "ClusterSecretStore"
+	}
+	switch ref.Kind {
+	case "Namespace", "Node", "PersistentVolume", kube.CRDKind, "APIService", "ClusterRole", "ClusterRoleBinding",
+		"StorageClass", "CSIDriver", "VolumeSnapshotClass", "IngressClass", "GatewayClass", "PriorityClass", "RuntimeClass",
+		"DeviceClass", "FlowSchema", "PriorityLevelConfiguration", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
+		"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding":
+		return true
+	}
+	return false
+}
+
+// lacks reports whether this side may have objects of the other side's owner that it does not list:
+// the owner is unseen here, or it is missing below an owner that is unseen.
+func (in *inventory) lacks(owner *Owner, other *inventory) bool {
+	visited := map[*Owner]bool{}
+	for queue := []*Owner{owner}; len(queue) > 0; queue = queue[1:] {
+		id := queue[0].id()
+		switch here := in.ownerOf[id]; {
+		case visited[queue[0]]:
+		case here != nil && here.Unseen != "":
+			return true
+		case here != nil:
+		case in.failed[id.target]:
+			return true
+		case len(in.byKey[id]) > 0: // Its object is here, and was not followed.
+			return true
+		case len(other.byKey[id]) == 0: // No listed object makes it, so any generator may.
+			if in.lacksGenerator(id.target, other) {
+				return true
+			}
+		default:
+			visited[queue[0]] = true
+			for _, definition := range other.byKey[id] {
+				queue = append(queue, definition.owner)
+			}
+		}
+	}
+	return false
+}
+
+// lacksGenerator reports whether a generator is unseen on this side only.
+func (in *inventory) lacksGenerator(target string, other *inventory) bool {
+	return slices.ContainsFunc(other.generators, func(theirs *Owner) bool {
+		ours := in.ownerOf[theirs.id()]
+		return theirs.Target == target && ours != nil && ours.Unseen != ""
+	})
+}

@@ -1,0 +1,162 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/report"
+)
+
+// section is a part of the text and of the Markdown. Only its lines hold text from the input.
+type section struct {
+	title string
+	lines []string
+	// isCaveat marks what limits the comparison, which the Markdown keeps however long the rest is.
+	isCaveat bool
+}
+
+// Text returns the format for a terminal.
+func (r Result) Text() string {
+	var text strings.Builder
+	for _, s := range r.sections() {
+		text.WriteString(s.title + ":\n")
+		for _, line := range s.lines {
+			text.WriteString("  " + line + "\n")
+		}
+		text.WriteString("\n")
+	}
+	return text.String() + strings.Join(r.closing(), "\n") + "\n"
+}
+
+// JSON returns the format for programs.
+func (r Result) JSON() (string, error) {
+	return report.JSON(struct {
+		Version int `json:"version"`
+		Result
+	}{1, r})
+}
+
+// List returns one line for each object, with its action and without its fields.
+func (r Result) List() string {
+	var text strings.Builder
+	for _, change := range r.Objects {
+		fmt.Fprintf(&text, "%-8s  %s\n", change.Action, change.headline())
+	}
+	return text.String()
+}
+
+// Fields is for a comparison of one file. It returns each object that differs, with its fields, indented.
+func (r Result) Fields() string {
+	var text strings.Builder
+	for _, change := range r.Objects {
+		if change.Action == Pruned || change.Action == Orphaned { // Another file may have it now.
+			change.Action = "removed"
+		}
+		fmt.Fprintf(&text, "  %s %s\n", change.Action, report.Printable(change.Object))
+		for _, field := range change.Fields {
+			text.WriteString("  " + strings.Join(field.lines(), "\n  ") + "\n")
+		}
+	}
+	return text.String()
+}
+
+// closing returns the counts and the coverage.
+func (r Result) closing() []string {
+	lines := []string{r.Summary()}
+	if r.BaseCoverage != nil && (r.Coverage == nil || r.BaseCoverage.String() != r.Coverage.String()) {
+		lines = append(lines, "In the base: "+r.BaseCoverage.String())
+	}
+	if r.Coverage != nil {
+		lines = append(lines, r.Coverage.String())
+	}
+	return lines
+}
+
+// sections returns those that have lines, the most important first.
+func (r Result) sections() []section {
+	var notes, images, gaps []string
+	for _, note := range r.Notes {
+		notes = append(notes, printableLines(note)...)
+	}
+	for _, image := range r.Images {
+		change := image.After + " (new)"
+		if image.Before != "" {
+			change = image.Before + " -> " + image.After
+		}
+		images = append(images, report.Printable(change+"  in "+strings.Join(image.Objects, ", ")+image.suffix()))
+	}
+	for _, gap := range r.NotCompared {
+		gaps = append(gaps, report.Printable(fmt.Sprintf("%s%s (%s): %s", gap.Owner, gap.suffix(), gap.Side, gap.Reason)))
+	}
+	return slices.DeleteFunc([]section{
+		{"Notes", notes, true},
+		r.objectSection("Flux would prune", Pruned),
+		r.objectSection("Moved to another owner", Moved),
+		{"Images", images, false},
+		r.objectSection("Removed, but left in the cluster", Orphaned),
+		r.objectSection("Added", Added),
+		r.objectSection("Changed", Changed),
+		r.objectSection("In the head, with no base to compare", Unmatched),
+		{"Not compared", gaps, true},
+	}, func(s section) bool { return len(s.lines) == 0 })
+}
+
+func (r Result) objectSection(title string, action Action) section {
+	s := section{title: fmt.Sprintf("%s (%d)", title, r.Count(action))}
+	for _, change := range r.Objects {
+		if change.Action == action {
+			s.lines = append(s.lines, change.headline())
+			for _, field := range change.Fields {
+				s.lines = append(s.lines, field.lines()...)
+			}
+		}
+	}
+	return s
+}
+
+func (c Change) headline() string {
+	line := c.Object + "  in " + c.Owner
+	if c.From != "" {
+		line = c.Object + "  from " + c.From + " to " + c.Owner
+	}
+	line += c.suffix()
+	switch {
+	case c.Reason != "":
+		line += " (" + c.Reason + ")"
+	case c.AtRisk:
+		line += " (the old owner may prune it)"
+	}
+	return report.Printable(line)
+}
+
+func (l Location) suffix() (text string) {
+	if l.Cluster != "" {
+		text += ", cluster " + l.Cluster
+	}
+	if l.Target != "" {
+		text += ", target " + l.Target
+	}
+	return text
+}
+
+func (f FieldChange) lines() []string {
+	switch {
+	case f.Lines != "":
+		lines := []string{report.Printable("  ~ " + f.Path + ":")}
+		for _, line := range printableLines(f.Lines) {
+			lines = append(lines, "      "+line)
+		}
+		return lines
+	case f.Before == "":
+		return []string{report.Printable("  + " + f.Path + ": " + f.After)}
+	case f.After == "":
+		return []string{report.Printable("  - " + f.Path + ": " + f.Before)}
+	default:
+		return []string{report.Printable("  ~ " + f.Path + ": " + f.Before + " -> " + f.After)}
+	}
+}
+
+func printableLines(text string) []string {
+	return strings.Split(strings.TrimSuffix(report.PrintableLines(text), "\n"), "\n")
+}

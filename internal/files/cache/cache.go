@@ -1,0 +1,131 @@
+// Package cache is a folder that runs share: all is made in tmp and renamed into place, and then never changes.
+//
+//	entries/KEY/content   a folder or a file
+//	entries/KEY/seal      the hash of the content, which shows if some of it was deleted or changed
+//	pins/KEY              the entry that a pinned request gave
+//
+// Keys are hashes. Only the folder's owner may read it.
+package cache
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+)
+
+// version is the folder of this format. A new format takes a new folder.
+const version = "v1"
+
+// Cache is safe for concurrent use, also by several processes.
+type Cache struct {
+	// dir is empty if the environment names no folder.
+	dir   string
+	sweep sync.Once
+}
+
+// New returns the cache in a folder, or for "" in the user's cache folder. It does not touch the disk.
+func New(dir string, environ []string) *Cache {
+	dir = cmp.Or(dir, defaultDir(network.Options{Environ: environ}))
+	if dir == "" {
+		return &Cache{}
+	}
+	absolute, _ := filepath.Abs(dir) // Git runs in other folders.
+	return &Cache{dir: filepath.Join(cmp.Or(absolute, dir), version)}
+}
+
+func defaultDir(o network.Options) string {
+	switch runtime.GOOS {
+	case "windows":
+		return o.Below("LocalAppData", "flux-transform")
+	case "darwin":
+		return o.Below("HOME", "Library/Caches/flux-transform")
+	}
+	return cmp.Or(o.Below("XDG_CACHE_HOME", "flux-transform"), o.Below("HOME", ".cache/flux-transform"))
+}
+
+// Key returns the key for all that an entry depends on.
+func Key(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))[:40]
+}
+
+// Scratch returns a new folder on the cache's file system, and a function that removes it.
+func (c *Cache) Scratch() (dir string, remove func(), err error) {
+	if c.dir == "" {
+		return "", nil, network.Errorf(network.Local, "the environment names no folder for a cache")
+	}
+	for _, folder := range []string{"tmp", "entries", "pins"} {
+		if err := os.MkdirAll(filepath.Join(c.dir, folder), 0o700); err != nil {
+			return "", nil, err
+		}
+	}
+	c.sweep.Do(c.removeLeftovers)
+	dir, err = os.MkdirTemp(filepath.Join(c.dir, "tmp"), "")
+	return dir, func() { _ = os.RemoveAll(dir) }, err
+}
+
+// removeLeftovers removes what runs left that were killed.
+func (c *Cache) removeLeftovers() {
+	leftovers, _ := os.ReadDir(filepath.Join(c.dir, "tmp"))
+	for _, leftover := range leftovers {
+		if info, err := leftover.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.RemoveAll(filepath.Join(c.dir, "tmp", leftover.Name()))
+		}
+	}
+}
+
+// Store adds an entry, and returns the path of its content. fill makes that at the path that it is given, and returns the key.
+func (c *Cache) Store(fill func(path string) (key string, err error)) (string, error) {
+	scratch, remove, err := c.Scratch()
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	made := filepath.Join(scratch, "new")
+	if err := os.Mkdir(made, 0o700); err != nil {
+		return "", err
+	}
+	key, err := fill(filepath.Join(made, "content"))
+	if err != nil {
+		return "", err
+	}
+	if err := seal(made); err != nil {
+		return "", err
+	}
+	final := filepath.Dir(c.Path(key))
+	if os.Rename(made, final) == nil || c.Has(key) { // Another run may have been quicker.
+		return c.Path(key), nil
+	}
+	return c.Path(key), c.repair(key, made, filepath.Join(scratch, "damaged"))
+}
+
+// repair replaces an entry that is damaged. The lock keeps a run from taking away what another has just put there.
+func (c *Cache) repair(key, made, trash string) error {
+	lock := flock.New(filepath.Join(c.dir, "lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }()
+	final := filepath.Dir(c.Path(key))
+	if _, err := os.Lstat(final); err == nil && !c.Has(key) {
+		_ = os.Rename(final, trash)
+	}
+	if err := os.Rename(made, final); err != nil && !c.Has(key) {
+		return err
+	}
+	return nil
+}
+
+// Path returns where the content of an entry lies.
+func (c *Cache) Path(key string) string { return filepath.Join(c.dir, "entries", key, "content") }
+
+// Has reports whether an entry is there, and whole.
+func (c *Cache) Has(key string) bool { return c.dir != "" && isSealed(filepath.Dir(c.Path(key))) }

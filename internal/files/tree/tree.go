@@ -1,0 +1,120 @@
+// Package tree reads the files and folders that a user names.
+package tree
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// The names of standard input: as a path, in messages, and in an output folder.
+const (
+	Stdin       = "-"
+	StdinName   = "<stdin>"
+	stdinOutput = "manifests.yaml"
+)
+
+// Entry is one file that was read.
+type Entry struct {
+	// Its Name is its path in an output folder.
+	outdir.File
+	// Path is where it was read, with slashes.
+	Path     string
+	Handling transform.Handling
+}
+
+// Options say what to read.
+type Options struct {
+	// Include and Exclude are patterns as in .gitignore. A file that they rule out is only copied.
+	Include, Exclude []string
+	// Omit lists files and folders that a walk passes over.
+	Omit []string
+	// GitIgnored, if set, returns what a walk passes over in a folder because Git ignores it.
+	GitIgnored func(folder string) *GitIgnored
+	Limits     transform.Limits
+	Stdin      io.Reader
+}
+
+type reader struct {
+	Options
+	// base is the deepest folder that holds every input.
+	base    string
+	omitted []string
+	seen    map[string]bool
+	entries []Entry
+	bytes   int
+	// isFull is set once a limit on the whole tree is reached.
+	isFull bool
+	faults fault.List
+}
+
+// Read reads each path in turn, and a folder's files in lexical order.
+func Read(paths []string, options Options) ([]Entry, fault.List) {
+	r := &reader{Options: options, base: commonFolder(paths), seen: map[string]bool{}}
+	r.Limits = r.Limits.WithDefaults()
+	for _, path := range options.Omit {
+		r.omitted = append(r.omitted, Resolve(path))
+	}
+	for _, path := range paths {
+		if path == Stdin {
+			r.add(Entry{outdir.File{Name: stdinOutput}, StdinName, transform.Force}, options.Stdin)
+			continue
+		}
+		switch info, err := os.Stat(path); {
+		case err != nil:
+			r.faults.Unreadable(path, err)
+		case info.IsDir():
+			newWalk(r, filepath.Clean(path)).run()
+		default:
+			r.addFile(filepath.Clean(path), info, transform.Force)
+		}
+	}
+	return r.entries, r.faults
+}
+
+func (r *reader) addFile(path string, info fs.FileInfo, handling transform.Handling) {
+	output, err := filepath.Rel(r.base, absolute(path))
+	if err != nil {
+		r.faults.Unreadable(path, err)
+		return
+	}
+	if faults := r.Limits.Check(filepath.ToSlash(path), int(info.Size()), 0, 0); faults != nil {
+		r.faults = append(r.faults, faults...)
+		return
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		r.faults.Unreadable(path, err)
+		return
+	}
+	defer file.Close()
+	r.add(Entry{outdir.File{Name: filepath.ToSlash(output), Executable: info.Mode()&0o100 != 0}, filepath.ToSlash(path), handling}, file)
+}
+
+func (r *reader) add(entry Entry, content io.Reader) {
+	// Inputs may overlap.
+	identity := entry.Name
+	if entry.Path == StdinName {
+		identity = Stdin + "/"
+	}
+	if r.seen[identity] || r.isFull {
+		return
+	}
+	r.seen[identity] = true
+
+	var ok bool
+	if entry.Data, ok = ReadAll(entry.Path, content, r.Limits, &r.faults); !ok {
+		return
+	}
+	r.bytes += len(entry.Data)
+	if faults := r.Limits.Check(entry.Path, 0, len(r.entries)+1, r.bytes); faults != nil {
+		r.faults, r.isFull = append(r.faults, faults...), true
+		return
+	}
+	r.entries = append(r.entries, entry)
+}

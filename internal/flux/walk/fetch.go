@@ -1,0 +1,125 @@
+package walk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/remote/fetch"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// fetchesAtOnce is how many tasks may wait for the network beside those that build.
+const fetchesAtOnce = 8
+
+// fetchable returns the object of a source that is not at hand, with its spec settled.
+// It returns nil if the task is to wait, or after saying why the source cannot be had.
+func (v *view) fetchable(k key, at *yamledit.Node, kinds ...kube.Ref) *Object {
+	o, canFetch := v.get(k), slices.Contains(kinds, kindOf(k.Ref))
+	if canFetch && v.walk.Fetcher != nil {
+		o = v.need(k)
+	}
+	if v.waits() {
+		return nil
+	}
+	why, supply := "its source is "+phrase(k.Ref), advice.Pass("source", k.Name+"=DIR")
+	switch {
+	case !canFetch:
+		v.skip(at, why, "to follow it, %s", supply)
+	case v.walk.Fetcher == nil && v.IsRelease(): // In the same words for all, so that they are shown as one.
+		v.skip(at, "its chart is not at hand", "to render it, %s, or %s with the name of its repository", advice.Pass("fetch", ""), advice.Option("source", "NAME=DIR"))
+	case v.walk.Fetcher == nil:
+		v.skip(at, why, "to follow it, %s or %s", advice.Pass("fetch", ""), advice.Option("source", k.Name+"=DIR"))
+	case o == nil || kube.IsEncrypted(o.Node):
+		v.skip(at, why+", which cannot be read in Git", "to follow it, %s", supply)
+	default:
+		settled, unknown := o.settled([]string{"url"}, []string{"ref"})
+		if unknown == nil {
+			return settled
+		}
+		v.skip(at, why+", whose spec depends on a variable that is not in Git", "pass the variable's value, or %s", supply)
+	}
+	return nil
+}
+
+// fetchSource returns the folder of a fetched source, or "".
+func (v *view) fetchSource(ctx context.Context, k key, at *yamledit.Node) string {
+	o := v.fetchable(k, at, gitKind, ociKind)
+	if o == nil {
+		return ""
+	}
+	var artifact fetch.Artifact
+	var err error
+	if ref := o.Spec("ref"); kindOf(k.Ref) == gitKind {
+		artifact, err = v.walk.Fetcher.Git(ctx, fetch.GitRepository{
+			URL: o.Spec("url").Text(), RecurseSubmodules: o.Spec("recurseSubmodules").Text() == "true",
+			Commit: ref.Get("commit").Text(), Name: ref.Get("name").Text(), Tag: ref.Get("tag").Text(), SemVer: ref.Get("semver").Text(), Branch: ref.Get("branch").Text(),
+		})
+	} else {
+		artifact, err = v.walk.Fetcher.OCI(ctx, ociRepository(o.Spec()))
+		v.resolved(o, o.Spec("url").Text(), ref.Get("semver").Text(), artifact)
+	}
+	if err != nil {
+		v.fetchFailed(at, phrase(k.Ref), o, err)
+	}
+	v.fetched = artifact
+	return artifact.Dir
+}
+
+func ociRepository(spec *yamledit.Node) fetch.OCIRepository {
+	ref := spec.Get("ref")
+	return fetch.OCIRepository{
+		URL: spec.Get("url").Text(), Insecure: spec.Get("insecure").Text() == "true", LayerMediaType: spec.Get("layerSelector", "mediaType").Text(),
+		Digest: ref.Get("digest").Text(), SemVer: ref.Get("semver").Text(), SemVerFilter: ref.Get("semverFilter").Text(), Tag: ref.Get("tag").Text(),
+	}
+}
+
+var fetchFixes = map[network.Kind]string{
+	network.NotFound:    "check the URL, the name and the version",
+	network.NotAllowed:  "log in to it with Git, Docker or Helm; a secretRef is not used",
+	network.Unreachable: "check the network and the proxy, and run again",
+	network.WrongDigest: "do not trust the server until you know why",
+}
+
+// fetchFailed adds the error of a fetch for v's object. from is the object with the URL, and may be nil.
+func (v *view) fetchFailed(at *yamledit.Node, what string, from *Object, err error) {
+	secrets := v.Secrets.Clone()
+	if from != nil && from.owner != nil {
+		secrets.AddAll(from.owner.unit.Secrets)
+	}
+	message := secrets.Redact(fmt.Sprintf("cannot fetch %s for %s: %v", what, phrase(v.Object.Ref()), err))
+	if failure, ok := errors.AsType[*network.Error](err); ok && failure.Kind == network.PastLimit {
+		v.Faults.PastLimit(v.Object.Place(at), message, failure.Limit, failure.Max)
+		return
+	}
+	v.Faults.Error(v.Object.Place(at), rules.Fetch, message, fetchFixes[network.KindOf(err)])
+}
+
+// fetchBase returns the zero Base without a Fetcher.
+func (w *Walker) fetchBase(ctx context.Context, url string) (kustomize.Base, error) {
+	if w.Fetcher == nil {
+		return kustomize.Base{}, nil
+	}
+	artifact, err := w.Fetcher.Resource(ctx, url)
+	if err != nil {
+		return kustomize.Base{}, err
+	}
+	base, _ := fetch.ParseBase(url) // A plain file has no path within.
+	return baseAt(cmp.Or(artifact.File, artifact.Dir), base.Path, nil)
+}
+
+// fetchFile returns the content of what a fetch has given.
+func fetchFile(artifact fetch.Artifact, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(artifact.File)
+}

@@ -1,0 +1,135 @@
+package walk
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+)
+
+// kustomizationMaker does what kustomize-controller does. It also builds the starting folder, which has no object.
+type kustomizationMaker struct{}
+
+func (kustomizationMaker) make(ctx context.Context, v *view) {
+	request, ok := v.buildRequest(ctx)
+	if !ok {
+		return
+	}
+	built, faults := v.walk.build(ctx, request)
+	for i, d := range faults {
+		if d.Rule == rules.RemoteBase && d.Advice != nil && v.walk.Source == nil {
+			faults[i].Fix, faults[i].Advice = advice.Fix("keep a copy in the repository, name a checkout of it with %s, or %s or %s",
+				advice.Option("source", "URL=DIR"), advice.Pass("fetch", ""), advice.Option("allow-remote-bases", ""))
+		}
+	}
+	v.Files, v.Built, v.Faults = request.Source, built, append(v.Faults, faults...)
+	if v.Built == nil {
+		return
+	}
+	for _, object := range v.Built.Objects {
+		if k, ok := v.keyOf(object); ok {
+			v.promises = append(v.promises, k)
+		}
+	}
+	v.resolveVariables()
+	v.chooseOptions()
+	if !v.waits() {
+		v.leaveOverridesToFlux(ctx)
+		v.transform(ctx)
+	}
+}
+
+// buildRequest returns false if there is to be no build, for now or for good.
+func (v *view) buildRequest(ctx context.Context) (request kustomize.Request, ok bool) {
+	w := v.walk
+	request = kustomize.Request{Dir: w.Dir, Remote: w.remoteBase, Substitutes: !w.Recursive && (w.options.Always || v.Object != nil)}
+	if v.Object == nil || !w.Recursive {
+		request.Source = w.Source
+		if w.Source == nil {
+			request.Source = v.open(w.Root, source.Packing{})
+		}
+		if v.Object != nil {
+			request.Flux = &kustomize.Flux{Object: v.Object.Node, Locate: v.Object.locate}
+		}
+		return request, request.Source != nil
+	}
+
+	folder, isValid := folderOf(v.Object.Ref())
+	needed := [][]string{{"path"}, {"sourceRef"}, {"kubeConfig"}, {"postBuild", "substituteFrom"}}
+	for _, field := range kustomize.Fields() {
+		needed = append(needed, []string{field})
+	}
+	v.Folder = folder
+	k := v.settled(needed...)
+	if k == nil {
+		return request, false
+	}
+	if !isValid {
+		v.Faults.Error(k.Place(k.Node.Get("metadata", "name")), rules.FluxKustomization,
+			"the name or the namespace is not valid in Kubernetes", "use lower-case letters, digits, - and .")
+		return request, false
+	}
+	v.Object, v.Cluster = k, targetOf(k)
+	if maker := v.task.parent; maker != nil && !maker.unit.IsKustomization() && (w.Relink != nil || w.isOutput(k)) {
+		v.skip(nil, phrase(maker.object.Ref())+" makes it, so it cannot be pointed at the output, or points there already", "")
+		return request, false
+	}
+	request.Source = v.source(ctx, cmp.Or(k.Spec("sourceRef"), k.Node))
+	if request.Source == nil {
+		v.giveNotice()
+		return request, false
+	}
+	for field, value := range k.Spec().Entries() {
+		v.isSecret = v.isSecret || field.Value != "postBuild" && (k.holdsSecret(value) || v.Secrets.In(value.String()))
+	}
+	request.Dir, request.Flux = source.Clean(k.Spec("path").Text()), &kustomize.Flux{Object: k.Node, Locate: k.locate}
+	request.Substitutes, request.Secrets = !k.Spec("postBuild").IsNull(), v.Secrets.Clone()
+	return request, true
+}
+
+var unfitForFolder = regexp.MustCompile(`[^a-z0-9.-]`)
+
+// targetOf names the cluster that an object applies to, by the object that holds its kubeconfig.
+func targetOf(o *Object) string {
+	name := cmp.Or(o.Spec("kubeConfig", "secretRef", "name").Text(), o.Spec("kubeConfig", "configMapRef", "name").Text())
+	if name == "" {
+		return o.key.cluster
+	}
+	parts := []string{o.key.cluster, o.key.Namespace, name, o.Spec("kubeConfig", "secretRef", "key").Text()}
+	for i := 1; i < len(parts); i++ {
+		parts[i] = unfitForFolder.ReplaceAllString(parts[i], "-")
+	}
+	return strings.Trim(strings.Join(parts, "_"), "_")
+}
+
+// buildKey is all that decides a build.
+type buildKey struct {
+	source      *source.Source
+	dir, object string
+	substitutes bool
+}
+
+type build struct {
+	built  *kustomize.Built
+	faults fault.List
+}
+
+// build spares a task that runs again the second build.
+func (w *Walker) build(ctx context.Context, request kustomize.Request) (*kustomize.Built, fault.List) {
+	key := buildKey{source: request.Source, dir: request.Dir, substitutes: request.Substitutes}
+	if request.Flux != nil {
+		key.object = string(request.Flux.Object.JSON())
+	}
+	b := w.builds.get(key, func() (b build) {
+		b.built, b.faults = w.Builder.Build(ctx, request)
+		return b
+	})
+	return b.built, slices.Clone(b.faults)
+}

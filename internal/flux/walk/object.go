@@ -1,0 +1,135 @@
+package walk
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// defaultNamespace is where bootstrap puts Flux, and is assumed for an object that names none.
+const defaultNamespace = "flux-system"
+
+// unknownMark starts a value that a template has made from something that only the cluster knows.
+const unknownMark = "(unknown)"
+
+// isOpaque reports whether a text is made up or encrypted, in whole or in part.
+func isOpaque(text string) bool {
+	return strings.Contains(text, unknownMark) || strings.Contains(text, "ENC[AES256_GCM,")
+}
+
+// key names an object among those of all clusters.
+type key struct {
+	// cluster is empty for the one that Flux runs in.
+	cluster string
+	kube.Ref
+}
+
+// Object is an object as the cluster would hold it. It does not change once its task has ended.
+type Object struct {
+	Node *yamledit.Node
+	key  key
+	// locate returns where a node was written; for a block scalar, where its text starts.
+	locate func(*yamledit.Node) transform.Place
+	// isSecret, if set, reports whether a secret value went into a scalar.
+	isSecret func(*yamledit.Node) bool
+	// isPending is set if Flux has yet to substitute in it, and to undo its escapes.
+	isPending bool
+	// state differs between two objects if a task could tell them apart.
+	state string
+	owner *task
+
+	// schemas is set for a CRD, and files for an artifact.
+	schemas func() *schema.Catalog
+	files   *source.Source
+	// types is set for what a release says of the objects that hold its values.
+	types transform.ValuesTypes
+	// moved has the keys of such an object whose images the release moves.
+	moved []string
+}
+
+func refTo(object *yamledit.Node) kube.Ref { return kube.RefTo(object).Key().In(defaultNamespace) }
+
+// phrase names an object in a sentence.
+func phrase(ref kube.Ref) string { return ref.Kind + " " + ref.Namespace + "/" + ref.Name }
+
+// Ref returns the object's name, with its namespace.
+func (o *Object) Ref() kube.Ref { return o.key.Ref }
+
+// IsPending reports whether Flux has yet to substitute in the object.
+func (o *Object) IsPending() bool { return o.isPending }
+
+// Spec returns a field of the object's spec, or nil.
+func (o *Object) Spec(keys ...string) *yamledit.Node { return o.Node.Get("spec").Get(keys...) }
+
+// Place returns where the first of the nodes that exists was written, or else the object.
+func (o *Object) Place(nodes ...*yamledit.Node) transform.Place {
+	n := cmp.Or(append(nodes, o.Node)...)
+	place := o.locate(n)
+	place.Object, place.Field = kube.Name(o.Node), n.Path(o.Node)
+	return place
+}
+
+// refers reads a reference in the object's spec, whose namespace defaults to the object's own.
+func (o *Object) refers(n *yamledit.Node, kind kube.Ref) kube.Ref {
+	kind.Kind = cmp.Or(n.Get("kind").Text(), kind.Kind)
+	return named(kind, cmp.Or(n.Get("namespace").Text(), o.key.Namespace), n.Get("name").Text())
+}
+
+func (o *Object) holdsSecret(n *yamledit.Node) bool {
+	return o.isSecret != nil && slices.ContainsFunc(slices.Collect(n.Scalars()), o.isSecret)
+}
+
+// settle returns a text as it will be in the cluster, or false if that depends on a variable that is not in Git.
+func (o *Object) settle(text string) (string, bool) {
+	if isUnknown := isOpaque(text); isUnknown || !o.isPending {
+		return text, !isUnknown
+	}
+	tokens, err := placeholder.Scan(text, len(text))
+	if err != nil || slices.ContainsFunc(tokens, func(t placeholder.Token) bool { return t.Kind != placeholder.Escape }) {
+		return "", false
+	}
+	return strings.ReplaceAll(text, "$$", "$"), true
+}
+
+// settled returns the object with its name and some fields of its spec as they
+// will be in the cluster, and the first node of those that is not known, or nil.
+func (o *Object) settled(fields ...[]string) (*Object, *yamledit.Node) {
+	copied := *o
+	if o.isPending {
+		copied.Node = yamledit.Roots(yamledit.Formatter{}.Format(o.Node), yamledit.NoLimits())[0]
+	}
+	needed := []*yamledit.Node{copied.Node.Get("metadata", "name"), copied.Node.Get("metadata", "namespace")}
+	for _, keys := range fields {
+		needed = append(needed, copied.Spec(keys...))
+	}
+	var unknown *yamledit.Node
+	for _, field := range needed {
+		for n := range field.Scalars() {
+			if text, known := o.settle(n.Value); !known {
+				unknown = cmp.Or(unknown, n)
+			} else if text != n.Value {
+				n.SetString(text)
+			}
+		}
+	}
+	return &copied, unknown
+}
+
+// applied returns the object as Flux will apply it, with its URL mirrored. It returns nil if its spec is not known.
+func (o *Object) applied() *yamledit.Node {
+	final := &Object{Node: o.Node, isPending: o.isPending}
+	if o.owner != nil {
+		final.Node = cmp.Or(yamledit.FirstRoot(o.owner.unit.document(o.Ref())), o.Node)
+	}
+	if settled, unknown := final.settled([]string{}); unknown == nil && !kube.IsEncrypted(o.Node) {
+		return settled.Node
+	}
+	return nil
+}

@@ -1,0 +1,217 @@
+package walk
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// Charts has the settings for rendering HelmReleases.
+type Charts struct {
+	KubeVersion string
+	APIVersions []string
+	// KeepsObjects keeps what each release renders, in Unit.Release.
+	KeepsObjects bool
+	// Outside is set for the build of a SourceTransform, and has its charts.
+	Outside Outside
+	// Memory may be nil.
+	Memory *chart.Memory
+}
+
+// releaseMaker does what helm-controller does with a HelmRelease. What a chart makes is not followed further.
+type releaseMaker struct{}
+
+// make finds the chart, which types the release's values. Rendering waits until those are final.
+func (releaseMaker) make(ctx context.Context, v *view) {
+	var typ *schema.Type
+	switch release, unknown := v.Object.settled([]string{"chart"}, []string{"chartRef"}, []string{"valuesFrom"}, []string{"kubeConfig"}); {
+	case v.walk.Charts == nil:
+	case kube.IsEncrypted(release.Node):
+		v.skip(nil, "it is encrypted", "keep only the secret values in an encrypted Secret, and name that in valuesFrom")
+	case unknown != nil:
+		v.skip(nil, unknown.Path(nil)+" depends on something that is not in Git", "pass the variable's value")
+	default:
+		v.Object, v.Cluster = release, targetOf(release)
+		v.chart = v.findChart(ctx)
+		if v.chart.Chart != nil {
+			typ = v.walk.typeOf(ctx, v.chart)
+		}
+	}
+	v.giveTypes(typ)
+}
+
+// finish renders the release and moves its images. Without a render, they move as in any other object.
+func (releaseMaker) finish(ctx context.Context, v *view) {
+	w := v.walk
+	if w.Charts == nil {
+		return
+	}
+	v.Result = &transform.Result{}
+	text := v.Parent.document(v.Object.Ref())
+	// If the parent has failed, the values are not what the release would get.
+	if v.chart.Chart != nil && (text != "" || !v.Parent.IsKustomization()) {
+		v.render(ctx, text)
+	}
+	if v.Release == nil && text != "" {
+		v.changed = v.mirrorPlainly(ctx, text, v.Result)
+	}
+	for i, d := range v.Faults {
+		if d.Rule == rules.Skipped && w.options.Images.StrictImages {
+			v.Faults[i].Severity = transform.SeverityError
+		}
+	}
+	if text != "" && v.mustWait() {
+		v.wait(text)
+	}
+}
+
+// render takes the release's text in its parent's output, which is empty if a template makes it.
+func (v *view) render(ctx context.Context, text string) {
+	w, options := v.walk, v.walk.options
+	release, unknown := v.Object.settled([]string{"values"}, []string{"postRenderers"}, []string{"releaseName"}, []string{"targetNamespace"})
+	pin := v.pinOfChart()
+	request := chart.Request{
+		Chart: v.chart.Chart, Release: release.Node, Locate: release.locate, Lookup: v.lookUp, Secrets: v.Parent.Secrets,
+		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsObjects: w.Charts.KeepsObjects,
+		Images: options.Images, ListsOnly: options.ListImages || text == "", VersionFloats: pin == nil, KeepsVariables: unknown != nil, Limits: options.Limits,
+	}
+	if !v.mayHaveSecret() {
+		request.Memory = w.Charts.Memory
+	}
+	request.OnRender = func() func() { return w.Progress.Start("rendering " + v.subject()) }
+	optsOut := kube.OptOutOf(release.Node.Get("metadata"))&kube.NoMirroring != 0
+	if optsOut {
+		request.Images, request.ListsOnly = images.Options{}, true
+	}
+	if w.Fetcher != nil {
+		request.FetchSchema = w.fetchSchema
+	}
+	if text == "" && !options.ListImages { // The images in the template have been mirrored.
+		mirrored := v.mirrorPlainly(ctx, yamledit.Formatter{}.Format(release.Node), &transform.Result{})
+		request.Release = cmp.Or(yamledit.FirstRoot(mirrored), release.Node)
+	}
+	result, faults := chart.Render(ctx, w.Builder.Workers, request)
+	if result == nil && (unknown != nil || !faults.Failed()) && len(faults) > 0 {
+		v.skip(nil, "its chart does not render without values that are not in Git: "+faults[0].Message, "pass the variables' values, or keep the others in Git")
+		return
+	}
+	v.Release, v.Faults = result, append(v.Faults, faults...)
+	if result == nil {
+		return
+	}
+	for _, image := range result.Images {
+		switch {
+		case optsOut:
+			image.Mirror, image.Left = "", "its object opts out"
+		case isOpaque(image.Reference):
+			image.Reference, image.Mirror, image.Left = "", "", "it depends on something that only the cluster knows"
+			v.leave(image.Place, "a reference is not mirrored: "+image.Left, "")
+		case text == "" && !options.ListImages && image.Left == "" && options.Images.HasMirror():
+			image.Mirror, image.Left = "", "a template makes the release, so its chart's images cannot be moved"
+			v.leave(image.Place, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
+		}
+		v.Result.Images = append(v.Result.Images, image.Image)
+		if image.Left == "" && !request.ListsOnly {
+			v.Result.Changes = append(v.Result.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
+		}
+	}
+	if !result.Change.IsEmpty() && text != "" {
+		v.change(text, result.Change, pin)
+	}
+}
+
+// mayHaveSecret reports whether a secret can have gone into the release, its chart or the build of its values.
+// Looking for the secret's text is not enough: it may be short, or have been cut up.
+func (v *view) mayHaveSecret() bool {
+	comesWithSecret := func(o *Object) bool { return o != nil && o.owner != nil && o.owner.last.isSecret }
+	return v.isSecret || v.Object.holdsSecret(v.Object.Node) || comesWithSecret(v.Object) ||
+		slices.ContainsFunc(v.Object.Spec("valuesFrom").Items(), func(entry *yamledit.Node) bool {
+			return comesWithSecret(v.walk.find(v.valuesHolder(entry.Get("kind").Text(), entry.Get("name").Text())))
+		})
+}
+
+// leave reports an image that is not mirrored.
+func (v *view) leave(place transform.Place, message, fix string) {
+	switch mirror := v.walk.options.Images; {
+	case mirror.StrictImages:
+		v.Faults.Error(place, rules.ImageLeft, message, fix)
+	case mirror.HasMirror():
+		v.Faults.Warn(place, rules.ImageLeft, message, fix)
+	}
+}
+
+// change rewrites the release, and pins its chart unless pin is nil.
+func (v *view) change(text string, change chart.Change, pin pin) {
+	release := yamledit.FirstRoot(text)
+	if err := change.ApplyTo(release); err != nil {
+		v.Faults.Error(v.Object.Place(), rules.UnsafeEdit, "cannot change the release: "+err.Error(), "")
+		return
+	}
+	if pin != nil {
+		v.added += pin(release)
+	}
+	v.changed = documentOf(release)
+}
+
+// mirrorPlainly returns the text of the release with the images mirrored that it names itself, and adds what it found to a result.
+func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.Result) string {
+	options := v.walk.options
+	if !v.walk.scansImages() {
+		return text
+	}
+	plain := transform.Options{Images: options.Images, ListImages: options.ListImages, Limits: options.Limits}
+	result := fault.Transform(ctx, kustomize.AsFiles(text), plain)
+	byPath := map[string]*yamledit.Node{}
+	for n := range v.Object.Node.Scalars() {
+		byPath[n.Path(nil)] = n
+	}
+	isSecret := func(place transform.Place) bool {
+		return v.Object.holdsSecret(cmp.Or(byPath[place.Field].Parent(), v.Object.Node))
+	}
+	for _, image := range result.Images {
+		if isSecret(image.Place) {
+			image.Reference, image.Mirror, image.Secret = "", "", true
+		}
+		image.Place = v.Object.Place(byPath[image.Field])
+		into.Images = append(into.Images, image)
+		if image.Left == "" {
+			into.Changes = append(into.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
+		}
+	}
+	for _, d := range result.Diagnostics {
+		// That the chart may have more images has been said.
+		if d.Field != "" || d.Severity == transform.SeverityError {
+			d.Place, d.Source, d.Message = v.Object.Place(byPath[d.Field]), "", v.Parent.Secrets.Redact(d.Message)
+			into.Diagnostics = append(into.Diagnostics, d)
+		}
+	}
+	if result.Err() != nil {
+		return text
+	}
+	return string(result.Files[0].Data)
+}
+
+// capabilities returns the user's API versions, and those of the CRDs that the walk has found for a cluster.
+func (w *walk) capabilities(cluster string) []string {
+	return w.apiVersions.get(cluster, func() []string { return append(w.servedVersions(cluster), w.Charts.APIVersions...) })
+}
+
+func (w *walk) servedVersions(cluster string) (versions []string) {
+	for k := range w.objects {
+		if o := w.find(k); o != nil && o.schemas != nil && k.cluster == cluster {
+			versions = append(versions, chart.ServedBy(o.Node)...)
+		}
+	}
+	slices.Sort(versions)
+	return versions
+}

@@ -1,0 +1,150 @@
+package walk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/flux/generate"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Annotations by which a ResourceSet drops an object, and fills it from another.
+const (
+	reconcileAnnotation = generate.OperatorGroup + "/reconcile"
+	copyFromAnnotation  = generate.OperatorGroup + "/copyFrom"
+)
+
+// resourceSetMaker does what Flux Operator does with a ResourceSet.
+type resourceSetMaker struct{}
+
+// made is an object that a template has made.
+type made struct{ node, template *yamledit.Node }
+
+func (resourceSetMaker) make(ctx context.Context, v *view) {
+	providers, ok := v.providers()
+	if !ok {
+		return
+	}
+	if at := v.computesWithUnknown(providers); at != nil {
+		v.skip(at, "its template computes with something that is encrypted or not in Git", "pass the variable's value")
+		return
+	}
+	objects, ok := v.expand(ctx, providers, 1)
+	if ok && usesID.Match(v.Object.Spec().JSON()) {
+		ok = v.markIDs(ctx, providers, objects)
+	}
+	if !ok {
+		return
+	}
+	for _, m := range objects {
+		addCommonMetadata(m.node, v.Object.Spec("commonMetadata"))
+		v.Made.Data = append(v.Made.Data, "---\n"+yamledit.Formatter{}.Format(m.node)...)
+		if ref := refTo(m.node); matters(ref) {
+			v.promises = append(v.promises, v.here(ref))
+			v.giveMade(m, objects)
+		}
+	}
+	v.Made.Objects, v.Made.Secret = len(objects), v.isSecret
+	v.waits()
+}
+
+// expand runs the templates, and returns each object once. It returns false after adding a fault.
+func (v *view) expand(ctx context.Context, providers []generate.Provider, seed int) (objects []made, ok bool) {
+	set, limits := v.Object, v.walk.options.Limits.WithDefaults()
+	inputs, inputFault := generate.Inputs(set.Spec(), providers, seed)
+	templates, texts, templateFault := generate.TemplatesOf(set.Spec())
+	if v.report(cmp.Or(inputFault, templateFault)) {
+		return nil, false
+	}
+	execution := generate.Execution{Templates: texts, Inputs: inputs, MaxBytes: limits.OutputBytes, Seed: seed}
+	result, err := generate.Templates.Call(ctx, v.walk.Builder.Workers, fault.WorkerLimits(limits), execution)
+	switch {
+	case v.Faults.Killed(set.Place(), "the template of "+phrase(set.Ref()), err, limits):
+	case err != nil:
+		v.report(&generate.Fault{Message: "cannot run the templates: " + err.Error()})
+	case result.IsTooLarge:
+		v.Faults.PastLimit(set.Place(templates[result.Failed]), "the templates make too much", "outputBytes", limits.OutputBytes)
+	case result.Error != "":
+		at := templates[result.Failed]
+		v.report(&generate.Fault{At: at, Message: "the template fails: " + result.Error, Fix: "correct it; it has Go's syntax between << and >>, and no access to the environment"})
+		if at.Kind == yamledit.Scalar {
+			v.Faults.Last().Line += max(0, result.Line-1)
+		}
+	default:
+		return v.parseMade(result.Texts, templates)
+	}
+	return nil, false
+}
+
+func (v *view) parseMade(texts []string, templates []*yamledit.Node) (objects []made, ok bool) {
+	seen, limit := map[kube.Ref]bool{}, v.walk.options.Limits.WithDefaults().Nodes
+	// Of two objects with one name, that of the earlier template counts.
+	for first, template := range templates {
+		for i := first; i < len(texts); i += len(templates) {
+			for root, err := range yamledit.ParseAll(texts[i], tree.DocumentLimits(v.walk.options.Limits)) {
+				ref := kube.RefTo(root)
+				if err == nil && (!kube.TypeOf(root).Complete() || ref.Name == "") {
+					err = errors.New("it lacks apiVersion, kind or metadata.name")
+				}
+				if err != nil {
+					return nil, !v.report(&generate.Fault{At: template, Message: "what the template makes is no object: " + err.Error(), Fix: "check its indentation, and quote text with `| quote`"})
+				}
+				if v.walk.madeNodes.Add(int64(len(slices.Collect(root.Scalars())))) > int64(limit) {
+					v.Faults.PastLimit(v.Object.Place(template), "the templates of this run make too much", "nodes", limit)
+					return nil, false
+				}
+				if !seen[ref] && root.Get("metadata", "annotations", reconcileAnnotation).Text() != kube.Disabled {
+					seen[ref], objects = true, append(objects, made{root, template})
+				}
+			}
+		}
+	}
+	return objects, true
+}
+
+func (v *view) giveMade(m made, siblings []made) {
+	set := v.Object
+	o := &Object{Node: m.node.Snapshot(), isPending: set.isPending || v.isPending}
+	o.locate = func(n *yamledit.Node) transform.Place {
+		written, _ := twinByKeys(n, m.template)
+		return set.locate(written)
+	}
+	if v.isSecret { // A template may have made anything of it.
+		o.isSecret = func(*yamledit.Node) bool { return true }
+	}
+	namespace, name, isCopy := strings.Cut(o.Node.Get("metadata", "annotations", copyFromAnnotation).Text(), "/")
+	if isCopy {
+		ref := kube.Ref{Kind: o.Node.Get("kind").Text(), Namespace: namespace, Name: name}
+		o.key = v.here(refTo(o.Node))
+		var original *Object
+		if i := slices.IndexFunc(siblings, func(sibling made) bool { return refTo(sibling.node) == ref }); i >= 0 {
+			original = &Object{Node: siblings[i].node.Snapshot(), locate: o.locate, isSecret: o.isSecret, isPending: o.isPending}
+		} else {
+			original = v.need(v.here(ref))
+		}
+		if original == nil {
+			return // Its data is not in Git either.
+		}
+		o.Node, o.locate, o.isSecret, o.isPending = original.Node, original.locate, original.isSecret, original.isPending
+	}
+	v.give(o)
+}
+
+// twinByKeys is twin for a template, in which keys may be in another order and items may be missing.
+func twinByKeys(n, template *yamledit.Node) (found *yamledit.Node, isExact bool) {
+	if n.Parent() == nil {
+		return template, true
+	}
+	parent, isExact := twinByKeys(n.Parent(), template)
+	if isExact && n.Key() != nil && parent.Get(n.Key().Value) != nil {
+		return parent.Get(n.Key().Value), true
+	}
+	return parent, false
+}

@@ -1,0 +1,133 @@
+package walk
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Outside has what the releases in the build of a SourceTransform need, and that build lacks.
+type Outside interface {
+	// chartFor is findChart for a release of the build.
+	chartFor(ctx context.Context, release *view) loadedChart
+	// values returns a ConfigMap or a Secret, or nil.
+	values(kube.Ref) *Object
+}
+
+// Supplier is a running cluster. It is called concurrently, and may be asked the same again.
+type Supplier interface {
+	// Chart returns what source-controller has made of a source. An error says why the chart cannot be had.
+	Chart(context.Context, ChartOrder) (ChartSupply, error)
+	// Values returns a ConfigMap or a Secret, or nil if there is none that may be read.
+	Values(kube.Ref) *yamledit.Node
+}
+
+// ChartOrder asks for the chart of a release.
+type ChartOrder struct {
+	Release, Source kube.Ref
+	// Template is the release's spec.chart.spec. It is nil if the source is the chart itself.
+	Template *yamledit.Node
+	// Pending is the source's spec in the build's output, or nil. The cluster may still have another.
+	Pending *yamledit.Node
+}
+
+// ChartSupply is a chart, or what to wait for.
+type ChartSupply struct {
+	Archive []byte
+	// ArchiveDigest tells it from other charts.
+	ArchiveDigest string
+	// Revision is as in chart.LoadOptions.
+	Revision string
+	// Version selects it in its repository. Digest is set if that is an OCIRepository, and Repository is that object as JSON.
+	Version, Digest, Repository string
+	// Awaited, if set, is why there is no chart yet.
+	Awaited string
+}
+
+// Supplied returns the Outside of a build in a running cluster.
+func Supplied(s Supplier) Outside { return supplied{s} }
+
+type supplied struct{ Supplier }
+
+func (s supplied) chartFor(ctx context.Context, v *view) loadedChart {
+	release := v.Object
+	order := ChartOrder{Release: release.Ref()}
+	var source *yamledit.Node
+	at, isSecret := release.Spec("chartRef", "name"), false
+	switch {
+	case at != nil:
+		order.Source = release.refers(release.Spec("chartRef"), ociKind)
+	case hasInlineSource(release.Spec()) && release.Spec("chart", "spec").Is(yamledit.Mapping):
+		// helm-controller makes its own only from the applied release, which is too late.
+		at, source = release.Spec("chart"), inlineSourceOf(release.Node)
+		order.Source, v.added = refTo(source), documentOf(source)
+	default:
+		order.Template = release.Spec("chart", "spec")
+		at, order.Source = order.Template.Get("sourceRef", "name"), release.refers(order.Template.Get("sourceRef"), helmRepositoryKind)
+	}
+	if at == nil {
+		v.skip(release.Spec("chart"), "it names no source of a chart", "give it spec.chart.spec.sourceRef or spec.chartRef")
+		return loadedChart{}
+	}
+	if o := v.get(v.here(order.Source)); o != nil {
+		source, isSecret = o.applied(), o.holdsSecret(o.Spec())
+	}
+	order.Pending, v.canWait = source.Get("spec"), true
+	supply, err := s.Chart(ctx, order)
+	switch {
+	case err != nil:
+		v.Faults.Error(release.Place(at), rules.Chart, "cannot get the chart: "+err.Error(), "")
+		return loadedChart{}
+	case supply.Awaited != "":
+		v.Faults.Warn(release.Place(at), rules.WaitingForChart, "it waits for its chart: "+supply.Awaited, "")
+		return loadedChart{}
+	}
+	options := chart.LoadOptions{Limits: v.walk.options.Limits, Revision: supply.Revision}
+	loaded := v.load(at, supply.ArchiveDigest, options, func() (*chart.Chart, error) { return chart.Unpack(supply.Archive, options) })
+	loaded.version, loaded.digest = supply.Version, supply.Digest
+	if supply.Repository != "" && !isSecret {
+		loaded.repository = cmp.Or(source, yamledit.FirstRoot(supply.Repository))
+	}
+	return loaded
+}
+
+// inlineSourceOf returns an OCIRepository for the spec.chart of a release, with the defaults of helm-controller.
+func inlineSourceOf(release *yamledit.Node) *yamledit.Node {
+	template := release.Get("spec", "chart")
+	spec := yamledit.FirstRoot(string(template.Get("spec").JSON()))
+	if spec.Get("interval") == nil {
+		spec.Add([]string{"interval"}, release.Get("spec", "interval").Text())
+	}
+	if spec.Get("layerSelector") == nil {
+		spec.Add([]string{"layerSelector", "mediaType"}, "application/vnd.cncf.helm.chart.content.v1.tar+gzip")
+		spec.Add([]string{"layerSelector", "operation"}, "copy")
+	}
+	return sourceFor(release, template.Get("metadata"), spec)
+}
+
+func (s supplied) values(ref kube.Ref) *Object {
+	if object := s.Values(ref); object != nil {
+		return &Object{Node: object, key: key{Ref: ref}}
+	}
+	return nil
+}
+
+// outsideValues returns an object of valuesFrom that the build lacks, or nil.
+func (v *view) outsideValues(ref kube.Ref) *Object {
+	if v.walk.Charts.Outside == nil {
+		return nil
+	}
+	o := v.walk.Charts.Outside.values(ref)
+	if o == nil {
+		return nil
+	}
+	// It has no place in the build's source.
+	placed := *o
+	placed.locate = func(*yamledit.Node) transform.Place { return v.Object.Place(v.Object.Spec("valuesFrom")) }
+	return &placed
+}

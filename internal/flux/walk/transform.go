@@ -1,0 +1,118 @@
+package walk
+
+import (
+	"context"
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
+)
+
+// transform fills in the output, and gives the objects as they are after substitution
+// and before mirroring: other units take variables and patches from them, and mirror their own images.
+func (v *view) transform(ctx context.Context) {
+	var objects []*yamledit.Node
+	v.Result, objects = v.apply(ctx, v.Options)
+	v.Variables.Explain(v.Result, v.walk.options.Always)
+	if v.walk.Recursive && v.Object != nil {
+		v.advisePostBuild()
+	}
+	isPending := v.leavesWork()
+	if v.Result.Err() == nil {
+		v.Output = v.Result.Files[0]
+		v.Output.Secret = v.Output.Secret || v.isSecret
+		v.documents = sync.OnceValue(func() map[kube.Ref]string {
+			byName := map[kube.Ref]string{}
+			for i, document := range yamledit.Split(string(v.Result.Files[0].Data)) {
+				byName[v.Names[i].Key().In(defaultNamespace)] = document.Text
+			}
+			return byName
+		})
+	} else if v.walk.Recursive {
+		// What can be known all the same is passed on, so that one run reports all faults.
+		lenient := v.Options
+		lenient.Undefined, lenient.Seal, lenient.Images, lenient.ListImages = transform.UndefinedKeep, false, images.Options{}, false
+		_, objects = v.apply(ctx, lenient)
+		isPending = v.Variables.Substitutes
+	}
+	for i, object := range objects {
+		if object != nil && (v.walk.Recursive || v.walk.Charts != nil) {
+			v.giveBuilt(object, v.Built.Objects[i], isPending)
+		}
+	}
+}
+
+// apply also returns, at the index of each built object that matters to others, what it has become.
+func (v *view) apply(ctx context.Context, options transform.Options) (*transform.Result, []*yamledit.Node) {
+	text := v.Built.Text()
+	documents, objects := yamledit.Split(text), make([]*yamledit.Node, len(v.Built.Objects))
+	v.Names = make([]kube.Ref, len(objects))
+	for i, object := range v.Built.Objects {
+		// The transform passes over these, or has nothing to change in them.
+		if t := kube.TypeOf(object); kube.IsEncrypted(object) || t.IsKustomizeFile() || t.IsCRD() {
+			objects[i], v.Names[i] = object, kube.RefTo(object)
+		}
+	}
+	var mutex sync.Mutex
+	options.Substituted = func(object *yamledit.Node) (leavesImages bool) {
+		i := sort.Search(len(documents), func(i int) bool { return documents[i].Offset > object.Offset() }) - 1
+		mutex.Lock()
+		defer mutex.Unlock()
+		if v.Object != nil && v.walk.Recursive {
+			addCommonMetadata(object, v.Object.Spec("commonMetadata"))
+		}
+		v.Names[i] = kube.RefTo(object)
+		if matters(v.Names[i]) {
+			objects[i] = object.Snapshot()
+		}
+		return (options.Images.HasMirror() || options.ListImages) && v.mirrorsItself(object)
+	}
+	return v.Built.Transform(ctx, text, options), objects
+}
+
+// addCommonMetadata comes after substitution, as in Flux.
+func addCommonMetadata(object, common *yamledit.Node) {
+	for _, field := range []string{"labels", "annotations"} {
+		for name, value := range common.Get(field).Entries() {
+			// An entry that is not known, or that a second pass by Flux would read, is left for Flux to add.
+			if !placeholder.Present(name.Value+value.Text()) && !isOpaque(value.Text()) && !value.IsNull() {
+				object.Add([]string{"metadata", field, name.Value}, value.Text())
+			}
+		}
+	}
+}
+
+// notice is the key under which a task says that it is not followed.
+func notice(k key) key {
+	k.Kind += " is skipped"
+	return k
+}
+
+// giveNotice has the parent mirror the images in an object that is not followed.
+func (v *view) giveNotice() {
+	if v.Skipped {
+		v.give(&Object{key: notice(v.Object.key), state: "skipped"})
+	}
+}
+
+// mirrorsItself reports whether the images that an object names are mirrored in the output of its own unit.
+func (v *view) mirrorsItself(object *yamledit.Node) bool {
+	k, spec := key{v.Cluster, refTo(object)}, object.Get("spec")
+	if kindOf(k.Ref) == releaseKind {
+		return v.walk.Charts != nil
+	}
+	if k.Group == "" && v.walk.Charts != nil {
+		return v.holdsValues(k, object)
+	}
+	if !v.walk.Recursive || kindOf(k.Ref) != kustomizationKind {
+		return false
+	}
+	mayNameImages := slices.ContainsFunc(append(kustomize.Fields(), "postBuild"), func(field string) bool { return spec.Get(field) != nil && spec.Get(field).Kind != yamledit.Scalar })
+	return mayNameImages && v.get(notice(k)) == nil
+}

@@ -1,0 +1,117 @@
+package walk
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Unit is what came of one object that makes others, or of the folder that a walk starts from.
+type Unit struct {
+	// Object is nil for the folder.
+	Object *Object
+	// Parent is the unit that applies Object, or nil.
+	Parent *Unit
+	// Folder is "namespace/name" for a Kustomization.
+	Folder string
+	// Cluster names the cluster that it applies objects to. It is empty for the one that Flux runs in.
+	Cluster string
+	// Skipped is set if it is not followed, as when its source is not at hand.
+	Skipped bool
+	// Faults are those of finding and building it. Result has those of the transform.
+	Faults fault.List
+	// Files are those of a Kustomization's source, or nil if that is not at hand.
+	Files *source.Source
+	// readsOtherSource is set if any of its files come from outside this repository.
+	readsOtherSource bool
+	// Built is nil if there is no build; then so is Result.
+	Built     *kustomize.Built
+	Variables Variables
+	// Options are those that it was transformed with.
+	Options transform.Options
+	Result  *transform.Result
+	// Names has the name of each object of Built after substitution. It is zero for one that is held back.
+	Names []kube.Ref
+	// Output is empty if there is an error. It also counts as secret if a secret came by way of a parent.
+	Output transform.Output
+	// Secrets has the secret values that may have gone into it.
+	Secrets secret.Values
+	// Made has the objects of a ResourceSet as YAML. They are no part of the output, which holds the set itself.
+	Made transform.Output
+	// Release is what a HelmRelease runs. It is nil unless its chart was rendered.
+	Release *chart.Result
+	// Resolved has the tags that were fetched for it from OCI repositories.
+	Resolved []Resolved
+
+	// chart is that of a HelmRelease, and changed its new text in the parent's output.
+	chart   loadedChart
+	changed string
+	// added is the text of a source that goes into that output with the release.
+	added string
+	// canWait is set for a release whose chart was asked of a running cluster.
+	canWait bool
+	// documents has the text of each object as it was transformed.
+	documents func() map[kube.Ref]string
+	// gives are its objects that matter to other units.
+	gives []*Object
+}
+
+// IsKustomization reports whether the unit has manifests of its own: it is a Kustomization or the starting folder.
+func (u *Unit) IsKustomization() bool {
+	return u.Object == nil || kindOf(u.Object.Ref()) == kustomizationKind
+}
+
+// IsRelease reports whether the unit is a HelmRelease.
+func (u *Unit) IsRelease() bool { return u.Object != nil && kindOf(u.Object.Ref()) == releaseKind }
+
+// leavesWork reports whether Flux must still substitute in u's output.
+func (u *Unit) leavesWork() bool {
+	return u.Variables.Substitutes && u.Options.Undefined == transform.UndefinedKeep
+}
+
+// skip notes that the unit is not followed.
+func (u *Unit) skip(at *yamledit.Node, why, fix string, terms ...advice.Term) {
+	u.Skipped = true
+	u.Faults.Warn(u.Object.Place(at), rules.Skipped, cmp.Or(u.Folder, "this "+u.Object.key.Kind)+" is skipped, since "+why, fix, terms...)
+}
+
+var objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
+
+// folderOf returns "namespace/name", or false if either could not be a name in Kubernetes, or on a disk.
+func folderOf(ref kube.Ref) (string, bool) {
+	return ref.Namespace + "/" + ref.Name, objectName.MatchString(ref.Namespace) && objectName.MatchString(ref.Name)
+}
+
+// edit lets change replace the text of each object of the output, which it gets with its name.
+func (u *Unit) edit(change func(ref kube.Ref, text string) string) {
+	if len(u.Output.Data) == 0 {
+		return
+	}
+	var text strings.Builder
+	for i, document := range yamledit.Split(string(u.Output.Data)) {
+		if i < len(u.Names) { // The sources that releases have added come last, and have no name there.
+			document.Text = change(u.Names[i].Key().In(defaultNamespace), document.Text)
+		}
+		text.WriteString(document.Text)
+	}
+	u.Output.Data = []byte(text.String())
+}
+
+// document returns the text of an object of the output, or "".
+func (u *Unit) document(ref kube.Ref) string {
+	if u == nil || u.documents == nil {
+		return ""
+	}
+	return u.documents()[ref]
+}

@@ -1,0 +1,196 @@
+package walk
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// typesKey names what releases say of the values in an object: a release itself, a ConfigMap or a Secret.
+func typesKey(k key) key {
+	k.Kind += " has types"
+	return k
+}
+
+// valuesTypes returns the option that types Helm's values in v's build, by what releases have said so far.
+func (v *view) valuesTypes(options transform.Options) func(*yamledit.Node) transform.ValuesTypes {
+	byName := map[kube.Ref]transform.ValuesTypes{}
+	for _, object := range v.Built.Objects {
+		ref := refTo(object)
+		if !matters(ref) || !options.RepairTypes && (!options.Always || !object.HoldsPlaceholder()) {
+			continue
+		}
+		k := typesKey(key{v.Cluster, named(ref, v.Variables.guess(ref.Namespace), v.Variables.guess(ref.Name))})
+		v.get(k)
+		types := transform.ValuesTypes{Texts: map[string]*schema.Type{}}
+		for _, o := range v.walk.objects[k] {
+			types.Spec = cmp.Or(types.Spec, o.types.Spec)
+			for name, typ := range o.types.Texts {
+				types.Texts[name] = cmp.Or(types.Texts[name], typ)
+			}
+		}
+		byName[ref] = types
+	}
+	return func(object *yamledit.Node) transform.ValuesTypes { return byName[refTo(object)] }
+}
+
+// giveTypes tells the units that apply v's release and its valuesFrom objects what those hold.
+func (v *view) giveTypes(typ *schema.Type) {
+	release := v.Object
+	if typ != nil {
+		v.give(&Object{key: typesKey(release.key), state: fmt.Sprintf("%p", typ), types: transform.ValuesTypes{Spec: typ}})
+	}
+	given, movesImages := map[key]*Object{}, v.chart.Chart != nil && v.task.parent.unit.IsKustomization() && v.walk.scansImages()
+	for _, entry := range release.Spec("valuesFrom").Items() {
+		k := v.valuesHolder(entry.Get("kind").Text(), entry.Get("name").Text())
+		// The transform finds by itself which texts of a build its own releases read.
+		holder, isText := v.get(k), entry.Get("targetPath").Text() == ""
+		if !movesImages && (!isText || typ == nil && holder != nil && holder.owner == release.owner) {
+			continue
+		}
+		if given[k] == nil {
+			given[k] = &Object{key: typesKey(k), state: fmt.Sprintf("%p", typ), types: transform.ValuesTypes{Texts: map[string]*schema.Type{}}}
+			v.give(given[k])
+		}
+		name := cmp.Or(entry.Get("valuesKey").Text(), "values.yaml")
+		given[k].state += fmt.Sprint(" ", name, isText, movesImages)
+		if isText {
+			given[k].types.Texts[name] = typ
+		}
+		if movesImages {
+			given[k].moved = append(given[k].moved, name)
+		}
+	}
+}
+
+func (w *walk) scansImages() bool { return w.options.Images.HasMirror() || w.options.ListImages }
+
+// holdsValues reports whether a release reads a ConfigMap or a Secret, and moves the images that it names with
+// a proof. Mirroring the text beforehand could change what the chart or a post-renderer makes of it.
+func (v *view) holdsValues(k key, object *yamledit.Node) bool {
+	if !matters(k.Ref) {
+		return false
+	}
+	v.get(typesKey(k))
+	var moved []string
+	for _, o := range v.walk.objects[typesKey(k)] {
+		moved = append(moved, o.moved...)
+	}
+	if moved == nil {
+		return false
+	}
+	for entry := range kube.Data(object) {
+		if !slices.Contains(moved, entry.Key.Value) && strings.Contains(strings.ToLower(entry.Key.Value+entry.Value), "image") && v.walk.options.Images.HasMirror() {
+			v.leave(v.Built.Locate(v.builtTwin(object), kustomize.WholeNode),
+				"the entry "+entry.Key.Original()+" is not mirrored, since a release reads another one beside it", "keep the release's values in an object of their own")
+		}
+	}
+	return true
+}
+
+// builtTwin returns the object of the build that an object of its text stands for.
+func (v *view) builtTwin(object *yamledit.Node) *yamledit.Node {
+	return v.Built.Objects[slices.Index(v.Names, kube.RefTo(object))]
+}
+
+// typeOf returns the type of a chart's values, or nil. The render warns of a schema that cannot be read whole.
+func (w *Walker) typeOf(ctx context.Context, loaded loadedChart) *schema.Type {
+	return w.chartTypes.get(loaded.identity, func() (whole *schema.Type) {
+		for _, s := range loaded.Schemas() {
+			typ, _ := schema.ForValues(s.JSON, func(url string) ([]byte, error) {
+				if data, ok := s.File(strings.TrimPrefix(url, "file:///")); ok {
+					return data, nil
+				}
+				return w.fetchSchema(ctx, url)
+			})
+			if len(s.Key) == 0 {
+				whole = typ
+				continue
+			}
+			for _, name := range slices.Backward(s.Key[1:]) {
+				typ = schema.WithSubchart(nil, name, typ)
+			}
+			whole = schema.WithSubchart(whole, s.Key[0], typ)
+		}
+		return whole
+	})
+}
+
+func (w *Walker) fetchSchema(ctx context.Context, url string) ([]byte, error) {
+	if w.Fetcher == nil {
+		return nil, chart.ErrNotAtHand
+	}
+	return fetchFile(w.Fetcher.File(ctx, url))
+}
+
+// valuesHolder names an object of valuesFrom, which is always in the namespace of v's release.
+func (v *view) valuesHolder(kind, name string) key {
+	return v.here(kube.Ref{Kind: kind, Namespace: v.Object.key.Namespace, Name: name})
+}
+
+// lookUp answers for an entry of valuesFrom, with the text as it will be in the cluster.
+func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
+	k := v.valuesHolder(ref.Kind, ref.Name)
+	o := v.walk.find(k)
+	if o == nil || kube.IsEncrypted(o.Node) {
+		o = cmp.Or(v.outsideValues(k.Ref), o)
+	}
+	encrypted := chart.Values{State: chart.Unknown, Why: "is encrypted", Fix: "give each of its values an entry of valuesFrom with a targetPath"}
+	switch {
+	case o == nil && v.canWait:
+		return chart.Values{
+			State: chart.Unknown, Why: "does not exist or may not be read",
+			Fix: "create it; in another namespace, spec.serviceAccountName must be allowed to read it, and a Secret needs the controller's --allow-secret-variables",
+		}
+	case o == nil:
+		return chart.Values{State: chart.Unknown, Why: "is not in the input", Fix: "add it to the input"}
+	case kube.IsEncrypted(o.Node):
+		return encrypted
+	}
+	object := o.Node
+	if o.owner != nil && !v.walk.options.ListImages { // Its images may have been mirrored.
+		object = cmp.Or(yamledit.FirstRoot(o.owner.unit.document(o.Ref())), object)
+	}
+	values := chart.Values{State: chart.Missing}
+	for entry := range kube.Data(object) {
+		if entry.Key.Value != ref.Key {
+			continue
+		}
+		written := cmp.Or(o.Node.Get(entry.Key.Parent().Key().Text(), ref.Key), o.Node)
+		text, known := o.settle(entry.Value)
+		switch {
+		case kube.IsEncryptedText(entry.Value), isOpaque(entry.Value):
+			values = encrypted
+		case !known, !entry.Valid:
+			values = chart.Values{State: chart.Unknown, Why: "holds a variable that is not in Git, or is not valid base64", Fix: "pass the variable's value"}
+		case o.Ref().IsSecret() || o.holdsSecret(written):
+			values = chart.Values{State: chart.FoundSecret, Text: text}
+		default:
+			values = chart.Values{State: chart.Found, Text: text, Locate: func(path []string) transform.Place { return placeInText(o.Place(written), text, path) }}
+		}
+	}
+	return values
+}
+
+// placeInText returns where the value at a path stands in YAML that starts at a place.
+func placeInText(start transform.Place, text string, path []string) transform.Place {
+	roots := yamledit.Roots(text, yamledit.DefaultLimits())
+	if len(roots) == 0 {
+		return start
+	}
+	n := roots[0]
+	for _, step := range path {
+		n = cmp.Or(n.Get(step), n)
+	}
+	start.Line, start.Column = start.Line+n.Position().Line-1, start.Column+n.Position().Column-1
+	return start
+}

@@ -1,0 +1,124 @@
+package walk
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/remote/fetch"
+)
+
+// view is one run of a task: what it may learn of the cluster, and the unit that it fills in.
+type view struct {
+	*Unit
+	walk *walk
+	task *task
+	// insists is set if nothing else can run, so that waiting would not help.
+	insists, hasWaited bool
+	// reads has all that it asked for, lacks what it needs and did not find, and promises what it will give.
+	reads, lacks, promises []key
+	// isSecret is set if a secret value came with its object or its source.
+	isSecret bool
+	// included has the sources that others include, each of which may be asked for many times.
+	included map[kube.Ref]*source.Source
+	// fetched is the last source that was fetched for it.
+	fetched fetch.Artifact
+	// isPending is set if an input may hold a placeholder that Flux has yet to fill in.
+	isPending bool
+	// inner, if set, is a release in the build of a SourceTransform, whose objects come before the walk's.
+	inner *view
+}
+
+func (w *walk) newView(t *task, insists bool) *view {
+	v := &view{Unit: &Unit{Object: t.object}, walk: w, task: t, insists: insists, included: map[kube.Ref]*source.Source{}}
+	if t.object != nil {
+		v.Cluster = t.object.key.cluster
+		if owner := t.object.owner; owner != nil && owner.unit != nil {
+			v.Secrets = owner.unit.Secrets.Clone()
+		}
+	}
+	return v
+}
+
+// here returns the key of an object in the cluster that holds v's own.
+func (v *view) here(ref kube.Ref) key {
+	if v.Object == nil {
+		return key{Ref: ref}
+	}
+	return key{v.Object.key.cluster, ref}
+}
+
+// get returns an object, or nil. The task runs again if the answer changes.
+func (v *view) get(k key) *Object {
+	if v.inner != nil {
+		if o := v.inner.get(key{Ref: k.Ref}); o != nil {
+			return o
+		}
+	}
+	v.reads = append(v.reads, k)
+	return v.walk.find(k)
+}
+
+// need is get for an object that is worth waiting for.
+func (v *view) need(k key) *Object {
+	o := v.get(k)
+	if o == nil {
+		v.lacks = append(v.lacks, k)
+	}
+	return o
+}
+
+// list returns the objects of a kind in a namespace. More may come, so it waits as long as it can.
+func (v *view) list(kind key) (objects []*Object) {
+	v.need(kind)
+	for _, k := range v.walk.listed[kind] {
+		if o := v.walk.find(k); o != nil {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+// waits reports whether the task is to stop here, and run again once it may have what it needs.
+func (v *view) waits() bool {
+	v.hasWaited = v.lacks != nil && !v.insists
+	return v.hasWaited
+}
+
+// give adds an object to those that the task applies.
+func (v *view) give(o *Object) {
+	o.owner = v.task
+	if o.key == (key{}) {
+		o.key = key{v.Cluster, refTo(o.Node)}
+	}
+	if o.state == "" {
+		content := string(o.Node.JSON())
+		o.state = fmt.Sprint(sha256.Sum256([]byte(content)), o.isPending && strings.Contains(content, "$"), o.holdsSecret(o.Node))
+	}
+	v.gives = append(v.gives, o)
+}
+
+// settled returns v's object with some fields of its spec as the cluster will have them.
+// It returns nil, after adding a fault, if one depends on a variable that is not in Git.
+func (v *view) settled(fields ...[]string) *Object {
+	o, unknown := v.Object.settled(fields...)
+	if unknown == nil {
+		return o
+	}
+	if strings.Contains(unknown.Value, unknownMark) {
+		v.Skipped = true
+		v.Faults.Warn(o.Place(unknown), rules.Skipped, "this "+o.key.Kind+" is skipped, since the field depends on inputs.id, which only the operator knows", "")
+		v.Faults.Last().Object = "" // Its name may be made up.
+		return nil
+	}
+	v.Skipped = true
+	if parent := o.owner.unit; parent.Result == nil || parent.Result.Err() == nil { // Else the parent has reported the variable.
+		v.Faults.Error(o.Place(unknown), rules.NotInGit,
+			"this "+o.key.Kind+" cannot be built, since the field depends on a variable that is not in Git",
+			"pass the variable's value, or escape the placeholder ($${…}) if it is for this "+o.key.Kind+"'s own postBuild")
+	}
+	return nil
+}

@@ -1,0 +1,193 @@
+package walk
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/remote/fetch"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// Walker has the user's settings for walks. Walks with one Walker share its builds, and must not overlap.
+type Walker struct {
+	Builder *kustomize.Builder
+	// Root is the checkout of this repository, and Dir the name in it of the folder to start from.
+	Root, Dir string
+	// Source, if set, has the files in place of Root, for a walk that is not recursive.
+	Source *source.Source
+	// First, if set, is the Kustomization that builds that folder.
+	First *Manifest
+	// Recursive follows what the first build makes. Without it, the user's variables win over the Kustomization's.
+	Recursive bool
+	// Sources has the folders of other sources, by patterns for their names.
+	Sources map[string]string
+	// GitIgnored has what Git ignores in Root, and in each folder of Sources.
+	GitIgnored map[string]*tree.GitIgnored
+	// Relink, if set, points the Kustomizations in the output at the output.
+	Relink *Relink
+	// Previous, if set, is the folder that the output will replace.
+	Previous fs.FS
+	// Fetcher, if set, gets what is not at hand.
+	Fetcher *fetch.Fetcher
+	// Charts, if set, has each HelmRelease rendered.
+	Charts *Charts
+	// Render is for SourceTransforms.
+	Render Renderer
+	// Saved, if set, has objects as a cluster held them, which tell a ResourceSet its inputs.
+	Saved *live.Manifests
+	// SealsByDefault seals each unit that is substituted and leaves nothing to Flux.
+	SealsByDefault bool
+	Progress       Progress
+
+	checkouts  memo[string, checkout]
+	builds     memo[buildKey, build]
+	charts     memo[string, loadedChart]
+	chartTypes memo[string, *schema.Type]
+	// used has the keys of Sources that were of use, and the sources that were taken for this repository.
+	used sync.Map
+}
+
+// Cluster is the result of a walk.
+type Cluster struct {
+	// Units come parents first.
+	Units []*Unit
+	// Home is the source that was taken for this repository, or "" if none was read.
+	Home string
+	// Kept names the folders of Previous whose files stay, since they belong to what is not followed.
+	Kept []string
+	// Faults are those that belong to no unit.
+	Faults fault.List
+}
+
+// walk is one run of the work queue.
+type walk struct {
+	*Walker
+	// options.Variables stand in for what is not in Git. options.Always says that the user gave some.
+	options transform.Options
+	home    home
+	root    *task
+	tasks   map[key]*task
+	// releases counts the tasks that were made for HelmReleases.
+	releases int
+	// madeNodes counts what templates have made, which this process keeps.
+	madeNodes atomic.Int64
+	// shapes counts the objects of each shape that were given.
+	shapes map[shape]int
+	// objects has, for each name, what the tasks give under it; readers has who has asked for it.
+	objects map[key][]*Object
+	readers map[key][]*view
+	// listed has the names that were ever given, by their kind and namespace.
+	listed map[key][]key
+	// ready may run. waiting lacks something that another task may yet give.
+	ready, waiting []*task
+	// apiVersions is what the CRDs of each cluster add to the capabilities of its charts.
+	apiVersions memo[string, []string]
+	// self is set once an operator makes a Kustomization that applies the starting folder. The walk starts again from that.
+	self *Object
+	// previous is read only if something is not followed. kept has those of its folders that stay.
+	previous previous
+	kept     map[string]string
+}
+
+// Walk builds and transforms all that can be reached from the start.
+func (w *Walker) Walk(ctx context.Context, options transform.Options) *Cluster {
+	run := &walk{Walker: w, options: options}
+	run.from(ctx, run.start(ctx))
+	if run.self != nil {
+		run.from(ctx, run.self)
+	}
+	cluster := run.conclude(ctx)
+	cluster.Kept = run.keep(cluster.Units)
+	return cluster
+}
+
+// from takes the Kustomization to start with, or nil for the folder alone.
+func (w *walk) from(ctx context.Context, first *Object) {
+	w.tasks, w.objects, w.readers, w.self = map[key]*task{}, map[key][]*Object{}, map[key][]*view{}, nil
+	w.listed, w.shapes, w.releases = map[key][]key{}, map[shape]int{}, 0
+	w.root, w.ready, w.waiting = &task{object: first}, nil, nil
+	if first != nil {
+		w.tasks[first.key] = w.root
+	}
+	if w.First != nil {
+		for _, o := range w.First.others {
+			w.objects[o.key] = append(w.objects[o.key], o)
+		}
+	}
+	w.enqueue(w.root)
+	for ctx.Err() == nil && w.self == nil {
+		views := w.nextRound()
+		if len(views) == 0 {
+			return
+		}
+		w.runAll(ctx, views, func(v *view) { v.task.maker().make(ctx, v) })
+		// All reads are noted first, so that a task is woken by what another gave in the same round.
+		for _, v := range views {
+			w.noteReads(v)
+		}
+		for _, v := range views {
+			w.commit(v)
+		}
+	}
+}
+
+// runAll runs tasks side by side. The objects do not change meanwhile, so no result depends on the timing.
+func (w *walk) runAll(ctx context.Context, views []*view, step func(*view)) {
+	var mutex sync.Mutex
+	done := len(w.tasks) - len(views) - len(w.ready) - len(w.waiting)
+	work := func() {
+		for ctx.Err() == nil {
+			mutex.Lock()
+			if len(views) == 0 {
+				mutex.Unlock()
+				return
+			}
+			v := views[0]
+			views, done = views[1:], done+1
+			number := done
+			mutex.Unlock()
+			end := w.Progress.Start(fmt.Sprintf("building %s (%d of %d)", v.subject(), max(1, number), max(1, len(w.tasks))))
+			step(v)
+			end()
+		}
+	}
+	var others sync.WaitGroup
+	// While a worker builds, this process can transform. A fetch only waits.
+	width := w.Builder.Workers.Size()
+	if w.Fetcher != nil {
+		width += fetchesAtOnce
+	}
+	for range min(len(views)-1, width) {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+}
+
+// memo makes the value for each key once. It is safe for concurrent use.
+type memo[Key comparable, Value any] struct {
+	mutex  sync.Mutex
+	values map[Key]func() Value
+}
+
+func (m *memo[Key, Value]) get(key Key, create func() Value) Value {
+	m.mutex.Lock()
+	if m.values == nil {
+		m.values = map[Key]func() Value{}
+	}
+	if m.values[key] == nil {
+		m.values[key] = sync.OnceValue(create)
+	}
+	value := m.values[key]
+	m.mutex.Unlock()
+	return value()
+}

@@ -1,0 +1,59 @@
+package imagescan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+)
+
+// Rule gives one field of one kind a role.
+type Rule struct {
+	group, kind string
+	path        []string
+	role        role
+	reason      *Reason
+}
+
+func rule(group, kind, path string, role role, reason *Reason) Rule {
+	return Rule{group, kind, splitPath(path), role, reason}
+}
+
+var (
+	pathStep    = regexp.MustCompile(`\["([^"]+)"\]|\['([^']+)'\]|\[[\d*]*\]|([^./\[\]]+)`)
+	pathGrammar = regexp.MustCompile(`^(?:[./]?(?:` + pathStep.String() + `))+$`)
+	kindGrammar = regexp.MustCompile(`^(\w+|\*)$`)
+)
+
+func splitPath(path string) []string {
+	var keys []string
+	for _, step := range pathStep.FindAllStringSubmatch(path, -1) {
+		if key := step[1] + step[2] + step[3]; key != "" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// ParseImagePath reads KIND:PATH, by which a user says that a field holds a reference.
+func ParseImagePath(text string) (Rule, error) {
+	kind, path, _ := strings.Cut(text, ":")
+	path = strings.TrimPrefix(path, "$")
+	if !kindGrammar.MatchString(kind) || !pathGrammar.MatchString(path) || splitPath(path) == nil {
+		return Rule{}, fmt.Errorf("the image path %q is not KIND:PATH, such as Database:spec.replicas[].engine", text)
+	}
+	return rule("*", kind, path, isImage, nil), nil
+}
+
+func (r Rule) appliesTo(t kube.Type) bool {
+	group := t.Group()
+	inGroup := r.group == "*" || group == r.group || strings.HasSuffix(group, "."+r.group) ||
+		t.APIVersion == "" // The target of a patch need not name its group.
+	return inGroup && (r.kind == t.Kind || r.kind == "*" && (t.APIVersion != "" || r.group == "*"))
+}
+
+func (r Rule) matches(keys []string) bool {
+	return slices.EqualFunc(r.path, keys, func(want, key string) bool { return want == key || want == "*" })
+}

@@ -1,0 +1,72 @@
+package imagescan
+
+import (
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// Form says how much of a reference a site holds.
+type Form uint8
+
+// The forms of site.
+const (
+	// Whole is a reference that is pulled as it stands.
+	Whole Form = iota
+	// Repository lacks the tag, which something else supplies.
+	Repository
+	// Registry is only a host, perhaps with a path.
+	Registry
+	// OverrideName is the name by which an entry of images: selects references.
+	OverrideName
+)
+
+// Site is one place that names an image, or should.
+type Site struct {
+	// Node holds the reference, from the byte Offset of its value.
+	Node   *yamledit.Node
+	Offset int
+	// Reference is put together from several fields where Helm values split it.
+	Reference string
+	Form      Form
+	// Left is set if the site must not be rewritten.
+	Left *Reason
+}
+
+// Reason says why a site is left.
+type Reason struct {
+	Why string
+	// Fix is set for a miss: an image that will probably be pulled from its origin.
+	Fix string
+	// Terms, if any, are those for which Fix is a format.
+	Terms []advice.Term
+}
+
+// Miss returns the reason for an image that will probably be pulled from its origin.
+func Miss(why, fix string, terms ...advice.Term) *Reason { return &Reason{why, fix, terms} }
+
+const byHand = "write the mirror's name there, or %s if it is not pulled"
+
+var (
+	skipImage = advice.Pass("skip-image", "")
+
+	neverPulled  = &Reason{Why: "its pull policy is Never"}
+	injected     = &Reason{Why: "an admission webhook or a build tool supplies the image"}
+	wholeValue   = &Reason{Why: "a template supplies the whole reference"}
+	fragment     = &Reason{Why: "it is only a part of a reference"}
+	pushed       = &Reason{Why: "it is a push destination"}
+	policy       = &Reason{Why: "it is a pattern in a policy or a selector"}
+	scanned      = &Reason{Why: "Flux scans it for tags and does not pull it"}
+	ociSource    = &Reason{Why: "oci:// sources are mirrored only with --oci-sources"}
+	unresolved   = Miss("its host is still a placeholder", "define the variable, or give it the mirror's name where it is set")
+	invalid      = Miss("it is not a valid image reference", "correct it, or %s", skipImage)
+	ambiguous    = Miss("nothing shows that it is a container image", "add its host or tag, or name the field with %s; else %s", advice.Option("image-path", ""), skipImage)
+	hostless     = Miss("it has no host, and the chart may put its own in front", "write the host in it, or set the chart's registry value")
+	underGlobal  = Miss("it has no host, and the chart may put its global registry in front", "write the host in it, or %s", skipImage)
+	perhapsPush  = Miss("it may be a push destination", byHand, skipImage)
+	insideText   = Miss("it is inside a script or other text", byHand, skipImage)
+	selects      = Miss("it also selects the images to change, by their old name", "write it as NAME=REFERENCE")
+	artifact     = Miss("it is the URL of an OCI artifact", byHand, skipImage)
+	loneRegistry = Miss("it is a registry, and nothing shows that images are pulled from it", byHand, skipImage)
+	unnamedImage = Miss("it names no image, so its chart or operator will choose one", "set the image in it, or annotate it flux-transform.dev/images: disabled")
+	unseenChart  = Miss(unnamedImage.Why, "build it with %s, set the image in it, or annotate it flux-transform.dev/images: disabled", advice.Option("charts", ""))
+)

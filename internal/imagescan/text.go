@@ -1,0 +1,95 @@
+package imagescan
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// maxLabel bounds how far back the label of a word is sought.
+const maxLabel = 128
+
+var (
+	// candidate is a run of the characters that references, URLs and paths are made of.
+	candidate = regexp.MustCompile(`[\w/.*-](?:[\w./:@*+-]*[\w*])?`)
+	// labelBefore matches name=, name: and --name, with their quotes.
+	labelBefore = regexp.MustCompile(`(?:([\w./:-]+)["']?[ \t]*[=:][ \t]*|(?:^|\s)(--?[\w-]+)[ \t]+)["']?$|\b(image) ["']$`)
+	// valueList matches a line of nothing but values and name=value pairs.
+	valueList = regexp.MustCompile(`^[\s,;]*(?:(?:[\w./:-]+=)*["']?[\w./:@+-]*["']?[ \t]*(?:[\r\n,;][\s,;]*|$))+$`)
+)
+
+// Text walks the text of a file that is not a manifest: YAML, a list of
+// variables or a script. The node is a scalar that holds it, called label.
+func (s *Scanner) Text(n *yamledit.Node, label string) error {
+	s.scalar(n, place{object: &object{root: n}, keys: []string{label}, label: label, promise: setting})
+	return s.err
+}
+
+// text finds references among other words. In a list, such as --flag=value or
+// lines of version=image, each is judged as a value. In a script or a sentence
+// only those that are called images are rewritten.
+func (s *Scanner) text(n *yamledit.Node, p place) []yamledit.Edit {
+	masked := blankComments(imageref.MaskTemplates(n.Value, "x"))
+	p.siblings = nil
+	if !nameOf(p.label).isImage() && isPushCommand(masked) {
+		p.left = cmp.Or(p.left, perhapsPush)
+	}
+	var edits []yamledit.Edit
+	offset := 0
+	for line := range strings.Lines(masked) {
+		if strings.ContainsAny(line, "/:=") {
+			edits = append(edits, s.line(n, offset, line, p)...)
+		}
+		offset += len(line)
+	}
+	return edits
+}
+
+// line handles one line, which starts at offset in n and has its templates masked.
+func (s *Scanner) line(n *yamledit.Node, offset int, line string, p place) []yamledit.Edit {
+	isCalledImage := nameOf(p.label).isImage()
+	isList := isCalledImage || valueList.MatchString(line)
+	if !isList {
+		p.label, p.keys, p.promise = "", nil, setting
+	}
+	var edits []yamledit.Edit
+	for _, span := range candidate.FindAllStringIndex(line, -1) {
+		start, end := span[0], span[1]
+		// A plain word can be an image only right after the = of its name.
+		if strings.HasPrefix(line[end:], "=") || !strings.ContainsAny(line[start:end], "/:") && !strings.HasSuffix(line[:start], "=") {
+			continue
+		}
+		if address, isOCI := strings.CutPrefix(n.Value[offset+start:offset+end], ociScheme); isOCI && isSourceURL(n.Value, offset+start) {
+			source := p
+			if hasHostField(n.Value, offset+start) {
+				source.left = cmp.Or(p.left, keepsLogin)
+			}
+			edits = append(edits, s.mirrorRegistry(s.sourceSite(n, offset+start+len(ociScheme), address, source))...)
+			continue
+		}
+		inner := p
+		if match := labelBefore.FindStringSubmatch(line[max(0, start-maxLabel):start]); match != nil {
+			if label := match[1] + match[2] + match[3]; !isCalledImage || nameOf(label).isPush() {
+				inner.label = label
+			}
+		}
+		// In --images=a,b the name holds for the whole list.
+		if isList && nameOf(inner.label).isImage() && strings.HasPrefix(line[end:], ",") {
+			p.label = inner.label
+		}
+		if !isList && inner.strength() < hinted {
+			inner.left = cmp.Or(inner.reason(), insideText)
+		}
+		edits = append(edits, s.reference(n, offset+start, n.Value[offset+start:offset+end], inner)...)
+	}
+	return edits
+}
+
+var commentLine = regexp.MustCompile(`(?m)^[ \t]*(#|//).*$`)
+
+func blankComments(text string) string {
+	return commentLine.ReplaceAllStringFunc(text, func(line string) string { return strings.Repeat(" ", len(line)) })
+}

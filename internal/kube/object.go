@@ -1,0 +1,113 @@
+// Package kube reads what identifies a Kubernetes object from its YAML.
+package kube
+
+import (
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// API groups with kinds that have rules of their own.
+const (
+	KustomizeGroup         = "kustomize.config.k8s.io"
+	FluxKustomizationGroup = "kustomize.toolkit.fluxcd.io"
+)
+
+// CRDKind is the kind of object that defines a kind.
+const CRDKind = "CustomResourceDefinition"
+
+// Type is an object's apiVersion and kind.
+type Type struct{ APIVersion, Kind string }
+
+// TypeOf returns the type that a mapping declares. Either part may be empty.
+func TypeOf(object *yamledit.Node) Type {
+	return Type{object.Get("apiVersion").Text(), object.Get("kind").Text()}
+}
+
+// Complete reports whether both parts are set, as they are in a manifest.
+func (t Type) Complete() bool { return t.APIVersion != "" && t.Kind != "" }
+
+// Group returns the API group, which is empty for the core kinds.
+func (t Type) Group() string {
+	if group, _, ok := strings.Cut(t.APIVersion, "/"); ok {
+		return group
+	}
+	return ""
+}
+
+// IsCore reports whether t is the given kind of the core group.
+func (t Type) IsCore(kind string) bool { return t.Kind == kind && t.Group() == "" }
+
+// IsCRD reports whether t is CustomResourceDefinition.
+func (t Type) IsCRD() bool { return t.Kind == CRDKind }
+
+// IsKustomizeFile reports whether t is kustomize's own Kustomization or Component.
+func (t Type) IsKustomizeFile() bool { return t.Group() == KustomizeGroup }
+
+// IsFluxKustomization reports whether t is Flux's Kustomization.
+func (t Type) IsFluxKustomization() bool {
+	return t.Kind == "Kustomization" && t.Group() == FluxKustomizationGroup
+}
+
+// Objects returns the items of a List or of an array of objects, or else the node itself.
+func Objects(root *yamledit.Node) []*yamledit.Node {
+	items := root.Get("items")
+	isList := items.Is(yamledit.Sequence) && strings.HasSuffix(root.Get("kind").Text(), "List")
+	if first := root.Items(); len(first) > 0 && TypeOf(first[0]).Complete() {
+		items, isList = root, true
+	}
+	if !isList {
+		return []*yamledit.Node{root}
+	}
+	var objects []*yamledit.Node
+	for _, item := range items.Items() {
+		objects = append(objects, Objects(item)...)
+	}
+	return objects
+}
+
+// Name returns "Kind/name" or "Kind/namespace/name" as the source spells it,
+// or "" if the node has no kind.
+func Name(object *yamledit.Node) string {
+	kind, metadata := object.Get("kind").Original(), object.Get("metadata")
+	if kind == "" {
+		return ""
+	}
+	return Ref{Kind: kind, Namespace: metadata.Get("namespace").Original(), Name: metadata.Get("name").Original()}.String()
+}
+
+// IsEncrypted reports whether SOPS encrypted the document. Any change to it
+// would break its checksum.
+func IsEncrypted(root *yamledit.Node) bool { return root.Get("sops", "mac") != nil }
+
+// IsEncryptedText is IsEncrypted for a file in any of the formats of SOPS.
+func IsEncryptedText(text string) bool {
+	return strings.Contains(text, "ENC[AES256_GCM,") && strings.Contains(text, "sops") && strings.Contains(text, "mac")
+}
+
+// IsJSONPatch reports whether root is a list of RFC 6902 operations.
+func IsJSONPatch(root *yamledit.Node) bool {
+	for _, operation := range root.Items() {
+		if operation.Get("op") == nil || operation.Get("path") == nil {
+			return false
+		}
+	}
+	return len(root.Items()) > 0
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// PatchPath returns the steps of a JSON patch operation's path.
+func PatchPath(operation *yamledit.Node) []string { return PointerSteps(operation.Get("path").Text()) }
+
+// PointerSteps returns the keys and indexes of a JSON pointer.
+func PointerSteps(pointer string) []string {
+	steps := strings.Split(pointer, "/")[1:]
+	for i, step := range steps {
+		steps[i] = pointerEscapes.Replace(step)
+	}
+	return steps
+}
+
+// ShardLabel says which of several instances of a Flux controller looks after an object.
+const ShardLabel = "sharding.fluxcd.io/key"

@@ -1,0 +1,126 @@
+package lint
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/stockflux"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+const render = "render with flux-transform"
+
+// compare reports a scalar to which Flux gives another value than it has in the transform's output.
+func (l *linter) compare(n, transformed *yamledit.Node) {
+	isSecret := false
+	given, err := stockflux.Substitute(n.Value, n.Parent().Is(yamledit.Sequence), func(name string) (string, bool) {
+		isSecret = isSecret || l.Variables.Values[name].Secret
+		return l.Variables.Values[name].Value, true
+	})
+	meant, _ := stockflux.Canonical(transformed.String()) // It has just been parsed.
+	// A key becomes a string whatever its type, and a quantity may be a number or a string.
+	if given == meant || `"`+given+`"` == meant && (n.IsKey() || l.typeOf(n).Kind() == schema.IntOrString) {
+		return
+	}
+
+	field := ""
+	if inner, differs := compareAsValues(n, given, meant); err == nil && inner != nil {
+		if !differs {
+			return
+		}
+		field, given, meant = inner.path, inner.given, inner.meant
+	}
+	// The text around a placeholder in a Secret is secret too.
+	isSecret = isSecret || kube.TypeOf(n.Root()).IsCore("Secret") && (!strings.HasPrefix(n.Value, "${") || !strings.HasSuffix(n.Value, "}"))
+	showGiven, showMeant := describe(given, meant, isSecret), describe(meant, given, isSecret)
+	if err != nil {
+		l.report(n, kustomize.WholeNode, rules.FluxFails, fmt.Sprintf("Flux fails%s, since the value breaks the YAML; meant is %s", l.context(), showMeant), quoteFix(n))
+		return
+	}
+	cause, fix := diagnose(n, given, meant)
+	if field != "" {
+		cause, fix = "Helm gets another value for "+field, "put the placeholder in quotes within the text, or "+render
+	}
+	l.report(n, kustomize.WholeNode, rules.FluxChangesValue, fmt.Sprintf("%s%s: it gives %s; meant is %s", cause, l.context(), showGiven, showMeant), fix)
+}
+
+func (l *linter) typeOf(n *yamledit.Node) *schema.Type {
+	switch parent := n.Parent(); {
+	case parent == nil:
+		t := kube.TypeOf(n)
+		return schema.Lookup(t.APIVersion, t.Kind, l.Options.Schemas)
+	case parent.Kind == yamledit.Sequence:
+		return l.typeOf(parent).Elem()
+	default:
+		return l.typeOf(parent).Field(n.Key().Text())
+	}
+}
+
+// diagnose takes two values in JSON.
+func diagnose(n *yamledit.Node, given, meant string) (cause, fix string) {
+	var givenText, meantText string
+	givenIsText := given != "null" && json.Unmarshal([]byte(given), &givenText) == nil
+	meantIsText := meant != "null" && json.Unmarshal([]byte(meant), &meantText) == nil
+	switch {
+	case !meantIsText:
+		return "Flux reads the value otherwise", "write the variable's value as JSON would, or " + render
+	case strings.Count(meantText, "\n") > strings.Count(givenText, "\n"):
+		return "Flux drops the line feeds", `write the value on one line, in double quotes and with \n, or as base64 under data; or ` + render
+	case strings.Contains(meantText, " #") && !strings.Contains(givenText, " #"):
+		return `Flux cuts the value at " #"`, quoteFix(n)
+	case !givenIsText:
+		return "Flux retypes the string", quoteFix(n)
+	default:
+		return "Flux changes the text", render
+	}
+}
+
+func quoteFix(n *yamledit.Node) string {
+	written := n.Value
+	if len(written) > maxShown || !strings.HasPrefix(written, "${") || strings.Count(written, "${") > 1 || !strings.HasSuffix(written, "}") || strings.Contains(written, ":") {
+		written = "…"
+	}
+	return fmt.Sprintf(`quotes in the YAML do not reach Flux: write ${quote}%s${quote} and define quote as '"'; or %s`, written, render)
+}
+
+// maxShown bounds a value in a message, in characters.
+const maxShown = 60
+
+// describe shows a JSON value; of a long one, the part where it starts to differ from the other.
+func describe(value, other string, isSecret bool) string {
+	kind := "the number "
+	switch {
+	case value == "null":
+		return value
+	case strings.HasPrefix(value, `"`):
+		kind = "the string "
+	case value == "true", value == "false":
+		kind = "the boolean "
+	case strings.HasPrefix(value, "["):
+		kind = "the list "
+	case strings.HasPrefix(value, "{"):
+		kind = "the map "
+	}
+	if isSecret {
+		return "a secret " + strings.TrimSpace(strings.TrimPrefix(kind, "the "))
+	}
+
+	readable := strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+	ours, theirs := []rune(readable.Replace(value)), []rune(readable.Replace(other))
+	same := 0
+	for same < min(len(ours), len(theirs)) && ours[same] == theirs[same] {
+		same++
+	}
+	if start := same - maxShown/2; len(ours) > maxShown && start > 0 {
+		ours = append([]rune("…"), ours[start:]...)
+	}
+	if len(ours) > maxShown {
+		ours = append(ours[:maxShown], '…')
+	}
+	return kind + string(ours)
+}

@@ -1,0 +1,92 @@
+package migrate
+
+import (
+	"context"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/lint"
+	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Check finds what a SourceTransform cannot take over, and what it needs of its controller.
+func Check(k *walk.Object) (faults fault.List) {
+	spec, metadata := k.Node.Get("spec"), k.Node.Get("metadata")
+	sourceRef := spec.Get("sourceRef")
+	switch {
+	case k.Node.Parent() != nil:
+		faults.Error(k.Place(), rules.Migrate, "the Kustomization is an item of a list", "give it a document of its own")
+	case sourceRef.Get("kind").Text() == "" || sourceRef.Get("name").Text() == "" || metadata.Get("name").Text() == "":
+		faults.Error(k.Place(sourceRef), rules.Migrate, "the Kustomization lacks its name, or the kind or name of its source", "pass it as the cluster has it")
+	case LooksMoved(k.Node):
+		faults.Error(k.Place(sourceRef), rules.Migrate, "its source is an ExternalArtifact of its own name, so it may have been migrated already", "")
+	}
+	for _, field := range []string{"patchesStrategicMerge", "patchesJson6902"} {
+		if value := spec.Get(field); value != nil {
+			faults.Error(k.Place(value), rules.Migrate, "a SourceTransform has no "+field, "move its entries to patches")
+		}
+	}
+	if namespace := foreignReference(k.Node); namespace != nil {
+		faults.Warn(k.Place(namespace), rules.Migrate, "a SourceTransform may refer to another namespace only if its controller allows that", crossNamespaceFix)
+	}
+	return faults
+}
+
+// Changes lists where the SourceTransform's objects would differ from stock
+// Flux's, or where that cannot be told. u is the build of a Kustomization whose parents are not known.
+func Changes(ctx context.Context, k *walk.Object, u *walk.Unit, userGaveValues bool) fault.List {
+	changes := differences(ctx, k, u, userGaveValues)
+	for name, value := range k.Spec("postBuild", "substitute").Entries() {
+		if placeholder.Present(value.Text()) {
+			changes.Error(k.Place(value), rules.Migrate, "the results cannot be compared, since a parent gives "+name.Value+" its value",
+				"pass --recursive, which sees the parents")
+		}
+	}
+	return changes
+}
+
+func differences(ctx context.Context, k *walk.Object, u *walk.Unit, userGaveValues bool) fault.List {
+	const passValues = "pass the cluster's values: --vars-file, or --secret-vars-file <(kubectl get secret NAME -o yaml)"
+	changes, postBuild := lint.Differences(ctx, u), k.Node.Get("spec", "postBuild")
+	for _, source := range u.Variables.Required() {
+		if !userGaveValues && strings.Contains(u.Built.Text(), "${") {
+			changes.Error(k.Place(postBuild.Get("substituteFrom")), rules.Migrate, "the results cannot be compared without the values of "+source, passValues)
+		}
+	}
+	if u.Variables.IsPartial() && !changes.Failed() {
+		changes = append(changes, fault.List(u.Result.Diagnostics).Errors()...)
+	}
+	if postBuild.Get("substituteFrom").Items() != nil && !u.Variables.Substitutes && placeholder.Present(u.Built.Text()) {
+		changes.Error(k.Place(postBuild), rules.Migrate, "its sources give no variable, so Flux substitutes nothing, and a SourceTransform would", passValues)
+	}
+	for _, object := range u.Built.Objects {
+		checkObject(u.Built, object, &changes)
+	}
+	return changes
+}
+
+func checkObject(built *kustomize.Built, object *yamledit.Node, changes *fault.List) {
+	place := func(n *yamledit.Node) transform.Place {
+		place := built.Locate(n, kustomize.WholeNode)
+		place.Object = kube.Name(object)
+		return place
+	}
+	if annotation := object.Get("metadata", "annotations", live.Annotation); annotation != nil {
+		changes.Error(place(annotation), rules.Migrate, "Flux ignores this annotation, and a SourceTransform carries it out", "set spec.serviceAccountName in the SourceTransform")
+	}
+	name := object.Get("metadata", "name")
+	for entry := range kube.Data(object) {
+		if kube.IsEncryptedText(entry.Value) && kube.TypeOf(object).IsCore("Secret") && kube.WithoutHash(name.Text()) != name.Text() {
+			changes.Error(place(name), rules.Migrate, "the generated Secret gets another name, since Flux hashes its file after decrypting it",
+				"write the SourceTransform without spec.build, so that Flux still builds")
+			return
+		}
+	}
+}

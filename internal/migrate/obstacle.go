@@ -1,0 +1,155 @@
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// TransformKey is the annotation or label that, set to disabled, keeps a Kustomization on stock Flux.
+const TransformKey = "flux-transform.dev/transform"
+
+// OptsOut reports whether a Kustomization asks to be left alone.
+func OptsOut(k *yamledit.Node) bool {
+	metadata := k.Get("metadata")
+	return metadata.Get("annotations", TransformKey).Text() == kube.Disabled || metadata.Get("labels", TransformKey).Text() == kube.Disabled
+}
+
+// Obstacle is why a Kustomization cannot be moved.
+type Obstacle struct {
+	// Why completes "it stays on stock Flux, since".
+	Why, Fix string
+}
+
+// Message words an obstacle for the Kustomization of a name.
+func (o Obstacle) Message(name string) string {
+	return name + " stays on stock Flux with all below it, since " + o.Why
+}
+
+// InSpec returns an obstacle in a Kustomization's own fields, or nil.
+func InSpec(k *yamledit.Node) *Obstacle {
+	spec := k.Get("spec")
+	switch {
+	case kube.IsEncrypted(k):
+		return &Obstacle{"it is encrypted with SOPS", "move its secret values into a Secret"}
+	case kube.TypeOf(k).APIVersion != kube.FluxKustomizationGroup+"/v1":
+		return &Obstacle{"only version v1 can read an ExternalArtifact", "change its apiVersion"}
+	case spec.Get("sourceRef", "kind").Text() == "" || spec.Get("sourceRef", "name").Text() == "":
+		return &Obstacle{"it lacks the kind or the name of its source", "complete spec.sourceRef"}
+	case spec.Get("patchesStrategicMerge") != nil, spec.Get("patchesJson6902") != nil:
+		return &Obstacle{"a SourceTransform has no patchesStrategicMerge or patchesJson6902", "move their entries to patches"}
+	default:
+		return nil
+	}
+}
+
+// InFiles returns an obstacle in the files that a Kustomization builds, or nil. It builds
+// nothing and reads each file once, so a child that is broken or costly cannot fail its parent.
+func InFiles(ctx context.Context, k *yamledit.Node, files *source.Source) *Obstacle {
+	s := &survey{files: files, seen: map[string]bool{}}
+	top := source.Clean(k.Get("spec", "path").Text())
+	s.add(top)
+	for _, component := range k.Get("spec", "components").Items() {
+		s.follow(layout.Reference{Node: component, Path: component.Text(), Role: layout.Resource}, top, "spec.components")
+	}
+	for i := 0; i < len(s.queue) && s.found == nil && ctx.Err() == nil; i++ {
+		s.visit(s.queue[i])
+	}
+	return s.found
+}
+
+// survey follows the references of kustomizations. It passes over what it cannot read: the build will report that.
+type survey struct {
+	files *source.Source
+	queue []string
+	seen  map[string]bool
+	found *Obstacle
+}
+
+func (s *survey) add(name string) {
+	if !s.seen[name] {
+		s.seen[name], s.queue = true, append(s.queue, name)
+	}
+}
+
+func (s *survey) text(name string) string {
+	file, err := s.files.Stat(name)
+	if err != nil || file.IsDir || file.Left.IsChosen() {
+		return ""
+	}
+	data, _ := file.Read()
+	return yamledit.Decode(data)
+}
+
+func (s *survey) visit(name string) {
+	file, err := s.files.Stat(name)
+	switch {
+	case err != nil, file.Left.IsChosen():
+	case file.IsDir:
+		s.visitFolder(file.Name)
+	default:
+		s.visitManifest(name)
+	}
+}
+
+func (s *survey) visitFolder(folder string) {
+	for _, base := range layout.KustomizationNames() {
+		name := path.Join(folder, base)
+		if roots := yamledit.Roots(s.text(name), yamledit.DefaultLimits()); len(roots) > 0 {
+			for _, reference := range layout.References(roots[0]) {
+				s.follow(reference, folder, fmt.Sprintf("%s:%d", name, reference.Node.Position().Line))
+			}
+			return
+		}
+	}
+	names, _ := s.files.List(folder)
+	for _, name := range names {
+		file, _ := s.files.Stat(name)
+		if file.Left == "" && (file.IsDir || path.Ext(name) == ".yaml" || path.Ext(name) == ".yml") {
+			s.add(name)
+		}
+	}
+}
+
+func (s *survey) visitManifest(name string) {
+	text := s.text(name)
+	if !strings.Contains(text, "flux") && !strings.Contains(text, "kustomize-controller") { // Parsing takes far longer.
+		return
+	}
+	for _, root := range yamledit.Roots(text, yamledit.DefaultLimits()) {
+		if obstacle := InObjects(kube.Objects(root)); obstacle != nil {
+			s.found = obstacle
+		}
+	}
+}
+
+// follow takes a reference that is written at a place, in a folder's kustomization.
+func (s *survey) follow(reference layout.Reference, folder, place string) {
+	name := source.Clean(path.Join(folder, reference.Path))
+	isEnvFile := reference.Node.Key().Text() == "env" || reference.Node.Parent().Key().Text() == "envs"
+	switch {
+	case s.found != nil, reference.IsPlugin && strings.ContainsAny(reference.Path, "\n{"):
+	case strings.Contains(reference.Path, "://"), layout.IsRemote(reference.Path) && s.text(name) == "":
+		s.found = &Obstacle{place + " names a remote base", "keep a copy in the source"}
+	case reference.Role == layout.Resource, reference.IsPlugin:
+		s.add(name)
+	case !kube.IsEncryptedText(s.text(name)):
+	case isEnvFile, reference.Role == layout.Patch:
+		s.found = &Obstacle{place + " names an encrypted file, which Flux decrypts before the build", "encrypt a whole Secret instead"}
+	case reference.Role == layout.SecretInput && hashesName(reference.Node):
+		s.found = &Obstacle{place + " names an encrypted file, whose decrypted content gives the Secret its name", "encrypt a whole Secret instead, or set disableNameSuffixHash"}
+	}
+}
+
+// hashesName takes an item of a generator's files.
+func hashesName(item *yamledit.Node) bool {
+	options := []*yamledit.Node{layout.Field(item.Parent().Parent(), "options"), layout.Field(item.Root(), "generatorOptions")}
+	return !slices.ContainsFunc(options, func(n *yamledit.Node) bool { return layout.Field(n, "disableNameSuffixHash").Text() == "true" })
+}

@@ -1,0 +1,56 @@
+package migrate
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+const head = `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: a}
+spec:
+  sourceRef: {kind: GitRepository, name: git} # stays
+`
+
+func TestAMovedKustomizationKeepsOnlyItsSecrets(t *testing.T) {
+	const secret = `{"substituteFrom":[{"kind":"Secret","name":"s"}]}`
+	for name, test := range map[string]struct{ fields, want string }{
+		"no Secret": {"postBuild: {substitute: {a: b}, substituteFrom: [{kind: ConfigMap, name: c}]}", "null"},
+		"flow":      {"postBuild: {substitute: {a: b}, substituteFrom: [{kind: ConfigMap, name: c}, {kind: Secret, name: s}], substituteStrategy: Always}", secret},
+		"block": {
+			"postBuild:\n  substituteFrom:\n  - kind: Secret\n    name: s\n    optional: true\n  - kind: ConfigMap\n    name: c\n  - kind: Secret\n    name: '1'\n  substitute:\n    a: b",
+			`{"substituteFrom":[{"kind":"Secret","name":"s","optional":true},{"kind":"Secret","name":"1"}]}`,
+		},
+		"merge key":  {"postBuild:\n  <<: {substitute: {a: b}}\n  substitute: {c: d}\n  substituteFrom: [{kind: Secret, name: s}]", secret},
+		"decryption": {"decryption: {provider: sops}\npostBuild: {substitute: {a: b}}", `{"substitute":{"a":"b"}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text, err := (&Move{}).Rewrite(yamledit.Source{Text: head + "  " + yamledit.IndentLines(test.fields, "  ", "") + "\n", Line: 1})
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := yamledit.Roots(text, yamledit.NoLimits())[1].Get("spec", "postBuild")
+			if !isSame(got, yamledit.FirstRoot(test.want)) || !strings.Contains(text, "# stays") {
+				t.Errorf("want the comment, and the postBuild %s, in:\n%s", test.want, text)
+			}
+		})
+	}
+}
+
+func TestRewriteKeepsLineEndsAndTheByteOrderMark(t *testing.T) {
+	asOnWindows := func(text string) string { return byteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") }
+	for _, fields := range []string{
+		"  patches:\n  - patch: |\n      a: b\n      c: d\n  postBuild:\n    substitute: {a: b}\n",
+		"  targetNamespace: &shared a\n  serviceAccountName: *shared\n", // The Kustomization is written anew.
+	} {
+		want, err := (&Move{}).Rewrite(yamledit.Source{Text: head + fields, Line: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := (&Move{}).Rewrite(yamledit.Source{Text: asOnWindows(head + fields), Line: 1}); err != nil || got != asOnWindows(want) {
+			t.Errorf("got %q and %v, want %q", got, err, asOnWindows(want))
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package placeholder_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/testkit"
+)
+
+func evaluator(value string) placeholder.Evaluator {
+	return placeholder.Evaluator{MaxBytes: 1 << 16, Lookup: func(name string) (string, bool) {
+		return map[string]string{"v": value}[name], name == "v"
+	}}
+}
+
+func TestScan(t *testing.T) {
+	for text, want := range map[string][]string{
+		`a \\ ${v} $v $(v) $`:    {"${v}"},
+		"$${v}$$${v}":            {"$$", "$$", "${v}"},
+		"${u:=${w:=a}b}}":        {"${u:=${w:=a}b}"},
+		"${a.b} ${a[${v}]}":      {"!${a.b}", "!${a[${v}]}"},
+		"${ ${v} }":              {"!${", "${v}"},
+		"${open\n${v}\n}":        {"!${", "${v}"},
+		"${v:x} ${v,^} ${} ${v-": {"!${v:x}", "!${v,^}", "!${", "!${"},
+	} {
+		tokens, err := placeholder.Scan(text, 32)
+		var got []string
+		for _, token := range tokens {
+			got = append(got, map[bool]string{true: "!"}[token.Kind == placeholder.Malformed]+text[token.Start:token.End])
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
+// Where Flux is wrong, bash decides.
+func TestOperatorsAgreeWithBash(t *testing.T) {
+	bash := testkit.Tool(t, "bash")
+	expressions := append(strings.Fields(`${v:+x} ${u:+x} ${v:=${u}} ${v:0:-2} ${v:1:2} ${v:(-2)} ${#v} ${v^^} ${v/#/x} ${v/%/x} ${v/#a/} ${v/%1/}
+		${v#*} ${v##*} ${v%*} ${v%%*} ${v#*.} ${v##*.} ${v%.*} ${v%%.*} ${v%[0-9]} ${v#[!a]} ${v%%[[:digit:]]*} ${v#?} ${v%\*} ${v#a*b}`), "${v: -2}")
+	for _, value := range []string{"a.b.c1", "éàb*", "abab/22"} {
+		command := exec.CommandContext(t.Context(), bash, "-c", `printf '%s\n' "`+strings.Join(expressions, `" "`)+`"`)
+		command.Env = []string{"v=" + value, "LC_ALL=C.UTF-8"}
+		output, err := command.Output()
+		if err != nil {
+			t.Skip("this bash is too old:", err)
+		}
+		for i, want := range strings.Split(strings.TrimSuffix(string(output), "\n"), "\n") {
+			token, _ := placeholder.At(expressions[i], 0, 32)
+			if got, err := evaluator(value).Eval(token); err != nil || got.Text != want {
+				t.Errorf("%s of %q: got %q, %v; bash gives %q", expressions[i], value, got.Text, err, want)
+			}
+		}
+	}
+}
+
+func FuzzScan(f *testing.F) {
+	f.Add(`${v:1:-1}$${v//\//é}${u:=${v%[a-}}${v:😀}`, "héllo")
+	f.Fuzz(func(t *testing.T, text, value string) {
+		tokens, _ := placeholder.Scan(text, 32)
+		end := 0
+		for _, token := range tokens {
+			if token.Start < end || text[token.Start:token.End] != token.Text {
+				t.Fatalf("bad extent of %+v", token)
+			}
+			end = token.End
+			if token.Kind != placeholder.Expression {
+				continue
+			}
+			if result, _ := evaluator(value).Eval(token); utf8.ValidString(text) && utf8.ValidString(value) && !utf8.ValidString(result.Text) {
+				t.Fatalf("%s split a character", token.Text)
+			}
+		}
+	})
+}

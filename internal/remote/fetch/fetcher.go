@@ -1,0 +1,142 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+	"github.com/flux-transform/flux-transform/internal/remote/registry"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// Options configure a Fetcher. A zero stands for its default.
+type Options struct {
+	// Network has the environment, which Git gets too, and the bounds on retries and on fetches at once.
+	Network network.Options
+	// CacheDir is made when it is first needed. The default is flux-transform in the user's cache folder.
+	CacheDir string
+	// Limits bound each checkout, archive and download, by FileBytes, Files and TreeBytes.
+	Limits transform.Limits
+	// Timeout bounds one fetch, with its retries. The default is five minutes.
+	Timeout time.Duration
+	// Progress may be nil. It is called by one goroutine at a time, and must be quick.
+	Progress func(Event)
+}
+
+// Event is the start or the end of a fetch. What is pinned and in the cache has neither.
+type Event struct {
+	// Subject is the source's URL, without credentials.
+	Subject string
+	Done    bool
+	Err     error
+}
+
+// Artifact is what a fetch gave. Its files belong to the cache, and must not be changed.
+type Artifact struct {
+	// Dir is a folder, and File an archive or a plain file. One of them is set.
+	Dir, File string
+	// Revision is as in the status of Flux's source: main@sha1:…, 1.2.3@sha256:…, or a chart's version.
+	Revision string
+	// Version is the chart's version, or the tag or branch. It is empty if a commit or digest was asked for.
+	Version string
+	// Digest is that of the commit (sha1:…), of the OCI manifest, or else of the file.
+	Digest string
+	// Pinned means that the request stands for this content on every run: it names a commit, a digest or the version of a release.
+	Pinned bool
+}
+
+// Fetcher fetches for one run: what is asked for twice is fetched once. It is safe for concurrent use.
+type Fetcher struct {
+	options   Options
+	cache     *shelf
+	registry  *registry.Client
+	transport *network.Transport
+	slots     chan struct{}
+	progress  sync.Mutex
+
+	artifacts  once[Artifact]
+	gitRefs    once[map[string]string]
+	tags       once[[]string]
+	indexes    once[*index]
+	helmLogins func() ([]helmLogin, error)
+}
+
+// New returns a Fetcher. It touches neither the disk nor the network.
+func New(options Options) *Fetcher {
+	options.Network, options.Limits = options.Network.WithDefaults(), options.Limits.WithDefaults()
+	options.Timeout = cmp.Or(options.Timeout, 5*time.Minute)
+	return &Fetcher{
+		options:    options,
+		cache:      &shelf{Cache: cache.New(options.CacheDir, options.Network.Environ)},
+		registry:   registry.NewClient(options.Network),
+		transport:  network.NewTransport(options.Network, nil),
+		slots:      make(chan struct{}, options.Network.Parallel),
+		helmLogins: sync.OnceValues(func() ([]helmLogin, error) { return readHelmLogins(options.Network) }),
+	}
+}
+
+// request is one thing to fetch.
+type request struct {
+	subject string
+	// key names the request in the cache, and user tells apart requests of one run that differ only in credentials.
+	key, user string
+	// mayBePinned says whether to look in the cache first.
+	mayBePinned bool
+	// check holds content to the limits, which may be lower than when it was stored.
+	check check
+	get   func(context.Context) (Artifact, error)
+}
+
+func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
+	artifact, err := f.artifacts.do(ctx, cache.Key(r.key, r.user), func() (Artifact, error) {
+		select {
+		case f.slots <- struct{}{}:
+			defer func() { <-f.slots }()
+		case <-ctx.Done():
+			return Artifact{}, ctx.Err()
+		}
+		if r.mayBePinned {
+			if artifact, ok := f.cache.pinned(r.key); ok {
+				return artifact, r.check(artifact.path())
+			}
+		}
+		f.report(Event{Subject: r.subject})
+		artifact, err := f.download(ctx, r)
+		f.report(Event{Subject: r.subject, Done: true, Err: network.About(r.subject, err)})
+		return artifact, err
+	})
+	if err != nil {
+		return Artifact{}, network.About(r.subject, err)
+	}
+	return artifact, nil
+}
+
+func (f *Fetcher) download(ctx context.Context, r request) (Artifact, error) {
+	bounded, cancel := context.WithTimeout(ctx, f.options.Timeout)
+	defer cancel()
+	artifact, err := r.get(bounded)
+	switch {
+	case err == nil && artifact.Pinned:
+		err = f.cache.pin(r.key, artifact)
+	case err == nil:
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	case errors.Is(bounded.Err(), context.DeadlineExceeded):
+		err = network.Errorf(network.Unreachable, "it took more than %s", f.options.Timeout)
+	}
+	return artifact, err
+}
+
+func (f *Fetcher) report(event Event) {
+	if f.options.Progress != nil {
+		f.progress.Lock()
+		defer f.progress.Unlock()
+		f.options.Progress(event)
+	}
+}
+
+func (a Artifact) path() string { return cmp.Or(a.Dir, a.File) }

@@ -1,0 +1,74 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+)
+
+// GitRepository is the part of that kind's spec that decides the checkout.
+type GitRepository struct {
+	// URL starts with https://, http:// or ssh://, or is user@host:path.
+	URL string
+	// Each of these wins over those after it. The default is the branch master.
+	Commit, Name, Tag, SemVer, Branch string
+	RecurseSubmodules                 bool
+}
+
+// Git fetches a GitRepository, as Dir: all files as they were committed, with no .git, and with no link that leads out
+// of the folder or nowhere.
+func (f *Fetcher) Git(ctx context.Context, spec GitRepository) (Artifact, error) {
+	remote, err := parseGitURL(spec.URL)
+	if err != nil {
+		return Artifact{}, network.About(network.Redact(spec.URL), err)
+	}
+	pinned := spec.IsPinned()
+	return f.fetch(ctx, request{
+		subject: remote.subject, user: remote.user.String(), mayBePinned: pinned, check: f.checkFiles,
+		key: cache.Key("git", remote.url, spec.Commit, spec.Name, spec.Tag, spec.SemVer, spec.Branch, strconv.FormatBool(spec.RecurseSubmodules)),
+		get: func(ctx context.Context) (Artifact, error) {
+			target, err := f.chooseGit(ctx, remote, spec)
+			if err != nil {
+				return Artifact{}, err
+			}
+			artifact, err := f.checkout(ctx, remote, target, spec.RecurseSubmodules)
+			artifact.Pinned = pinned
+			switch {
+			case spec.Commit != "" && spec.Branch != "":
+				artifact.Revision = spec.Branch + "@" + artifact.Digest
+			case spec.Commit == "" && spec.Name != "":
+				artifact.Revision = spec.Name + "@" + artifact.Digest
+			}
+			return artifact, err
+		},
+	})
+}
+
+// IsPinned tells Artifact.Pinned without a fetch.
+func (g GitRepository) IsPinned() bool {
+	if g.Commit == "" && g.Name != "" {
+		tag, isTag := strings.CutPrefix(strings.TrimSuffix(g.Name, peeled), tagPrefix)
+		return isTag && isRelease(tag)
+	}
+	return g.Commit != "" || isRelease(cmp.Or(g.Tag, g.SemVer))
+}
+
+func (f *Fetcher) chooseGit(ctx context.Context, remote gitRemote, spec GitRepository) (gitTarget, error) {
+	switch {
+	case spec.Commit != "" && !isCommit(spec.Commit):
+		return gitTarget{}, network.Errorf(network.Invalid, "%q is no full commit hash", spec.Commit)
+	case spec.Commit != "":
+		return gitTarget{commit: strings.ToLower(spec.Commit)}, nil
+	case spec.Name != "":
+		return f.findRef(ctx, remote, strings.TrimSuffix(spec.Name, peeled))
+	case spec.Tag != "":
+		return f.findRef(ctx, remote, tagPrefix+spec.Tag)
+	case spec.SemVer != "":
+		return f.highestTag(ctx, remote, spec.SemVer)
+	}
+	return f.findRef(ctx, remote, branchPrefix+cmp.Or(spec.Branch, "master"))
+}

@@ -1,0 +1,108 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+)
+
+const (
+	branchPrefix = "refs/heads/"
+	tagPrefix    = "refs/tags/"
+	// peeled follows the name of an annotated tag to mean its commit.
+	peeled = "^{}"
+)
+
+// gitTarget is a commit, with the ref that led to it if one did.
+type gitTarget struct{ commit, ref string }
+
+var commitHash = regexp.MustCompile(`^(?i:[0-9a-f]{40}|[0-9a-f]{64})$`)
+
+func isCommit(text string) bool { return commitHash.MatchString(text) }
+
+// missingRef tells a repository that lacks a ref from one that is not there.
+type missingRef struct{ failure *network.Error }
+
+func (m missingRef) Error() string { return m.failure.Error() }
+func (m missingRef) Unwrap() error { return m.failure }
+
+func isMissingRef(err error) bool { return errors.As(err, new(missingRef)) }
+
+// findRef looks a ref up in the server's list, so that a name from a manifest is never an argument of Git's.
+func (f *Fetcher) findRef(ctx context.Context, remote gitRemote, ref string) (gitTarget, error) {
+	refs, err := f.listRefs(ctx, remote, !strings.HasPrefix(ref, branchPrefix) && !strings.HasPrefix(ref, tagPrefix))
+	if err != nil {
+		return gitTarget{}, err
+	}
+	if refs[ref] == "" {
+		return gitTarget{}, missingRef{network.Errorf(network.NotFound, "it has no ref %q", ref)}
+	}
+	return gitTarget{refs[ref], ref}, nil
+}
+
+// listRefs returns the commit of each branch and tag, or of all refs. On a forge, those are far more.
+func (f *Fetcher) listRefs(ctx context.Context, remote gitRemote, all bool) (map[string]string, error) {
+	return f.gitRefs.do(ctx, cache.Key(remote.url, remote.user.String(), strconv.FormatBool(all)), func() (map[string]string, error) {
+		repository, err := f.newGitDir(ctx, remote, "")
+		if err != nil {
+			return nil, err
+		}
+		defer repository.remove()
+		args := []string{"ls-remote", "--heads", "--tags"}
+		if all {
+			args = args[:1]
+		}
+		list, err := repository.ask(ctx, append(args, "--", remote.url)...)
+		refs := map[string]string{}
+		for line := range strings.Lines(list) {
+			commit, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+			if isCommit(commit) { // A tag's commit follows the tag, and so replaces it.
+				refs[strings.TrimSuffix(ref, peeled)] = commit
+			}
+		}
+		return refs, err
+	})
+}
+
+// highestTag takes the highest version in a range, and of equals the one with the latest commit.
+func (f *Fetcher) highestTag(ctx context.Context, remote gitRemote, versionRange string) (gitTarget, error) {
+	refs, err := f.listRefs(ctx, remote, false)
+	if err != nil {
+		return gitTarget{}, err
+	}
+	tags, err := highest(slices.Sorted(maps.Keys(refs)), versionRange, func(ref string) string { return strings.TrimPrefix(ref, tagPrefix) })
+	if err != nil {
+		return gitTarget{}, err
+	}
+	best := gitTarget{refs[tags[0]], tags[0]}
+	if !slices.ContainsFunc(tags, func(tag string) bool { return refs[tag] != best.commit }) {
+		return best, nil
+	}
+	repository, err := f.newGitDir(ctx, remote, best.commit)
+	if err != nil {
+		return gitTarget{}, err
+	}
+	defer repository.remove()
+	var latest int64
+	for _, tag := range tags {
+		target := gitTarget{refs[tag], tag}
+		if err := repository.fetch(ctx, target); err != nil {
+			return gitTarget{}, err
+		}
+		date, err := repository.run(ctx, "log", "-1", "--no-show-signature", "--format=%ct", target.commit)
+		if err != nil {
+			return gitTarget{}, err
+		}
+		if seconds, _ := strconv.ParseInt(date, 10, 64); seconds >= latest {
+			best, latest = target, seconds
+		}
+	}
+	return best, nil
+}

@@ -1,0 +1,103 @@
+package fetch
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+)
+
+// index is the index.yaml of a Helm repository. It may have tens of megabytes, so only the chart that is asked for is
+// parsed, where the text has the usual shape.
+type index struct {
+	site *site
+	// blocks has the lines of each chart.
+	blocks map[string]string
+	whole  func() (map[string][]indexEntry, error)
+}
+
+type indexEntry struct {
+	Version string   `json:"version" yaml:"version"`
+	URLs    []string `json:"urls" yaml:"urls"`
+	Digest  string   `json:"digest" yaml:"digest"`
+	Created string   `json:"created" yaml:"created"`
+}
+
+func newIndex(site *site, text string) *index {
+	return &index{site, splitIndex(text), sync.OnceValues(func() (map[string][]indexEntry, error) { return parseIndex(text) })}
+}
+
+func parseIndex(text string) (map[string][]indexEntry, error) {
+	var whole struct {
+		APIVersion string                  `json:"apiVersion" yaml:"apiVersion"`
+		Entries    map[string][]indexEntry `json:"entries" yaml:"entries"`
+	}
+	parsed := json.Unmarshal([]byte(text), &whole) == nil || yaml.Unmarshal([]byte(text), &whole) == nil
+	if !parsed || whole.APIVersion == "" && whole.Entries == nil {
+		return nil, network.Errorf(network.Invalid, "its index.yaml is no index of charts")
+	}
+	return whole.Entries, nil
+}
+
+// splitIndex cuts the map under entries at the lines that are indented as its first key is.
+func splitIndex(text string) map[string]string {
+	blocks := map[string]string{}
+	inside, indent, name, start, end := false, 0, "", 0, 0
+	for line := range strings.Lines(text) {
+		content := strings.TrimLeft(line, " ")
+		depth := len(line) - len(content)
+		content = strings.TrimSpace(content)
+		end += len(line)
+		switch {
+		case !inside:
+			inside = depth == 0 && content == "entries:"
+		case content == "" || content[0] == '#':
+		case depth == 0:
+			return blocks
+		case indent == 0 || depth == indent && content[0] != '-':
+			indent, name, start = depth, strings.Trim(strings.TrimSuffix(content, ":"), `"'`), end-len(line)
+		default:
+			blocks[name] = text[start:end]
+		}
+	}
+	return blocks
+}
+
+func (i *index) versions(name string) ([]indexEntry, error) {
+	var block map[string][]indexEntry
+	if yaml.Unmarshal([]byte(i.blocks[name]), &block) == nil && len(block[name]) > 0 {
+		return block[name], nil
+	}
+	whole, err := i.whole()
+	return whole[name], err
+}
+
+// choose takes the version that is spelled as asked, else the highest in the range, and of equals the newest.
+func (i *index) choose(name, version string) (indexEntry, error) {
+	entries, err := i.versions(name)
+	if err != nil {
+		return indexEntry{}, err
+	}
+	if len(entries) == 0 {
+		return indexEntry{}, network.Errorf(network.NotFound, "the index has no such chart")
+	}
+	exact := slices.IndexFunc(entries, func(e indexEntry) bool { return version != "" && e.Version == version })
+	if exact >= 0 {
+		return entries[exact], nil
+	}
+	best, err := highest(entries, version, func(e indexEntry) string { return e.Version })
+	if err != nil {
+		return indexEntry{}, err
+	}
+	return slices.MaxFunc(best, func(a, b indexEntry) int { return a.created().Compare(b.created()) }), nil
+}
+
+func (e indexEntry) created() time.Time {
+	created, _ := time.Parse(time.RFC3339, e.Created)
+	return created
+}

@@ -1,0 +1,99 @@
+package registry
+
+import (
+	"context"
+	"slices"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+)
+
+// Save is Copy into the OCI layout in dir, which it makes or adds to. The layout records each source as it is given.
+// An outcome's Destination is empty. The error is about the folder as a whole; without one, all that it lists is whole.
+func (c *Client) Save(ctx context.Context, sources []string, dir string, options CopyOptions) ([]Outcome, error) {
+	l, unlock, err := createLayout(ctx, dir, c.options)
+	if err != nil {
+		return nil, network.About(dir, err)
+	}
+	defer unlock()
+	pairs := make([]Pair, len(sources))
+	for i, source := range sources {
+		pairs[i] = Pair{source, source}
+	}
+	tasks := plan(pairs)
+	var expected []string
+	for _, t := range tasks {
+		t.Destination = ""
+		expected = append(expected, t.Source)
+	}
+	if err := l.expect(expected, options.Own); err != nil {
+		return nil, network.About(dir, err)
+	}
+	mender := &mender{client: c, layout: l, isWhole: map[v1.Hash]bool{}}
+	_ = mender.mend(ctx) // The copies read what is there. What cannot be mended may yet be replaced by them.
+	outcomes := c.run(ctx, tasks, options, func(t *transfer) (err error) {
+		t.to = layoutStore{l, t.source.Name}
+		if t.from, err = c.Repository(t.source, false); err != nil {
+			return err
+		}
+		root, err := t.from.Resolve(ctx, t.source.version())
+		if err != nil {
+			return err
+		}
+		if err := t.copy(ctx, root); err != nil {
+			return err
+		}
+		if t.outcome.TagLeft { // An earlier run may have set it, and Load would take that for the origin's word.
+			if err := l.remove(root, tagAnnotation, t.source.Name+":"+t.source.Tag); err != nil {
+				return network.About(dir, err)
+			}
+		}
+		return network.About(dir, l.add(root, sourceAnnotation, t.Source))
+	})
+	if ctx.Err() != nil {
+		return outcomes, nil
+	}
+	return outcomes, network.About(dir, mender.mend(ctx))
+}
+
+// Load is Copy from the layout that Save wrote in dir. The function gives the destination of a source as Save was given
+// it; an empty one leaves that source out. A source that the last Save did not finish fails as NotFound. Outcomes are
+// sorted by source. The error is about the folder as a whole.
+func (c *Client) Load(ctx context.Context, dir string, destination func(source string) (string, error), options CopyOptions) ([]Outcome, error) {
+	l, err := openLayout(dir, c.options)
+	if err != nil {
+		return nil, network.About(dir, err)
+	}
+	sources := l.sources()
+	if len(sources) == 0 {
+		return nil, network.About(dir, network.Errorf(network.NotFound, "nothing was saved in this layout"))
+	}
+	var pairs []Pair
+	unmapped := map[string]error{}
+	for _, source := range sources {
+		mapped, err := destination(source)
+		if err != nil {
+			mapped, unmapped[source] = "", network.About(source, err)
+		}
+		pairs = append(pairs, Pair{source, mapped})
+	}
+	tasks := plan(slices.DeleteFunc(pairs, func(p Pair) bool { return p.Destination == "" && unmapped[p.Source] == nil }))
+	for _, t := range tasks {
+		if err := unmapped[t.Source]; err != nil {
+			t.err = err
+		}
+	}
+	options.Own = slices.Concat(options.Own, l.own(), sources) // A source may be in the mirror itself.
+	return c.run(ctx, tasks, options, func(t *transfer) (err error) {
+		roots := l.entries(sourceAnnotation, t.Source)
+		if len(roots) == 0 {
+			return network.About(t.Source, network.Errorf(network.NotFound, "saving it in %s failed or was interrupted", dir))
+		}
+		t.from = layoutStore{l, t.source.Name}
+		if t.to, err = c.Repository(t.destination, false); err != nil {
+			return err
+		}
+		return t.copy(ctx, roots[0])
+	}), nil
+}

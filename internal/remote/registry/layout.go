@@ -1,0 +1,186 @@
+package registry
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+)
+
+// Each entry of a layout's index has one of the first three annotations. They are a stored format.
+const (
+	// tagAnnotation is repository:tag.
+	tagAnnotation = "org.opencontainers.image.ref.name"
+	// subjectAnnotation is the repository@digest that a referrer is about.
+	subjectAnnotation = "dev.flux-transform.subject"
+	// sourceAnnotation is a reference as Save was given it. It is written once all that belongs to it is there.
+	sourceAnnotation = "dev.flux-transform.source"
+	// expectedAnnotation, on the index itself, has a line for each reference that the last Save was given.
+	expectedAnnotation = "dev.flux-transform.expected"
+	// ownAnnotation, on the index itself, has a line for each repository in the Own of any Save.
+	ownAnnotation = "dev.flux-transform.own"
+)
+
+const (
+	markerFile    = "oci-layout"
+	indexFile     = "index.json"
+	lockFile      = ".lock"
+	partialPrefix = ".partial-"
+)
+
+// layout is an OCI image layout. The library's own writes its files in place, which an interruption would break.
+type layout struct {
+	dir     string
+	options network.Options
+
+	mutex sync.Mutex
+	index v1.IndexManifest
+}
+
+func openLayout(dir string, options network.Options) (*layout, error) {
+	l := &layout{dir: dir, options: options}
+	data, err := os.ReadFile(filepath.Join(dir, indexFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, network.Errorf(network.NotFound, "it holds no OCI layout")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(data, &l.index); err != nil {
+		return nil, network.Errorf(network.Invalid, "%s cannot be read: %v", indexFile, err)
+	}
+	if slices.ContainsFunc(l.index.Manifests, func(d v1.Descriptor) bool { return d.Digest == v1.Hash{} }) {
+		return nil, network.Errorf(network.Invalid, "%s has an entry with no digest", indexFile)
+	}
+	return l, nil
+}
+
+// createLayout opens a layout for writing, after any other run that does.
+func createLayout(ctx context.Context, dir string, options network.Options) (l *layout, unlock func(), err error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, nil, err
+	}
+	present, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(present) > 0 && !slices.ContainsFunc(present, func(e fs.DirEntry) bool { return e.Name() == markerFile || e.Name() == lockFile }) {
+		return nil, nil, network.Errorf(network.Invalid, "the folder is neither empty nor an OCI layout")
+	}
+	lock := flock.New(filepath.Join(dir, lockFile))
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return nil, nil, err
+	}
+	unlock = func() { _ = lock.Unlock() }
+	for _, entry := range present {
+		if strings.HasPrefix(entry.Name(), partialPrefix) {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // A run that was killed left it.
+		}
+	}
+	l, err = openLayout(dir, options)
+	if network.KindOf(err) == network.NotFound {
+		l = &layout{dir: dir, options: options, index: v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex, Manifests: []v1.Descriptor{}}}
+		err = cmp.Or(os.MkdirAll(filepath.Join(dir, "blobs"), 0o777), l.write(markerFile, strings.NewReader(`{"imageLayoutVersion":"1.0.0"}`)))
+	}
+	if err != nil {
+		unlock()
+		return nil, nil, err
+	}
+	return l, unlock, nil
+}
+
+// write gives a file its content all at once.
+func (l *layout) write(name string, content io.Reader) error {
+	file, err := os.CreateTemp(l.dir, partialPrefix)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = io.Copy(file, content)
+	_ = file.Chmod(0o644) // The disks that cross an air gap may have no modes.
+	path := filepath.Join(l.dir, name)
+	if err := cmp.Or(err, file.Sync(), file.Close(), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func (l *layout) entries(annotation, value string) []v1.Descriptor {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.index.Manifests), func(d v1.Descriptor) bool { return d.Annotations[annotation] != value })
+}
+
+// sources lists what was saved, and what was meant to be.
+func (l *layout) sources() []string {
+	sources := strings.Split(l.index.Annotations[expectedAnnotation], "\n")
+	for _, d := range l.index.Manifests {
+		sources = append(sources, d.Annotations[sourceAnnotation])
+	}
+	slices.Sort(sources)
+	return slices.DeleteFunc(slices.Compact(sources), func(source string) bool { return source == "" })
+}
+
+// own lists the repositories in which Load must move no tag.
+func (l *layout) own() []string { return strings.Split(l.index.Annotations[ownAnnotation], "\n") }
+
+// expect records what a Save has been given.
+func (l *layout) expect(sources, own []string) error {
+	if l.index.Annotations == nil {
+		l.index.Annotations = map[string]string{}
+	}
+	l.index.Annotations[expectedAnnotation] = strings.Join(slices.Sorted(slices.Values(sources)), "\n")
+	if names := namesOf(slices.Concat(l.own(), own)); names != nil {
+		l.index.Annotations[ownAnnotation] = strings.Join(names, "\n")
+	}
+	return l.writeIndex()
+}
+
+// add lists a manifest. A tag or a source stands for one manifest; a subject has many.
+func (l *layout) add(d v1.Descriptor, annotation, value string) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	same := func(other v1.Descriptor) bool { return other.Annotations[annotation] == value }
+	if slices.ContainsFunc(l.index.Manifests, func(other v1.Descriptor) bool { return same(other) && other.Digest == d.Digest }) {
+		return nil
+	}
+	if annotation != subjectAnnotation {
+		l.index.Manifests = slices.DeleteFunc(l.index.Manifests, same)
+	}
+	l.index.Manifests = append(l.index.Manifests,
+		v1.Descriptor{MediaType: d.MediaType, Digest: d.Digest, Size: d.Size, Annotations: map[string]string{annotation: value}})
+	return l.writeIndex()
+}
+
+// remove takes back what add has listed.
+func (l *layout) remove(d v1.Descriptor, annotation, value string) error {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.index.Manifests = slices.DeleteFunc(l.index.Manifests, func(other v1.Descriptor) bool {
+		return other.Digest == d.Digest && other.Annotations[annotation] == value
+	})
+	return l.writeIndex()
+}
+
+func (l *layout) writeIndex() error {
+	data, err := json.MarshalIndent(l.index, "", "  ")
+	if err != nil {
+		return err
+	}
+	return l.write(indexFile, bytes.NewReader(data))
+}

@@ -1,0 +1,158 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+)
+
+// Repository is one repository of a registry. In its methods, a version is a tag or a digest.
+type Repository struct {
+	client *Client
+	name   string
+	remote name.Repository
+	puller atomic.Pointer[remote.Puller]
+	pusher atomic.Pointer[remote.Pusher]
+	// reader is made when it is first needed, for the requests that the library does not make.
+	reader atomic.Pointer[http.Client]
+}
+
+// connect forgets the tokens. It makes no request.
+func (r *Repository) connect() error {
+	puller, err := remote.NewPuller(r.client.remote...)
+	if err != nil {
+		return err
+	}
+	pusher, err := remote.NewPusher(r.client.remote...)
+	if err != nil {
+		return err
+	}
+	r.puller.Store(puller)
+	r.pusher.Store(pusher)
+	r.reader.Store(nil)
+	return nil
+}
+
+func (r *Repository) String() string { return r.name }
+
+// Resolve returns the manifest that a version stands for. It does not count as a pull.
+func (r *Repository) Resolve(ctx context.Context, version string) (v1.Descriptor, error) {
+	var found *v1.Descriptor
+	err := r.call(ctx, version, func() (err error) {
+		found, err = r.puller.Load().Head(ctx, r.reference(version))
+		return err
+	})
+	if network.KindOf(err) == network.Invalid { // Not every registry answers HEAD in full.
+		m, err := r.Manifest(ctx, version)
+		if err != nil {
+			return v1.Descriptor{}, err
+		}
+		return m.descriptor, nil
+	}
+	if err != nil {
+		return v1.Descriptor{}, err
+	}
+	return *found, nil
+}
+
+// Manifest reads the manifest of a version.
+func (r *Repository) Manifest(ctx context.Context, version string) (m *Manifest, err error) {
+	err = r.call(ctx, version, func() error {
+		found, err := r.puller.Load().Get(ctx, r.reference(version))
+		if err == nil {
+			m, err = parseManifest(found.Descriptor, found.Manifest)
+		}
+		return err
+	})
+	return m, err
+}
+
+// Tags lists all tags.
+func (r *Repository) Tags(ctx context.Context) (tags []string, err error) {
+	err = r.call(ctx, "", func() (err error) {
+		tags, err = r.puller.Load().List(ctx, r.remote)
+		return err
+	})
+	return tags, err
+}
+
+// Blob opens a layer. Reading fails if the content is not as described, or with a temporary error if the connection breaks.
+func (r *Repository) Blob(ctx context.Context, blob v1.Descriptor) (content io.ReadCloser, err error) {
+	err = r.call(ctx, blob.Digest.String(), func() error {
+		layer, err := r.puller.Load().Layer(ctx, r.remote.Digest(blob.Digest.String()))
+		if err == nil {
+			content, err = layer.Compressed()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return checked(content, blob), nil
+}
+
+func (r *Repository) manifest(ctx context.Context, d v1.Descriptor) (*Manifest, error) {
+	return r.Manifest(ctx, d.Digest.String())
+}
+
+func (r *Repository) reference(version string) name.Reference {
+	if isDigest(version) {
+		return r.remote.Digest(version)
+	}
+	return r.remote.Tag(version)
+}
+
+// call runs a call of the library with retries, and gives its error a kind and a subject.
+func (r *Repository) call(ctx context.Context, version string, try func() error) error {
+	subject := Reference{Name: r.name, Tag: version}
+	if isDigest(version) {
+		subject = Reference{Name: r.name, Digest: version}
+	}
+	err := r.client.options.Retry(ctx, func() error { return r.explain(try()) })
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return network.About(subject.String(), err)
+}
+
+func (r *Repository) explain(err error) error {
+	answer, ok := errors.AsType[*transport.Error](err)
+	// Where the library tried both HTTPS and HTTP, a bad certificate says more than the answer to HTTP.
+	if !ok || network.KindOf(err) != "" {
+		return err
+	}
+	failure := network.Status(answer.StatusCode)
+	for _, detail := range answer.Errors {
+		// Only the code is quoted, since a server may echo a request in its message.
+		failure.Reason += fmt.Sprintf(" %q", detail.Code)
+		switch detail.Code {
+		case transport.BlobUploadUnknownErrorCode, transport.BlobUploadInvalidErrorCode, transport.DigestInvalidErrorCode:
+			// What we send is checked. So the registry lost the upload, or had ended it when an answer went missing.
+			if answer.Request != nil && strings.Contains(answer.Request.URL.Path, "/blobs/uploads/") {
+				failure.Kind, failure.Temporary = network.Unreachable, true
+			}
+		case transport.DeniedErrorCode, transport.UnauthorizedErrorCode:
+			failure.Kind = network.NotAllowed
+		}
+	}
+	if answer.StatusCode == http.StatusMethodNotAllowed && answer.Request != nil && !isRead(answer.Request.Method) {
+		failure.Kind = network.NotAllowed // A registry that is read-only.
+	}
+	if failure.Kind == network.NotAllowed {
+		failure.Reason += "; " + r.client.keychain.login(r.remote).note
+	}
+	return failure
+}
+
+func isRead(method string) bool { return method == http.MethodGet || method == http.MethodHead }

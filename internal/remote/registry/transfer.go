@@ -1,0 +1,138 @@
+package registry
+
+import (
+	"context"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/flux-transform/flux-transform/internal/remote/network"
+)
+
+// transfer copies one pair.
+type transfer struct {
+	*run
+	*task
+	from, to store
+	outcome  *Outcome
+
+	// manifests has those that were read, and visited those whose attachments were seen to. The key is the digest.
+	manifests, visited sync.Map
+	wrote              atomic.Bool
+	bytes, attachments atomic.Int64
+}
+
+// copy brings a manifest to the destination with its parts, its tag and its attachments.
+func (t *transfer) copy(ctx context.Context, root v1.Descriptor) error {
+	t.outcome.Digest = root.Digest.String()
+	defer func() {
+		t.outcome.Copied, t.outcome.Bytes, t.outcome.Attachments = t.wrote.Load(), t.bytes.Load(), int(t.attachments.Load())
+	}()
+	if want := t.destination.Digest; want != "" && want != root.Digest.String() {
+		return network.About(t.source.String(), network.Errorf(network.WrongDigest, "it is %s, and the destination names %s", root.Digest, want))
+	}
+	var err error
+	switch {
+	case t.destination.Tag == "":
+		err = t.copyManifest(ctx, root)
+	case t.destination.Digest == "":
+		err = t.copyTagged(ctx, root, t.destination.Tag)
+	default:
+		err = t.copyPinned(ctx, root)
+	}
+	if err != nil {
+		return err
+	}
+	return t.copyAttachments(ctx, root)
+}
+
+// copyManifest writes a manifest under its digest, after its parts, unless it is there.
+func (t *transfer) copyManifest(ctx context.Context, d v1.Descriptor) error {
+	return t.locks.with(ctx, "manifest "+t.to.String()+"@"+d.Digest.String(), func() error {
+		there, err := t.find(ctx, t.to, d.Digest.String())
+		// Some registries refuse to be asked about a repository that is still to be made. A write shows what holds.
+		if there != nil || err != nil && network.KindOf(err) != network.NotAllowed {
+			return err
+		}
+		m, err := t.read(ctx, t.from, d)
+		if err != nil {
+			return err
+		}
+		if err := each(m.children(), t.parallel, func(child v1.Descriptor) error { return t.copyManifest(ctx, child) }); err != nil {
+			return err
+		}
+		if err := each(m.blobs(), t.parallel, func(blob v1.Descriptor) error { return t.copyBlob(ctx, blob) }); err != nil {
+			return err
+		}
+		return t.put(ctx, m, "")
+	})
+}
+
+func (t *transfer) copyBlob(ctx context.Context, blob v1.Descriptor) error {
+	var opened atomic.Bool
+	open := func() (io.ReadCloser, error) {
+		content, err := t.from.Blob(ctx, blob)
+		if err != nil {
+			return nil, err
+		}
+		opened.Store(true)
+		return reportingReader{content, t.run}, nil
+	}
+	err := t.locks.with(ctx, "blob "+blob.Digest.String(), func() error {
+		return t.uploads.with(ctx, func() error { return t.to.putBlob(ctx, blob, open) })
+	})
+	if failure := network.KindOf(err); failure == network.WrongDigest {
+		return network.About(t.source.String(), network.Errorf(failure, "the content is not that of %s", blob.Digest))
+	}
+	if err == nil && opened.Load() {
+		t.wrote.Store(true)
+		t.bytes.Add(blob.Size)
+	}
+	return err
+}
+
+func (t *transfer) put(ctx context.Context, m *Manifest, tag string) error {
+	put := func() error { return t.requests.with(ctx, func() error { return t.to.putManifest(ctx, m, tag) }) }
+	var err error
+	if m.Subject == nil {
+		err = put()
+	} else { // The list under a fallback tag is read, changed and written.
+		err = t.locks.with(ctx, "referrers "+t.to.String()+"@"+m.Subject.Digest.String(), put)
+	}
+	if err == nil {
+		t.wrote.Store(true)
+	}
+	return err
+}
+
+// read reads a manifest once, from whichever store is asked first.
+func (t *transfer) read(ctx context.Context, s store, d v1.Descriptor) (m *Manifest, err error) {
+	if known, ok := t.manifests.Load(d.Digest); ok {
+		return known.(*Manifest), nil
+	}
+	err = t.requests.with(ctx, func() (err error) {
+		m, err = s.manifest(ctx, d)
+		return err
+	})
+	if err == nil {
+		t.manifests.Store(d.Digest, m)
+	}
+	return m, err
+}
+
+// find returns what a version stands for, or nil if the store lacks it.
+func (t *transfer) find(ctx context.Context, s store, version string) (found *v1.Descriptor, err error) {
+	err = t.requests.with(ctx, func() error {
+		d, err := s.Resolve(ctx, version)
+		if err == nil {
+			found = &d
+		}
+		return err
+	})
+	if network.KindOf(err) == network.NotFound {
+		return nil, nil
+	}
+	return found, err
+}

@@ -1,0 +1,70 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+// ImageTable writes each reference with its place and its mirror name, and in a cluster with what pulls it.
+func ImageTable(w io.Writer, images []transform.Image) error {
+	var text strings.Builder
+	hasKustomizations := slices.ContainsFunc(images, func(image transform.Image) bool { return image.Kustomization != "" })
+	hasReleases := hasKustomizations || slices.ContainsFunc(images, func(image transform.Image) bool { return image.Release != "" })
+	row := func(reference, kustomization, release string, rest ...string) {
+		cells := []string{reference}
+		if hasKustomizations {
+			cells = append(cells, kustomization)
+		}
+		if hasReleases {
+			cells = append(cells, release)
+		}
+		cells = append(cells, rest...)
+		for i, cell := range cells {
+			cells[i] = Printable(cmp.Or(cell, "-"))
+		}
+		text.WriteString(strings.Join(cells, "\t") + "\n")
+	}
+	row("REFERENCE", "KUSTOMIZATION", "RELEASE", "PLACE", "FIELD", "MIRROR")
+	shown := map[transform.Image]bool{}
+	for _, image := range images {
+		// A chart may render one reference many times, and all have the place of the release.
+		if image.Release != "" && shown[image] {
+			continue
+		}
+		shown[image] = true
+		reference, mirror := image.Reference, image.Mirror
+		if image.Secret {
+			reference, mirror = "(secret)", "(secret)"
+		}
+		if image.Left != "" {
+			mirror = "(left: " + image.Left + ")"
+		}
+		row(reference, image.Kustomization, image.Release, image.Position(), subject(image.Place), mirror)
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	_, err := io.WriteString(table, text.String())
+	return cmp.Or(err, table.Flush())
+}
+
+// ImagePairs writes "source destination" for each image that can be copied, sorted and without repeats.
+func ImagePairs(w io.Writer, images []transform.Image) error {
+	lines := map[string]string{}
+	for _, image := range images {
+		source, err := imageref.Parse(image.Reference)
+		if err != nil || image.Mirror == "" || image.Partial {
+			continue
+		}
+		if key := source.CanonicalName() + source.Version + " " + image.Mirror; lines[key] == "" {
+			lines[key] = image.Reference + " " + image.Mirror + "\n"
+		}
+	}
+	_, err := io.WriteString(w, strings.Join(slices.Sorted(maps.Values(lines)), ""))
+	return err
+}

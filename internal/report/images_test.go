@@ -1,0 +1,20 @@
+package report_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/transform"
+)
+
+func TestTheTableShowsAChartsReferenceOnceForEachRelease(t *testing.T) {
+	var images []transform.Image
+	for _, release := range []string{"a", "b", "a"} {
+		images = append(images, transform.Image{Reference: "nginx:1", Release: release})
+	}
+	var table strings.Builder
+	if err := report.ImageTable(&table, images); err != nil || strings.Count(table.String(), "nginx:1") != 2 {
+		t.Errorf("%v:\n%s", err, &table)
+	}
+}
