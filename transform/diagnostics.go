@@ -74,3 +74,19 @@ func withoutRepeats(diagnostics []Diagnostic) []Diagnostic {
 		return repeated
 	})
 }
+
+// Rules of changes. docs/substitution.md explains them.
+const (
+	ruleTag         = "tag"
+	ruleEmpty       = "empty"
+	ruleString      = "string-field"
+	ruleTyped       = "typed-field"
+	ruleIntOrString = "int-or-string-field"
+	ruleCollection  = "collection-field"
+	ruleQuoted      = "quoted"
+	ruleUnquoted    = "unquoted"
+	ruleKey         = "key"
+	ruleText        = "text"
+	ruleRepair      = "repair"
+	ruleImage       = "image"
+)

@@ -10,12 +10,14 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/sethvargo/go-githubactions"
 
 	"github.com/flux-transform/flux-transform/internal/action/publish"
 	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/diff"
@@ -136,5 +138,25 @@ func (r *run) write(ctx context.Context, previous []fs.FS) {
 	if previous != nil && !r.failed() {
 		r.render(ctx, previous)
 		r.differing = r.results
+	}
+}
+
+// inInputTerms names options and commands as the inputs of a workflow's step.
+func inInputTerms(term advice.Term) string {
+	switch {
+	case term == advice.Command("build", "recursive"):
+		return "`mode: recursive`"
+	case term.Kind == advice.IsCommand && term.Value == "":
+		return "`mode: " + term.Name + "`"
+	case term.Kind == advice.IsCommand:
+		return "`mode: " + term.Name + "` with the input " + term.Value
+	case term.Kind == advice.IsOrder:
+		return "set " + inInputTerms(advice.Option(term.Name, term.Value))
+	case term.Name == "var":
+		return inInputTerms(advice.Option("vars", term.Value))
+	case term.Value == "", term.Name == "root":
+		return strings.TrimSpace("the input " + term.Name + " " + term.Value)
+	default:
+		return "`" + term.Name + ": " + term.Value + "`"
 	}
 }

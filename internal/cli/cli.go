@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/internal/worker"
@@ -139,4 +140,33 @@ func (a *App) usesColour() bool {
 func isTerminal(stream io.Writer) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Main runs the command in this process, and returns its exit code.
+func Main(version string) int {
+	job.ServeWorker()
+	app := App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
+	return app.Run(context.Background(), os.Args[1:])
+}
+
+// trap lets a signal end a call's context in place of the process. It is set only for jobs that
+// fetch, since Git would outlive the process. Others may wait for standard input, which no context ends.
+type trap struct {
+	cancel  context.CancelFunc
+	release []context.CancelFunc
+}
+
+func (t *trap) setFor(jobs []config.Settings) {
+	if slices.ContainsFunc(jobs, func(s config.Settings) bool { return s.Fetch && s.Builds() }) {
+		signalled, stop := withSignals(context.Background())
+		context.AfterFunc(signalled, t.cancel)
+		t.release = append(t.release, stop)
+	}
+}
+
+func (t *trap) close() {
+	t.cancel()
+	for _, stop := range t.release {
+		stop()
+	}
 }

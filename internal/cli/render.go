@@ -35,3 +35,30 @@ inputs, and copies everything else.`,
 	command.Flags().Lookup("charts").Hidden = true
 	return command
 }
+
+func (a *App) buildCommand() *cobra.Command {
+	call := &call{app: a}
+	command := &cobra.Command{
+		Use:   "build [DIR]",
+		Short: "Run kustomize as Flux does, then transform the result",
+		Long: `Run kustomize as Flux does, then transform the result. The quotes and tags around
+placeholders survive the build.
+
+With --recursive it builds every Flux Kustomization that DIR leads to, each with
+its own variables, into NAMESPACE/NAME folders.`,
+		Example: `  flux-transform build apps/prod --vars-file prod.env
+  flux-transform build --kustomization-file clusters/prod/apps.yaml
+  flux-transform build --recursive clusters/prod -o rendered --undefined keep --relink GitRepository/rendered`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error {
+			jobs, err := call.jobsFor(config.Build, paths)
+			if err != nil {
+				return err
+			}
+			return call.run(command.Context(), jobs, true)
+		},
+	}
+	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.BuildOptions, config.RelinkOptions,
+		config.ClusterOptions, config.ReportOptions, config.LimitOptions, config.OutputOptions)
+	return command
+}

@@ -1,11 +1,15 @@
 package job
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -129,4 +133,141 @@ func renderedFiles(result *Result, root string) (files []diff.File) {
 		}
 	}
 	return files
+}
+
+// addRelease gives an owner what its chart has rendered.
+func addRelease(owner *diff.Owner, u *walk.Unit) {
+	owner.Namespace, owner.SecretFields = cmp.Or(u.Object.Spec("targetNamespace").Text(), owner.Ref.Namespace), nil
+	owner.Chart, owner.Images = u.Release.Chart, nil
+	// The unit has the same references in the same order, but at the place of the release.
+	for i, image := range u.Release.Images {
+		listed := u.Result.Images[i]
+		listed.Object, listed.Field = image.InObject, image.InField
+		owner.Images = append(owner.Images, listed)
+	}
+	var texts, crds []string
+	for _, object := range u.Release.Objects {
+		if object.IsCRD {
+			crds = append(crds, object.Text)
+			continue
+		}
+		texts = append(texts, object.Text)
+		for _, root := range yamledit.Roots(object.Text, yamledit.NoLimits()) {
+			addFields(owner, object, root)
+		}
+	}
+	owner.Objects, owner.CRDs = yamledit.Join(texts), yamledit.Join(crds)
+	// A render traces the secrets of valuesFrom. One that was substituted in the release may be too short for that.
+	if inheritsSecret(u) {
+		owner.HoldsSecret, owner.SecretFields = true, nil
+	}
+}
+
+// addFields tells an owner which fields of a rendered object are made up or secret.
+func addFields(owner *diff.Owner, object chart.Object, root *yamledit.Node) {
+	for pointer, later := range object.Later {
+		if n, isExact := follow(root, pointer); isExact {
+			owner.Volatile = append(owner.Volatile, diff.Field{Object: kube.RefTo(root), Path: n.Path(root), Later: later})
+		}
+	}
+	for _, pointer := range object.Secret {
+		n, _ := follow(root, pointer)
+		owner.SecretFields = append(owner.SecretFields, n.Path(root))
+	}
+	for _, pointer := range object.SecretKeys {
+		n, _ := follow(root, pointer)
+		owner.SecretKeys = append(owner.SecretKeys, n.Path(root))
+	}
+}
+
+// follow returns the node that a JSON pointer names, or else the last one on the way to it.
+func follow(n *yamledit.Node, pointer string) (found *yamledit.Node, isExact bool) {
+	for _, step := range kube.PointerSteps(pointer) {
+		next := n.Get(step)
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Items()) {
+			next = n.Items()[i]
+		}
+		if next == nil {
+			return n, false
+		}
+		n = next
+	}
+	return n, true
+}
+
+func secretFields(changes []transform.Change) (fields []string) {
+	for _, change := range changes {
+		if change.Secret {
+			fields = append(fields, change.Field)
+		}
+	}
+	return fields
+}
+
+// ownSecretFields returns where a unit's secrets went, or nil if some may have come by another way than its variables.
+func ownSecretFields(u *walk.Unit) []string {
+	if inheritsSecret(u) {
+		return nil
+	}
+	return secretFields(u.Result.Changes)
+}
+
+// inheritsSecret reports whether a secret may have gone into what shapes a unit: its source, its patches or a chart's values.
+func inheritsSecret(u *walk.Unit) bool {
+	switch parent := u.Parent; {
+	case u.Object == nil:
+		return false
+	case u.Object.Spec("sourceRef", "kind").Text() == "ExternalArtifact" && u.Output.Secret:
+		return true
+	case parent == nil: // It may apply itself.
+		return putsSecretInto(u, u.Object.Ref())
+	case !parent.IsKustomization(): // A template may have made anything of its inputs.
+		return parent.Parent != nil && parent.Parent.Output.Secret || inheritsSecret(parent)
+	default:
+		return parent.Output.Secret && inheritsSecret(parent) || putsSecretInto(parent, u.Object.Ref())
+	}
+}
+
+// putsSecretInto reports whether a unit substitutes a secret in an object. One in postBuild is still a variable, and does not count.
+func putsSecretInto(u *walk.Unit, ref kube.Ref) bool {
+	return slices.ContainsFunc(secretFieldsOf(u, ref), func(field string) bool { return !strings.HasPrefix(field, "spec.postBuild.") })
+}
+
+// secretFieldsOf returns the fields of an object in which a unit may have substituted a secret.
+func secretFieldsOf(u *walk.Unit, ref kube.Ref) (fields []string) {
+	if u.Result == nil {
+		return nil
+	}
+	for _, change := range u.Result.Changes {
+		isOther := func(other kube.Ref) bool { return other.String() == change.Object && !other.MayBe(ref) }
+		if change.Secret && !slices.ContainsFunc(u.Names, isOther) {
+			fields = append(fields, change.Field)
+		}
+	}
+	return fields
+}
+
+// secretNames returns what a secret went into, of the texts that name a unit or its objects.
+func secretNames(u *walk.Unit) (names []string) {
+	if u.Object == nil {
+		return nil
+	}
+	fields := secretFieldsOf(cmp.Or(u.Parent, u), u.Object.Ref())
+	for _, field := range []string{"metadata.name", "metadata.namespace", "spec.targetNamespace", "spec.namePrefix", "spec.nameSuffix", "spec.releaseName"} {
+		if slices.Contains(fields, field) {
+			names = append(names, u.Object.Node.Get(strings.Split(field, ".")...).Text())
+		}
+	}
+	if u.Release == nil {
+		return names
+	}
+	for _, object := range u.Release.Objects {
+		for _, pointer := range []string{"/metadata/name", "/metadata/namespace"} {
+			if slices.Contains(object.Secret, pointer) {
+				n, _ := follow(yamledit.FirstRoot(object.Text), pointer)
+				names = append(names, n.Text())
+			}
+		}
+	}
+	return names
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/generate"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/live"
@@ -140,3 +143,18 @@ func (r *Result) add(result *transform.Result) {
 	r.Diagnostics = append(r.Diagnostics, result.Diagnostics...)
 	r.Changes, r.Images = append(r.Changes, result.Changes...), append(r.Images, result.Images...)
 }
+
+// ServeWorker turns the process into a worker if it was started as one. Call it first in main.
+func ServeWorker() { worker.Serve(kustomize.Task, generate.Templates.Task, chart.Task()) }
+
+type (
+	// Supplier is the cluster that the releases in an Artifact get their charts and values from.
+	Supplier = walk.Supplier
+	// ChartOrder asks a Supplier for a chart.
+	ChartOrder = walk.ChartOrder
+	// ChartSupply is its answer.
+	ChartSupply = walk.ChartSupply
+)
+
+// TakeChartsFrom sets Charts.
+func (a *Artifact) TakeChartsFrom(s Supplier) { a.Charts = walk.Supplied(s) }

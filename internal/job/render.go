@@ -10,6 +10,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/files/split"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/flux/proof"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -85,3 +86,25 @@ func (r *render) split(result *Result) []outdir.File {
 	checkNotEmpty(r.Settings, "", len(files), &result.Diagnostics)
 	return files
 }
+
+// vouch checks, before anything is planned, that the output runs the right images and that the mirror has them.
+func vouch(ctx context.Context, request Request, p producer, result *Result) {
+	proved := p.prove(ctx)
+	if request.Artifact != nil { // Its diagnostics name no file on this disk.
+		result.Diagnostics = append(result.Diagnostics, proved.Faults...)
+	} else {
+		result.report(proved.Faults)
+	}
+	if request.Settings.VerifyImages && !result.Diagnostics.Failed() {
+		result.report(verify(ctx, request, inventoryOf(result, proved)))
+	}
+}
+
+func (r *render) prove(ctx context.Context) proof.Outcome {
+	if r.Settings.Split { // The output has no kustomization.
+		return proof.Outcome{}
+	}
+	return proof.Render(ctx, r.Workers, r.entries, r.options)
+}
+
+func (*build) prove(context.Context) proof.Outcome { return proof.Outcome{} }

@@ -1,15 +1,21 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/config/accept"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/transform"
 )
 
 // Results are the jobs of one call. One fault stops them all.
@@ -83,4 +89,58 @@ func (all Results) Files(withDiffs bool) []report.File {
 		files = append(files, file)
 	}
 	return files
+}
+
+// judge leaves out the diagnostics that the user accepts, and makes errors of those that the user will not have.
+// Only a warning can be accepted, or an error for which isFinding, if set, is true.
+func judge(settings config.Settings, diagnostics fault.List, isFinding func(transform.Diagnostic) bool) fault.List {
+	accepted := accept.New(settings.Ignore)
+	diagnostics = slices.DeleteFunc(diagnostics, func(d transform.Diagnostic) bool {
+		return (d.Severity == transform.SeverityWarning || isFinding != nil && isFinding(d)) && accepted.Has(d)
+	})
+	for i, d := range diagnostics {
+		if settings.StrictCoverage && d.Rule == rules.Skipped {
+			diagnostics[i].Severity = transform.SeverityError
+		}
+	}
+	return diagnostics
+}
+
+func coverageOf(settings config.Settings, found *walk.Cluster) *report.Coverage {
+	coverage := &report.Coverage{Repository: found.Home}
+	releases := &report.HelmReleases{}
+	if settings.Charts {
+		coverage.HelmReleases = releases
+	}
+	for _, u := range found.Units {
+		switch {
+		case u.Release != nil:
+			releases.Rendered++
+		case u.IsRelease():
+			releases.NotRendered++
+		case u.Skipped:
+			coverage.NotFollowed++
+		case u.Built != nil && (u.Folder != "" || settings.Mode != config.Recursive):
+			coverage.KustomizationsBuilt++
+		}
+	}
+	return coverage
+}
+
+// addCoverage sums up two jobs, either of which may have none.
+func addCoverage(a, b *report.Coverage) *report.Coverage {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	sum := &report.Coverage{
+		KustomizationsBuilt: a.KustomizationsBuilt + b.KustomizationsBuilt, NotFollowed: a.NotFollowed + b.NotFollowed,
+		HelmReleases: cmp.Or(a.HelmReleases, b.HelmReleases), Repository: cmp.Or(a.Repository, b.Repository),
+	}
+	if !strings.Contains(sum.Repository, b.Repository) {
+		sum.Repository += " and " + b.Repository
+	}
+	if x, y := a.HelmReleases, b.HelmReleases; x != nil && y != nil {
+		sum.HelmReleases = &report.HelmReleases{Rendered: x.Rendered + y.Rendered, NotRendered: x.NotRendered + y.NotRendered}
+	}
+	return sum
 }

@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -111,3 +112,8 @@ func PointerSteps(pointer string) []string {
 
 // ShardLabel says which of several instances of a Flux controller looks after an object.
 const ShardLabel = "sharding.fluxcd.io/key"
+
+var generatorHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+
+// WithoutHash returns the name of a ConfigMap or Secret without the hash of its content that a generator adds.
+func WithoutHash(name string) string { return generatorHash.ReplaceAllString(name, "") }

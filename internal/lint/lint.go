@@ -5,7 +5,9 @@ package lint
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -120,4 +122,77 @@ func (l *linter) report(n *yamledit.Node, offset int, rule, message, fix string)
 	place.Object, place.Field = kube.Name(n.Root()), n.Path(nil)
 	l.findings.Error(place, rule, message, fix)
 	l.findings[len(l.findings)-1].Source = l.Built.SourceLine(place)
+}
+
+// Judge returns all that lint has to say of a unit. The findings are what a user may accept;
+// the faults are those that keep the unit from being checked.
+func Judge(ctx context.Context, unit *walk.Unit) (faults, findings fault.List) {
+	for _, d := range unit.Faults {
+		switch {
+		case d.Rule == rules.NotInGit:
+			d.Severity, d.Rule = transform.SeverityWarning, rules.Skipped
+		case d.Rule == rules.RemoteBase && d.Advice != nil && unit.Folder != "":
+			d.Severity, d.Rule, d.Message = transform.SeverityWarning, rules.Skipped, unit.Folder+" is skipped, since this is not at hand"
+			unit.Skipped = true
+		case d.Rule == rules.NotInArtifact, d.Rule == rules.SameName:
+			d.Severity = transform.SeverityError
+			findings = append(findings, d)
+			continue
+		}
+		faults = append(faults, d)
+	}
+	findings = append(findings, Unit(ctx, unit)...)
+	findings = append(findings, inTemplates(unit)...)
+	names := map[string]string{}
+	for i := range unit.Names {
+		names[kube.Name(unit.Built.Objects[i])] = unit.NameOf(i)
+	}
+	for i, d := range findings {
+		findings[i].Object = cmp.Or(names[d.Object], d.Object)
+	}
+	return faults, findings
+}
+
+// These match the paths of strings whose form the API server checks, and which no $ or { fits.
+var (
+	checkedInAll = regexp.MustCompile(`^(apiVersion|kind|metadata\.(name|generateName|namespace|labels\..*|finalizers\.#))$`)
+	// checkedInBuiltIn is for the kinds of Kubernetes and its Gateway API.
+	checkedInBuiltIn = regexp.MustCompile(`(^|\.)(` + strings.Join([]string{
+		`(metadata\.labels|matchLabels|nodeSelector|spec\.selector)\..*`,
+		`(rules\.#\.host|hosts\.#|hostnames\.#|hostname|subdomain|externalName)`,
+		`(clusterIP|cidr|ip|(clusterIPs|externalIPs|loadBalancerSourceRanges|except|nameservers)\.#)`,
+		`(containers|initContainers|ports|volumes|volumeMounts|listeners)\.#\.name`,
+		`(configMapRef|secretRef|configMapKeyRef|secretKeyRef|service)\.(name|key)`,
+		`(serviceAccountName|storageClassName|ingressClassName|priorityClassName|runtimeClassName|nodeName|topologyKey)`,
+		`(protocol|pathType|imagePullPolicy|restartPolicy|dnsPolicy|concurrencyPolicy|externalTrafficPolicy|accessModes\.#)`,
+		`spec\.(type|schedule|timeZone)`,
+	}, "|") + `)$`)
+	checkedInFlux = regexp.MustCompile(`^spec\.(interval|retryInterval|timeout|commonMetadata\.labels\..*|(sourceRef|chartRef)\.kind)$`)
+	// checkedKeys matches the maps whose keys are checked.
+	checkedKeys = regexp.MustCompile(`^(metadata\.(labels|annotations)|data|stringData|binaryData)$`)
+)
+
+// isChecked reports whether the API server refuses a placeholder in a string.
+func isChecked(n *yamledit.Node) bool {
+	group := kube.TypeOf(n.Root()).Group()
+	isBuiltIn := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") && !kube.TypeOf(n.Root()).IsCRD()
+	if n.IsKey() {
+		path := fieldPath(n.Parent())
+		return checkedKeys.MatchString(path) && (isBuiltIn || strings.HasPrefix(path, "metadata."))
+	}
+	path := fieldPath(n)
+	isFreeText := strings.HasPrefix(path, "data.") || strings.HasPrefix(path, "stringData.") || strings.HasPrefix(path, "parameters.") ||
+		strings.Contains(path, "annotations.") || strings.Contains(path, "Attributes.")
+	return checkedInAll.MatchString(path) || isBuiltIn && !isFreeText && checkedInBuiltIn.MatchString(path) ||
+		strings.HasSuffix(group, ".toolkit.fluxcd.io") && checkedInFlux.MatchString(path)
+}
+
+// fieldPath joins the keys above a node by dots, with # for each index.
+func fieldPath(n *yamledit.Node) string {
+	var steps []string
+	for ; n.Parent() != nil; n = n.Parent() {
+		steps = append(steps, cmp.Or(n.Key().Text(), "#"))
+	}
+	slices.Reverse(steps)
+	return strings.Join(steps, ".")
 }

@@ -6,12 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/stockflux"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
 // checkPlaceholders finds the placeholders that Flux cannot evaluate at all.
@@ -77,4 +81,64 @@ var commandKeys = []string{"command", "args", "script"}
 func isScript(n *yamledit.Node) bool {
 	return strings.Contains(strings.TrimSpace(n.Value), "\n") ||
 		slices.Contains(commandKeys, n.Key().Text()) || slices.Contains(commandKeys, n.Parent().Key().Text())
+}
+
+// This file is about placeholders that Flux never gets to substitute.
+
+// checkEncoded finds variables in a Secret's data, where a secretGenerator has encoded them before Flux looks.
+func (l *linter) checkEncoded(object *yamledit.Node) {
+	if !kube.TypeOf(object).IsCore("Secret") {
+		return
+	}
+	for entry := range kube.Data(object) {
+		if !entry.Valid || entry.Key.Parent() != object.Get("data") {
+			continue
+		}
+		tokens, _ := placeholder.Scan(entry.Value, len(entry.Value)) // It cannot be deeper than it is long.
+		for _, token := range tokens {
+			// An unknown name within a longer text may be for the program that reads the Secret.
+			_, defined := l.Variables.Values[token.Name]
+			if token.Kind != placeholder.Expression || !defined && !l.Variables.IsSetElsewhere(token.Name) && token.Text != entry.Value {
+				continue
+			}
+			place, found := l.Built.Search(entry.Key.Value+"=", token.Text)
+			if written := entry.Key.Beside(); !found || l.Built.IsWritten(written) {
+				place = l.Built.Locate(written, kustomize.WholeNode)
+			}
+			place.Object, place.Field = kube.Name(object), entry.Key.Path(nil)
+			l.findings.Error(place, rules.Hidden,
+				fmt.Sprintf("Flux leaves ${%s} as it is, since it is encoded as base64 by the time that Flux substitutes; meant is the variable's value", token.Name),
+				"write the Secret as a manifest, with the placeholder under stringData")
+		}
+	}
+}
+
+// checkUnsubstituted takes an object that Flux applies as it is. Its
+// placeholders may be other programs', except where the API server refuses them.
+func (l *linter) checkUnsubstituted(object *yamledit.Node, why, fix string) {
+	for n := range object.Scalars() {
+		if !strings.Contains(n.Value, "${") {
+			continue
+		}
+		if isChecked(n) || !n.IsKey() && !slices.Contains([]schema.Kind{schema.Unknown, schema.String}, l.typeOf(n).Kind()) {
+			l.report(n, kustomize.WholeNode, rules.NotSubstituted, why+", so Flux applies the placeholder as it is, and the field cannot hold that", fix)
+		}
+	}
+}
+
+// inTemplates is checkUnsubstituted for what a ResourceSet makes, which nothing substitutes afterwards.
+func inTemplates(unit *walk.Unit) (findings fault.List) {
+	if unit.Made.Objects == 0 || unit.Made.Secret || unit.Object.IsPending() {
+		return nil
+	}
+	for _, object := range yamledit.Roots(string(unit.Made.Data), yamledit.NoLimits()) {
+		for n := range object.Scalars() {
+			if strings.Contains(n.Value, "${") && isChecked(n) {
+				findings.Error(unit.Object.Place(), rules.NotSubstituted,
+					fmt.Sprintf("this makes %s with a placeholder in %s, and the field cannot hold that", kube.Name(object), n.Path(nil)),
+					"use an input, or give the Kustomization that applies the ResourceSet a postBuild")
+			}
+		}
+	}
+	return findings
 }

@@ -4,7 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
@@ -155,4 +159,94 @@ func valueOf(field jsonValue) (Value, error) {
 		err := encoder.Encode(field)
 		return Value{Text: strings.TrimSpace(text.String()), IsJSON: true}, err
 	}
+}
+
+// cut takes part of a text by a regular expression.
+type cut struct {
+	pattern *regexp.Regexp
+	// template is for regexp.Expand. That gives nothing for an unknown group, so each has been checked.
+	template string
+}
+
+var groupReference = regexp.MustCompile(`\\\\|\$\$|[\\$]\d+|\$\{\w+\}|\$`)
+
+// newCut returns nil if there is no pattern.
+func newCut(pattern, value string) (*cut, error) {
+	if pattern == "" && value != "" {
+		return nil, errors.New("value needs a pattern")
+	}
+	if pattern == "" {
+		return nil, nil
+	}
+	compiled, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, fmt.Errorf("the pattern is not RE2: %w", err)
+	}
+	groups := compiled.NumSubexp()
+	if value == "" && groups > 1 {
+		return nil, fmt.Errorf(`the pattern has %d groups, so value must say which to take, such as \1`, groups)
+	}
+	if value == "" {
+		value = `\` + strconv.Itoa(groups)
+	}
+
+	template := groupReference.ReplaceAllStringFunc(value, func(reference string) string {
+		name := strings.Trim(reference, `\${}`)
+		switch {
+		case reference == `\\`:
+			return `\`
+		case name == "":
+			return "$$"
+		}
+		group, notNumber := strconv.Atoi(name)
+		if notNumber != nil {
+			group = compiled.SubexpIndex(name)
+		}
+		if group < 0 || group > groups {
+			err = fmt.Errorf("value names the group %s, which the pattern does not have; its last is %d", name, groups)
+		}
+		return "${" + strconv.Itoa(group) + "}"
+	})
+	return &cut{compiled, template}, err
+}
+
+// apply returns the part of text. Its error is worded so that the caller can append the text to it.
+func (c *cut) apply(text string) (string, error) {
+	match := c.pattern.FindStringSubmatchIndex(text)
+	if match == nil {
+		return "", fmt.Errorf("the pattern %s does not match", c.pattern)
+	}
+	result := c.pattern.ExpandString(nil, c.template, text, match)
+	if len(result) == 0 {
+		return "", fmt.Errorf("the pattern %s takes nothing of", c.pattern)
+	}
+	return string(result), nil
+}
+
+// Annotation is kpt's annotation that fills an object's fields from other objects.
+const Annotation = "config.kubernetes.io/apply-time-mutation"
+
+// Mutation is one entry of the annotation.
+type Mutation struct {
+	Source
+	// TargetPath is a JSONPath to one field of the annotated object.
+	TargetPath string `json:"targetPath"`
+	// Token is the part of that field to replace. Without it, the whole field is replaced.
+	Token string `json:"token,omitempty"`
+}
+
+// ParseMutations reads the annotation of an object in a namespace, which its sources default to.
+func ParseMutations(annotation, namespace string) ([]Mutation, error) {
+	var mutations []Mutation
+	// Strictly, since a misspelt pattern would put the whole field in the place of its part.
+	if err := yaml.UnmarshalStrict([]byte(annotation), &mutations); err != nil {
+		for errors.Unwrap(err) != nil {
+			err = errors.Unwrap(err)
+		}
+		return nil, fmt.Errorf("it is not a list of sourceRef, sourcePath, targetPath, token, pattern and value: %w", err)
+	}
+	for i := range mutations {
+		mutations[i].Source = mutations[i].Near(namespace)
+	}
+	return mutations, nil
 }

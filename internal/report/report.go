@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -84,4 +85,63 @@ func fullMessage(d transform.Diagnostic) string {
 // subject returns the object and the field of a place, as far as it has them.
 func subject(place transform.Place) string {
 	return strings.TrimSpace(place.Object + " " + place.Field)
+}
+
+// isUnsafe reports whether a character can steer a terminal, break a line or reorder the text around it.
+func isUnsafe(c rune) bool {
+	return unicode.IsControl(c) || unicode.In(c, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// Printable keeps text from the input on one line, and from steering a terminal.
+func Printable(text string) string { return replaceUnsafe(strings.ReplaceAll(text, "\t", " "), "") }
+
+// PrintableLines is Printable for several lines. Tabs and line ends stay: in a diff, they may be what differs.
+func PrintableLines(text string) string {
+	parts := strings.Split(text, "\r\n")
+	for i, part := range parts {
+		parts[i] = replaceUnsafe(part, "\t\n")
+	}
+	return strings.Join(parts, "\r\n")
+}
+
+func replaceUnsafe(text, allowed string) string {
+	return strings.Map(func(c rune) rune {
+		if isUnsafe(c) && !strings.ContainsRune(allowed, c) {
+			return unicode.ReplacementChar
+		}
+		return c
+	}, text)
+}
+
+// Coverage says how much of a cluster a recursive run has seen.
+type Coverage struct {
+	KustomizationsBuilt int `json:"kustomizationsBuilt"`
+	NotFollowed         int `json:"notFollowed"`
+	// Repository names the source that was taken for this repository, if any.
+	Repository string `json:"repository,omitempty"`
+	// HelmReleases is nil unless the run renders charts.
+	HelmReleases *HelmReleases `json:"helmReleases,omitempty"`
+}
+
+// HelmReleases counts the releases of a run that renders charts.
+type HelmReleases struct {
+	Rendered    int `json:"rendered"`
+	NotRendered int `json:"notRendered"`
+}
+
+// String returns the line that ends a recursive run.
+func (c Coverage) String() string {
+	line := fmt.Sprintf("%s built, %d not followed", Count(c.KustomizationsBuilt, "Kustomization"), c.NotFollowed)
+	if releases := c.HelmReleases; releases != nil {
+		line += fmt.Sprintf("; %s rendered, %d not", Count(releases.Rendered, "HelmRelease"), releases.NotRendered)
+	}
+	return line
+}
+
+// Count returns a number and its noun, as in "1 file" and "2 files".
+func Count(number int, noun string) string {
+	if number != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", number, noun)
 }

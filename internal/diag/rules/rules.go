@@ -2,6 +2,12 @@
 // so none may change. docs/diagnostics.md explains each.
 package rules
 
+import (
+	"fmt"
+
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+)
+
 // Rules of the transform.
 const (
 	Syntax         = "yaml-syntax"
@@ -89,3 +95,8 @@ const (
 	Publish        = "publish"
 	Superseded     = "superseded"
 )
+
+// PastLimit words a diagnostic of the rule Limit. Its fix is a format for the term.
+func PastLimit(what, name string, limit int) (message, fix string, term advice.Term) {
+	return fmt.Sprintf("%s: the limit %s is %d", what, name, limit), "if the input is as you mean it, raise the limit: %s", advice.Option("limit", name+"=N")
+}

@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
 )
 
 // addSteps compares the output and its list with what the survey found.
@@ -94,4 +98,59 @@ func (p *Plan) compare(file File, old list) error {
 		p.Steps = append(p.Steps, Step{Action: Update, File: file, Old: data, ReplacesForeign: !isListed && !sameData})
 	}
 	return err
+}
+
+// Diff returns the step as a unified diff. It names, and does not show, a file
+// that is removed, is not text or holds a secret value.
+func (s Step) Diff() string {
+	name := s.ShownName()
+	isText := func(data []byte) bool { return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 }
+	switch {
+	case s.Action == Remove:
+		return fmt.Sprintf("%s is stale and would be removed\n", name)
+	case path.Base(name) == ListName:
+		return fmt.Sprintf("%s, the list of written files, is out of date\n", name)
+	case s.Secret:
+		return fmt.Sprintf("%s differs; it holds secret values, so its lines are not shown\n", name)
+	case !isText(s.Old) || !isText(s.Data):
+		return fmt.Sprintf("%s differs, and is not text\n", name)
+	case bytes.Equal(s.Old, s.Data):
+		return fmt.Sprintf("%s is missing or has the wrong mode\n", name)
+	case s.Action == Add:
+		return udiff.Unified("/dev/null", name, "", string(s.Data))
+	default:
+		return udiff.Unified(name, name, string(s.Old), string(s.Data))
+	}
+}
+
+// objectFileName matches the names that package split makes from a kind, a namespace and a name.
+var objectFileName = regexp.MustCompile(`^([a-z0-9-]*)_[a-z0-9._+-]*\.yaml$`)
+
+// ShownName returns the name for a message or a report. If the file holds a
+// secret and is named after its object, only the object's kind is shown.
+func (f File) ShownName() string {
+	if !f.Secret || !f.NamedAfterObject {
+		return f.Name
+	}
+	folder, name := path.Split(f.Name)
+	return folder + objectFileName.ReplaceAllString(name, "${1}_(secret).yaml")
+}
+
+// hideNames applies ShownName to an error, since those of the system quote paths.
+func (p *Plan) hideNames(err error) error {
+	if err == nil {
+		return nil
+	}
+	files := slices.Clone(p.Files)
+	for _, step := range p.Steps {
+		files = append(files, step.File)
+	}
+	message := err.Error()
+	for _, file := range files {
+		message = strings.ReplaceAll(message, path.Base(file.Name), path.Base(file.ShownName()))
+	}
+	if message == err.Error() {
+		return err
+	}
+	return errors.New(message)
 }

@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -84,4 +86,60 @@ func above(path string) (Folder, error) {
 		f.Ignore = Ignore{} // The user asked for this folder by name.
 	}
 	return f, err
+}
+
+// Ignore is a list of patterns, as in .sourceignore. Of two that match, the later counts.
+type Ignore struct {
+	patterns    []gitignore.Pattern
+	hasNegation bool
+}
+
+// With adds the patterns of a text, which hold below a folder given by its absolute path.
+func (i Ignore) With(text, folder string) Ignore {
+	text = strings.TrimPrefix(text, "\ufeff")
+	return Ignore{
+		patterns:    slices.Concat(i.patterns, sourceignore.ReadPatterns(strings.NewReader(text), elements(folder))),
+		hasNegation: i.hasNegation || strings.Contains("\n"+text, "\n!"),
+	}
+}
+
+// IsEmpty reports whether there is no pattern.
+func (i Ignore) IsEmpty() bool { return len(i.patterns) == 0 }
+
+// Matches reports whether the patterns leave an absolute path out. A folder
+// is never left out whole while a later pattern could bring back a file in it.
+func (i Ignore) Matches(path string, isFolder bool) bool {
+	return !i.IsEmpty() && (!isFolder || !i.hasNegation) && gitignore.NewMatcher(i.patterns).Match(elements(path), isFolder)
+}
+
+func elements(path string) []string { return strings.Split(filepath.ToSlash(path), "/") }
+
+// Handling says whether a file is transformed or copied. within is its path in
+// the folder that the user named, and typed its path as the user would type it.
+func Handling(include, exclude []string, within, typed string) transform.Handling {
+	matches := func(patterns []string) bool {
+		return matchesAny(patterns, within) || matchesAny(anchored(patterns), typed)
+	}
+	if len(include) > 0 && !matches(include) || matches(exclude) {
+		return transform.Copy
+	}
+	return transform.Detect
+}
+
+func matchesAny(patterns []string, path string) bool {
+	parsed := make([]gitignore.Pattern, len(patterns))
+	for i, pattern := range patterns {
+		if rest, ok := strings.CutPrefix(pattern, "./"); ok {
+			pattern = "/" + rest
+		}
+		parsed[i] = gitignore.ParsePattern(pattern, nil)
+	}
+	return gitignore.NewMatcher(parsed).Match(elements(path), false)
+}
+
+// anchored keeps the patterns that spell out a path, and so cannot match a folder above the input by chance.
+func anchored(patterns []string) []string {
+	return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool {
+		return !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") && !strings.HasPrefix(pattern, "!") || strings.HasPrefix(pattern, "**")
+	})
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
 )
 
 func (r *rendering) reportSchemas(unread []helm.UnreadSchema) {
@@ -90,4 +92,78 @@ func nearest(n *yamledit.Node, path []string) *yamledit.Node {
 
 func valuePath(path []string) string {
 	return strings.Join(append([]string{"values"}, path...), ".")
+}
+
+// reportImages lists the references, and warns of those that may yet be pulled from their origin.
+func (r *rendering) reportImages(result relocate.Result) (listed []Image) {
+	place := r.place()
+	for _, image := range result.Images {
+		if r.Secrets.In(image.Reference) {
+			image.Reference, image.Mirror, image.Secret, image.Guess = "", "", true, 0
+		}
+		image.Object, image.Field = r.Secrets.Redact(image.Object), r.Secrets.Redact(image.Field)
+		listed = append(listed, Image{
+			transform.Image{Place: place, Reference: image.Reference, Mirror: image.Mirror, Left: image.Left, Partial: image.Partial, Secret: image.Secret},
+			image.Object, image.Field, image.Hook,
+		})
+		if r.Images.HasMirror() && r.runs(image.Hook) {
+			r.reportImage(image)
+		}
+	}
+	r.faults = r.faults.WithoutRepeats()
+	return listed
+}
+
+func (r *rendering) reportImage(image relocate.Image) {
+	subject := cmp.Or(image.Reference, "a secret reference") + " in " + image.Object
+	isLeft := subject + " is not mirrored: " + image.Left
+	switch unknown := r.firstUnknown(); {
+	case image.Missed && image.Reference == "" && !image.Secret:
+		r.imageLeft(image.Object+" of the chart: "+image.Left, "set its image in spec.values")
+	case image.Obstacle == relocate.FloatingChart:
+		r.imageLeft(isLeft, "name one released version of the chart, in a HelmRepository or in an OCIRepository of the release's namespace; or set the image in spec.values")
+	case image.Obstacle == relocate.UnreadValues && unknown >= 0:
+		r.imageLeft(isLeft+" ("+r.valuesFrom[unknown].Why+")", r.valuesFrom[unknown].Fix+", or set the image in spec.values")
+	case image.Missed:
+		r.imageLeft(isLeft, "set it in the values, or %s if it is not pulled", advice.Pass("skip-image", ""))
+	case image.Way > relocate.ByValues && image.Hook != "" && r.spec.Get("postRenderStrategy").IsNull():
+		r.imageLeft(subject+" is moved only by a post-renderer, which helm-controller may not run on a hook before version 1.6",
+			"set spec.postRenderStrategy to combined, which needs helm-controller 1.6")
+	}
+	r.reportGuess(subject, image.Guess)
+}
+
+// reportGuess warns of a reference that the cluster may render differently, so that the mirror would lack it.
+func (r *rendering) reportGuess(subject string, guess helm.Guess) {
+	warn := func(input, fix string, terms ...advice.Term) {
+		r.faults.Warn(r.place(), rules.ImageNotListed, subject+" is a guess, since it depends on "+input, fix, terms...)
+	}
+	switch guess {
+	case helm.KubeVersion:
+		warn("the version of Kubernetes", "%s with the version of the cluster", advice.Pass("kube-version", ""))
+	case helm.VersionSuffix:
+		warn("the suffix that Flux adds to the chart's version", "set its tag in spec.values")
+	case helm.KeptVariables:
+		warn("a variable that Flux fills in", "%s with the variable's value", advice.Pass("var", ""))
+	case helm.MissingValues:
+		warn("a value of valuesFrom that cannot be read", "add the object to the input, or set the image in spec.values")
+	}
+}
+
+// runs is false for a test, unless the release asks for tests.
+func (r *rendering) runs(hook string) bool {
+	for event := range strings.SplitSeq(hook, ",") {
+		if !strings.HasPrefix(strings.TrimSpace(event), "test") {
+			return true
+		}
+	}
+	return isTrue(r.spec.Get("test", "enable"))
+}
+
+func (r *rendering) imageLeft(message, fix string, terms ...advice.Term) {
+	report := r.faults.Warn
+	if r.Images.StrictImages {
+		report = r.faults.Error
+	}
+	report(r.place(), rules.ImageLeft, message, fix, terms...)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/flux-transform/flux-transform/internal/files/tarball"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
@@ -191,4 +193,26 @@ func (c *Chart) forWorker() helm.Chart {
 		packed.Subcharts = append(packed.Subcharts, subchart.forWorker())
 	}
 	return packed
+}
+
+// unpack is Helm's own reading of an archive, but within our limits.
+func (l *loader) unpack(archive []byte, depth int) (*Chart, error) {
+	files, budget := map[string][]byte{}, tarball.Budget{Limits: l.options.Limits, Files: l.files, Bytes: l.bytes}
+	err := tarball.Walk(bytes.NewReader(archive), &budget, func(entry string, content io.Reader) (err error) {
+		_, name, _ := strings.Cut(strings.ReplaceAll(entry, `\`, "/"), "/")
+		name = path.Clean(name)
+		if !fs.ValidPath(name) || name == "." {
+			return fmt.Errorf("its archive has %q, which is outside the chart's folder", entry)
+		}
+		files[name], err = io.ReadAll(content)
+		return err
+	})
+	if errors.Is(err, tarball.ErrDamaged) {
+		return nil, fmt.Errorf("it is not the archive of a chart: %w", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.files, l.bytes = budget.Files, budget.Bytes
+	return l.assemble(files, depth)
 }

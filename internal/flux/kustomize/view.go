@@ -3,12 +3,20 @@ package kustomize
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
 var errReported = errors.New("the fault has been reported")
@@ -113,4 +121,94 @@ func (v *view) prepare(s *input) string {
 
 func isPastLimit(err error) bool {
 	return errors.Is(err, yamledit.ErrTooLarge) || errors.Is(err, yamledit.ErrTooManyNodes) || errors.Is(err, yamledit.ErrTooDeep)
+}
+
+// checkKustomization looks at a kustomization before kustomize does, whose errors have no position.
+func (v *view) checkKustomization(s *input, folder string) {
+	v.kustomization = s
+	if v.checked[s] && !v.plugins[folder] {
+		return
+	}
+	v.checked[s] = true
+	known := schema.Lookup(kube.KustomizeGroup+"/v1beta1", "Kustomization")
+	for _, root := range s.documents() {
+		v.hasOpenAPI = v.hasOpenAPI || layout.Field(root, "openapi") != nil
+		for key := range root.Entries() {
+			if known.Field(key.Value) == nil {
+				v.faults.Warn(s.placeOf(key), rules.Kustomize, "kustomize has no field "+key.Value+", so it is ignored or refused", "check its spelling")
+			}
+		}
+		for _, reference := range layout.References(root) {
+			if !isInline(reference) {
+				v.checkReference(reference, folder, func() transform.Place { return s.placeOf(reference.Node) })
+			}
+		}
+	}
+}
+
+func (v *view) pathOf(reference layout.Reference, folder string) string {
+	if path := v.bases[reference.Path]; path != "" {
+		return path
+	}
+	if filepath.IsAbs(reference.Path) {
+		return filepath.Clean(reference.Path)
+	}
+	return filepath.Join(folder, reference.Path)
+}
+
+// checkReference makes sure that a local path is there for Flux, and notes what it is for.
+func (v *view) checkReference(reference layout.Reference, folder string, place func() transform.Place) {
+	if v.isRemote(reference, folder) {
+		return
+	}
+	path := v.pathOf(reference, folder)
+	if _, ok := v.checkPath(path, place); !ok {
+		return
+	}
+
+	// A file that is also a generator's input must reach the generator as it is.
+	if !v.roles[path].IsGeneratorInput() {
+		v.roles[path] = reference.Role
+	}
+	v.isParsed[path] = v.isParsed[path] || !reference.Role.IsGeneratorInput()
+	if reference.IsPlugin || v.plugins[folder] {
+		v.plugins[path], v.plugins[v.resolve(path)] = true, true
+	}
+	isEnvFile := reference.Node.Key().Text() == "env" || reference.Node.Parent().Key().Text() == "envs"
+	if reference.Role == layout.Patch || isEnvFile {
+		if s, err := v.input(path, &v.faults); err == nil && kube.IsEncryptedText(s.text) {
+			v.faults.Error(place(), rules.Kustomize, "the file is encrypted with SOPS, and cannot pass through a build",
+				"use %s, which leaves the build and the decryption to Flux", advice.Command("render", ""))
+		}
+	}
+}
+
+// checkPath reports whether a path can be read, and adds a fault if it is not there for Flux.
+func (v *view) checkPath(path string, place func() transform.Place) (source.File, bool) {
+	file, err := v.stat(path)
+	submodule, isUnchecked := errors.AsType[*source.SubmoduleError](err)
+	gitErr, isUnknown := errors.AsType[*tree.GitError](err)
+	switch {
+	case isUnknown:
+		v.faults.Unreadable(v.name(filepath.Dir(path)), gitErr)
+	case errors.Is(err, source.ErrOutside) && v.request.Source.Dir() == "":
+		v.faults.Error(place(), rules.BuildPath, "the path leads out of the artifact", "copy what it names into the artifact")
+	case errors.Is(err, source.ErrOutside):
+		v.faults.Error(place(), rules.BuildPath, fmt.Sprintf("%s lies outside the root, %s", v.name(path), v.name(v.path("."))),
+			"%s", advice.Pass("root", "with a folder that holds both"))
+	case v.Output != "" && file.Data == nil && tree.Within(v.Output, v.resolve(path)):
+		v.faults.Error(place(), rules.BuildPath, v.name(path)+" is an input, and lies in the output folder", "choose another output folder")
+	case isUnchecked:
+		tree.NotCheckedOut(&v.faults, place(), tree.Shorten(v.Base, submodule.Path))
+	case file.Left.IsChosen() && err == nil, file.Left == source.InSubmodule && err != nil:
+		v.faults.Error(place(), rules.BuildPath, fmt.Sprintf("%s %s, so Flux does not get it", v.name(path), file.Left), file.Left.Fix())
+	case err != nil:
+		v.faults.Error(place(), rules.BuildPath, v.name(path)+" does not exist", "correct the path")
+	default:
+		if file.Left != "" {
+			v.faults.Warn(place(), rules.NotInArtifact, fmt.Sprintf("%s %s, so stock Flux does not get it", v.name(path), file.Left), file.Left.Fix())
+		}
+		return file, true
+	}
+	return file, false
 }

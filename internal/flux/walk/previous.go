@@ -1,11 +1,16 @@
 package walk
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
@@ -120,4 +125,162 @@ func (p previous) unseen(tasks []*task) map[string]string {
 // isTemplate reports whether an object makes Kustomizations that no output holds.
 func isTemplate(ref kube.Ref) bool {
 	return kindOf(ref) == resourceSetKind || kindOf(ref) == instanceKind
+}
+
+// rewrittenKey is the annotation of an object that a later run may lack the means to rewrite. It has the hash of its input.
+const rewrittenKey = "flux-transform.dev/rewritten-from"
+
+// separateFolders gives a Kustomization of another cluster a folder of its own, if its
+// name is taken in this walk or in the old output that stays. It also finds that output.
+func (w *walk) separateFolders(tasks []*task) {
+	if slices.ContainsFunc(tasks, func(t *task) bool { return t.unit.Skipped }) {
+		w.previous = readPrevious(w.Previous)
+		w.kept = w.previous.unseen(tasks)
+	}
+	count := map[string]int{}
+	for _, t := range tasks {
+		count[t.unit.Folder]++
+	}
+	for _, t := range tasks {
+		u := t.unit
+		if u.Folder == "" || u.Object.key.cluster == "" {
+			continue
+		}
+		_, isKept := w.kept[u.Folder]
+		if own := u.Folder + "@" + u.Object.key.cluster; count[u.Folder] > 1 || isKept && w.previous.has(own) {
+			u.Folder = own
+		}
+	}
+}
+
+// keep lets all that is not followed keep its old output, and returns the folders whose old files stay.
+func (w *walk) keep(units []*Unit) []string {
+	if w.Previous == nil {
+		return nil
+	}
+	built := map[string]*Unit{}
+	for _, u := range units {
+		if u.IsKustomization() && !u.Skipped {
+			built[u.Folder] = u
+			delete(w.kept, u.Folder)
+		}
+	}
+	// stays has the old objects that stay, as those of their clusters.
+	stays := w.keepRewrites(units)
+	folders := slices.Sorted(maps.Keys(w.kept))
+	for _, folder := range folders {
+		for _, d := range w.previous[folder] {
+			stays = append(stays, d.in(w.kept[folder]))
+		}
+	}
+	for _, k := range stays {
+		folder, _ := folderOf(k.Ref())
+		isLinked := kindOf(k.Ref()) == kustomizationKind && w.Relink.names(k.refers(k.Spec("sourceRef"), gitKind)) &&
+			strings.HasSuffix(source.Clean(k.Spec("path").Text()), folder)
+		if u := built[folder]; isLinked && u != nil && u.Object.key != k.key {
+			u.Faults.Error(u.Object.Place(), rules.Output,
+				"a Kustomization of this name in another cluster is not followed, and still applies the folder "+folder, "pass what the skipped warnings ask for")
+		}
+	}
+	return folders
+}
+
+// keepRewrites marks each object that was rewritten from a chart or from another source, and gives
+// one that is not followed the text that the old output has for it. It returns the latter.
+func (w *walk) keepRewrites(units []*Unit) (kept []*Object) {
+	children := map[*Unit]map[kube.Ref]*Unit{}
+	for _, u := range units {
+		isRelinked := w.Relink != nil && u.IsKustomization() && u.readsOtherSource
+		if u.Parent == nil || !isRelinked && !u.Skipped && u.Release == nil {
+			continue
+		}
+		if children[u.Parent] == nil {
+			children[u.Parent] = map[kube.Ref]*Unit{}
+		}
+		children[u.Parent][u.Object.Ref()] = u
+	}
+	for _, parent := range units {
+		if children[parent] == nil {
+			continue
+		}
+		var sources []string
+		parent.edit(func(ref kube.Ref, text string) string {
+			u := children[parent][ref]
+			switch {
+			case u == nil, !u.Skipped && text == parent.document(ref):
+				return text
+			case !u.Skipped:
+				return withMark(text, u.Object)
+			case u.IsKustomization() && w.Relink == nil:
+				return text
+			}
+			old, chartSource := w.previous.rewriteOf(u)
+			if old.root == nil {
+				return text
+			}
+			if chartSource != "" {
+				sources = append(sources, chartSource)
+			}
+			kept = append(kept, old.in(parent.Cluster))
+			return old.text
+		})
+		parent.Output.Data = slices.Concat(parent.Output.Data, []byte(strings.Join(sources, "")))
+		parent.Output.Objects += len(sources)
+	}
+	return kept
+}
+
+// withMark annotates the rewritten text of an object.
+func withMark(text string, input *Object) string {
+	root := yamledit.FirstRoot(text)
+	root.Add([]string{"metadata", "annotations", rewrittenKey}, hashOf(input))
+	return documentOf(root)
+}
+
+func markOf(root *yamledit.Node) string {
+	return root.Get("metadata", "annotations", rewrittenKey).Text()
+}
+
+// hashOf tells whether an object has changed between two runs.
+func hashOf(o *Object) string {
+	parts := []string{o.key.cluster}
+	for n := range o.Node.Scalars() { // A chart may type the values, so only their text counts.
+		parts = append(parts, n.Path(nil), n.Value)
+	}
+	return fmt.Sprintf("sha256-%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+}
+
+// rewriteOf returns the old rewrite of a skipped unit's object, if any, and the text of the source that
+// was written for it. It adds an error if the object has changed since, so that the rewrite does not fit.
+func (p previous) rewriteOf(u *Unit) (old document, chartSource string) {
+	hash := hashOf(u.Object)
+	for _, folder := range slices.Sorted(maps.Keys(p)) { // It may have moved to another parent.
+		for _, d := range p[folder] {
+			if markOf(d.root) == hash {
+				return d, p.sourceFor(d, u.Object, folder)
+			}
+		}
+	}
+	for _, d := range slices.Concat(p[u.Parent.Folder], p[p.folderFor(u.Parent.Object)]) {
+		if refTo(d.root) == u.Object.Ref() && markOf(d.root) != "" && markOf(d.root) != markOf(u.Object.Node) {
+			u.Faults.Error(u.Object.Place(), rules.Output, "this has changed and is skipped, so it would lose the rewrite that the old output has",
+				"pass what its skipped warning asks for; to do without the rewrite, delete its annotation "+rewrittenKey+" in the output")
+			break
+		}
+	}
+	return document{}, ""
+}
+
+// sourceFor returns the text of the source that a rewrite has put in place of a release's chartRef, or "".
+func (p previous) sourceFor(rewritten document, release *Object, folder string) string {
+	chartRef := rewritten.root.Get("spec", "chartRef")
+	if chartRef.Get("name").Text() == release.Spec("chartRef", "name").Text() {
+		return ""
+	}
+	for _, d := range p[folder] {
+		if refTo(d.root) == release.refers(chartRef, ociKind) {
+			return d.text
+		}
+	}
+	return ""
 }

@@ -1,11 +1,16 @@
 package walk
 
 import (
+	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/generate"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -161,4 +166,123 @@ func (v *view) variableSource(k key) *Object {
 		}
 	}
 	return v.need(k)
+}
+
+const outsideFix = "pass its value (%s, %s), or leave it to Flux with %s"
+
+var outsideTerms = []advice.Term{advice.Option("var", ""), advice.Option("secret-vars-file", ""), advice.Option("undefined", "keep")}
+
+// Explain names the missing object in each error about an undefined variable,
+// and refuses a default that such an object would override.
+func (v Variables) Explain(result *transform.Result, userGaveValues bool) {
+	culprit := func(name string) string {
+		if from, ok := v.unknown[name]; ok {
+			return fmt.Sprintf("%s sets it, and Git does not have the value", phrase(from))
+		}
+		names := make([]string, len(v.missing))
+		for i, from := range v.missing {
+			names[i] = phrase(from)
+		}
+		return fmt.Sprintf("it may come from %s, which is not in Git", strings.Join(names, " or "))
+	}
+
+	for i, d := range result.Diagnostics {
+		if d.Rule == rules.Undefined && v.MayBeSet(d.Variable) {
+			result.Diagnostics[i].Message += ": " + culprit(d.Variable)
+			result.Diagnostics[i].Fix, result.Diagnostics[i].Advice = advice.Fix(outsideFix, outsideTerms...)
+		}
+	}
+	faults, reported := fault.List(result.Diagnostics), map[string]bool{}
+	for _, change := range result.Changes {
+		for _, name := range change.Variables {
+			_, defined := v.Values[name]
+			if !defined && !reported[name] && (v.IsSetElsewhere(name) || len(v.required) > 0 && !userGaveValues) {
+				reported[name] = true
+				faults.Error(change.Place, rules.NotInGit, fmt.Sprintf("variable %s would get a default: %s", name, culprit(name)), outsideFix, outsideTerms...)
+				faults.Last().Variable = name
+			}
+		}
+	}
+	result.Diagnostics = faults
+}
+
+// advisePostBuild replaces advice that cannot help: the user's variables and --undefined keep count only for what is not in Git.
+func (v *view) advisePostBuild() {
+	for i := range v.Result.Diagnostics {
+		switch d := &v.Result.Diagnostics[i]; {
+		case d.Advice == nil, v.Variables.MayBeSet(d.Variable):
+		case d.Rule == rules.Undefined:
+			d.Fix, d.Advice = fmt.Sprintf("%sset it in the postBuild of %s, give it a default (${%s:=…}), or escape it ($${%[3]s})", d.Advice.Text(), v.Folder, d.Variable), nil
+		case d.Rule == rules.Required:
+			d.Fix, d.Advice = d.Advice.Text()+"set it in the postBuild of "+v.Folder, nil
+		case d.Rule == rules.Malformed:
+			d.Fix, d.Advice = d.Advice.Text(), nil
+		}
+	}
+}
+
+var usesID = regexp.MustCompile(`\b(id|randInt)\b`)
+
+var (
+	templateAction = regexp.MustCompile(`(?s)<<(.*?)>>`)
+	plainAction    = regexp.MustCompile(`^-?\s*inputs(\.\w+)+\s*(\|\s*quote\s*)?-?$`)
+	allInputs      = regexp.MustCompile(`\binputs([^.]|$)`)
+)
+
+// computesWithUnknown returns a template that does more with an unknown value than to print it, or nil.
+func (v *view) computesWithUnknown(providers []generate.Provider) *yamledit.Node {
+	holder := Object{isPending: v.Object.isPending || v.isPending}
+	isUnknown := func(n *yamledit.Node) bool {
+		_, known := holder.settle(n.Value)
+		return !known
+	}
+	names := keysAbove(providers, isUnknown)
+	templates, _, _ := generate.TemplatesOf(v.Object.Spec()) // Expanding reports its fault.
+	for _, template := range templates {
+		for n := range template.Scalars() {
+			if strings.HasPrefix(n.Value, "ENC[") && (n == template || n.Parent() == template) {
+				return template
+			}
+			for _, match := range templateAction.FindAllStringSubmatch(n.Value, -1) {
+				usesOne := slices.ContainsFunc(variableName.FindAllString(match[1], -1), func(word string) bool { return slices.Contains(names, word) })
+				if isUnknown(&yamledit.Node{Value: match[1]}) || names != nil && allInputs.MatchString(match[1]) || usesOne && !plainAction.MatchString(match[1]) {
+					return template
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// keysAbove returns the keys on the way to each unknown input.
+func keysAbove(providers []generate.Provider, isUnknown func(*yamledit.Node) bool) (names []string) {
+	for _, p := range providers {
+		for _, set := range p.Sets {
+			for n := range set.Scalars() {
+				for above := n; above != set && isUnknown(n); above = above.Parent() {
+					names = append(names, above.Key().Text())
+				}
+			}
+		}
+	}
+	return names
+}
+
+// markIDs expands the set with other ids, and marks as unknown each value that changes with them.
+func (v *view) markIDs(ctx context.Context, providers []generate.Provider, objects []made) bool {
+	others, ok := v.expand(ctx, providers, 2)
+	isAlike := func(a, b made) bool {
+		ours, theirs := slices.Collect(a.node.Scalars()), slices.Collect(b.node.Scalars())
+		for i, n := range ours[:min(len(ours), len(theirs))] {
+			if n.Value != theirs[i].Value {
+				n.SetString(unknownMark + n.Value)
+			}
+		}
+		return len(ours) == len(theirs)
+	}
+	if ok && !slices.EqualFunc(objects, others, isAlike) {
+		v.skip(nil, "what it makes depends on inputs.id, which only the operator knows", "")
+		return false
+	}
+	return ok
 }

@@ -1,3 +1,11 @@
+// Package walk works out what a cluster would hold once Flux has settled.
+//
+// Each object that makes others is a task in a work queue. A task reads what it
+// needs from the objects found so far, and gives its own. If it lacks something
+// that may yet come, it waits until nothing else can run. It runs again only if
+// something that it has read changes, so the cost of a walk is linear.
+//
+// To follow one more kind, write a maker and list it in kinds.go.
 package walk
 
 import (
@@ -190,4 +198,26 @@ func (m *memo[Key, Value]) get(key Key, create func() Value) Value {
 	value := m.values[key]
 	m.mutex.Unlock()
 	return value()
+}
+
+// Progress is told when a step starts, and returns what to call at its end. Steps overlap. It may be nil.
+type Progress func(step string) (end func())
+
+// Start calls p, unless that is nil.
+func (p Progress) Start(step string) (end func()) {
+	if p == nil {
+		return func() {}
+	}
+	return p(step)
+}
+
+// subject names a task in a step.
+func (v *view) subject() string {
+	if v.Object == nil {
+		return v.walk.Dir
+	}
+	if name := phrase(v.Object.Ref()); !v.Secrets.In(name) {
+		return name
+	}
+	return v.Object.key.Kind
 }

@@ -7,7 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -108,4 +111,71 @@ func (r Runner) Ask(ctx context.Context, args ...string) (output string, yes boo
 func (r Runner) List(ctx context.Context, args ...string) ([]string, error) {
 	output, err := r.Pipe(ctx, nil, args...)
 	return strings.FieldsFunc(string(output), func(c rune) bool { return c == 0 }), err
+}
+
+// killTree kills a process with all that it has started, such as ssh. A process group would be simpler,
+// but ssh could not ask for a passphrase from there, and Ctrl-C would not reach it.
+func killTree(ctx context.Context, process *os.Process) error {
+	if runtime.GOOS == "windows" {
+		_ = exec.CommandContext(ctx, "taskkill", "/T", "/F", "/PID", strconv.Itoa(process.Pid)).Run() // Kill says what matters.
+		return process.Kill()
+	}
+	children := childrenOf(ctx, process.Pid) // Once it is dead, they have another parent.
+	err := process.Kill()
+	for _, text := range children {
+		if pid, err := strconv.Atoi(text); err == nil {
+			child, _ := os.FindProcess(pid) // It cannot fail on Unix.
+			_ = killTree(ctx, child)        // It may have ended by itself.
+		}
+	}
+	return err
+}
+
+// childrenOf returns the IDs of the children of a process, as far as the system tells them.
+func childrenOf(ctx context.Context, pid int) (children []string) {
+	parent := strconv.Itoa(pid)
+	if runtime.GOOS != "linux" {
+		list, _ := exec.CommandContext(ctx, "pgrep", "-P", parent).Output()
+		return strings.Fields(string(list))
+	}
+	files, _ := filepath.Glob("/proc/[0-9]*/status") // A container may have no pgrep.
+	for _, file := range files {
+		if status, _ := os.ReadFile(file); strings.Contains(string(status), "\nPPid:\t"+parent+"\n") {
+			children = append(children, filepath.Base(filepath.Dir(file)))
+		}
+	}
+	return children
+}
+
+// IsTop reports whether a folder is the top of a work tree. That of a Snapshot is none, since it has no repository.
+func IsTop(folder string) bool {
+	info, err := os.Stat(filepath.Join(folder, ".git"))
+	if err == nil && info.IsDir() {
+		_, err = os.Stat(filepath.Join(folder, ".git", "objects"))
+	}
+	return err == nil
+}
+
+// WorkTree returns a runner for the work tree whose top is an absolute path. It drops
+// the variables that Git gives to a hook, since they may describe another repository.
+func WorkTree(top string, environ []string) Runner {
+	r := Runner{Dir: top, Environ: environ}
+	for _, name := range []string{"GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_LITERAL_PATHSPECS"} {
+		r = r.Without(name)
+	}
+	// Git would not find the repository by itself in a container, whose user does not own it.
+	r = r.WithEnv("GIT_DIR="+filepath.Join(top, ".git"), "GIT_WORK_TREE="+top)
+	return r.WithConfig(Setting{"core.fsmonitor", "false"}) // It would start a program.
+}
+
+// Ignored returns the files and folders that Git ignores and does not track, from the top
+// of the work tree. A folder that holds only such files is listed too, and ends with a slash.
+func (r Runner) Ignored(ctx context.Context) ([]string, error) {
+	return r.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+}
+
+// Ignores reports whether a pattern matches a path, or a folder above it, and Git tracks nothing there.
+func (r Runner) Ignores(ctx context.Context, path string) (bool, error) {
+	_, yes, err := r.Ask(ctx, "check-ignore", "--quiet", "--", path)
+	return yes, err
 }

@@ -1,11 +1,16 @@
 package registry
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
+	"io"
+	"maps"
 	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
@@ -77,4 +82,86 @@ func (t *transfer) referrers(ctx context.Context, s store, subject v1.Hash) (fou
 		return err
 	})
 	return slices.DeleteFunc(found, func(d v1.Descriptor) bool { return d.Digest == v1.Hash{} }), err
+}
+
+// sbomSuffix ends the one cosign tag that holds a single document. The others have a layer for each signature.
+const sbomSuffix = ".sbom"
+
+// copyCosignTag copies what cosign has attached to a digest under a tag with this suffix.
+// The destination may have signatures that the source lacks, since its owner may sign too. Those stay.
+func (t *transfer) copyCosignTag(ctx context.Context, subject v1.Hash, suffix string) error {
+	tag := subject.Algorithm + "-" + subject.Hex + suffix
+	d, err := t.find(ctx, t.from, tag)
+	if d == nil {
+		return err
+	}
+	kept, lacking, err := t.compareSignatures(ctx, tag, *d)
+	switch {
+	case err != nil, kept != nil && lacking == nil:
+	case kept != nil && t.MoveTags && suffix != sbomSuffix:
+		err = t.putSignatures(ctx, tag, kept, lacking)
+	default:
+		err = t.copyTagged(ctx, *d, tag)
+	}
+	if err == nil {
+		t.attachments.Add(1)
+	}
+	return err
+}
+
+// compareSignatures returns the signatures under the destination's tag, and those of d that are not among them.
+// It returns none if the tag may come to stand for d, and lose nothing.
+func (t *transfer) compareSignatures(ctx context.Context, tag string, d v1.Descriptor) (kept, lacking []v1.Descriptor, err error) {
+	there, err := t.find(ctx, t.to, tag)
+	if there == nil || there.Digest == d.Digest {
+		return nil, nil, err
+	}
+	theirs, err := t.read(ctx, t.to, *there)
+	if err != nil {
+		return nil, nil, err
+	}
+	ours, err := t.read(ctx, t.from, d)
+	if err != nil {
+		return nil, nil, err
+	}
+	lacking = signaturesBeyond(ours.Layers, theirs.Layers)
+	if lacking != nil && signaturesBeyond(theirs.Layers, ours.Layers) == nil {
+		return nil, nil, nil
+	}
+	return theirs.Layers, lacking, nil
+}
+
+// signaturesBeyond returns the layers that are not among others. Signatures of one image share their content, and differ in its annotations.
+func signaturesBeyond(layers, others []v1.Descriptor) (beyond []v1.Descriptor) {
+	for _, layer := range layers {
+		if !slices.ContainsFunc(others, func(other v1.Descriptor) bool {
+			return other.Digest == layer.Digest && maps.Equal(other.Annotations, layer.Annotations)
+		}) {
+			beyond = append(beyond, layer)
+		}
+	}
+	return beyond
+}
+
+// putSignatures tags a manifest with the signatures that the destination has and those that it lacks, as cosign would after signing.
+func (t *transfer) putSignatures(ctx context.Context, tag string, kept, lacking []v1.Descriptor) error {
+	if err := each(lacking, t.parallel, func(layer v1.Descriptor) error { return t.copyBlob(ctx, layer) }); err != nil {
+		return err
+	}
+	layers, settings := slices.Concat(kept, lacking), v1.ConfigFile{RootFS: v1.RootFS{Type: "layers"}}
+	for _, layer := range layers {
+		settings.RootFS.DiffIDs = append(settings.RootFS.DiffIDs, layer.Digest) // cosign does not compress them.
+	}
+	rawConfig, _ := json.Marshal(settings) // Neither type has a field that could fail.
+	config := describe(types.OCIConfigJSON, rawConfig)
+	raw, _ := json.Marshal(v1.Manifest{SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Config: config, Layers: layers})
+	if err := t.to.putBlob(ctx, config, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(rawConfig)), nil }); err != nil {
+		return err
+	}
+	return t.put(ctx, &Manifest{descriptor: describe(types.OCIManifestSchema1, raw), raw: raw}, tag)
+}
+
+func describe(mediaType types.MediaType, content []byte) v1.Descriptor {
+	digest, size, _ := v1.SHA256(bytes.NewReader(content)) // Reading from memory cannot fail.
+	return v1.Descriptor{MediaType: mediaType, Digest: digest, Size: size}
 }

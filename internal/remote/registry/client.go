@@ -1,6 +1,16 @@
+// Package registry talks to OCI registries: it reads artifacts, fills a mirror, and checks one.
+//
+// Manifests and blobs are copied byte for byte, so digests stay. A manifest is written after all that it names, and a
+// tag after its manifest. So what a destination has is whole, and a run that was interrupted goes on where it stopped.
+//
+// Every error is a *network.Error, or that of the context.
 package registry
 
 import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
 	"net/http"
 	"path"
 	"slices"
@@ -11,6 +21,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	"github.com/opencontainers/go-digest"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
@@ -86,4 +97,34 @@ func (m manifestChecker) RoundTrip(request *http.Request) (*http.Response, error
 		response.Body = checked(response.Body, v1.Descriptor{Digest: digest, Size: response.ContentLength})
 	}
 	return response, nil
+}
+
+// checkedReader fails in place of its last bytes if the content is not as described, so that no upload of it completes.
+type checkedReader struct {
+	io.ReadCloser
+	want     v1.Descriptor
+	verifier digest.Verifier
+	read     int64
+}
+
+// checked wraps content. A negative size is unknown. A v1.Hash that was parsed has an algorithm that is linked in.
+func checked(content io.ReadCloser, want v1.Descriptor) io.ReadCloser {
+	return &checkedReader{ReadCloser: content, want: want, verifier: digest.Digest(want.Digest.String()).Verifier()}
+}
+
+func (r *checkedReader) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	if network.KindOf(err) != "" || errors.As(err, new(*fs.PathError)) ||
+		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return n, err
+	}
+	// Any other error is the library's own check of the digest, at the end of the content.
+	_, _ = r.verifier.Write(p[:n])
+	r.read += int64(n)
+	sized := r.want.Size >= 0
+	atEnd := err != nil || sized && r.read >= r.want.Size
+	if atEnd && (!r.verifier.Verified() || sized && r.read != r.want.Size) {
+		return 0, network.Errorf(network.WrongDigest, "the content is not that of %s", r.want.Digest)
+	}
+	return n, err
 }

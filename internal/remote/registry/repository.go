@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +12,10 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
@@ -156,3 +159,55 @@ func (r *Repository) explain(err error) error {
 }
 
 func isRead(method string) bool { return method == http.MethodGet || method == http.MethodHead }
+
+func (r *Repository) putBlob(ctx context.Context, blob v1.Descriptor, open opener) error {
+	return r.call(ctx, blob.Digest.String(), func() error {
+		layer, err := partial.CompressedToLayer(upload{blob, open})
+		if err != nil {
+			return err
+		}
+		return r.pusher.Load().Upload(ctx, r.remote, layer)
+	})
+}
+
+// putManifest also lists a referrer under the fallback tag, where the registry has no referrers API.
+func (r *Repository) putManifest(ctx context.Context, m *Manifest, tag string) error {
+	version := cmp.Or(tag, m.descriptor.Digest.String())
+	return r.call(ctx, version, func() error {
+		return r.pusher.Load().Put(ctx, r.reference(version), rawManifest{m})
+	})
+}
+
+// upload is a blob in the form that the library pushes.
+type upload struct {
+	blob v1.Descriptor
+	open opener
+}
+
+func (u upload) Digest() (v1.Hash, error)            { return u.blob.Digest, nil }
+func (u upload) Size() (int64, error)                { return u.blob.Size, nil }
+func (u upload) MediaType() (types.MediaType, error) { return u.blob.MediaType, nil }
+func (u upload) Compressed() (io.ReadCloser, error)  { return u.open() }
+
+// rawManifest is a manifest in the form that the library pushes.
+type rawManifest struct{ m *Manifest }
+
+func (r rawManifest) RawManifest() ([]byte, error)        { return r.m.raw, nil }
+func (r rawManifest) MediaType() (types.MediaType, error) { return r.m.descriptor.MediaType, nil }
+
+// store is one end of a copy: a repository in a registry, or in an OCI layout.
+type store interface {
+	String() string
+	Resolve(ctx context.Context, version string) (v1.Descriptor, error)
+	Blob(ctx context.Context, blob v1.Descriptor) (io.ReadCloser, error)
+	manifest(ctx context.Context, d v1.Descriptor) (*Manifest, error)
+	referrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error)
+	// putBlob calls open only if the store lacks the blob.
+	putBlob(ctx context.Context, blob v1.Descriptor, open opener) error
+	// putManifest writes m under a tag, or else under its digest.
+	putManifest(ctx context.Context, m *Manifest, tag string) error
+	// connect starts afresh with the store's access.
+	connect() error
+}
+
+type opener func() (io.ReadCloser, error)

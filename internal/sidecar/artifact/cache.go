@@ -1,17 +1,27 @@
 package artifact
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/fluxcd/pkg/http/fetch"
+	"github.com/fluxcd/pkg/sourceignore"
+	"github.com/fluxcd/pkg/tar"
 
+	"github.com/flux-transform/flux-transform/internal/files/tarball"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -140,4 +150,77 @@ func (c *Cache) drop(matches func(name string, u *unpacked) bool) {
 	for _, u := range dropped {
 		c.release(u)
 	}
+}
+
+const (
+	downloadTime = 2 * time.Minute
+	archiveName  = "archive"
+)
+
+// Archive returns the verified bytes of an artifact, such as a chart.
+func (c *Cache) Archive(ctx context.Context, from *meta.Artifact) ([]byte, error) {
+	dir := c.newDir()
+	defer func() { _ = os.RemoveAll(dir) }() // The next start removes what stays.
+	if err := fetchArchive(ctx, from, dir, c.limits); err != nil {
+		return nil, c.withoutDir(err, dir)
+	}
+	return os.ReadFile(filepath.Join(dir, archiveName))
+}
+
+// download verifies a source's archive, and unpacks it into dir/files.
+func download(ctx context.Context, from *meta.Artifact, dir string, limits transform.Limits) error {
+	if err := fetchArchive(ctx, from, dir, limits); err != nil {
+		return err
+	}
+	archive, err := os.Open(filepath.Join(dir, archiveName))
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	return errors.Join(unpack(archive, filepath.Join(dir, filesFolder), limits), os.Remove(archive.Name()))
+}
+
+func fetchArchive(ctx context.Context, from *meta.Artifact, dir string, limits transform.Limits) error {
+	ctx, cancel := context.WithTimeout(ctx, downloadTime)
+	defer cancel()
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(filepath.Join(dir, filesFolder), 0o700)); err != nil {
+		return err
+	}
+	fetcher := fetch.New(fetch.WithFileName(archiveName), fetch.WithMaxDownloadSize(limits.TreeBytes))
+	if err := fetcher.FetchWithContext(ctx, from.URL, from.Digest, dir); err != nil {
+		// The fetcher reports a failure to write as an archive past its limit, so the disk is tried again.
+		return cmp.Or(os.WriteFile(filepath.Join(dir, "probe"), make([]byte, 64<<10), 0o600), err)
+	}
+	return nil
+}
+
+// unpack writes the files as Flux's controllers do, but none unless the whole archive keeps to the limits.
+func unpack(archive io.ReadSeeker, dir string, limits transform.Limits) error {
+	err := tarball.Check(archive, &tarball.Budget{Limits: limits})
+	if errors.As(err, new(*tarball.LimitError)) {
+		return fmt.Errorf("%w; the controller's --limit raises it", err)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := archive.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	var files []string
+	skips := func(name string, info fs.FileInfo) bool {
+		// The source has applied these, and its spec.ignore may have overruled them.
+		isSkipped := path.Base(name) == sourceignore.IgnoreFile
+		if !isSkipped && info.Mode().IsRegular() {
+			files = append(files, name)
+		}
+		return isSkipped
+	}
+	err = tar.Untar(archive, dir, tar.WithMaxUntarSize(tar.UnlimitedUntarSize), tar.WithSkipSymlinks(), tar.WithFilter(skips))
+	// Untar makes anew a folder that is removed under it.
+	for _, name := range files {
+		if _, statErr := os.Stat(filepath.Join(dir, name)); statErr != nil && err == nil {
+			return errChanged
+		}
+	}
+	return err
 }

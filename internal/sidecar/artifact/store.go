@@ -1,15 +1,24 @@
+// Package artifact moves archives: it downloads and unpacks those of Flux's
+// sources, and packs, stores and serves our own.
+//
+// Its folder may be wiped, filled or damaged at any time. Nothing that is read
+// from there is trusted before it has been checked.
 package artifact
 
 import (
+	"archive/tar"
 	"bufio"
+	"compress/gzip"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -109,4 +118,54 @@ func ownerOf(name string) (Owner, bool) {
 		return Owner{}, false
 	}
 	return Owner{parts[1], parts[2], parts[3]}, true
+}
+
+// Collect removes an owner's archives but those to keep, once they have been unwanted for the retention time.
+func (s *Store) Collect(owner Owner, keep ...string) error {
+	entries, err := os.ReadDir(s.path(owner.folder()))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		name, now := path.Join(owner.folder(), entry.Name()), time.Now()
+		if slices.Contains(keep, name) {
+			err = errors.Join(err, os.Chtimes(s.path(name), now, now))
+		} else if info, infoErr := entry.Info(); infoErr == nil && now.Sub(info.ModTime()) >= s.Retention {
+			err = errors.Join(err, os.Remove(s.path(name)))
+		}
+	}
+	return err
+}
+
+// Owners lists all who have a folder.
+func (s *Store) Owners() []Owner {
+	var owners []Owner
+	folders, _ := fs.Glob(os.DirFS(s.Dir), topFolder+"/*/*/*") // The pattern is valid.
+	for _, folder := range folders {
+		parts := strings.Split(folder, "/")
+		owners = append(owners, Owner{parts[1], parts[2], parts[3]})
+	}
+	return owners
+}
+
+// Remove removes all archives of an owner; without a UID, of every owner that has had its name.
+func (s *Store) Remove(owner Owner) error { return os.RemoveAll(s.path(owner.folder())) }
+
+// pack writes files as a tar.gz whose bytes depend on nothing but their names, modes and content.
+func pack(to io.Writer, files []outdir.File) error {
+	compressed := gzip.NewWriter(to)
+	archive := tar.NewWriter(compressed)
+	for _, file := range slices.SortedFunc(slices.Values(files), func(a, b outdir.File) int { return strings.Compare(a.Name, b.Name) }) {
+		header := &tar.Header{Typeflag: tar.TypeReg, Name: file.Name, Size: int64(len(file.Data)), Mode: 0o644}
+		if file.Executable {
+			header.Mode = 0o755
+		}
+		if err := archive.WriteHeader(header); err != nil {
+			return err
+		}
+		if _, err := archive.Write(file.Data); err != nil {
+			return err
+		}
+	}
+	return errors.Join(archive.Close(), compressed.Close())
 }
