@@ -146,15 +146,3 @@ func (r *Result) add(result *transform.Result) {
 
 // ServeWorker turns the process into a worker if it was started as one. Call it first in main.
 func ServeWorker() { worker.Serve(kustomize.Task, generate.Templates.Task, chart.Task()) }
-
-type (
-	// Supplier is the cluster that the releases in an Artifact get their charts and values from.
-	Supplier = walk.Supplier
-	// ChartOrder asks a Supplier for a chart.
-	ChartOrder = walk.ChartOrder
-	// ChartSupply is its answer.
-	ChartSupply = walk.ChartSupply
-)
-
-// TakeChartsFrom sets Charts.
-func (a *Artifact) TakeChartsFrom(s Supplier) { a.Charts = walk.Supplied(s) }

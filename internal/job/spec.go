@@ -173,7 +173,7 @@ func (r Request) renderSpec(ctx context.Context, rendering walk.Rendering) ([]ou
 		request.Artifact.Build = o.Spec("build")
 	}
 	if settings.Charts {
-		request.Artifact.Charts, request.Settings.KubeVersion = rendering.Around, r.Settings.KubeVersion
+		request.Artifact.Charts.Surroundings, request.Settings.KubeVersion = rendering.Around, r.Settings.KubeVersion
 		request.Settings.APIVersions = append(rendering.Around.APIVersions(), r.Settings.APIVersions...)
 	}
 	installation := Installation{Read: func(ref kube.Ref, use func(*source.Source)) {

@@ -39,8 +39,11 @@ type loadedChart struct {
 
 // findChart does what source-controller does for a release. Without a chart, it has said why, or the task is to wait.
 func (v *view) findChart(ctx context.Context) loadedChart {
-	if charts := v.walk.Charts; charts != nil && charts.Outside != nil {
-		return charts.Outside.chartFor(ctx, v)
+	switch charts := cmp.Or(v.walk.Charts, &Charts{}); {
+	case charts.Supplier != nil:
+		return v.askSupplier(ctx, charts.Supplier)
+	case charts.Surroundings != nil:
+		return charts.Surroundings.findChart(ctx, v)
 	}
 	release := v.Object
 	holder, spec, at := release, release.Spec("chart", "spec"), cmp.Or(release.Spec("chart", "spec", "chart"), release.Spec("chartRef", "name"), release.Spec("chart"))

@@ -25,7 +25,7 @@ func hasInlineSource(spec *yamledit.Node) bool {
 func (v *view) pinOfChart() pin {
 	spec := v.Object.Spec("chart", "spec")
 	// The sidecar renders again when a range moves on, so it may pin one.
-	pinsRanges := v.walk.Charts.Outside != nil
+	pinsRanges := v.walk.Charts.Outside != Outside{}
 	switch {
 	case v.chart.isOtherVersion:
 		return nil

@@ -23,7 +23,7 @@ type Charts struct {
 	// KeepsObjects keeps what each release renders, in Unit.Release.
 	KeepsObjects bool
 	// Outside is set for the build of a SourceTransform, and has its charts.
-	Outside Outside
+	Outside
 	// Memory may be nil.
 	Memory *chart.Memory
 }

@@ -23,7 +23,7 @@ type Rendering struct {
 	// KeepsUndefined leaves placeholders whose values are not in Git.
 	KeepsUndefined bool
 	// Around has other sources, charts and their values.
-	Around *Lender
+	Around *Surroundings
 }
 
 // Renderer does what the sidecar does with a SourceTransform. If there is no error, the files are its artifact.
@@ -45,7 +45,7 @@ func (transformMaker) make(ctx context.Context, v *view) {
 		return
 	}
 	v.Object, v.promises = o, []key{v.here(named(artifactKind, o.key.Namespace, o.key.Name))}
-	rendering := Rendering{Object: o, Around: &Lender{view: v}, Files: v.source(ctx, cmp.Or(o.Spec("sourceRef"), o.Node))}
+	rendering := Rendering{Object: o, Around: &Surroundings{view: v}, Files: v.source(ctx, cmp.Or(o.Spec("sourceRef"), o.Node))}
 	if rendering.Files == nil {
 		return
 	}

@@ -12,12 +12,10 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Outside has what the releases in the build of a SourceTransform need, and that build lacks.
-type Outside interface {
-	// chartFor is findChart for a release of the build.
-	chartFor(ctx context.Context, release *view) loadedChart
-	// values returns a ConfigMap or a Secret, or nil.
-	values(kube.Ref) *Object
+// Outside has what the releases in the build of a SourceTransform need, and that build lacks. At most one field is set.
+type Outside struct {
+	Supplier     Supplier
+	Surroundings *Surroundings
 }
 
 // Supplier is a running cluster. It is called concurrently, and may be asked the same again.
@@ -50,12 +48,8 @@ type ChartSupply struct {
 	Awaited string
 }
 
-// Supplied returns the Outside of a build in a running cluster.
-func Supplied(s Supplier) Outside { return supplied{s} }
-
-type supplied struct{ Supplier }
-
-func (s supplied) chartFor(ctx context.Context, v *view) loadedChart {
+// askSupplier is findChart in a running cluster.
+func (v *view) askSupplier(ctx context.Context, s Supplier) loadedChart {
 	release := v.Object
 	order := ChartOrder{Release: release.Ref()}
 	var source *yamledit.Node
@@ -78,7 +72,7 @@ func (s supplied) chartFor(ctx context.Context, v *view) loadedChart {
 	if o := v.get(v.here(order.Source)); o != nil {
 		source, isSecret = o.applied(), o.holdsSecret(o.Spec())
 	}
-	order.Pending, v.canWait = source.Get("spec"), true
+	order.Pending = source.Get("spec")
 	supply, err := s.Chart(ctx, order)
 	switch {
 	case err != nil:
@@ -111,26 +105,20 @@ func inlineSourceOf(release *yamledit.Node) *yamledit.Node {
 	return sourceFor(release, template.Get("metadata"), spec)
 }
 
-func (s supplied) values(ref kube.Ref) *Object {
-	if object := s.Values(ref); object != nil {
-		return &Object{Node: object, key: key{Ref: ref}}
-	}
-	return nil
-}
-
 // outsideValues returns an object of valuesFrom that the build lacks, or nil.
 func (v *view) outsideValues(ref kube.Ref) *Object {
-	if v.walk.Charts.Outside == nil {
-		return nil
+	o := Object{key: key{Ref: ref}}
+	if outside := v.walk.Charts.Outside; outside.Supplier != nil {
+		o.Node = outside.Supplier.Values(ref)
+	} else if found := outside.Surroundings.values(ref); found != nil {
+		o = *found
 	}
-	o := v.walk.Charts.Outside.values(ref)
-	if o == nil {
+	if o.Node == nil {
 		return nil
 	}
 	// It has no place in the build's source.
-	placed := *o
-	placed.locate = func(*yamledit.Node) transform.Place { return v.Object.Place(v.Object.Spec("valuesFrom")) }
-	return &placed
+	o.locate = func(*yamledit.Node) transform.Place { return v.Object.Place(v.Object.Spec("valuesFrom")) }
+	return &o
 }
 
 const (
@@ -142,7 +130,8 @@ const (
 
 // mustWait reports whether the sidecar has no rewrite for v's release, since its chart is late, missing, broken or denied.
 func (v *view) mustWait() bool {
-	return v.canWait && (v.Faults.Failed() || slices.ContainsFunc(v.Faults, func(d transform.Diagnostic) bool { return d.Rule == rules.WaitingForChart }))
+	hasSource := v.Object.Spec("chartRef", "name") != nil || v.Object.Spec("chart", "spec").Is(yamledit.Mapping)
+	return v.walk.Charts.Supplier != nil && hasSource && !kube.IsEncrypted(v.Object.Node) && (v.Faults.Failed() || slices.ContainsFunc(v.Faults, func(d transform.Diagnostic) bool { return d.Rule == rules.WaitingForChart }))
 }
 
 // wait points a release at a source that does not exist. helm-controller then leaves its workloads alone, and

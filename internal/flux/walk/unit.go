@@ -59,8 +59,6 @@ type Unit struct {
 	changed string
 	// added is the text of a source that goes into that output with the release.
 	added string
-	// canWait is set for a release whose chart was asked of a running cluster.
-	canWait bool
 	// documents has the text of each object as it was transformed.
 	documents func() map[kube.Ref]string
 	// gives are its objects that matter to other units.

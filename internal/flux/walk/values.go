@@ -146,7 +146,7 @@ func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
 	}
 	encrypted := chart.Values{State: chart.Unknown, Why: "is encrypted", Fix: "give each of its values an entry of valuesFrom with a targetPath"}
 	switch {
-	case o == nil && v.canWait:
+	case o == nil && v.walk.Charts.Supplier != nil:
 		return chart.Values{
 			State: chart.Unknown, Why: "does not exist or may not be read",
 			Fix: "create it; in another namespace, spec.serviceAccountName must be allowed to read it, and a Secret needs the controller's --allow-secret-variables",

@@ -14,7 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
@@ -34,7 +34,7 @@ var chartSourceKinds = map[string]func() chartSource{
 	sourcev1.ExternalArtifactKind: func() chartSource { return &sourcev1.ExternalArtifact{} },
 }
 
-// chartOrder is a job.ChartOrder, with JSON for its trees.
+// chartOrder is a walk.ChartOrder, with JSON for its trees.
 type chartOrder struct {
 	release, source   kube.Ref
 	template, pending string
@@ -42,14 +42,14 @@ type chartOrder struct {
 
 // foundChart is a chart without the bytes of its archive, or why there is none.
 type foundChart struct {
-	job.ChartSupply
+	walk.ChartSupply
 	// Fault is set if someone must act before there is a chart.
 	Fault    string
 	artifact *meta.Artifact
 }
 
 func awaitChart(format string, arguments ...any) foundChart {
-	return foundChart{ChartSupply: job.ChartSupply{Awaited: fmt.Sprintf(format, arguments...)}}
+	return foundChart{ChartSupply: walk.ChartSupply{Awaited: fmt.Sprintf(format, arguments...)}}
 }
 
 func noChart(format string, arguments ...any) foundChart {

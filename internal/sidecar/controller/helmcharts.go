@@ -105,11 +105,11 @@ func isAsWanted(chart, wanted *sourcev1.HelmChart) bool {
 
 // orderCharts creates the HelmCharts that a render needs, and deletes the object's others.
 func (a *attempt) orderCharts(ctx context.Context, r *rendering) error {
-	if r.err != nil && len(r.supplies.charts) == 0 {
+	if r.err != nil && len(r.observed.charts) == 0 {
 		return nil
 	}
-	err := a.dropCharts(ctx, r.supplies.charts)
-	for ref, wanted := range r.supplies.charts {
+	err := a.dropCharts(ctx, r.observed.charts)
+	for ref, wanted := range r.observed.charts {
 		if a.client.Get(ctx, keyOf(ref), &sourcev1.HelmChart{}) != nil {
 			err = cmp.Or(err, a.createChart(ctx, wanted.DeepCopy()))
 		}

@@ -37,13 +37,10 @@ const limitRetry = time.Hour
 
 // rendering is a render that has ended. The archive of a good one is in the store.
 type rendering struct {
-	// inputs, read, schemas, session, observed and supplies are all that decided it.
+	// inputs, read and observed are all that decided it.
 	inputs   inputs
 	read     filesRead
-	schemas  cluster.Versions
-	session  *live.Session
-	observed map[subject]string
-	supplies supplies
+	observed observations
 
 	// err is why it failed.
 	err error
@@ -51,6 +48,7 @@ type rendering struct {
 	expiry time.Time
 
 	source    *meta.Artifact
+	session   *live.Session
 	stored    artifact.Stored
 	counts    v1alpha1.Counts
 	inventory string
@@ -95,7 +93,7 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 			return nil, err
 		}
 		a.remember(r)
-		if r.err == nil && !a.askAgain(ctx, &r.supplies, view) { // Until now, no watch knew whom to wake.
+		if r.err == nil && !a.askAgain(ctx, &r.observed, view) { // Until now, no watch knew whom to wake.
 			a.wake(a.key())
 		}
 	}
@@ -141,14 +139,8 @@ func (a *attempt) causeToRender(ctx context.Context, last *rendering, now inputs
 		return "there is no render yet"
 	case last.inputs != now:
 		return "the spec, the source or a variable changed, or a render was requested"
-	case !view.Has(last.schemas):
-		return "a CRD changed"
-	case last.session != nil && last.session.Differs(view):
-		return "a live value changed"
-	case a.hasChanged(ctx, last.observed):
-		return "a source or a name that a Kustomization in the output needs has changed"
-	case !a.askAgain(ctx, &last.supplies, view):
-		return "a chart, the values of a release or the APIs of the cluster changed"
+	case !a.askAgain(ctx, &last.observed, view):
+		return "something that the render has read in the cluster changed"
 	case !last.expiry.IsZero() && !time.Now().Before(last.expiry):
 		return "the last render failed, or a release in it did"
 	case last.err == nil && !a.Store.Has(last.stored.Path):
@@ -165,10 +157,9 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 		return nil, err
 	}
 	request.Workers, request.Artifact.Cluster = a.Workers, view
-	around := a.newSurroundings(ctx)
+	around := a.newSupplier(ctx, view)
 	request.spec.Installation = around.installation()
-	supplier := a.newSupplier(ctx, view)
-	if err := supplier.serve(&request.Request); err != nil {
+	if err := around.serve(&request.Request); err != nil {
 		return nil, err
 	}
 	var result *output
@@ -182,20 +173,24 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 			read = filesReadOf(files)
 		}
 	})
-	if err := cmp.Or(err, stopped, around.err); err != nil {
+	if err := cmp.Or(err, stopped); err != nil {
 		return nil, err
 	}
 
 	a.Gauges.recordRender(a.key(), time.Since(start))
 	result.Diagnostics = result.Diagnostics.In(inSpecTerms)
+	schemas, session := view.Versions(), result.Live
+	around.answers = append(around.answers, func(later *supplier) bool {
+		return later.view.Has(schemas) && (session == nil || !session.Differs(later.view))
+	})
 	r := &rendering{
-		inputs: now, read: read, schemas: view.Versions(), session: result.Live, observed: around.observed, supplies: supplier.supplies,
+		inputs: now, read: read, session: session, observed: around.observations,
 		source: from, findings: findingsOf(result.Diagnostics), err: failureOf(result.Result, view),
 	}
-	r.err = cmp.Or(supplier.failure(), r.err)
+	r.err = cmp.Or(around.failure(), r.err)
 	passesLimit := slices.ContainsFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.Limit })
 	switch {
-	case supplier.lacksArchive, r.err != nil && (view.Err() != nil || !passesLimit):
+	case around.lacksArchive, r.err != nil && (view.Err() != nil || !passesLimit):
 		r.expiry = time.Now()
 	case r.err != nil, r.findings.hasUnusableChart:
 		r.expiry = time.Now().Add(limitRetry)

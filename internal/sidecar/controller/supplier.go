@@ -17,8 +17,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/live"
@@ -26,8 +28,8 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-// supplies is what the releases of a render have asked of the cluster.
-type supplies struct {
+// observations are what a render has asked of the cluster.
+type observations struct {
 	// answers has each question, as a function that asks it again and reports whether the answer is the same.
 	answers []func(*supplier) bool
 	// refs has the objects that were read.
@@ -38,14 +40,14 @@ type supplies struct {
 	lacksArchive bool
 }
 
-// supplier gives the releases of one render their charts and values. It is a job.Supplier.
+// supplier answers the questions of one render about the cluster, and notes the answers. It is a walk.Supplier.
 type supplier struct {
 	*attempt
 	ctx  context.Context
 	view *cluster.View
 
 	mutex sync.Mutex
-	supplies
+	observations
 	// found and archives make each answer once, so that all passes of a render get the same.
 	found    map[chartOrder]foundChart
 	archives map[string][]byte
@@ -56,13 +58,13 @@ type supplier struct {
 func (a *attempt) newSupplier(ctx context.Context, view *cluster.View) *supplier {
 	return &supplier{
 		attempt: a, ctx: ctx, view: view, found: map[chartOrder]foundChart{}, archives: map[string][]byte{},
-		supplies: supplies{refs: map[kube.Ref]bool{}, charts: map[kube.Ref]*sourcev1.HelmChart{}},
+		observations: observations{refs: map[kube.Ref]bool{}, charts: map[kube.Ref]*sourcev1.HelmChart{}},
 	}
 }
 
 // askAgain reports whether an earlier render would now get the same answers. If so, the render takes over the
 // objects that give them now, so that a HelmChart of the controller's own goes once helm-controller has that chart.
-func (a *attempt) askAgain(ctx context.Context, earlier *supplies, view *cluster.View) bool {
+func (a *attempt) askAgain(ctx context.Context, earlier *observations, view *cluster.View) bool {
 	s := a.newSupplier(ctx, view)
 	if slices.ContainsFunc(earlier.answers, func(isSame func(*supplier) bool) bool { return !isSame(s) }) {
 		return false
@@ -94,23 +96,23 @@ func (s *supplier) serve(request *job.Request) error {
 	if err != nil {
 		return retried.fail(v1alpha1.RenderFailedReason, "cannot ask the API server for its version and its APIs: %v", err)
 	}
-	request.Artifact.TakeChartsFrom(s)
+	request.Artifact.Charts.Supplier = s
 	request.Settings.KubeVersion, request.Settings.APIVersions = capabilities.KubeVersion, capabilities.APIVersions
 	return nil
 }
 
 // failure returns nil unless a question went unanswered.
 func (s *supplier) failure() error {
-	if s.err == nil {
-		return nil
+	if s.err == nil || errors.As(s.err, new(*failure)) {
+		return s.err
 	}
 	// The API server's own words could quote a secret that went into a name.
 	return retried.fail(v1alpha1.SourceUnavailableReason, "cannot read what a release needs from the API server (%s)",
 		cmp.Or(apierrors.ReasonForError(s.err), metav1.StatusReasonServiceUnavailable))
 }
 
-// Chart implements job.Supplier.
-func (s *supplier) Chart(ctx context.Context, given job.ChartOrder) (job.ChartSupply, error) {
+// Chart implements walk.Supplier.
+func (s *supplier) Chart(ctx context.Context, given walk.ChartOrder) (walk.ChartSupply, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	order := chartOrder{release: given.Release, source: kube.Ref{Kind: given.Source.Kind, Namespace: given.Source.Namespace, Name: given.Source.Name}}
@@ -124,7 +126,7 @@ func (s *supplier) Chart(ctx context.Context, given job.ChartOrder) (job.ChartSu
 	if !ok {
 		var err error
 		if found, err = observe(s, func(s *supplier) (foundChart, error) { return s.findChart(order) }); err != nil {
-			return job.ChartSupply{}, err
+			return walk.ChartSupply{}, err
 		}
 		s.found[order] = found
 	}
@@ -146,7 +148,7 @@ func (s *supplier) download(ctx context.Context, from *meta.Artifact) (archive [
 	return s.archives[from.Digest], err
 }
 
-// Values implements job.Supplier.
+// Values implements walk.Supplier.
 func (s *supplier) Values(ref kube.Ref) *yamledit.Node {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -193,4 +195,16 @@ func (s *supplier) readValues(ref kube.Ref) (*valuesObject, error) {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return object, json.Unmarshal(data, object)
+}
+
+// observers returns the objects whose last render has read an object.
+func (r *Reconciler) observers(ref kube.Ref) (requests []reconcile.Request) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for key, last := range r.renderings {
+		if last.observed.refs[ref] {
+			requests = append(requests, reconcile.Request{NamespacedName: key})
+		}
+	}
+	return requests
 }
