@@ -2,6 +2,8 @@ package chart
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,16 +17,15 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-func (r *rendering) reportSchemas(unread []helm.UnreadSchema) {
+func (r *rendering) reportSchemas(ctx context.Context, unread []helm.UnreadSchema) {
 	for _, schema := range unread {
 		start := "the values are not checked against the schema of the chart " + schema.Chart + ": "
-		switch err := r.fetchErrors[schema.URL]; {
-		case schema.URL == "":
+		if schema.URL == "" {
 			r.faults.Warn(r.place(), rules.Schema, start+schema.Why, "correct values.schema.json, or set disableSchemaValidation in spec.install and spec.upgrade")
-		case err != nil:
-			r.faults.Warn(r.place(), rules.Schema, fmt.Sprintf("%s%s cannot be fetched: %v", start, schema.URL, err), "check the address and the network")
-		default:
+		} else if _, err := r.Chart.remote.get(ctx, schema.URL); err == nil || errors.Is(err, ErrNotFetched) {
 			r.faults.Warn(r.place(), rules.Schema, start+"it refers to "+schema.URL, "%s", advice.Pass("fetch", ""))
+		} else {
+			r.faults.Warn(r.place(), rules.Schema, fmt.Sprintf("%s%s cannot be fetched: %v", start, schema.URL, err), "check the address and the network")
 		}
 	}
 }

@@ -87,8 +87,8 @@ func (l *loader) readFolder(ctx context.Context, dir string) (*Chart, error) {
 	return l.assemble(files, 0)
 }
 
-// ErrNotAtHand is the cause of an error about a dependency that there was no way to fetch.
-var ErrNotAtHand = errors.New("it is not at hand")
+// ErrNotFetched is the cause of an error about a dependency that there was no way to fetch.
+var ErrNotFetched = errors.New("it has not been fetched")
 
 // Dependency is a chart that another needs.
 type Dependency struct {
@@ -173,7 +173,7 @@ func (l *loader) resolve(ctx context.Context, d Dependency, dir string) (*Chart,
 		}
 		return c, err
 	case l.options.Fetch == nil:
-		return nil, ErrNotAtHand
+		return nil, ErrNotFetched
 	}
 	archive, err := l.options.Fetch(ctx, d)
 	if err != nil {

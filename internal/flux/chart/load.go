@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/flux-transform/flux-transform/transform/schema"
+
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/flux-transform/flux-transform/internal/files/tarball"
@@ -33,7 +35,10 @@ type Chart struct {
 	// fullVersion has the suffix, if there is one.
 	fullVersion string
 	// digest is the hash of all that a worker gets of the chart.
-	digest func() string
+	digest     func() string
+	remote     *remoteSchemas
+	typeOnce   sync.Once
+	valuesType *schema.Type
 }
 
 // UnknownRevision stands in LoadOptions for a commit or a digest that only the cluster will know.
@@ -47,9 +52,11 @@ type LoadOptions struct {
 	// Revision is the commit or digest that .Chart.Version shows: that of an OCIRepository,
 	// or of the source under reconcileStrategy: Revision. It may be spelled main@sha1:….
 	Revision string
-	// Fetch returns the archive of a dependency that a folder lacks. Its errors are wrapped. If it is nil, they are ErrNotAtHand.
-	Fetch  func(context.Context, Dependency) ([]byte, error)
-	Limits transform.Limits
+	// Fetch returns the archive of a dependency that a folder lacks. Its errors are wrapped. If it is nil, they are ErrNotFetched.
+	Fetch func(context.Context, Dependency) ([]byte, error)
+	// FetchSchema returns a schema that a remote $ref names. It may be nil. An error gives a warning in each render.
+	FetchSchema func(ctx context.Context, url string) ([]byte, error)
+	Limits      transform.Limits
 }
 
 // Load reads the chart at a path of a source, which is a folder or an archive.
@@ -109,6 +116,7 @@ func (l *loader) finish(c *Chart, read func(name string) ([]byte, error)) (*Char
 		}
 		c.valuesFiles = append(c.valuesFiles, data)
 	}
+	c.remote = &remoteSchemas{fetch: l.options.FetchSchema, documents: map[string][]byte{}, errors: map[string]error{}}
 	c.digest = sync.OnceValue(func() string { return digestOf(c.forWorker()) })
 	var suffix []string
 	if revision := l.options.Revision[strings.LastIndexByte(l.options.Revision, ':')+1:]; revision != "" {

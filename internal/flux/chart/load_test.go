@@ -12,6 +12,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/flux-transform/flux-transform/transform/schema"
+
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -110,7 +112,8 @@ dependencies:
 	var fetched []chart.Dependency
 	fetch := func(_ context.Context, d chart.Dependency) ([]byte, error) {
 		fetched = append(fetched, d)
-		return pack(t, "-- Chart.yaml --\n{apiVersion: v2, name: far, version: 2.3.4}\n-- values.schema.json --\n{}\n-- s/more.json --\ntrue\n"+showing("", ".Chart.Name")), nil
+		return pack(t, "-- Chart.yaml --\n{apiVersion: v2, name: far, version: 2.3.4}\n"+
+			"-- values.schema.json --\n"+`{"properties": {"id": {"$ref": "./s/more.json"}}}`+"\n-- s/more.json --\n"+`{"type": "string"}`+"\n"+showing("", ".Chart.Name")), nil
 	}
 	c, err := chart.Load(t.Context(), source(t, files+showing("near/", ".Chart.Name")), "web", chart.LoadOptions{Fetch: fetch})
 	if err != nil {
@@ -119,14 +122,13 @@ dependencies:
 	expect(t, "fetched", fmt.Sprint(fetched), "[{far 2.3.4 oci://registry.example.com/charts}]")
 	expect(t, "rendered", shown(t, request(t, c, header)), `"first" "near" "second"`)
 	expect(t, "with one off", shown(t, request(t, c, release("values: {second: {enabled: false}}"))), `"first" "near"`)
-	var schemas strings.Builder
-	for _, schema := range c.Schemas() {
-		more, _ := schema.File("./s/more.json")
-		fmt.Fprintf(&schemas, "%s %s%s", schema.Key, schema.JSON, more)
+	for _, alias := range []string{"first", "second"} {
+		if kind := c.ValuesType(t.Context()).Field(alias).Field("id").Kind(); kind != schema.String {
+			t.Errorf("the value %s.id is of the kind %v", alias, kind)
+		}
 	}
-	expect(t, "the schemas", schemas.String(), "[first] {}\ntrue\n[second] {}\ntrue\n")
 
-	if _, err := chart.Load(t.Context(), source(t, files), "web", chart.LoadOptions{}); !errors.Is(err, chart.ErrNotAtHand) {
+	if _, err := chart.Load(t.Context(), source(t, files), "web", chart.LoadOptions{}); !errors.Is(err, chart.ErrNotFetched) {
 		t.Errorf("without a way to fetch: %v", err)
 	}
 	for want, changed := range map[string]string{

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 	"github.com/flux-transform/flux-transform/internal/worker"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -63,7 +64,7 @@ func release(spec string) string {
 func request(t testing.TB, c *chart.Chart, text string) chart.Request {
 	t.Helper()
 	return chart.Request{
-		Chart: c, Release: parse(t, text).Root, Images: images.Options{Registry: mirror},
+		Chart: c, Release: parse(t, text).Root, Options: relocate.Options{Images: images.Options{Registry: mirror}},
 		Lookup: lookup(nil),
 		Locate: func(n *yamledit.Node) transform.Place { return fault.At("release.yaml", n.Position()) },
 	}

@@ -31,56 +31,26 @@ func NewMemory(c *cache.Cache) *Memory {
 	return &Memory{c, cache.Key(program)}
 }
 
-// recall replays an exchange. Each question for a schema is an entry too, and the next key depends on the schema.
-func (m *Memory) recall(ctx context.Context, key string, fetch func(context.Context, string) []byte) (answer, bool) {
-	for {
-		var a answer
-		data, found := m.cache.Get(key)
-		if !found || gob.NewDecoder(bytes.NewReader(data)).Decode(&a) != nil {
-			return answer{}, false
+// ask returns the answer to an order, from the cache if it is there.
+func (r *rendering) ask(ctx context.Context, pool *worker.Pool, o order) (a answer, err error) {
+	key := ""
+	if r.mayBeKept(o.Release) {
+		// A build with a mirror is most of the way to the objects, and with them its entry also serves the next diff.
+		o.Options.KeepsObjects = o.Options.KeepsObjects || r.Images.HasMirror() && !r.ListsOnly
+		if key, err = r.keyOf(o); err != nil {
+			return answer{}, err
 		}
-		if a.WantsSchema == "" {
-			return a, true
+		if data, found := r.Memory.cache.Get(key); found && gob.NewDecoder(bytes.NewReader(data)).Decode(&a) == nil {
+			return a, nil
 		}
-		key = keyAfter(key, fetch(ctx, a.WantsSchema))
 	}
-}
-
-// keep gives up on any error, which only costs the next run a render.
-func (m *Memory) keep(key string, a answer) {
+	if r.OnRender != nil {
+		defer r.OnRender()()
+	}
+	a, err = task.Call(ctx, pool, fault.WorkerLimits(r.Limits), o)
 	var data bytes.Buffer
-	if gob.NewEncoder(&data).Encode(a) == nil {
-		_ = m.cache.Put(key, data.Bytes())
-	}
-}
-
-// keyAfter returns the key of what a worker says once it has been given a schema.
-func keyAfter(key string, schema []byte) string {
-	return cache.Key(key, fmt.Sprintf("%x", sha256.Sum256(schema)))
-}
-
-// exchange returns the answer to an order, from the cache if it is there.
-func (r *rendering) exchange(ctx context.Context, pool *worker.Pool, o order) (answer, error) {
-	if !r.mayBeKept(o.Release) {
-		return r.ask(ctx, pool, o, r.fetchSchema)
-	}
-	// A build with a mirror is most of the way to the objects, and with them its entry also serves the next diff.
-	o.Options.KeepsObjects = o.Options.KeepsObjects || r.Images.HasMirror() && !r.ListsOnly
-	key, err := r.keyOf(o)
-	if err != nil {
-		return answer{}, err
-	}
-	if a, found := r.Memory.recall(ctx, key, r.fetchSchema); found {
-		return a, nil
-	}
-	a, err := r.ask(ctx, pool, o, func(ctx context.Context, url string) []byte {
-		schema := r.fetchSchema(ctx, url)
-		r.Memory.keep(key, answer{WantsSchema: url})
-		key = keyAfter(key, schema)
-		return schema
-	})
-	if err == nil {
-		r.Memory.keep(key, a)
+	if err == nil && key != "" && gob.NewEncoder(&data).Encode(a) == nil {
+		_ = r.Memory.cache.Put(key, data.Bytes()) // A failure only costs the next run a render.
 	}
 	return a, err
 }

@@ -9,6 +9,7 @@ package chart
 
 import (
 	"context"
+	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -18,7 +19,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/worker"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
-	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 // Result is what a release runs.
@@ -51,9 +51,7 @@ type rendering struct {
 	spec *yamledit.Node
 	// valuesFrom has the answer for each entry, whose Why starts with the name of its object.
 	valuesFrom []Values
-	// fetchErrors says, by URL, why a schema could not be fetched.
-	fetchErrors map[string]error
-	faults      fault.List
+	faults     fault.List
 }
 
 // Render renders a release in a worker. It is safe for concurrent use with different releases.
@@ -62,23 +60,19 @@ type rendering struct {
 // unless values that are Unknown may be the cause: then it is a warning of the rule rules.NotInGit.
 // With a result, the faults warn of such values, of schemas that were not read and of images that are left.
 func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, fault.List) {
-	r := &rendering{Request: request, spec: request.Release.Get("spec"), fetchErrors: map[string]error{}}
+	r := &rendering{Request: request, spec: request.Release.Get("spec")}
 	release := r.readRelease()
 	if r.faults.Failed() {
 		return nil, r.faults
 	}
-	options := relocate.Options{
-		Images: r.Images, ListsOnly: r.ListsOnly, VersionFloats: r.VersionFloats, KeepsObjects: r.KeepsObjects,
-		SkipsHooks: release.PostRenderStrategy == helm.NoHooks,
-	}
-	a, err := r.exchange(ctx, pool, order{release, options})
+	a, err := r.askWithSchemas(ctx, pool, order{release, r.Options})
 	if err != nil {
 		if !r.faults.Killed(r.place(), "the chart "+r.Chart.Name, err, r.Limits) {
 			r.faults.Error(r.place(), rules.Chart, "the chart "+r.Chart.Name+" cannot be rendered: "+err.Error(), "run it again")
 		}
 		return nil, r.faults
 	}
-	r.reportSchemas(a.Unread)
+	r.reportSchemas(ctx, a.Unread)
 	for _, refusal := range a.Refusals {
 		r.reportRefusal(refusal)
 	}
@@ -97,27 +91,23 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 	return result, r.faults
 }
 
-func (r *rendering) ask(ctx context.Context, pool *worker.Pool, o order, fetch func(context.Context, string) []byte) (a answer, err error) {
-	err = pool.Run(ctx, taskName, fault.WorkerLimits(r.Limits), func(ctx context.Context, c *worker.Conn) (err error) {
-		if r.OnRender != nil {
-			defer r.OnRender()()
+// askWithSchemas is ask, and asks again if the check of the values needs a remote schema that their type did not.
+func (r *rendering) askWithSchemas(ctx context.Context, pool *worker.Pool, o order) (answer, error) {
+	r.Chart.ValuesType(ctx)
+	for {
+		o.Release.RemoteSchemas = r.Chart.remote.fetched()
+		a, err := r.ask(ctx, pool, o)
+		isFetched := func(schema helm.UnreadSchema) bool {
+			if _, wasGiven := o.Release.RemoteSchemas[schema.URL]; wasGiven || schema.URL == "" {
+				return false
+			}
+			_, err := r.Chart.remote.get(ctx, schema.URL)
+			return err == nil
 		}
-		a, err = call(ctx, c, o, fetch)
-		return err
-	})
-	return a, err
-}
-
-func (r *rendering) fetchSchema(ctx context.Context, url string) []byte {
-	if r.FetchSchema == nil {
-		return nil
+		if !slices.ContainsFunc(a.Unread, isFetched) {
+			return a, err
+		}
 	}
-	data, err := r.FetchSchema(ctx, url)
-	r.fetchErrors[url] = err
-	if err != nil {
-		return nil
-	}
-	return data
 }
 
 func (r *rendering) place() transform.Place { return r.Locate(r.Release) }
@@ -133,25 +123,16 @@ type Request struct {
 	Lookup func(ValuesRef) Values
 	// Secrets are the secret variables that have been substituted.
 	Secrets secret.Values
-	// FetchSchema returns a schema that a remote $ref names. It may be nil. An error gives a warning.
-	FetchSchema func(ctx context.Context, url string) ([]byte, error)
 
 	// KeepsVariables is set if Release holds placeholders that Flux has yet to fill in.
 	KeepsVariables bool
 	// KubeVersion is guessed if it is empty.
 	KubeVersion string
-	// APIVersions add to the stable ones of Kubernetes itself. See ServedBy.
+	// APIVersions add to the stable ones of Kubernetes itself. See helm.ServedBy.
 	APIVersions []string
 
-	// Images says where references go. With StrictImages, the warnings about them are errors.
-	Images images.Options
-	// ListsOnly gives each reference its name in the mirror without looking for the change, which takes more renders.
-	ListsOnly bool
-	// VersionFloats is set if the chart may be another version when the cluster runs the changed release.
-	VersionFloats bool
-	// KeepsObjects fills Result.Objects, at the cost of more renders.
-	KeepsObjects bool
-	Limits       transform.Limits
+	relocate.Options
+	Limits transform.Limits
 
 	// Memory, if set, spares the render of a release that an earlier run has seen. It takes none that holds one of Secrets,
 	// or a Secret's values. Leave it out for a release or a chart that a secret has gone into in another way.
@@ -159,9 +140,6 @@ type Request struct {
 	// OnRender, if set, is called when a worker starts on the release, and what it returns when the worker is done.
 	OnRender func() (end func())
 }
-
-// ServedBy returns what a CustomResourceDefinition adds to Request.APIVersions. For another object it returns nil.
-func ServedBy(crd *yamledit.Node) []string { return helm.ServedBy(crd) }
 
 // ValuesRef is a key of a ConfigMap or Secret.
 type ValuesRef struct{ Kind, Namespace, Name, Key string }

@@ -2,9 +2,11 @@ package chart_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"strings"
 	"testing"
 
@@ -80,7 +82,7 @@ func TestCapabilities(t *testing.T) {
 	c := load(t, metadata+showing("", "list .Capabilities.KubeVersion.Version"+asked.String())+"-- crds/own.yaml --\n"+fmt.Sprintf(crd, "own.example.com"))
 	expect(t, "by default", shown(t, request(t, c, header)), `["v`+helm.DefaultKubeVersion+`",true,false,true,false,false]`)
 	r := request(t, c, release("install: {crds: Skip}"))
-	r.KubeVersion, r.APIVersions = "1.30.2", chart.ServedBy(parse(t, fmt.Sprintf(crd, "run.example.com")).Root)
+	r.KubeVersion, r.APIVersions = "1.30.2", helm.ServedBy(parse(t, fmt.Sprintf(crd, "run.example.com")).Root)
 	expect(t, "as given", shown(t, r), `["v1.30.2",true,false,false,true,false]`)
 }
 
@@ -147,14 +149,22 @@ func TestRefusalInTheTextOfValuesFrom(t *testing.T) {
 func TestRemoteSchemaComesOnlyFromTheCaller(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the schema was requested") }))
 	defer server.Close()
-	r := request(t, load(t, metadata+"-- values.schema.json --\n{\"$ref\": \""+server.URL+"/s.json\"}\n"), release("values: {a: 1}"))
-	_, faults := mustRender(t, r)
-	expect(t, "without it", messages(faults), "release.yaml:1:1: warning: the values are not checked against the schema of the chart web: it refers to "+server.URL+"/s.json [schema]\n")
-	r.FetchSchema = func(context.Context, string) ([]byte, error) {
-		return []byte(`{"properties": {"a": {"type": "string"}}}`), nil
+	// The type of the values does not depend on "not", so only their check asks for that document.
+	files := source(t, metadata+"-- values.schema.json --\n"+`{"$ref": "`+server.URL+`/s.json", "not": {"$ref": "`+server.URL+`/not.json"}}`)
+	render := func(fetch func(context.Context, string) ([]byte, error)) string {
+		c, err := chart.Load(t.Context(), files, ".", chart.LoadOptions{FetchSchema: fetch})
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, faults := chart.Render(t.Context(), pool, request(t, c, release("values: {a: 1}")))
+		return strings.ReplaceAll(messages(faults), "/not.json", "/s.json") // Either may come first.
 	}
-	_, faults = chart.Render(t.Context(), pool, r)
-	expect(t, "with it", messages(faults), "release.yaml:8:15: error: the chart web refuses values.a: got number, want string [chart]\n")
+	const unchecked = "release.yaml:1:1: warning: the values are not checked against the schema of the chart web: "
+	expect(t, "without it", render(nil), unchecked+"it refers to "+server.URL+"/s.json [schema]\n")
+	expect(t, "with a failure", render(func(context.Context, string) ([]byte, error) { return nil, errors.New("no") }), unchecked+server.URL+"/s.json cannot be fetched: no [schema]\n")
+	expect(t, "with it", render(func(_ context.Context, url string) ([]byte, error) {
+		return []byte(map[string]string{"s.json": `{"properties": {"a": {"type": "string"}}}`, "not.json": "false"}[path.Base(url)]), nil
+	}), "release.yaml:8:15: error: the chart web refuses values.a: got number, want string [chart]\n")
 }
 
 func TestLimits(t *testing.T) {

@@ -2,36 +2,63 @@ package chart
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"path"
-	"slices"
+	"strings"
+	"sync"
 
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
-// Schema is the values.schema.json of a chart or a subchart.
-type Schema struct {
-	// Key leads to the values that it describes. It is empty for the chart itself.
-	Key  []string
-	JSON []byte
+// remoteSchemas has the documents that a chart's schemas refer to by URL. Each is fetched once, for all its releases.
+type remoteSchemas struct {
+	// fetch may be nil.
+	fetch func(ctx context.Context, url string) ([]byte, error)
 
-	files map[string][]byte
+	mutex     sync.Mutex
+	documents map[string][]byte
+	errors    map[string]error
 }
 
-// File returns a file that a local $ref names, by its path from the folder of the schema.
-func (s Schema) File(name string) (data []byte, found bool) {
-	data, found = s.files[path.Clean(name)]
-	return data, found
+func (s *remoteSchemas) get(ctx context.Context, url string) ([]byte, error) {
+	if s.fetch == nil {
+		return nil, ErrNotFetched
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if _, isKnown := s.errors[url]; !isKnown {
+		s.documents[url], s.errors[url] = s.fetch(ctx, url)
+	}
+	return s.documents[url], s.errors[url]
 }
 
-// Schemas returns the schemas of the chart and of its subcharts, outer ones first. A subchart has one for each alias.
-func (c *Chart) Schemas() []Schema { return c.schemas(nil) }
+// fetched returns the documents that have been asked for so far. One that could not be fetched is empty.
+func (s *remoteSchemas) fetched() map[string][]byte {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return maps.Clone(s.documents)
+}
 
-func (c *Chart) schemas(key []string) (found []Schema) {
+// ValuesType returns the type of the chart's values, or nil. Render warns of a schema that cannot be read whole.
+func (c *Chart) ValuesType(ctx context.Context) *schema.Type {
+	c.typeOnce.Do(func() { c.valuesType = c.readType(ctx, c.remote) })
+	return c.valuesType
+}
+
+func (c *Chart) readType(ctx context.Context, remote *remoteSchemas) (whole *schema.Type) {
 	if text := c.files["values.schema.json"]; len(text) > 0 {
-		found = append(found, Schema{key, text, c.files})
+		whole, _ = schema.ForValues(text, func(url string) ([]byte, error) {
+			if data, found := c.files[path.Clean(strings.TrimPrefix(url, "file:///"))]; found {
+				return data, nil
+			}
+			return remote.get(ctx, url)
+		})
 	}
 	for _, subchart := range c.subcharts {
-		var names []string
+		var names []string // It has one for each alias.
 		for _, d := range c.dependencies {
 			if d.Name == subchart.Name && chartutil.IsCompatibleRange(d.Version, subchart.Version) {
 				names = append(names, cmp.Or(d.alias, d.Name))
@@ -40,9 +67,10 @@ func (c *Chart) schemas(key []string) (found []Schema) {
 		if names == nil {
 			names = []string{subchart.Name}
 		}
+		inner := subchart.readType(ctx, remote)
 		for _, name := range names {
-			found = append(found, subchart.schemas(append(slices.Clip(key), name))...)
+			whole = schema.WithSubchart(whole, name, inner)
 		}
 	}
-	return found
+	return whole
 }

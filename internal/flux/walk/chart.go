@@ -27,8 +27,7 @@ import (
 // loadedChart is a chart, or why there is none.
 type loadedChart struct {
 	*chart.Chart
-	identity string
-	err      error
+	err error
 	// version is what the chart's repository calls it. digest is set if it comes from an OCIRepository.
 	version, digest string
 	// repository is the OCIRepository that the release's chartRef names, if that is known.
@@ -222,6 +221,7 @@ func (v *view) loadOptions(spec *yamledit.Node) chart.LoadOptions {
 		options.Fetch = func(ctx context.Context, d chart.Dependency) ([]byte, error) {
 			return fetchFile(fetcher.Chart(ctx, fetch.Chart{Repository: d.Repository, Name: d.Name, Version: d.Version}))
 		}
+		options.FetchSchema = func(ctx context.Context, url string) ([]byte, error) { return fetchFile(fetcher.File(ctx, url)) }
 	}
 	return options
 }
@@ -237,8 +237,7 @@ func (v *view) load(at *yamledit.Node, identity string, options chart.LoadOption
 	_, isFetch := errors.AsType[*network.Error](loaded.err)
 	switch {
 	case loaded.err == nil:
-		loaded.identity = identity
-	case errors.Is(loaded.err, chart.ErrNotAtHand):
+	case errors.Is(loaded.err, chart.ErrNotFetched):
 		v.skip(at, loaded.err.Error(), "to render it, %s, or keep the dependency in the chart's folder", advice.Pass("fetch", ""))
 	case isTooLarge:
 		tooLarge.Place = v.Object.Place(at)

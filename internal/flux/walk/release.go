@@ -8,6 +8,8 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -44,7 +46,7 @@ func (releaseMaker) make(ctx context.Context, v *view) {
 		v.Object, v.Cluster = release, targetOf(release)
 		v.chart = v.findChart(ctx)
 		if v.chart.Chart != nil {
-			typ = v.walk.typeOf(ctx, v.chart)
+			typ = v.chart.ValuesType(ctx)
 		}
 	}
 	v.giveTypes(typ)
@@ -82,8 +84,8 @@ func (v *view) render(ctx context.Context, text string) {
 	pin := v.pinOfChart()
 	request := chart.Request{
 		Chart: v.chart.Chart, Release: release.Node, Locate: release.locate, Lookup: v.lookUp, Secrets: v.Parent.Secrets,
-		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsObjects: w.Charts.KeepsObjects,
-		Images: options.Images, ListsOnly: options.ListImages || text == "", VersionFloats: pin == nil, KeepsVariables: unknown != nil, Limits: options.Limits,
+		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsVariables: unknown != nil, Limits: options.Limits,
+		Options: relocate.Options{Images: options.Images, ListsOnly: options.ListImages || text == "", VersionFloats: pin == nil, KeepsObjects: w.Charts.KeepsObjects},
 	}
 	if !v.mayHaveSecret() {
 		request.Memory = w.Charts.Memory
@@ -92,9 +94,6 @@ func (v *view) render(ctx context.Context, text string) {
 	optsOut := kube.OptOutOf(release.Node.Get("metadata"))&kube.NoMirroring != 0
 	if optsOut {
 		request.Images, request.ListsOnly = images.Options{}, true
-	}
-	if w.Fetcher != nil {
-		request.FetchSchema = w.fetchSchema
 	}
 	if text == "" && !options.ListImages { // The images in the template have been mirrored.
 		mirrored := v.mirrorPlainly(ctx, yamledit.Formatter{}.Format(release.Node), &transform.Result{})
@@ -209,7 +208,7 @@ func (w *walk) capabilities(cluster string) []string {
 func (w *walk) servedVersions(cluster string) (versions []string) {
 	for k := range w.objects {
 		if o := w.find(k); o != nil && o.schemas != nil && k.cluster == cluster {
-			versions = append(versions, chart.ServedBy(o.Node)...)
+			versions = append(versions, helm.ServedBy(o.Node)...)
 		}
 	}
 	slices.Sort(versions)

@@ -2,7 +2,6 @@ package walk
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,36 +99,6 @@ func (v *view) holdsValues(k key, object *yamledit.Node) bool {
 // builtTwin returns the object of the build that an object of its text stands for.
 func (v *view) builtTwin(object *yamledit.Node) *yamledit.Node {
 	return v.Built.Objects[slices.Index(v.Names, kube.RefTo(object))]
-}
-
-// typeOf returns the type of a chart's values, or nil. The render warns of a schema that cannot be read whole.
-func (w *Walker) typeOf(ctx context.Context, loaded loadedChart) *schema.Type {
-	return w.chartTypes.get(loaded.identity, func() (whole *schema.Type) {
-		for _, s := range loaded.Schemas() {
-			typ, _ := schema.ForValues(s.JSON, func(url string) ([]byte, error) {
-				if data, ok := s.File(strings.TrimPrefix(url, "file:///")); ok {
-					return data, nil
-				}
-				return w.fetchSchema(ctx, url)
-			})
-			if len(s.Key) == 0 {
-				whole = typ
-				continue
-			}
-			for _, name := range slices.Backward(s.Key[1:]) {
-				typ = schema.WithSubchart(nil, name, typ)
-			}
-			whole = schema.WithSubchart(whole, s.Key[0], typ)
-		}
-		return whole
-	})
-}
-
-func (w *Walker) fetchSchema(ctx context.Context, url string) ([]byte, error) {
-	if w.Fetcher == nil {
-		return nil, chart.ErrNotAtHand
-	}
-	return fetchFile(w.Fetcher.File(ctx, url))
 }
 
 // valuesHolder names an object of valuesFrom, which is always in the namespace of v's release.

@@ -22,7 +22,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/remote/fetch"
 	"github.com/flux-transform/flux-transform/transform"
-	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
 // Walker has the user's settings for walks. Walks with one Walker share its builds, and must not overlap.
@@ -56,10 +55,9 @@ type Walker struct {
 	SealsByDefault bool
 	Progress       Progress
 
-	checkouts  memo[string, checkout]
-	builds     memo[buildKey, build]
-	charts     memo[string, loadedChart]
-	chartTypes memo[string, *schema.Type]
+	checkouts memo[string, checkout]
+	builds    memo[buildKey, build]
+	charts    memo[string, loadedChart]
 	// used has the keys of Sources that were of use, and the sources that were taken for this repository.
 	used sync.Map
 }

@@ -162,9 +162,12 @@ func (m Manifest) identity() string {
 
 // The values of postRenderStrategy beside the default, combined.
 const (
-	NoHooks  = "nohooks"
+	noHooks  = "nohooks"
 	separate = "separate"
 )
+
+// PostRendersHooks reports whether the release's post-renderers see its hooks.
+func (r *Renderer) PostRendersHooks() bool { return r.release.PostRenderStrategy != noHooks }
 
 // PostRender runs one post-renderer on what Render has returned.
 func (r *Renderer) PostRender(manifests []Manifest, p PostRenderer) ([]Manifest, error) {
@@ -183,7 +186,7 @@ func (r *Renderer) PostRender(manifests []Manifest, p PostRenderer) ([]Manifest,
 
 func (r *Renderer) runByStrategy(manifests []Manifest, p PostRenderer) ([]Manifest, error) {
 	strategy := r.release.PostRenderStrategy
-	if strategy != NoHooks && strategy != separate {
+	if strategy != noHooks && strategy != separate {
 		return p.run(manifests)
 	}
 	var hooks, others []Manifest

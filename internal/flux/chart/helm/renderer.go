@@ -176,6 +176,8 @@ type Release struct {
 	KeepsVariables bool
 	// KubeVersion is empty if nobody has given it.
 	KubeVersion string
+	// RemoteSchemas has the documents that schemas refer to, by their URLs.
+	RemoteSchemas map[string][]byte
 	// APIVersions add to those that every cluster serves.
 	APIVersions            []string
 	SkipsSchema, SkipsCRDs bool

@@ -30,13 +30,13 @@ type UnreadSchema struct {
 	URL, Why string
 }
 
-// ReadSchemas prepares Check. It asks fetch for each remote document.
-func (r *Renderer) ReadSchemas(fetch func(url string) ([]byte, bool)) (unread []UnreadSchema) {
+// ReadSchemas prepares Check, and returns the schemas that cannot be read.
+func (r *Renderer) ReadSchemas() (unread []UnreadSchema) {
 	for _, s := range scopes(r.chart, nil) {
 		if len(s.Schema) == 0 || r.release.SkipsSchema {
 			continue
 		}
-		l := &schemaLoader{scope: s, fetch: fetch}
+		l := &schemaLoader{scope: s, remote: r.release.RemoteSchemas}
 		compiled, err := l.compile()
 		switch {
 		case err == nil:
@@ -52,7 +52,7 @@ func (r *Renderer) ReadSchemas(fetch func(url string) ([]byte, bool)) (unread []
 
 type schemaLoader struct {
 	scope
-	fetch func(url string) ([]byte, bool)
+	remote map[string][]byte
 	// home is the folder of the schema's $id, against which its relative references resolve.
 	home  string
 	lacks string
@@ -88,10 +88,10 @@ func (l *schemaLoader) Load(url string) (any, error) {
 	if !strings.HasPrefix(url, "https://") && !strings.HasPrefix(url, "http://") {
 		return nil, errors.New("the chart has no such file")
 	}
-	data, ok := l.fetch(url)
-	if !ok {
+	data := l.remote[url]
+	if len(data) == 0 {
 		l.lacks = url
-		return nil, errors.New("it is not at hand")
+		return nil, errors.New("it has not been fetched")
 	}
 	return jsonschema.UnmarshalJSON(bytes.NewReader(data))
 }

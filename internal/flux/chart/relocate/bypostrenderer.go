@@ -55,7 +55,7 @@ func (m *mover) moveByPostRenderer() {
 	}
 }
 
-func (m *mover) isPostRendered(o *object) bool { return o.hook == "" || !m.options.SkipsHooks }
+func (m *mover) isPostRendered(o *object) bool { return o.hook == "" || m.renderer.PostRendersHooks() }
 
 func (m *mover) renames() (steps []step) {
 	for _, o := range m.current.objects {

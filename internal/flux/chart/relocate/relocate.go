@@ -16,15 +16,14 @@ import (
 
 // Options say what to do with a render.
 type Options struct {
+	// Images says where references go. With StrictImages, the warnings about them are errors.
 	Images images.Options
-	// ListsOnly gives each reference its new name without looking for the change.
+	// ListsOnly gives each reference its new name without looking for the change, which takes more renders.
 	ListsOnly bool
 	// VersionFloats is set if the cluster may run the release with another version of the chart.
 	// The change then holds no tag and no patch.
 	VersionFloats bool
-	// SkipsHooks is set if post-renderers do not see hooks.
-	SkipsHooks bool
-	// KeepsObjects fills Result.Objects.
+	// KeepsObjects fills Result.Objects, at the cost of more renders.
 	KeepsObjects bool
 }
 
