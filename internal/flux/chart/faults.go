@@ -151,7 +151,7 @@ func (r *rendering) reportGuess(subject string, guess helm.Guess) {
 	}
 }
 
-// runs is false for a test, unless the release asks for tests.
+// runs reports whether Helm would run a hook. It runs a test only if the release asks for tests.
 func (r *rendering) runs(hook string) bool {
 	for event := range strings.SplitSeq(hook, ",") {
 		if !strings.HasPrefix(strings.TrimSpace(event), "test") {

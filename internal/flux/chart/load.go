@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/flux-transform/flux-transform/transform/schema"
-
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/flux-transform/flux-transform/internal/files/tarball"
@@ -21,6 +19,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
 // Chart is a chart as source-controller would pack it. It never changes, so releases can share it.

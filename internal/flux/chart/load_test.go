@@ -12,13 +12,12 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/flux-transform/flux-transform/transform/schema"
-
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
 // pack returns the files of a txtar archive as a chart's archive.

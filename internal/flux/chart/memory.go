@@ -55,13 +55,13 @@ func (r *rendering) ask(ctx context.Context, pool *worker.Pool, o order) (a answ
 	return a, err
 }
 
-// mayBeKept is false for a release with a secret: even the hash of one would let a guess be checked.
+// mayBeKept reports whether the cache may hold the answer. It must not for a release with a secret: even the hash of one would let a guess be checked.
 func (r *rendering) mayBeKept(release helm.Release) bool {
 	isSecret := func(from helm.ValuesFrom) bool { return from.Secret || r.Secrets.In(from.Text) }
 	return r.Memory != nil && len(release.Secrets) == 0 && len(r.secretsIn(r.Release)) == 0 && !slices.ContainsFunc(release.ValuesFrom, isSecret)
 }
 
-// keyOf covers the whole order, so that a new field of it cannot be forgotten.
+// keyOf returns the cache key of an order. It covers the whole order, so that a new field of it cannot be forgotten.
 func (r *rendering) keyOf(o order) (string, error) {
 	o.Release.Chart = helm.Chart{}
 	described, err := json.Marshal(o)

@@ -66,7 +66,7 @@ func (v *view) findChart(ctx context.Context) loadedChart {
 	}
 	if hasInlineSource(release.Spec()) {
 		if v.walk.Fetcher == nil {
-			v.skip(at, "its chart is not at hand", "to render it, %s", advice.Pass("fetch", ""))
+			v.skip(at, "its chart is not in this repository", "to render it, %s", advice.Pass("fetch", ""))
 			return loadedChart{}
 		}
 		return v.ociChart(ctx, release, spec, at)
@@ -78,7 +78,7 @@ func (v *view) findChart(ctx context.Context) loadedChart {
 	return v.chartAt(ctx, holder.refers(spec.Get("sourceRef"), helmRepositoryKind), spec, at)
 }
 
-// chartAt takes a source, and the spec of a HelmChart unless the source is the chart itself.
+// chartAt loads a chart from a source. spec is that of a HelmChart, or nil if the source is the chart itself.
 func (v *view) chartAt(ctx context.Context, ref kube.Ref, spec, at *yamledit.Node) loadedChart {
 	w, name, version := v.walk, spec.Get("chart").Text(), spec.Get("version").Text()
 	isRepository := kindOf(ref) == helmRepositoryKind || kindOf(ref) == ociKind
@@ -95,7 +95,7 @@ func (v *view) chartAt(ctx context.Context, ref kube.Ref, spec, at *yamledit.Nod
 		if spec == nil {
 			name = chartIn(files.FS(), "", "")
 		}
-		return v.load(at, fmt.Sprintf("%p %s", files, name), options, func() (*chart.Chart, error) { return chart.Load(ctx, files.FS(), source.Clean(name), options) })
+		return v.load(at, chartKey{files: files, name: name}, options, func() (*chart.Chart, error) { return chart.Load(ctx, files.FS(), source.Clean(name), options) })
 	case pattern != "":
 		w.used.Store(pattern, true)
 		if o := v.get(v.here(ref)); o != nil && kindOf(ref) == ociKind {
@@ -126,13 +126,13 @@ func (v *view) ociChart(ctx context.Context, o *Object, spec, at *yamledit.Node)
 	return loaded
 }
 
-// unpack takes the outcome of a fetch from a repository.
+// unpack loads the chart that a fetch has brought, or reports the error of the fetch.
 func (v *view) unpack(artifact fetch.Artifact, err error, repository *Object, options chart.LoadOptions, at *yamledit.Node) loadedChart {
 	if err != nil {
 		v.fetchFailed(at, "the chart", repository, err)
 		return loadedChart{}
 	}
-	loaded := v.load(at, artifact.File, options, func() (*chart.Chart, error) {
+	loaded := v.load(at, chartKey{name: artifact.File}, options, func() (*chart.Chart, error) {
 		archive, err := os.ReadFile(artifact.File)
 		if err != nil {
 			return nil, err
@@ -143,7 +143,7 @@ func (v *view) unpack(artifact fetch.Artifact, err error, repository *Object, op
 	return loaded
 }
 
-// suppliedChart takes what the user has named for a repository: a folder of charts, or one chart.
+// suppliedChart loads a chart from what the user has named for a repository: a folder of charts, or one chart.
 func (v *view) suppliedChart(ctx context.Context, dir, name, version string, spec, at *yamledit.Node) loadedChart {
 	found, options := "", v.loadOptions(spec)
 	if spec == nil { // The source is an OCIRepository.
@@ -166,7 +166,7 @@ func (v *view) suppliedChart(ctx context.Context, dir, name, version string, spe
 			options.ValuesFiles[i] = path.Join(found, file)
 		}
 	}
-	loaded := v.load(at, filepath.Join(dir, found), options, func() (*chart.Chart, error) { return chart.Load(ctx, files.FS(), found, options) })
+	loaded := v.load(at, chartKey{files: files, name: found}, options, func() (*chart.Chart, error) { return chart.Load(ctx, files.FS(), found, options) })
 	if loaded.Chart != nil && spec != nil && loaded.Name != name {
 		v.skip(at, fmt.Sprintf("%s has the chart %s, and not %s", dir, loaded.Name, name), "name a folder that holds the chart")
 		return loadedChart{}
@@ -181,7 +181,7 @@ func (v *view) suppliedChart(ctx context.Context, dir, name, version string, spe
 	return loaded
 }
 
-// fits is also true where it cannot tell.
+// fits reports whether a version is in a range. It is also true if either cannot be parsed.
 func fits(version, wanted string) bool {
 	parsed, versionErr := semver.NewVersion(version)
 	constraint, constraintErr := semver.NewConstraint(wanted)
@@ -211,7 +211,7 @@ func chartIn(files fs.FS, name, version string) (found string) {
 	return found
 }
 
-// loadOptions takes the spec of a HelmChart, which may be nil.
+// loadOptions returns the options for the spec of a HelmChart, which may be nil.
 func (v *view) loadOptions(spec *yamledit.Node) chart.LoadOptions {
 	options := chart.LoadOptions{Limits: v.walk.options.Limits, IgnoreMissingValuesFiles: spec.Get("ignoreMissingValuesFiles").Text() == "true"}
 	for _, item := range spec.Get("valuesFiles").Items() {
@@ -226,10 +226,16 @@ func (v *view) loadOptions(spec *yamledit.Node) chart.LoadOptions {
 	return options
 }
 
-// load reads each chart once, for all releases that use it. identity tells it from all others.
-func (v *view) load(at *yamledit.Node, identity string, options chart.LoadOptions, read func() (*chart.Chart, error)) loadedChart {
-	identity = fmt.Sprintf("%s %q %t %s", identity, options.ValuesFiles, options.IgnoreMissingValuesFiles, options.Revision)
-	loaded := v.walk.charts.get(identity, func() (loaded loadedChart) {
+// chartKey tells a chart from all others.
+type chartKey struct {
+	files         *source.Source
+	name, options string
+}
+
+// load reads each chart once, for all releases that use it.
+func (v *view) load(at *yamledit.Node, k chartKey, options chart.LoadOptions, read func() (*chart.Chart, error)) loadedChart {
+	k.options = fmt.Sprintf("%q %t %s", options.ValuesFiles, options.IgnoreMissingValuesFiles, options.Revision)
+	loaded := v.walk.charts.get(k, func() (loaded loadedChart) {
 		loaded.Chart, loaded.err = read()
 		return loaded
 	})

@@ -136,7 +136,7 @@ func (w *walk) checkDependencies(tasks []*task) {
 	edges := func(t *task) (edges []edge) {
 		if t.object != nil && t.unit.IsKustomization() {
 			for _, item := range t.object.Spec("dependsOn").Items() {
-				edges = append(edges, edge{w.tasks[key{t.object.key.cluster, t.object.refers(item, kustomizationKind)}], item.Get("name")})
+				edges = append(edges, edge{w.tasks[key{cluster: t.object.key.cluster, Ref: t.object.refers(item, kustomizationKind)}], item.Get("name")})
 			}
 		}
 		return edges
@@ -205,7 +205,7 @@ func checkNames(units []*Unit) {
 			if ref.Name == "" || len(u.Output.Data) == 0 {
 				continue
 			}
-			this, k := applied{u, i}, key{u.Cluster, ref.Key()}
+			this, k := applied{u, i}, key{cluster: u.Cluster, Ref: ref.Key()}
 			other, isTaken := seen[k]
 			seen[k] = this
 			switch {

@@ -21,7 +21,7 @@ import (
 // fetchesAtOnce is how many tasks may wait for the network beside those that build.
 const fetchesAtOnce = 8
 
-// fetchable returns the object of a source that is not at hand, with its spec settled.
+// fetchable returns the object of a source that must be fetched, with its spec settled.
 // It returns nil if the task is to wait, or after saying why the source cannot be had.
 func (v *view) fetchable(k key, at *yamledit.Node, kinds ...kube.Ref) *Object {
 	o, canFetch := v.get(k), slices.Contains(kinds, kindOf(k.Ref))
@@ -35,8 +35,8 @@ func (v *view) fetchable(k key, at *yamledit.Node, kinds ...kube.Ref) *Object {
 	switch {
 	case !canFetch:
 		v.skip(at, why, "to follow it, %s", supply)
-	case v.walk.Fetcher == nil && v.IsRelease(): // In the same words for all, so that they are shown as one.
-		v.skip(at, "its chart is not at hand", "to render it, %s, or %s with the name of its repository", advice.Pass("fetch", ""), advice.Option("source", "NAME=DIR"))
+	case v.walk.Fetcher == nil && v.IsRelease(): // All releases get the same words, so that the report groups them.
+		v.skip(at, "its chart is not in this repository", "to render it, %s, or %s with the name of its repository", advice.Pass("fetch", ""), advice.Option("source", "NAME=DIR"))
 	case v.walk.Fetcher == nil:
 		v.skip(at, why, "to follow it, %s or %s", advice.Pass("fetch", ""), advice.Option("source", k.Name+"=DIR"))
 	case o == nil || kube.IsEncrypted(o.Node):

@@ -3,7 +3,6 @@ package walk
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/generate"
@@ -56,7 +55,7 @@ func (v *view) report(failure *generate.Fault) bool {
 // giveArtifact gives an ExternalArtifact beside v's object, which a field of that has made.
 func (v *view) giveArtifact(name string, files *source.Source, madeBy *yamledit.Node) {
 	owner := v.Object
-	o := &Object{key: v.here(named(artifactKind, owner.key.Namespace, name)), files: files, state: fmt.Sprintf("%p", files)}
+	o := &Object{key: v.here(named(artifactKind, owner.key.Namespace, name)), files: files, state: state{files: files}}
 	o.locate = func(*yamledit.Node) transform.Place { return owner.Place(madeBy) }
 	if v.isSecret {
 		o.isSecret = func(*yamledit.Node) bool { return true }

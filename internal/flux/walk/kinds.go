@@ -46,6 +46,14 @@ var makers = map[kube.Ref]maker{
 	releaseKind:       releaseMaker{},
 }
 
+// maker returns nil for a note, and for an object that makes no others.
+func (k key) maker() maker {
+	if k.topic != 0 {
+		return nil
+	}
+	return makers[kindOf(k.Ref)]
+}
+
 func kindOf(ref kube.Ref) kube.Ref { return kube.Ref{Group: ref.APIGroup(), Kind: ref.Kind} }
 
 func named(kind kube.Ref, namespace, name string) kube.Ref {

@@ -66,7 +66,7 @@ func ParseManifests(filename, text string) (files []*Manifest, faults fault.List
 			o := &Object{Node: object, key: key{Ref: refTo(object)}, locate: locate}
 			if kube.TypeOf(object).IsFluxKustomization() {
 				files = append(files, &Manifest{Kustomization: o})
-			} else if matters(o.Ref()) && makers[kindOf(o.Ref())] == nil {
+			} else if matters(o.Ref()) && o.key.maker() == nil {
 				others = append(others, o)
 			}
 		}

@@ -2,7 +2,6 @@ package walk
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -32,6 +31,33 @@ type key struct {
 	// cluster is empty for the one that Flux runs in.
 	cluster string
 	kube.Ref
+	// topic is set for a note that one task leaves for others about that object.
+	topic topic
+}
+
+// topic is what a note is about.
+type topic uint8
+
+const (
+	// valuesTypes says what types a release's chart gives to the values in the object.
+	valuesTypes topic = iota + 1
+	// skipping says that the object is not followed.
+	skipping
+)
+
+// about returns the key of a note on the object.
+func (k key) about(t topic) key {
+	k.topic = t
+	return k
+}
+
+// state differs between two objects or notes if a task could tell them apart.
+type state struct {
+	text string
+	// What is too large to compare, and never changes, counts by its identity.
+	files *source.Source
+	node  *yamledit.Node
+	typ   *schema.Type
 }
 
 // Object is an object as the cluster would hold it. It does not change once its task has ended.
@@ -44,14 +70,13 @@ type Object struct {
 	isSecret func(*yamledit.Node) bool
 	// isPending is set if Flux has yet to substitute in it, and to undo its escapes.
 	isPending bool
-	// state differs between two objects if a task could tell them apart.
-	state string
-	owner *task
+	state     state
+	owner     *task
 
 	// schemas is set for a CRD, and files for an artifact.
 	schemas func() *schema.Catalog
 	files   *source.Source
-	// types is set for what a release says of the objects that hold its values.
+	// types is set for a note on the topic valuesTypes.
 	types transform.ValuesTypes
 	// moved has the keys of such an object whose images the release moves.
 	moved []string
@@ -143,10 +168,10 @@ func (v *view) keyOf(object *yamledit.Node) (key, bool) {
 		return crdKey(v.Cluster, object.Get("spec", "group").Text(), object.Get("spec", "names", "kind").Text()), true
 	}
 	ref := refTo(object)
-	return key{v.Cluster, ref}, matters(ref)
+	return key{cluster: v.Cluster, Ref: ref}, matters(ref)
 }
 
-// giveBuilt takes an object and what it was before substitution.
+// giveBuilt gives an object of the build to other tasks. before is that object before substitution.
 func (v *view) giveBuilt(object, before *yamledit.Node, isPending bool) {
 	k, ok := v.keyOf(object)
 	if !ok {
@@ -155,7 +180,7 @@ func (v *view) giveBuilt(object, before *yamledit.Node, isPending bool) {
 	o := v.builtObject(object, before, isPending)
 	o.key = k
 	if kube.TypeOf(object).IsCRD() {
-		o.state, o.schemas = fmt.Sprintf("%p", before), sync.OnceValue(func() *schema.Catalog {
+		o.state, o.schemas = state{node: before}, sync.OnceValue(func() *schema.Catalog {
 			var catalog schema.Catalog
 			_ = catalog.AddCRDs([]byte(yamledit.Formatter{}.Format(object))) // A CRD that cannot be read types nothing, and the API server will say why.
 			return &catalog

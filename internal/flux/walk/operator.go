@@ -155,7 +155,7 @@ func twinByKeys(n, template *yamledit.Node) (found *yamledit.Node, isExact bool)
 	return parent, false
 }
 
-// providers returns false if the task is to wait, or if the inputs are not at hand.
+// providers returns a ResourceSet's inputs. It returns false if the task is to wait, or if they are not in Git.
 func (v *view) providers() (providers []generate.Provider, ok bool) {
 	set := v.Object
 	if inline := set.Spec("inputs").Items(); inline != nil {
@@ -248,7 +248,7 @@ func (v *view) syncObjects(ctx context.Context, instance *Object) (objects []*Ob
 		v.Faults = append(v.Faults, d)
 	}
 	for i := 0; built != nil && i < len(built.Objects); i++ {
-		o := &Object{Node: built.Objects[i], key: key{instance.key.cluster, refTo(built.Objects[i])}, isPending: instance.isPending}
+		o := &Object{Node: built.Objects[i], key: key{cluster: instance.key.cluster, Ref: refTo(built.Objects[i])}, isPending: instance.isPending}
 		o.locate = func(n *yamledit.Node) transform.Place {
 			return instance.locate(cmp.Or(instance.Spec("sync", n.Key().Text()), instance.Spec("sync")))
 		}

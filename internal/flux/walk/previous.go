@@ -26,10 +26,10 @@ type document struct {
 
 // in returns the object as one of a cluster.
 func (d document) in(cluster string) *Object {
-	return &Object{Node: d.root, key: key{cluster, refTo(d.root)}}
+	return &Object{Node: d.root, key: key{cluster: cluster, Ref: refTo(d.root)}}
 }
 
-// readPrevious takes an output folder, which may be nil or not exist yet.
+// readPrevious reads an output folder, which may be nil or not exist yet.
 func readPrevious(output fs.FS) previous {
 	p := previous{}
 	if output == nil {

@@ -31,7 +31,7 @@ func (t *task) maker() maker {
 	if t.object == nil {
 		return kustomizationMaker{}
 	}
-	return makers[kindOf(t.object.Ref())]
+	return t.object.key.maker()
 }
 
 func (w *walk) enqueue(t *task) {
@@ -40,7 +40,7 @@ func (w *walk) enqueue(t *task) {
 	}
 }
 
-// nextRound takes the tasks that are ready, or else some that have waited in vain.
+// nextRound takes the tasks that are ready, or else some of those that wait.
 func (w *walk) nextRound() (views []*view) {
 	ready := slices.DeleteFunc(w.ready, func(t *task) bool { return t.isGone })
 	w.ready = nil
@@ -52,21 +52,21 @@ func (w *walk) nextRound() (views []*view) {
 			round = append(round, t)
 		}
 	}
-	insists := round == nil
-	if insists {
-		round = w.mustInsist()
+	isUnblocked := round == nil
+	if isUnblocked {
+		round = w.unblock()
 	}
 	for _, t := range round {
 		t.isReady, t.isWaiting = false, false
-		t.last = w.newView(t, insists)
+		t.last = w.newView(t, isUnblocked)
 		views = append(views, t.last)
 	}
 	return views
 }
 
-// mustInsist chooses the tasks that must do without what they lack. It
-// prefers those that may bring what others lack, so that those need not run twice.
-func (w *walk) mustInsist() []*task {
+// unblock picks, when all tasks wait, those to run without their missing inputs. It
+// prefers those that may bring what others lack, so that the others need not run twice.
+func (w *walk) unblock() []*task {
 	seen := map[*task]bool{}
 	w.waiting = slices.DeleteFunc(w.waiting, func(t *task) bool {
 		isStale := !t.isWaiting || t.isGone || seen[t]
@@ -86,7 +86,7 @@ func (w *walk) mustInsist() []*task {
 	for _, t := range w.waiting {
 		switch {
 		case slices.ContainsFunc(t.last.lacks, func(k key) bool { return promisers[k] != nil && promisers[k] != t }):
-		case slices.ContainsFunc(t.last.promises, func(k key) bool { return lacked[k] || makers[kindOf(k.Ref)] != nil }):
+		case slices.ContainsFunc(t.last.promises, func(k key) bool { return lacked[k] || k.maker() != nil }):
 			givers = append(givers, t)
 		default:
 			others = append(others, t)
@@ -141,15 +141,15 @@ func (w *walk) placeOf(t *task) transform.Place {
 	return t.object.Place()
 }
 
-// These stop objects that make renamed copies of themselves.
+// These limits stop objects that make renamed copies of themselves.
 const (
 	maxTasks   = 10_000
 	maxRepeats = 32
 )
 
-// admits reports whether an object that a task gives is news to the walk, and adds a fault for one that would never let it end.
+// admits reports whether the walk takes an object that a task gives. It adds a fault for one that would keep the walk from ending.
 func (w *walk) admits(t *task, o *Object) bool {
-	if makers[kindOf(o.Ref())] == nil {
+	if o.key.maker() == nil {
 		return true
 	}
 	if isRelease := kindOf(o.Ref()) == releaseKind; isRelease || !w.Recursive { // A release makes nothing that could come back.
@@ -185,7 +185,7 @@ func (w *walk) admits(t *task, o *Object) bool {
 	return w.hasRoom(t, o, len(w.tasks)-w.releases, "Kustomizations")
 }
 
-// hasRoom takes the number of tasks of o's sort before this unit's.
+// hasRoom reports whether another task fits under maxTasks. count is the number of tasks of its sort.
 func (w *walk) hasRoom(t *task, o *Object, count int, sort string) bool {
 	if w.tasks[o.key] != nil || count < maxTasks && len(t.unit.gives) <= 2*maxTasks {
 		return true
@@ -196,7 +196,7 @@ func (w *walk) hasRoom(t *task, o *Object, count int, sort string) bool {
 	return false
 }
 
-// takeOwn has a task run again as the object that it has applied itself, as Flux would.
+// takeOwn runs a task again with the version of its object that it has applied itself, as Flux would.
 func (w *walk) takeOwn(self, giver *task, o *Object) {
 	hasFailed := giver.unit.Result != nil && giver.unit.Result.Err() != nil
 	isUnknown := o.isPending && !self.object.isPending && strings.Contains(string(o.Spec().JSON()), "$")

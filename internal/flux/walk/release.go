@@ -77,7 +77,7 @@ func (releaseMaker) finish(ctx context.Context, v *view) {
 	}
 }
 
-// render takes the release's text in its parent's output, which is empty if a template makes it.
+// render renders the release and rewrites it. text is the release in its parent's output, and empty if a template makes it.
 func (v *view) render(ctx context.Context, text string) {
 	w, options := v.walk, v.walk.options
 	release, unknown := v.Object.settled([]string{"values"}, []string{"postRenderers"}, []string{"releaseName"}, []string{"targetNamespace"})

@@ -50,7 +50,7 @@ func (w *walk) relink(tasks []*task) {
 	}
 	for _, t := range tasks {
 		t.unit.edit(func(ref kube.Ref, text string) string {
-			target := w.tasks[key{t.unit.Cluster, ref}]
+			target := w.tasks[key{cluster: t.unit.Cluster, Ref: ref}]
 			if target == nil || target.unit.Built == nil {
 				return text
 			}

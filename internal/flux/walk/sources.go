@@ -26,7 +26,7 @@ import (
 )
 
 // source returns the files of the source that a reference in v's object names.
-// It returns nil if the task is to wait, or after saying why they are not at hand.
+// It returns nil if the task is to wait, or after saying why the run does not have them.
 func (v *view) source(ctx context.Context, reference *yamledit.Node) *source.Source {
 	if reference.Get("name").Text() == "" || reference.Get("kind").Text() == "" {
 		v.skip(reference, "the reference to its source lacks a kind or a name", "add them")
@@ -35,7 +35,7 @@ func (v *view) source(ctx context.Context, reference *yamledit.Node) *source.Sou
 	return v.sourceNamed(ctx, v.Object.refers(reference, gitKind), cmp.Or(reference.Get("name"), reference), nil)
 }
 
-// sourceNamed takes the field to report at, and the sources that include this one.
+// sourceNamed is source for a name. Faults are placed at the given field. outer has the sources that include this one.
 func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node, outer []kube.Ref) *source.Source {
 	w, k := v.walk, v.here(ref)
 	pattern := w.patternFor(ref)
@@ -103,7 +103,7 @@ func (v *view) packingOf(o *Object, dir string) source.Packing {
 // withIncludes adds the files of other GitRepositories, which the including one's patterns apply to as well.
 func (v *view) withIncludes(ctx context.Context, own *source.Source, o *Object, at *yamledit.Node, outer []kube.Ref) *source.Source {
 	outer = append(slices.Clip(outer), o.Ref())
-	entries, identity := o.Spec("include").Items(), fmt.Sprintf("%p %s", own, o.state)
+	entries, identity := o.Spec("include").Items(), fmt.Sprintf("%p %s", own, o.state.text)
 	included := make([]*source.Source, len(entries))
 	for i, entry := range entries {
 		ref := named(gitKind, o.key.Namespace, entry.Get("repository", "name").Text())
@@ -232,7 +232,7 @@ func (w *Walker) remoteBase(ctx context.Context, url string) (kustomize.Base, er
 	return baseAt(w.Sources[pattern], rest, w.GitIgnored[w.Sources[pattern]])
 }
 
-// baseAt takes a folder and a name in it, or a file.
+// baseAt returns the remote base at a name in a folder. dir may be a file instead.
 func baseAt(dir, name string, ignored *tree.GitIgnored) (kustomize.Base, error) {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		dir, name = filepath.Dir(dir), filepath.Base(dir)

@@ -85,12 +85,12 @@ func (transformMaker) make(ctx context.Context, v *view) {
 	v.giveArtifact(o.key.Name, artifact, o.Node)
 }
 
-// takeDiagnostics reports whether there is an artifact. A value that only the cluster has is no fault of the repository.
+// takeDiagnostics adds the diagnostics of a render, and reports whether it has made an artifact. A value that only the cluster has is no fault of the repository.
 func (v *view) takeDiagnostics(diagnostics fault.List) bool {
 	for _, d := range diagnostics.Errors() {
 		switch {
 		case d.Rule == rules.Waiting:
-			v.skip(nil, "a live value is not at hand: "+d.Message, "pass the object with %s", advice.Option("objects", "FILE"))
+			v.skip(nil, "a live value is only in the cluster: "+d.Message, "pass the object with %s", advice.Option("objects", "FILE"))
 		case d.Rule == rules.NotInGit, d.Rule == rules.Undefined && v.Variables.MayBeSet(d.Variable):
 			v.skip(nil, d.Message, "pass its value (%s, %s)", outsideTerms[:2]...)
 		default:

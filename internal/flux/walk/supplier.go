@@ -83,7 +83,7 @@ func (v *view) askSupplier(ctx context.Context, s Supplier) loadedChart {
 		return loadedChart{}
 	}
 	options := chart.LoadOptions{Limits: v.walk.options.Limits, Revision: supply.Revision}
-	loaded := v.load(at, supply.ArchiveDigest, options, func() (*chart.Chart, error) { return chart.Unpack(supply.Archive, options) })
+	loaded := v.load(at, chartKey{name: supply.ArchiveDigest}, options, func() (*chart.Chart, error) { return chart.Unpack(supply.Archive, options) })
 	loaded.version, loaded.digest = supply.Version, supply.Digest
 	if supply.Repository != "" && !isSecret {
 		loaded.repository = cmp.Or(source, yamledit.FirstRoot(supply.Repository))

@@ -51,7 +51,7 @@ func (v *view) transform(ctx context.Context) {
 	}
 }
 
-// apply also returns, at the index of each built object that matters to others, what it has become.
+// apply transforms the build. It also returns, at the index of each built object that other tasks may read, that object after substitution.
 func (v *view) apply(ctx context.Context, options transform.Options) (*transform.Result, []*yamledit.Node) {
 	text := v.Built.Text()
 	documents, objects := yamledit.Split(text), make([]*yamledit.Node, len(v.Built.Objects))
@@ -91,22 +91,16 @@ func addCommonMetadata(object, common *yamledit.Node) {
 	}
 }
 
-// notice is the key under which a task says that it is not followed.
-func notice(k key) key {
-	k.Kind += " is skipped"
-	return k
-}
-
-// giveNotice has the parent mirror the images in an object that is not followed.
+// giveNotice tells the parent that an object is not followed, so that the parent mirrors the images in it.
 func (v *view) giveNotice() {
 	if v.Skipped {
-		v.give(&Object{key: notice(v.Object.key), state: "skipped"})
+		v.give(&Object{key: v.Object.key.about(skipping), state: state{text: "skipped"}})
 	}
 }
 
 // mirrorsItself reports whether the images that an object names are mirrored in the output of its own unit.
 func (v *view) mirrorsItself(object *yamledit.Node) bool {
-	k, spec := key{v.Cluster, refTo(object)}, object.Get("spec")
+	k, spec := key{cluster: v.Cluster, Ref: refTo(object)}, object.Get("spec")
 	if kindOf(k.Ref) == releaseKind {
 		return v.walk.Charts != nil
 	}
@@ -117,7 +111,7 @@ func (v *view) mirrorsItself(object *yamledit.Node) bool {
 		return false
 	}
 	mayNameImages := slices.ContainsFunc(append(kustomize.Fields(), "postBuild"), func(field string) bool { return spec.Get(field) != nil && spec.Get(field).Kind != yamledit.Scalar })
-	return mayNameImages && v.get(notice(k)) == nil
+	return mayNameImages && v.get(k.about(skipping)) == nil
 }
 
 // chooseOptions sets the user's options as they hold for v's unit.
@@ -135,14 +129,14 @@ func (v *view) chooseOptions() {
 		options.Seal, byDefault = false, byDefault || options.Seal || staysWithFlux
 		options.Schemas = v.schemas(options)
 	}
-	options.Values = v.valuesTypes(options)
+	options.Values = v.typesOption(options)
 	v.Options = vars.WithSeal(options, byDefault)
 	vars.AddSecrets(&v.Secrets, options.Variables)
 }
 
 // crdKey names a CRD by the kind that it defines.
 func crdKey(cluster, group, kind string) key {
-	return key{cluster, kube.Ref{Group: group, Kind: kube.CRDKind, Name: kind}}
+	return key{cluster: cluster, Ref: kube.Ref{Group: group, Kind: kube.CRDKind, Name: kind}}
 }
 
 // schemas returns the user's schemas over the CRDs that other units apply for the kinds of this one.

@@ -27,11 +27,11 @@ type Unit struct {
 	Folder string
 	// Cluster names the cluster that it applies objects to. It is empty for the one that Flux runs in.
 	Cluster string
-	// Skipped is set if it is not followed, as when its source is not at hand.
+	// Skipped is set if it is not followed, as when the run does not have its source.
 	Skipped bool
 	// Faults are those of finding and building it. Result has those of the transform.
 	Faults fault.List
-	// Files are those of a Kustomization's source, or nil if that is not at hand.
+	// Files are those of a Kustomization's source, or nil if the run does not have that.
 	Files *source.Source
 	// readsOtherSource is set if any of its files come from outside this repository.
 	readsOtherSource bool

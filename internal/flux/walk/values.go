@@ -14,21 +14,15 @@ import (
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
-// typesKey names what releases say of the values in an object: a release itself, a ConfigMap or a Secret.
-func typesKey(k key) key {
-	k.Kind += " has types"
-	return k
-}
-
-// valuesTypes returns the option that types Helm's values in v's build, by what releases have said so far.
-func (v *view) valuesTypes(options transform.Options) func(*yamledit.Node) transform.ValuesTypes {
+// typesOption returns the option that types Helm's values in v's build, by the charts that releases have found so far.
+func (v *view) typesOption(options transform.Options) func(*yamledit.Node) transform.ValuesTypes {
 	byName := map[kube.Ref]transform.ValuesTypes{}
 	for _, object := range v.Built.Objects {
 		ref := refTo(object)
 		if !matters(ref) || !options.RepairTypes && (!options.Always || !object.HoldsPlaceholder()) {
 			continue
 		}
-		k := typesKey(key{v.Cluster, named(ref, v.Variables.guess(ref.Namespace), v.Variables.guess(ref.Name))})
+		k := key{cluster: v.Cluster, Ref: named(ref, v.Variables.guess(ref.Namespace), v.Variables.guess(ref.Name))}.about(valuesTypes)
 		v.get(k)
 		types := transform.ValuesTypes{Texts: map[string]*schema.Type{}}
 		for _, o := range v.walk.objects[k] {
@@ -46,7 +40,7 @@ func (v *view) valuesTypes(options transform.Options) func(*yamledit.Node) trans
 func (v *view) giveTypes(typ *schema.Type) {
 	release := v.Object
 	if typ != nil {
-		v.give(&Object{key: typesKey(release.key), state: fmt.Sprintf("%p", typ), types: transform.ValuesTypes{Spec: typ}})
+		v.give(&Object{key: release.key.about(valuesTypes), state: state{typ: typ}, types: transform.ValuesTypes{Spec: typ}})
 	}
 	given, movesImages := map[key]*Object{}, v.chart.Chart != nil && v.task.parent.unit.IsKustomization() && v.walk.scansImages()
 	for _, entry := range release.Spec("valuesFrom").Items() {
@@ -57,11 +51,11 @@ func (v *view) giveTypes(typ *schema.Type) {
 			continue
 		}
 		if given[k] == nil {
-			given[k] = &Object{key: typesKey(k), state: fmt.Sprintf("%p", typ), types: transform.ValuesTypes{Texts: map[string]*schema.Type{}}}
+			given[k] = &Object{key: k.about(valuesTypes), state: state{typ: typ}, types: transform.ValuesTypes{Texts: map[string]*schema.Type{}}}
 			v.give(given[k])
 		}
 		name := cmp.Or(entry.Get("valuesKey").Text(), "values.yaml")
-		given[k].state += fmt.Sprint(" ", name, isText, movesImages)
+		given[k].state.text += fmt.Sprint(" ", name, isText, movesImages)
 		if isText {
 			given[k].types.Texts[name] = typ
 		}
@@ -79,9 +73,9 @@ func (v *view) holdsValues(k key, object *yamledit.Node) bool {
 	if !matters(k.Ref) {
 		return false
 	}
-	v.get(typesKey(k))
+	v.get(k.about(valuesTypes))
 	var moved []string
-	for _, o := range v.walk.objects[typesKey(k)] {
+	for _, o := range v.walk.objects[k.about(valuesTypes)] {
 		moved = append(moved, o.moved...)
 	}
 	if moved == nil {

@@ -27,7 +27,7 @@ type Variables struct {
 
 	// unknown has the names that Git has no value for, each with the object that sets it.
 	unknown map[string]kube.Ref
-	// missing lists the sources that are not in Git at all, and required those that Flux insists on.
+	// missing lists the sources that are not in Git at all, and required those of them that are not optional.
 	missing, required []kube.Ref
 	// sources are the objects that were read, and secretSources those that gave a secret value.
 	sources, secretSources []key
@@ -45,7 +45,7 @@ func (v Variables) IsSetElsewhere(name string) bool {
 // IsPartial reports whether any of its sources is not in Git, in whole or in part.
 func (v Variables) IsPartial() bool { return len(v.unknown)+len(v.missing) > 0 }
 
-// Required names the sources that Flux insists on, and that are not in Git.
+// Required names the sources that are neither optional nor in Git.
 func (v Variables) Required() (names []string) {
 	for _, from := range v.required {
 		names = append(names, phrase(from))
@@ -91,7 +91,7 @@ func (v *view) resolveVariables() {
 	}
 }
 
-// readVariables takes the map that has substitute and substituteFrom. The user's variables stand in for what is not in Git.
+// readVariables reads the substitute and substituteFrom of a map into v.Variables. The user's variables stand in for what is not in Git.
 // With asInGit they do not, and a value is unknown if a missing source may override it.
 func (v *view) readVariables(holder *yamledit.Node, asInGit *Unit) {
 	user, found := v.walk.options, Variables{Values: map[string]transform.Variable{}, AsInGit: asInGit, unknown: map[string]kube.Ref{}}

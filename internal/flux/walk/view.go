@@ -17,8 +17,8 @@ type view struct {
 	*Unit
 	walk *walk
 	task *task
-	// insists is set if nothing else can run, so that waiting would not help.
-	insists, hasWaited bool
+	// isUnblocked is set if nothing else can run, so that waiting would not help.
+	isUnblocked, hasWaited bool
 	// reads has all that it asked for, lacks what it needs and did not find, and promises what it will give.
 	reads, lacks, promises []key
 	// isSecret is set if a secret value came with its object or its source.
@@ -33,8 +33,8 @@ type view struct {
 	inner *view
 }
 
-func (w *walk) newView(t *task, insists bool) *view {
-	v := &view{Unit: &Unit{Object: t.object}, walk: w, task: t, insists: insists, included: map[kube.Ref]*source.Source{}}
+func (w *walk) newView(t *task, isUnblocked bool) *view {
+	v := &view{Unit: &Unit{Object: t.object}, walk: w, task: t, isUnblocked: isUnblocked, included: map[kube.Ref]*source.Source{}}
 	if t.object != nil {
 		v.Cluster = t.object.key.cluster
 		if owner := t.object.owner; owner != nil && owner.unit != nil {
@@ -49,7 +49,7 @@ func (v *view) here(ref kube.Ref) key {
 	if v.Object == nil {
 		return key{Ref: ref}
 	}
-	return key{v.Object.key.cluster, ref}
+	return key{cluster: v.Object.key.cluster, Ref: ref}
 }
 
 // get returns an object, or nil. The task runs again if the answer changes.
@@ -85,7 +85,7 @@ func (v *view) list(kind key) (objects []*Object) {
 
 // waits reports whether the task is to stop here, and run again once it may have what it needs.
 func (v *view) waits() bool {
-	v.hasWaited = v.lacks != nil && !v.insists
+	v.hasWaited = v.lacks != nil && !v.isUnblocked
 	return v.hasWaited
 }
 
@@ -93,11 +93,11 @@ func (v *view) waits() bool {
 func (v *view) give(o *Object) {
 	o.owner = v.task
 	if o.key == (key{}) {
-		o.key = key{v.Cluster, refTo(o.Node)}
+		o.key = key{cluster: v.Cluster, Ref: refTo(o.Node)}
 	}
-	if o.state == "" {
+	if o.state == (state{}) {
 		content := string(o.Node.JSON())
-		o.state = fmt.Sprint(sha256.Sum256([]byte(content)), o.isPending && strings.Contains(content, "$"), o.holdsSecret(o.Node))
+		o.state.text = fmt.Sprint(sha256.Sum256([]byte(content)), o.isPending && strings.Contains(content, "$"), o.holdsSecret(o.Node))
 	}
 	v.gives = append(v.gives, o)
 }
@@ -130,7 +130,7 @@ func (w *walk) find(k key) *Object {
 	switch {
 	case len(all) == 0:
 		return nil
-	case makers[kindOf(k.Ref)] != nil: // If they differ, that is an error.
+	case k.maker() != nil: // If they differ, that is an error.
 		return all[0]
 	default:
 		return all[len(all)-1]
@@ -195,7 +195,7 @@ func (w *walk) refresh(k key, was *Object) {
 		w.wake(all)
 	}
 	switch {
-	case makers[kindOf(k.Ref)] == nil:
+	case k.maker() == nil:
 	case o == nil && t != nil:
 		t.isGone = true
 		delete(w.tasks, k)

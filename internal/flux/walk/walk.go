@@ -43,7 +43,7 @@ type Walker struct {
 	Relink *Relink
 	// Previous, if set, is the folder that the output will replace.
 	Previous fs.FS
-	// Fetcher, if set, gets what is not at hand.
+	// Fetcher, if set, gets the sources and charts that are neither in this repository nor supplied.
 	Fetcher *fetch.Fetcher
 	// Charts, if set, has each HelmRelease rendered.
 	Charts *Charts
@@ -57,7 +57,7 @@ type Walker struct {
 
 	checkouts memo[string, checkout]
 	builds    memo[buildKey, build]
-	charts    memo[string, loadedChart]
+	charts    memo[chartKey, loadedChart]
 	// used has the keys of Sources that were of use, and the sources that were taken for this repository.
 	used sync.Map
 }
@@ -116,7 +116,7 @@ func (w *Walker) Walk(ctx context.Context, options transform.Options) *Cluster {
 	return cluster
 }
 
-// from takes the Kustomization to start with, or nil for the folder alone.
+// from runs the work queue from a Kustomization, or from the starting folder alone if that is nil.
 func (w *walk) from(ctx context.Context, first *Object) {
 	w.tasks, w.objects, w.readers, w.self = map[key]*task{}, map[key][]*Object{}, map[key][]*view{}, nil
 	w.listed, w.shapes, w.releases = map[key][]key{}, map[shape]int{}, 0

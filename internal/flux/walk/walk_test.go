@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/generate"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
@@ -20,7 +22,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	worker.Serve(kustomize.Task)
+	worker.Serve(kustomize.Task, chart.Task(), generate.Templates.Task)
 	os.Exit(m.Run())
 }
 

@@ -30,7 +30,7 @@ func (r *Renderer) oldKubeVersion() common.KubeVersion {
 	}
 }
 
-// capabilities are those of a real cluster, which unlike `helm template` has kinds, and no alpha or beta versions.
+// capabilities returns those of a real cluster, which unlike `helm template` has kinds, and no alpha or beta versions.
 func (r *Renderer) capabilities() (*common.Capabilities, error) {
 	version, err := common.ParseKubeVersion(cmp.Or(r.release.KubeVersion, DefaultKubeVersion))
 	if err != nil {
@@ -76,7 +76,7 @@ func (r *Renderer) CRDs() (texts []string) {
 
 var groupName = regexp.MustCompile(`^"?:\s*["']?([\w-]+\.[\w.-]+)`)
 
-// asksForGroupIn saves parsing CRDs, which can be megabytes, that no template can be asking about.
+// asksForGroupIn reports whether a template may ask for the API group of some CRDs. Parsing those can take long.
 func (r *Renderer) asksForGroupIn(crds string) bool {
 	for after := range strings.SplitSeq(crds, "group") {
 		match := groupName.FindStringSubmatch(after)

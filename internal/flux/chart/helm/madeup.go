@@ -92,7 +92,7 @@ func (c chance) now() time.Time {
 	return time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 }
 
-// keys is sprig's, which has the random order of Go's maps.
+// keys stands in for sprig's function, which has the random order of Go's maps.
 func (c chance) keys(tables ...Values) []string {
 	keys := []string{}
 	for _, table := range tables {

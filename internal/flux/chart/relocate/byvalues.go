@@ -21,7 +21,7 @@ func (m *mover) moveByValues() {
 	m.tryKnobs(func() []knob { return m.writtenKnobs(m.pending(m.current)) })
 	m.tryKnobs(func() []knob { return m.unsetKnobs(registryKey, "registry") })
 	m.tryKnobs(func() []knob { return m.unsetKnobs(nameKey, "repository", "override") })
-	// It may have been a probe alone that needed a permit.
+	// Drop a switch such as allowInsecureImages if the final values render without it.
 	if len(m.permits) > 0 && len(m.turned) > 0 {
 		if r, err := m.render(helm.Variant{Settings: settingsOf(m.turned)}); err == nil && m.proves(r) {
 			m.settings = settingsOf(m.turned)

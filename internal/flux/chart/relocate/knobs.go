@@ -160,8 +160,8 @@ var (
 	permitKey  = regexp.MustCompile(`(?i)^(?:allow|permit|skip)\w*(?:image|registr)`)
 )
 
-// findPermit serves charts that refuse images from elsewhere until a switch is on,
-// and that name it in their refusal. A switch that the user has turned off stays off.
+// findPermit turns on the switch, such as allowInsecureImages, that a chart names when it refuses
+// images from elsewhere, and reports whether there is one. A switch that the user has turned off stays off.
 func (m *mover) findPermit(refusal string) bool {
 	for _, name := range dottedPath.FindAllString(refusal, -1) {
 		path := strings.Split(strings.TrimPrefix(name, "Values."), ".")
