@@ -32,7 +32,7 @@ type options struct {
 	watch    runtimecontroller.WatchOptions
 }
 
-// parse has defaults that suit the kustomize-controller pod, where 8080 and 9440 are taken.
+// parse reads the flags. Their defaults suit the kustomize-controller pod, where 8080 and 9440 are taken.
 func parse(arguments []string) (*options, error) {
 	o, flags := &options{}, pflag.NewFlagSet(name, pflag.ContinueOnError)
 	flags.StringVar(&o.storagePath, "storage-path", "/data", "The folder for artifacts and unpacked sources. It may be lost at any time.")

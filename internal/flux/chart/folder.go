@@ -43,7 +43,7 @@ func (l *loader) readFile(name string) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", name)
 	}
-	if err := l.count(name, info.Size()); err != nil {
+	if err := l.budget.Add(name, info.Size()); err != nil {
 		return nil, err
 	}
 	return fs.ReadFile(l.source, name)
@@ -112,7 +112,7 @@ func dependenciesIn(file *yamledit.Node) (found []dependency) {
 	return found
 }
 
-// addSubcharts takes the files of each entry of charts/. Those of an archive are one without a name.
+// addSubcharts adds the entries of charts/, each given as its files. An archive is one file without a name.
 func (l *loader) addSubcharts(c *Chart, entries map[string]map[string][]byte, depth int) error {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		var subchart *Chart

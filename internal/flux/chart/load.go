@@ -61,7 +61,7 @@ type LoadOptions struct {
 // Load reads the chart at a path of a source, which is a folder or an archive.
 // A limit that is passed gives a transform.Diagnostic for an error.
 func Load(ctx context.Context, files fs.FS, name string, options LoadOptions) (*Chart, error) {
-	l := &loader{source: files, options: options}
+	l := &loader{source: files, options: options, budget: tarball.Budget{Limits: options.Limits}}
 	name = source.Clean(name)
 	c, isFolder, err := l.read(ctx, name)
 	if err == nil && isFolder {
@@ -75,7 +75,7 @@ func Load(ctx context.Context, files fs.FS, name string, options LoadOptions) (*
 
 // Unpack reads a chart from the archive that a Helm or OCI repository holds.
 func Unpack(archive []byte, options LoadOptions) (*Chart, error) {
-	l := &loader{options: options}
+	l := &loader{options: options, budget: tarball.Budget{Limits: options.Limits}}
 	c, err := l.unpack(archive, 0)
 	if err != nil {
 		return nil, err
@@ -90,18 +90,9 @@ func Unpack(archive []byte, options LoadOptions) (*Chart, error) {
 
 // loader counts what one chart reads against the limits.
 type loader struct {
-	source       fs.FS
-	options      LoadOptions
-	files, bytes int
-}
-
-func (l *loader) count(name string, size int64) error {
-	limited := int(min(size, int64(l.options.Limits.WithDefaults().FileBytes)+1))
-	l.files, l.bytes = l.files+1, l.bytes+limited
-	if faults := l.options.Limits.Check(name, limited, l.files, l.bytes); len(faults) > 0 {
-		return faults[0]
-	}
-	return nil
+	source  fs.FS
+	options LoadOptions
+	budget  tarball.Budget
 }
 
 func (l *loader) finish(c *Chart, read func(name string) ([]byte, error)) (*Chart, error) {
@@ -204,8 +195,8 @@ func (c *Chart) forWorker() helm.Chart {
 
 // unpack is Helm's own reading of an archive, but within our limits.
 func (l *loader) unpack(archive []byte, depth int) (*Chart, error) {
-	files, budget := map[string][]byte{}, tarball.Budget{Limits: l.options.Limits, Files: l.files, Bytes: l.bytes}
-	err := tarball.Walk(bytes.NewReader(archive), &budget, func(entry string, content io.Reader) (err error) {
+	files := map[string][]byte{}
+	err := tarball.Walk(bytes.NewReader(archive), &l.budget, func(entry string, content io.Reader) (err error) {
 		_, name, _ := strings.Cut(strings.ReplaceAll(entry, `\`, "/"), "/")
 		name = path.Clean(name)
 		if !fs.ValidPath(name) || name == "." {
@@ -220,6 +211,5 @@ func (l *loader) unpack(archive []byte, depth int) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.files, l.bytes = budget.Files, budget.Bytes
 	return l.assemble(files, depth)
 }

@@ -121,7 +121,7 @@ func (w *walk) findHome(objects []*Object, checkout *source.Source) {
 	}
 }
 
-// homeAmong takes the first of the sources that have a sign, unless the sign is weak or another repository has it too.
+// homeAmong returns the first of the sources that have a sign, unless the sign is weak or another repository has it too.
 func (w *walk) homeAmong(found []kube.Ref, defined map[kube.Ref]*Object, isWeak bool) home {
 	origin := originOf(defined[found[0]])
 	isOther := func(ref kube.Ref) bool {
@@ -169,7 +169,7 @@ func originOf(o *Object) string {
 	return strings.TrimSuffix(strings.TrimSuffix(o.Spec("url").Text(), "/"), ".git") + " " + string(o.Spec("ref").JSON())
 }
 
-// isHome takes the key of a source and its object, which may be nil.
+// isHome reports whether a source is this repository. Its object may be nil.
 func (w *walk) isHome(k key, o *Object) bool {
 	origin := originOf(o)
 	switch {

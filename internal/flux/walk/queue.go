@@ -40,7 +40,7 @@ func (w *walk) enqueue(t *task) {
 	}
 }
 
-// nextRound takes the tasks that are ready, or else some of those that wait.
+// nextRound returns a view for each of the tasks that are ready, or else some of those that wait.
 func (w *walk) nextRound() (views []*view) {
 	ready := slices.DeleteFunc(w.ready, func(t *task) bool { return t.isGone })
 	w.ready = nil

@@ -61,7 +61,7 @@ type watchKey struct {
 	namespace, name string
 }
 
-// watch has the reader woken by each change to an object. The informer's first
+// watch makes each change to an object wake the reader. The informer's first
 // event covers a change between the read and the start of the watch.
 func (v *View) watch(key watchKey) error {
 	c, reader := v.cluster, v.reader
@@ -91,7 +91,7 @@ func (v *View) watch(key watchKey) error {
 	return nil
 }
 
-// onChange takes any, as client-go's handlers do.
+// onChange returns a handler that calls handle for each object that is added, changed or deleted.
 func onChange(handle func(cache.ObjectName)) cache.ResourceEventHandler {
 	changed := func(object any) {
 		if name, err := cache.DeletionHandlingObjectToName(object); err == nil {

@@ -113,7 +113,7 @@ func (v *View) Schemas(t kube.Type) *schema.Catalog {
 	return catalog
 }
 
-// concerns has the reader woken when a CRD of a group changes. Call it before a read, so that no change is missed.
+// concerns makes a change to a CRD of a group wake the reader. Call it before a read, so that no change is missed.
 func (v *View) concerns(group string) {
 	v.cluster.mutex.Lock()
 	defer v.cluster.mutex.Unlock()

@@ -11,7 +11,6 @@ import (
 	"github.com/fluxcd/pkg/runtime/conditions"
 	runtimeobject "github.com/fluxcd/pkg/runtime/object"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
@@ -19,20 +18,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
 )
-
-type chartSource interface {
-	source
-	conditions.Getter
-}
-
-var chartSourceKinds = map[string]func() chartSource{
-	sourcev1.HelmRepositoryKind:   func() chartSource { return &sourcev1.HelmRepository{} },
-	sourcev1.GitRepositoryKind:    func() chartSource { return &sourcev1.GitRepository{} },
-	sourcev1.BucketKind:           func() chartSource { return &sourcev1.Bucket{} },
-	sourcev1.OCIRepositoryKind:    func() chartSource { return &sourcev1.OCIRepository{} },
-	sourcev1.HelmChartKind:        func() chartSource { return &sourcev1.HelmChart{} },
-	sourcev1.ExternalArtifactKind: func() chartSource { return &sourcev1.ExternalArtifact{} },
-}
 
 // chartOrder is a walk.ChartOrder, with JSON for its trees.
 type chartOrder struct {
@@ -60,7 +45,7 @@ func noChart(format string, arguments ...any) foundChart {
 func (s *supplier) findChart(order chartOrder) (foundChart, error) {
 	ref := order.source
 	isChart := ref.Kind == sourcev1.OCIRepositoryKind || ref.Kind == sourcev1.HelmChartKind || ref.Kind == sourcev1.ExternalArtifactKind
-	if chartSourceKinds[ref.Kind] == nil || isChart != (order.template == "") {
+	if sourceKinds[ref.Kind] == nil || isChart != (order.template == "") {
 		return noChart("a release cannot name a %s here", ref.Kind), nil
 	}
 	if allowed, err := s.mayUse(ref); !allowed {
@@ -100,21 +85,14 @@ func (s *supplier) mayUse(ref kube.Ref) (bool, error) {
 	}
 }
 
-// readSource returns nil for a source that does not exist.
-func (s *supplier) readSource(ref kube.Ref) (chartSource, error) {
+// readSource is getSource, and makes a change to that source wake the SourceTransform.
+func (s *supplier) readSource(ref kube.Ref) (source, error) {
 	s.refs[ref] = true
-	object := chartSourceKinds[ref.Kind]()
-	switch err := s.client.Get(s.ctx, keyOf(ref), object); {
-	case apierrors.IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("cannot read %s: %w", ref, err)
-	}
-	return object, nil
+	return s.getSource(s.ctx, ref)
 }
 
 // chartOf returns the chart that is the artifact of a source.
-func chartOf(ref kube.Ref, from chartSource) foundChart {
+func chartOf(ref kube.Ref, from source) foundChart {
 	if !isCurrent(from) {
 		return whyNotCurrent(ref, from)
 	}
@@ -146,7 +124,7 @@ func chartOf(ref kube.Ref, from chartSource) foundChart {
 
 // isCurrent reports whether helm-controller takes a source's artifact for that of its present spec. It goes by
 // observedGeneration, since source-controller sets the condition ArtifactInStorage before it changes the artifact.
-func isCurrent(from chartSource) bool {
+func isCurrent(from source) bool {
 	if repository, ok := from.(*sourcev1.HelmRepository); ok && repository.Spec.Type == sourcev1.HelmRepositoryTypeOCI {
 		return true // It has no status.
 	}
@@ -155,7 +133,7 @@ func isCurrent(from chartSource) bool {
 	return (isExternal || observed == from.GetGeneration()) && from.GetArtifact() != nil && !conditions.IsStalled(from)
 }
 
-func whyNotCurrent(ref kube.Ref, from chartSource) foundChart {
+func whyNotCurrent(ref kube.Ref, from source) foundChart {
 	if ready := conditions.Get(from, meta.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse && ready.ObservedGeneration == from.GetGeneration() {
 		return noChart("%s is not ready: %s", ref, ready.Message)
 	}
@@ -163,14 +141,14 @@ func whyNotCurrent(ref kube.Ref, from chartSource) foundChart {
 }
 
 // selectsAlike reports whether a source would give the same with another spec, in JSON.
-func selectsAlike(from chartSource, kind, spec string) bool {
-	pending := chartSourceKinds[kind]()
+func selectsAlike(from source, kind, spec string) bool {
+	pending := sourceKinds[kind]()
 	err := json.Unmarshal([]byte(`{"spec":`+spec+`}`), pending)
 	return err == nil && selectionOf(pending) == selectionOf(from)
 }
 
 // selectionOf spells the fields that decide what a source gives, with the API server's defaults.
-func selectionOf(from chartSource) string {
+func selectionOf(from source) string {
 	var fields []any
 	switch from := from.(type) {
 	case *sourcev1.HelmRepository:

@@ -35,7 +35,7 @@ const (
 
 // packedChart returns the chart of a release with spec.chart, from a HelmChart. That of helm-controller follows
 // the applied release, so it lacks a new chart, and does not follow a range that has been pinned.
-func (s *supplier) packedChart(from chartSource, order chartOrder) (foundChart, error) {
+func (s *supplier) packedChart(from source, order chartOrder) (foundChart, error) {
 	wanted, err := s.ownChart(from, order)
 	if err != nil {
 		return noChart("a field of spec.chart.spec has the wrong type; quote a version that looks like a number"), nil
@@ -77,7 +77,7 @@ func (s *supplier) packedChart(from chartSource, order chartOrder) (foundChart, 
 }
 
 // ownChart returns the HelmChart by which the controller asks source-controller for the chart of a release.
-func (s *supplier) ownChart(from chartSource, order chartOrder) (*sourcev1.HelmChart, error) {
+func (s *supplier) ownChart(from source, order chartOrder) (*sourcev1.HelmChart, error) {
 	wanted := &sourcev1.HelmChart{}
 	spec := &wanted.Spec
 	if err := json.Unmarshal([]byte(order.template), spec); err != nil {

@@ -83,8 +83,7 @@ func (r *Reconciler) Setup(ctx context.Context, mgr manager.Manager) error {
 	}
 	for kind, newSource := range sourceKinds {
 		b = b.Watches(newSource(), r.concerned(kind), builder.WithPredicates(predicate.Funcs{UpdateFunc: sourceChanged}))
-	}
-	for kind, newSource := range chartSourceKinds { // Their specs and conditions count too.
+		// For a release, the spec and the conditions of its source count too.
 		b = b.Watches(newSource(), handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
 			return r.observers(refer(object, kind, "", object.GetName()))
 		}), changed)

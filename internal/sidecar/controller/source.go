@@ -23,7 +23,7 @@ import (
 const originKey = "org.opencontainers.image.revision"
 
 type source interface {
-	client.Object
+	conditions.Getter
 	GetArtifact() *meta.Artifact
 }
 
@@ -32,6 +32,22 @@ var sourceKinds = map[string]func() source{
 	sourcev1.OCIRepositoryKind:    func() source { return &sourcev1.OCIRepository{} },
 	sourcev1.BucketKind:           func() source { return &sourcev1.Bucket{} },
 	sourcev1.ExternalArtifactKind: func() source { return &sourcev1.ExternalArtifact{} },
+	sourcev1.HelmRepositoryKind:   func() source { return &sourcev1.HelmRepository{} },
+	sourcev1.HelmChartKind:        func() source { return &sourcev1.HelmChart{} },
+}
+
+// holdsFiles reports whether a kind is that of a source which a SourceTransform or a Kustomization can read.
+func holdsFiles(kind string) bool {
+	return sourceKinds[kind] != nil && !strings.HasPrefix(kind, "Helm")
+}
+
+// getSource returns nil for a source that does not exist.
+func (a *attempt) getSource(ctx context.Context, ref kube.Ref) (source, error) {
+	object := sourceKinds[ref.Kind]()
+	if err := a.client.Get(ctx, keyOf(ref), object); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return object, nil
 }
 
 // refer returns a reference that an object makes, whose namespace defaults to that object's.
@@ -89,12 +105,12 @@ func (a *attempt) sourceArtifact(ctx context.Context) (*meta.Artifact, error) {
 		return nil, stalled.fail(v1alpha1.InvalidSpecReason, "the sources form a cycle: %s reads %s", a.key(), strings.Join(names, ", which reads "))
 	}
 
-	object := sourceKinds[ref.Kind]()
-	switch err := a.client.Get(ctx, keyOf(ref), object); {
-	case apierrors.IsNotFound(err):
-		return nil, awaited.fail(v1alpha1.SourceUnavailableReason, "%s does not exist", ref)
+	object, err := a.getSource(ctx, ref)
+	switch {
 	case err != nil:
 		return nil, retried.fail(v1alpha1.SourceUnavailableReason, "cannot read %s: %v", ref, err)
+	case object == nil:
+		return nil, awaited.fail(v1alpha1.SourceUnavailableReason, "%s does not exist", ref)
 	case object.GetArtifact() == nil:
 		return nil, awaited.fail(v1alpha1.SourceUnavailableReason, "%s has no artifact yet", ref)
 	}

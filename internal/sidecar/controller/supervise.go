@@ -98,7 +98,7 @@ func runInTime(ctx context.Context, request task) *output {
 	return result
 }
 
-// checkUnchanged also notices a suspension and a deletion, since both raise the generation.
+// checkUnchanged returns errSuperseded if the object has been changed, suspended or deleted, all of which raise its generation.
 func (a *attempt) checkUnchanged(ctx context.Context) error {
 	var current v1alpha1.SourceTransform
 	err := a.client.Get(ctx, a.key(), &current)

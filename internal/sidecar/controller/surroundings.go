@@ -24,7 +24,7 @@ func (s *supplier) installation() job.Installation {
 	}
 	i.Read = func(ref kube.Ref, use func(*job.Files)) {
 		// An object learns nothing of the files of a source that it could not name itself.
-		if sourceKinds[ref.Kind] == nil || s.access().Source(ref) != kube.Allowed {
+		if !holdsFiles(ref.Kind) || s.access().Source(ref) != kube.Allowed {
 			return
 		}
 		if found, _ := observe(s, func(s *supplier) (foundArtifact, error) { return s.artifactOf(ref) }); found.artifact != nil {
@@ -41,10 +41,9 @@ type foundArtifact struct {
 }
 
 func (s *supplier) artifactOf(ref kube.Ref) (foundArtifact, error) {
-	s.refs[ref] = true
-	object := sourceKinds[ref.Kind]()
-	if err := s.client.Get(s.ctx, keyOf(ref), object); err != nil || object.GetArtifact() == nil {
-		return foundArtifact{}, cannotRead(ref, client.IgnoreNotFound(err))
+	object, err := s.readSource(ref)
+	if object == nil || object.GetArtifact() == nil {
+		return foundArtifact{}, cannotRead(ref, err)
 	}
 	return foundArtifact{object.GetArtifact().Digest, object.GetArtifact()}, nil
 }
