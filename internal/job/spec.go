@@ -48,7 +48,7 @@ func RunSpec(ctx context.Context, request Request, spec Spec) (*Result, Moves) {
 	}
 	// An image in a Kustomization that moves is for its own SourceTransform to judge.
 	isStrict := request.Settings.Images.StrictImages
-	request.Settings.Images.StrictImages = false
+	request.Settings.Images.StrictImages, request.Artifact.Charts.StrictImages = false, isStrict
 	result := Run(ctx, request)
 	if result.Diagnostics.Failed() {
 		return result, Moves{}

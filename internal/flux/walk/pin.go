@@ -25,7 +25,7 @@ func hasInlineSource(spec *yamledit.Node) bool {
 func (v *view) pinOfChart() pin {
 	spec := v.Object.Spec("chart", "spec")
 	// The sidecar renders again when a range moves on, so it may pin one.
-	pinsRanges := v.walk.Charts.Outside != Outside{}
+	pinsRanges := v.walk.Charts.Supplier != nil || v.walk.Charts.Surroundings != nil
 	switch {
 	case v.chart.isOtherVersion:
 		return nil

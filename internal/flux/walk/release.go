@@ -68,7 +68,7 @@ func (releaseMaker) finish(ctx context.Context, v *view) {
 		v.changed = v.mirrorPlainly(ctx, text, v.Result)
 	}
 	for i, d := range v.Faults {
-		if d.Rule == rules.Skipped && w.options.Images.StrictImages {
+		if (d.Rule == rules.Skipped || d.Rule == rules.ImageLeft) && (w.options.Images.StrictImages || w.Charts.StrictImages) {
 			v.Faults[i].Severity = transform.SeverityError
 		}
 	}

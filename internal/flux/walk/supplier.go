@@ -12,10 +12,13 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Outside has what the releases in the build of a SourceTransform need, and that build lacks. At most one field is set.
+// Outside has what the releases in the build of a SourceTransform need, and that build lacks.
 type Outside struct {
+	// Supplier is set in a running cluster, and Surroundings in a walk that stands in for one.
 	Supplier     Supplier
 	Surroundings *Surroundings
+	// StrictImages is that option for the releases alone.
+	StrictImages bool
 }
 
 // Supplier is a running cluster. It is called concurrently, and may be asked the same again.

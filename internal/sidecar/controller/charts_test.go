@@ -203,3 +203,18 @@ func TestAReleaseGetsOnlyWhatIsItsOwners(t *testing.T) {
 	w.RuntimeNamespace = namespace
 	w.expectWaiting("UnusableChart: .*HelmRepository/other/charts does not exist")
 }
+
+func TestStrictImagesHoldUpOnlyTheirRelease(t *testing.T) {
+	for _, isRecursive := range []bool{false, true} {
+		w := withCharts(t)
+		w.putSpec("apps", fmt.Sprintf("build: {}, charts: true, recursive: %t, images: {registry: example.com, strictImages: true}", isRecursive))
+		w.put(&sourcev1.OCIRepository{}, "charts", "")
+		w.fetched(&sourcev1.OCIRepository{}, "charts", "one")
+		w.check(w.client.Create(w.Context(), &corev1.Secret{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "values"}, Data: map[string][]byte{"values.yaml": []byte("image: {repository: ghcr.io/acme/hidden}")},
+		}))
+		w.AllowSecrets = true
+		w.push("git", "one", map[string]string{"all.yaml": release("chartRef: {kind: OCIRepository, name: charts}\n  valuesFrom: [{kind: Secret, name: values}]")})
+		w.expectWaiting("UnusableChart: .*a secret reference in Pod/web is not mirrored")
+	}
+}
