@@ -20,13 +20,19 @@ var layers = [][]string{
 	{"internal/diag", "internal/files", "internal/remote"},
 	{"internal/config", "internal/krm", "internal/report"},
 	{"internal/flux"},
-	{"internal/job", "internal/diff", "internal/lint", "internal/migrate"},
+	{"internal/lint/postbuild", "internal/mirror/inventory"},
+	{"internal/migrate"},
+	{"internal/job"},
+	features,
 	frontEnds,
 	{"cmd"},
 }
 
-// frontEnds do not import each other.
-var frontEnds = []string{"internal/cli", "internal/action", "internal/sidecar"}
+// No feature imports another, and no front end another.
+var (
+	features  = []string{"internal/diff", "internal/lint", "internal/mirror"}
+	frontEnds = []string{"internal/cli", "internal/action", "internal/sidecar"}
+)
 
 func locate(path string) (layer int, folder string) {
 	for i, folders := range layers {
@@ -52,7 +58,8 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 		for _, imported := range paths[1:] {
 			other, otherFolder := locate(imported)
-			if layer >= 0 && (other > layer || otherFolder != folder && slices.Contains(frontEnds, folder) && slices.Contains(frontEnds, otherFolder)) {
+			isSibling := other == layer && otherFolder != folder && slices.Contains(slices.Concat(features, frontEnds), folder)
+			if layer >= 0 && (other > layer || isSibling) {
 				t.Errorf("%s imports %s, which is not below it", paths[0], imported)
 			}
 		}

@@ -37,7 +37,7 @@ func (r *run) showDiff(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.compared, r.results = job.Diff(ctx, job.DiffRequest{
+	r.compared, r.results = diff.Run(ctx, diff.Request{
 		Host: r.host(), Selection: r.selection(), Repository: c.Git(), Base: base, Fetch: r.fetcher(c), Seals: true, Secrets: r.credentials,
 	})
 	r.verdict = fmt.Sprintf("Compared with %s. Nothing was committed.", base)

@@ -24,7 +24,7 @@ const maxAnnotations = 10
 func (r *run) finish(ctx context.Context) error {
 	found := r.results.Report(r.explain)
 	found.Diagnostics = slices.Concat(r.faults, found.Diagnostics).In(inInputTerms)
-	found.Files = r.differing.Files(r.check)
+	found.Files = diff.Files(r.differing, r.check)
 	if r.compared != nil { // It ends with the coverage itself.
 		found.Coverage = nil
 	}
@@ -101,7 +101,7 @@ func (r *run) summary(ctx context.Context, found report.Report) string {
 	}
 
 	var lines strings.Builder
-	diffOf := r.differing.StepDiffs()
+	diffOf := diff.StepDiffs(r.differing)
 	for _, step := range r.differing.Steps() {
 		if step.Action == outdir.Remove {
 			step.Action = outdir.Update // Its lines are what Flux will prune, so they are shown.
@@ -113,5 +113,5 @@ func (r *run) summary(ctx context.Context, found report.Report) string {
 	if lines.Len() == 0 {
 		return text
 	}
-	return text + r.differing.Differences(ctx).Markdown(maxObjects) + "#### Files\n\n" + diff.CodeBlock("diff", lines.String(), maxLines)
+	return text + diff.Differences(ctx, r.differing).Markdown(maxObjects) + "#### Files\n\n" + diff.CodeBlock("diff", lines.String(), maxLines)
 }

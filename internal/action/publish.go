@@ -141,7 +141,7 @@ func (r *run) propose(ctx context.Context, client githubapi.Client, proposal git
 	}
 	title, _, _ := strings.Cut(r.message, "\n")
 	body := fmt.Sprintf("flux-transform rendered these manifests from %s. Each run replaces this branch, so make changes in the source.\n\n", source)
-	r.pullRequestURL, err = client.Open(ctx, proposal, title, body+r.credentials.Redact(r.differing.Differences(ctx).Markdown(diff.CommentLimit)))
+	r.pullRequestURL, err = client.Open(ctx, proposal, title, body+r.credentials.Redact(diff.Differences(ctx, r.differing).Markdown(diff.CommentLimit)))
 	r.verdict = fmt.Sprintf("Proposed %s for %s in %s.", r.commit, proposal.Base, r.pullRequestURL)
 	return err
 }

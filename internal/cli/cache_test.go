@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/testkit"
@@ -239,10 +240,10 @@ func TestOnlyAReleaseThatChangedIsRendered(t *testing.T) {
 	build := func() job.Results {
 		return job.Results{job.Run(t.Context(), job.Request{Host: host, Settings: settings})}
 	}
-	diff := func() job.Results {
-		request := job.DiffRequest{Host: host, Repository: git.Runner{Dir: repository.Dir, Environ: servers.GitEnviron()}, Base: "HEAD~"}
+	compare := func() job.Results {
+		request := diff.Request{Host: host, Repository: git.Runner{Dir: repository.Dir, Environ: servers.GitEnviron()}, Base: "HEAD~"}
 		request.Selection = job.Selection{Jobs: []config.Settings{settings}, Config: config.FileName, UsesTargets: true}
-		_, results := job.Diff(t.Context(), request)
+		_, results := diff.Run(t.Context(), request)
 		return results
 	}
 	expect := func(what string, results job.Results, want ...string) {
@@ -262,7 +263,7 @@ func TestOnlyAReleaseThatChangedIsRendered(t *testing.T) {
 	expect("the same build", build())
 	change("2")
 	expect("a build after a change", build(), "b")
-	expect("a diff after those builds", diff())
+	expect("a diff after those builds", compare())
 	change("3")
-	expect("a diff after a change", diff(), "b")
+	expect("a diff after a change", compare(), "b")
 }

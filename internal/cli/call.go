@@ -14,6 +14,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/report"
@@ -165,7 +166,7 @@ func (c *call) carryOut(ctx context.Context, results job.Results) ([]report.File
 	if c.preCommit && !results.Failed() {
 		c.requireStaged(ctx, results)
 	}
-	return shown.Files(c.check), ctx.Err()
+	return diff.Files(shown, c.check), ctx.Err()
 }
 
 // withSignals lets Ctrl-C and SIGTERM end a context, in place of the process.

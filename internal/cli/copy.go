@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/mirror"
 	"github.com/flux-transform/flux-transform/internal/remote/registry"
 	"github.com/flux-transform/flux-transform/internal/report"
 )
@@ -82,11 +82,11 @@ func (c *copyCall) copy(ctx context.Context, jobs []config.Settings) error {
 	if host.Progress != nil {
 		options.Progress = c.app.progress.ofCopies()
 	}
-	var copied job.Copied
+	var copied mirror.Copied
 	if c.load != "" {
-		copied = job.Load(ctx, host, jobs[0], c.load, options)
+		copied = mirror.Load(ctx, host, jobs[0], c.load, options)
 	} else {
-		copied = job.Copy(ctx, host, jobs, c.save, options)
+		copied = mirror.Copy(ctx, host, jobs, c.save, options)
 	}
 	c.app.progress.clear()
 	if ctx.Err() != nil {

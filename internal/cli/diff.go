@@ -74,7 +74,7 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 	// A signal must not end the process while the copy of the base is on disk.
 	ctx, stop := withSignals(ctx)
 	defer stop()
-	compared, results := job.Diff(ctx, job.DiffRequest{
+	compared, results := diff.Run(ctx, diff.Request{
 		Host: c.app.host(), Selection: selection, Repository: git.Runner{Dir: root, Environ: c.app.Environ}, Base: c.base,
 	})
 	c.app.progress.clear()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/mirror"
 	"github.com/flux-transform/flux-transform/internal/report"
 )
 
@@ -88,7 +89,7 @@ func (c *inventoryCall) listImages(ctx context.Context, jobs []config.Settings, 
 	}
 	var results job.Results
 	for _, settings := range jobs {
-		results = append(results, job.ListImages(ctx, job.Request{Host: c.app.host(), Settings: settings}, pairs))
+		results = append(results, mirror.List(ctx, job.Request{Host: c.app.host(), Settings: settings}, pairs))
 	}
 	c.app.progress.clear()
 	results.CheckCollisions()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/lint"
 )
 
 func (a *App) lintCommand() *cobra.Command {
@@ -28,7 +29,7 @@ Without DIR, it checks the targets of .flux-transform.yaml.`,
 			}
 			var results job.Results
 			for _, settings := range jobs {
-				results = append(results, job.Lint(command.Context(), job.Request{Host: a.host(), Settings: settings}))
+				results = append(results, lint.Run(command.Context(), job.Request{Host: a.host(), Settings: settings}))
 			}
 			return call.report(results.Report(false), a.Stdout)
 		},

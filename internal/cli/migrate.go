@@ -7,7 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/migrate"
 	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -47,14 +49,17 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 			if _, err := report.Lookup(call.format); err != nil {
 				return err
 			}
-			outcome := job.Migrate(command.Context(), job.Request{Host: a.host(), Settings: settings}, acceptsChanges)
+			var faults fault.List
+			host := a.host()
+			options := job.LoadOptions(job.Request{Host: host, Settings: settings}, &faults)
+			text := migrate.Run(command.Context(), migrate.Request{Settings: settings, Options: options, NewWalker: host.WalkerFrom, AcceptsChanges: acceptsChanges}, &faults)
 			a.progress.clear()
-			found := report.Report{Diagnostics: outcome.Diagnostics}
-			if !outcome.Diagnostics.Failed() {
+			found := report.Report{Diagnostics: faults}
+			if !faults.Failed() {
 				if !writes {
-					return call.printAndReport(outcome.Stream, found, a.Stderr)
+					return call.printAndReport(text, found, a.Stderr)
 				}
-				if err := job.ReplaceFile(files[0], outcome.Stream); err != nil {
+				if err := migrate.ReplaceFile(files[0], text); err != nil {
 					return outputError{err}
 				}
 			}

@@ -9,8 +9,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/config/accept"
 	"github.com/flux-transform/flux-transform/internal/config/vars"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -157,4 +159,19 @@ func LowerLimits(highest, wanted transform.Limits) (transform.Limits, error) {
 		}
 	}
 	return result, nil
+}
+
+// Judge leaves out the diagnostics that the user accepts, and makes errors of those that the user will not have.
+// Only a warning can be accepted, or an error for which isFinding, if set, is true.
+func (s Settings) Judge(diagnostics fault.List, isFinding func(transform.Diagnostic) bool) fault.List {
+	accepted := accept.New(s.Ignore)
+	diagnostics = slices.DeleteFunc(diagnostics, func(d transform.Diagnostic) bool {
+		return (d.Severity == transform.SeverityWarning || isFinding != nil && isFinding(d)) && accepted.Has(d)
+	})
+	for i, d := range diagnostics {
+		if s.StrictCoverage && d.Rule == rules.Skipped {
+			diagnostics[i].Severity = transform.SeverityError
+		}
+	}
+	return diagnostics
 }

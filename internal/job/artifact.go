@@ -90,11 +90,11 @@ func (a *Artifact) read(name string, settings config.Settings, faults *fault.Lis
 }
 
 // Objects lists the objects in the output, as far as its files spell them out.
-func (r *Result) Objects() []kube.Ref { return manifestsOf(r.outputs).Refs() }
+func (r *Result) Objects() []kube.Ref { return manifestsOf(r.Outputs).Refs() }
 
 // ObjectCount counts the objects that the output holds or generates.
 func (r *Result) ObjectCount() (count int) {
-	for _, output := range r.outputs {
+	for _, output := range r.Outputs {
 		count += output.Objects
 	}
 	return count

@@ -16,7 +16,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/files/split"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
-	"github.com/flux-transform/flux-transform/internal/lint"
+	"github.com/flux-transform/flux-transform/internal/lint/postbuild"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -34,15 +34,15 @@ func (b *build) transform(ctx context.Context, options transform.Options, into *
 		b.walker.Charts.KeepsObjects = b.keepsReleases
 	}
 	found := b.walker.Walk(ctx, options)
-	into.units, into.outputs, b.kept = found.Units, nil, found.Kept
+	into.Units, into.Outputs, b.kept = found.Units, nil, found.Kept
 	for _, u := range found.Units {
 		into.Diagnostics = append(append(into.Diagnostics, u.Faults...), checkLeftToFlux(ctx, u)...)
 		if u.Result != nil {
 			into.add(u.Result)
 		}
-		into.outputs = append(into.outputs, u.Output)
+		into.Outputs = append(into.Outputs, u.Output)
 	}
-	summarize(b.Settings, found, into)
+	Summarize(b.Settings, found, into)
 }
 
 // checkLeftToFlux refuses a value that a relink has left to Flux unasked, and that Flux would get wrong.
@@ -51,7 +51,7 @@ func checkLeftToFlux(ctx context.Context, u *walk.Unit) (faults fault.List) {
 		return nil
 	}
 	isLeft := func(name string) bool { _, isSettled := u.Variables.Values[name]; return !isSettled }
-	for _, d := range lint.Differences(ctx, u.Variables.AsInGit) {
+	for _, d := range postbuild.Differences(ctx, u.Variables.AsInGit) {
 		isSettled := slices.ContainsFunc(u.Variables.AsInGit.Result.Changes, func(change transform.Change) bool {
 			return change.Object == d.Object && change.Field == d.Field && !slices.ContainsFunc(change.Variables, isLeft)
 		})
@@ -63,8 +63,8 @@ func checkLeftToFlux(ctx context.Context, u *walk.Unit) (faults fault.List) {
 	return faults
 }
 
-// summarize adds what concerns a walk as a whole.
-func summarize(settings config.Settings, found *walk.Cluster, into *Result) {
+// Summarize adds what concerns a walk as a whole.
+func Summarize(settings config.Settings, found *walk.Cluster, into *Result) {
 	if settings.Mode == config.Recursive || settings.Charts {
 		into.Coverage = coverageOf(settings, found)
 	}
@@ -73,7 +73,7 @@ func summarize(settings config.Settings, found *walk.Cluster, into *Result) {
 
 // layOut gives each unit a folder with a kustomization.yaml of its own.
 func (b *build) layOut(result *Result) (files []outdir.File, keep []string) {
-	for _, u := range result.units {
+	for _, u := range result.Units {
 		if u.IsKustomization() && !u.Skipped {
 			checkNotEmpty(b.Settings, u.Folder, u.Output.Objects, &result.Diagnostics)
 			files = append(files, b.filesOf(u)...)

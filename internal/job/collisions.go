@@ -37,19 +37,19 @@ func (r *Result) checkCollisions(request Request, collisions *transform.Collisio
 	}
 	// This replaces the warnings of single transforms.
 	r.Diagnostics = slices.DeleteFunc(r.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.ImageCollision })
-	r.Diagnostics = append(r.Diagnostics, judge(r.Settings, found, func(transform.Diagnostic) bool { return true })...)
+	r.Diagnostics = append(r.Diagnostics, r.Settings.Judge(found, func(transform.Diagnostic) bool { return true })...)
 }
 
 // comparableImages returns a job's images and charts. A release that a template makes is rendered with
 // the names that the template has been given, and those are left out: they are not the user's own.
 func (r *Result) comparableImages() []transform.Image {
 	isMade := map[transform.Place]bool{}
-	for _, u := range r.units {
+	for _, u := range r.Units {
 		if u.IsRelease() && !u.Parent.IsKustomization() && u.Result != nil && !r.Settings.ListImages {
 			for _, image := range u.Result.Images {
 				isMade[image.Place] = true
 			}
 		}
 	}
-	return slices.DeleteFunc(inventoryOf(r, proof.Outcome{}).images, func(image transform.Image) bool { return image.Mirror == "" && isMade[image.Place] })
+	return slices.DeleteFunc(inventoryOf(r, proof.Outcome{}).Images, func(image transform.Image) bool { return image.Mirror == "" && isMade[image.Place] })
 }

@@ -66,7 +66,7 @@ func (c *Commit) Close() {
 // Run is the package's Run. Its plan has no steps if the commit has the right output, and is else for the work tree's folder.
 func (c *Commit) Run(ctx context.Context, request Request) *Result {
 	isBeside := func(path string) bool { return path != "" && c.isBeside(ctx, path) }
-	if c.staged == nil || slices.ContainsFunc(append(manifestsIn(request.Settings), request.Settings.Root), isBeside) {
+	if c.staged == nil || slices.ContainsFunc(append(Inputs(request.Settings), request.Settings.Root), isBeside) {
 		return Run(ctx, request)
 	}
 	result := c.staged.Run(ctx, request)
@@ -85,7 +85,7 @@ func (c *Commit) Run(ctx context.Context, request Request) *Result {
 
 // isBeside reports whether an input is one that no commit has, such as standard input or a folder that Git ignores.
 func (c *Commit) isBeside(ctx context.Context, path string) bool {
-	if c.staged.inCommit(path) == path {
+	if c.staged.InCommit(path) == path {
 		return true
 	}
 	isIgnored, _ := c.index.Ignores(ctx, tree.Resolve(path)) // If Git fails, the job says that the commit lacks the input.
@@ -107,7 +107,7 @@ func (c *Commit) RequireOutput(ctx context.Context, result *Result) {
 		case isOwn && !slices.Contains(c.complete, result):
 			result.Diagnostics.Error(place, rules.NotStaged, "this file of the output is not in the commit, or not as it is now",
 				"stage it with `git add`, or `git add --force` if it is ignored; if you name paths to `git commit`, name the output too")
-		case !isOwn && !exists(path):
+		case !isOwn && !Exists(path):
 			result.Diagnostics.Error(place, rules.NotStaged, "this file is gone from the output, and is still in the commit", "run `git add "+filepath.ToSlash(dir)+"`")
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/mirror/inventory"
 	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/worker"
@@ -66,11 +67,12 @@ type Result struct {
 	Files  []outdir.File
 	Stream string
 
-	outputs []transform.Output
-	// units are those of a build, in the order of outputs.
-	units []*walk.Unit
-	// secrets are the values that no name of a file may hold.
-	secrets secret.Values
+	// Outputs are the transformed files of a render, or the builds of Units.
+	Outputs []transform.Output
+	// Units are those of a build, in the order of Outputs.
+	Units []*walk.Unit
+	// Secrets has the values of the secret variables.
+	Secrets secret.Values
 	// keep has the folders of the output whose old files stay.
 	keep []string
 }
@@ -99,7 +101,7 @@ func Run(ctx context.Context, request Request) *Result {
 		return result
 	}
 	if request.Settings.Output == "" && request.Artifact == nil {
-		result.Stream = stream(result.outputs)
+		result.Stream = stream(result.Outputs)
 		return result
 	}
 	files, keep := p.layOut(result)
@@ -116,18 +118,18 @@ func Run(ctx context.Context, request Request) *Result {
 
 func produce(ctx context.Context, request Request) (*Result, producer) {
 	result := &Result{Settings: request.Settings}
-	options := loadOptions(request, &result.Diagnostics)
+	options := LoadOptions(request, &result.Diagnostics)
 	var p producer
 	if !request.Settings.Builds() {
 		p = newRender(request, &result.Diagnostics)
-	} else if walker := newWalker(request, &result.Diagnostics); walker != nil {
+	} else if walker := NewWalker(request, &result.Diagnostics); walker != nil {
 		p = &build{Request: request, walker: walker}
 	} else {
 		return result, nil
 	}
 	settle(ctx, request, options, p, result)
 	if request.Artifact == nil { // Its diagnostics name no file on this disk.
-		result.Diagnostics = judge(request.Settings, result.Diagnostics, nil)
+		result.Diagnostics = request.Settings.Judge(result.Diagnostics, nil)
 	}
 	return result, p
 }
@@ -158,3 +160,36 @@ type (
 
 // TakeChartsFrom sets Charts.
 func (a *Artifact) TakeChartsFrom(s Supplier) { a.Charts = walk.Supplied(s) }
+
+// Observe works out a job's objects and images. It lays out and verifies nothing.
+func Observe(ctx context.Context, request Request) *Result {
+	settings := &request.Settings
+	// With a mirror the images are listed anyway, and only to list them would leave releases as they were written.
+	settings.ListImages, settings.OmitChanges, settings.VerifyImages = !settings.Images.HasMirror(), false, false
+	request.keepsReleases = true
+	result, _ := produce(ctx, request)
+	return result
+}
+
+// TakeInventory works out what a job's input pulls. It has no output.
+func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inventory) {
+	request.Settings.Output, request.Settings.ListImages, request.Settings.OmitChanges = "", true, false
+	result, p := produce(ctx, request)
+	var proved proof.Outcome
+	if !result.Diagnostics.Failed() {
+		result.checkCollisions(request, &transform.Collisions{})
+		proved = p.prove(ctx) // Its faults are about files that are not written here.
+	}
+	found := inventoryOf(result, proved)
+	result.Images = found.Images
+	return result, found
+}
+
+// AddFaults adds diagnostics that come after those of the transform.
+func (r *Result) AddFaults(faults fault.List) {
+	r.Diagnostics = append(r.Diagnostics, r.Settings.Judge(faults, nil)...)
+}
+
+func inventoryOf(r *Result, proved proof.Outcome) inventory.Inventory {
+	return inventory.Of(inventory.Job{Settings: r.Settings, Units: r.Units, Outputs: r.Outputs, Changes: r.Changes, Images: r.Images}, proved)
+}

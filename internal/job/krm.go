@@ -41,7 +41,7 @@ func Function(ctx context.Context, host Host, flags []config.Assignment) (*Resul
 		if settings, err = settings.With(flags); err != nil {
 			return nil, err
 		}
-		options := loadOptions(Request{Host: host, Settings: settings}, &result.Diagnostics)
+		options := LoadOptions(Request{Host: host, Settings: settings}, &result.Diagnostics)
 		if list.HasItems() {
 			transformed := fault.Transform(ctx, []transform.File{{Name: tree.StdinName, Data: []byte(text), Handling: transform.Force}}, options)
 			result.add(transformed)

@@ -22,7 +22,7 @@ const maxPasses = 64
 
 // settle repeats a transform until its live values no longer change. Only what the last one adds to the result stays.
 func settle(ctx context.Context, request Request, options transform.Options, p producer, result *Result) {
-	session := &live.Session{Saved: loadObjects(request.Settings, &result.Diagnostics)}
+	session := &live.Session{Saved: LoadObjects(request.Settings, &result.Diagnostics)}
 	if request.Artifact != nil {
 		session.Cluster = request.Artifact.Cluster
 	}
@@ -31,9 +31,9 @@ func settle(ctx context.Context, request Request, options transform.Options, p p
 	for range maxPasses {
 		result.Diagnostics, result.Changes, result.Images = nil, nil, nil
 		options.Variables = define(request.Settings, session, given)
-		vars.AddSecrets(&result.secrets, options.Variables)
+		vars.AddSecrets(&result.Secrets, options.Variables)
 		p.transform(ctx, options, result)
-		again := session.Next(func() *live.Manifests { return manifestsOf(result.outputs) }, result.Diagnostics.Failed())
+		again := session.Next(func() *live.Manifests { return manifestsOf(result.Outputs) }, result.Diagnostics.Failed())
 		if cycle := session.FindCycle(); cycle != nil {
 			result.Diagnostics = slices.Concat(before, cycleFault(cycle, result))
 			return
@@ -64,8 +64,8 @@ func define(settings config.Settings, session *live.Session, given map[string]tr
 	return variables
 }
 
-// loadObjects returns nil if the settings name no file of objects.
-func loadObjects(settings config.Settings, faults *fault.List) *live.Manifests {
+// LoadObjects returns nil if the settings name no file of objects.
+func LoadObjects(settings config.Settings, faults *fault.List) *live.Manifests {
 	if len(settings.Objects) == 0 {
 		return nil
 	}
@@ -109,7 +109,7 @@ func cycleFault(cycle live.Cycle, last *Result) (faults fault.List) {
 		place = last.Diagnostics[i].Place
 	}
 	// An object's name may be made from a secret.
-	faults.Error(place, rules.LiveValue, "the live values form a cycle: "+last.secrets.Redact(cycle.String()), "give one of them its value in another way")
+	faults.Error(place, rules.LiveValue, "the live values form a cycle: "+last.Secrets.Redact(cycle.String()), "give one of them its value in another way")
 	return faults
 }
 

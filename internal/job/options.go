@@ -21,8 +21,8 @@ import (
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
-// loadOptions loads the variables and the schemas.
-func loadOptions(request Request, faults *fault.List) transform.Options {
+// LoadOptions loads the variables and the schemas.
+func LoadOptions(request Request, faults *fault.List) transform.Options {
 	settings, options := request.Settings, request.Settings.Options
 	var unread fault.List
 	options.Variables, unread = vars.Load(settings.Layers, request.Environ, options.Limits)

@@ -43,7 +43,7 @@ func (r *render) transform(ctx context.Context, options transform.Options, into 
 	}
 	result := fault.Transform(ctx, inputs, vars.WithSeal(options, r.sealsByDefault()))
 	into.add(result)
-	into.outputs, r.options = result.Files, options
+	into.Outputs, r.options = result.Files, options
 }
 
 func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
@@ -56,7 +56,7 @@ func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
 			secretFiles[tree.Resolve(file.Path)] = file.Secret
 		}
 	}
-	for i, output := range result.outputs {
+	for i, output := range result.Outputs {
 		isSecretFile := len(secretFiles) > 0 && secretFiles[tree.Resolve(output.Name)]
 		if isSecretFile && output.Objects == 0 {
 			result.Diagnostics.Warn(fault.In(output.Name), rules.Output, "the file of secret variables lies in the input, and is not copied",
@@ -74,7 +74,7 @@ func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
 // split keeps only manifests: a kustomization file would name files that are gone.
 func (r *render) split(result *Result) []outdir.File {
 	var manifests []transform.Output
-	for _, output := range result.outputs {
+	for _, output := range result.Outputs {
 		if output.Managed && layout.IsKustomizationFile(output.Name) {
 			result.Diagnostics.Warn(fault.In(output.Name), rules.Output, "--split leaves kustomization files out, with their patches and generators",
 				"use %s to apply them", advice.Command("build", "split"))
@@ -82,7 +82,7 @@ func (r *render) split(result *Result) []outdir.File {
 			manifests = append(manifests, output)
 		}
 	}
-	files := split.Files(manifests, result.secrets)
+	files := split.Files(manifests, result.Secrets)
 	checkNotEmpty(r.Settings, "", len(files), &result.Diagnostics)
 	return files
 }
@@ -93,10 +93,10 @@ func vouch(ctx context.Context, request Request, p producer, result *Result) {
 	if request.Artifact != nil { // Its diagnostics name no file on this disk.
 		result.Diagnostics = append(result.Diagnostics, proved.Faults...)
 	} else {
-		result.report(proved.Faults)
+		result.AddFaults(proved.Faults)
 	}
 	if request.Settings.VerifyImages && !result.Diagnostics.Failed() {
-		result.report(verify(ctx, request, inventoryOf(result, proved)))
+		result.AddFaults(inventoryOf(result, proved).Verify(ctx, request.Settings, request.Environ))
 	}
 }
 

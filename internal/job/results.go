@@ -1,21 +1,17 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/config/accept"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/report"
-	"github.com/flux-transform/flux-transform/transform"
 )
 
 // Results are the jobs of one call. One fault stops them all.
@@ -58,7 +54,7 @@ func (all Results) Report(explain bool) report.Report {
 	var found report.Report
 	for _, o := range all {
 		found.Diagnostics = append(found.Diagnostics, o.Diagnostics...)
-		found.Coverage = addCoverage(found.Coverage, o.Coverage)
+		found.Coverage = report.AddCoverage(found.Coverage, o.Coverage)
 		if explain {
 			found.Changes, found.Images = append(found.Changes, o.Changes...), append(found.Images, o.Images...)
 		}
@@ -75,35 +71,6 @@ func (all Results) Steps() []outdir.Step {
 		}
 	}
 	return steps
-}
-
-// Files returns the steps as a report has them.
-func (all Results) Files(withDiffs bool) []report.File {
-	var files []report.File
-	diffOf := all.StepDiffs()
-	for _, step := range all.Steps() {
-		file := report.File{Name: step.ShownName(), Action: string(step.Action)}
-		if withDiffs {
-			file.Diff = diffOf(step)
-		}
-		files = append(files, file)
-	}
-	return files
-}
-
-// judge leaves out the diagnostics that the user accepts, and makes errors of those that the user will not have.
-// Only a warning can be accepted, or an error for which isFinding, if set, is true.
-func judge(settings config.Settings, diagnostics fault.List, isFinding func(transform.Diagnostic) bool) fault.List {
-	accepted := accept.New(settings.Ignore)
-	diagnostics = slices.DeleteFunc(diagnostics, func(d transform.Diagnostic) bool {
-		return (d.Severity == transform.SeverityWarning || isFinding != nil && isFinding(d)) && accepted.Has(d)
-	})
-	for i, d := range diagnostics {
-		if settings.StrictCoverage && d.Rule == rules.Skipped {
-			diagnostics[i].Severity = transform.SeverityError
-		}
-	}
-	return diagnostics
 }
 
 func coverageOf(settings config.Settings, found *walk.Cluster) *report.Coverage {
@@ -125,22 +92,4 @@ func coverageOf(settings config.Settings, found *walk.Cluster) *report.Coverage 
 		}
 	}
 	return coverage
-}
-
-// addCoverage sums up two jobs, either of which may have none.
-func addCoverage(a, b *report.Coverage) *report.Coverage {
-	if a == nil || b == nil {
-		return cmp.Or(a, b)
-	}
-	sum := &report.Coverage{
-		KustomizationsBuilt: a.KustomizationsBuilt + b.KustomizationsBuilt, NotFollowed: a.NotFollowed + b.NotFollowed,
-		HelmReleases: cmp.Or(a.HelmReleases, b.HelmReleases), Repository: cmp.Or(a.Repository, b.Repository),
-	}
-	if !strings.Contains(sum.Repository, b.Repository) {
-		sum.Repository += " and " + b.Repository
-	}
-	if x, y := a.HelmReleases, b.HelmReleases; x != nil && y != nil {
-		sum.HelmReleases = &report.HelmReleases{Rendered: x.Rendered + y.Rendered, NotRendered: x.NotRendered + y.NotRendered}
-	}
-	return sum
 }

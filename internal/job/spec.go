@@ -77,7 +77,7 @@ func RunSpec(ctx context.Context, request Request, spec Spec) (*Result, Moves) {
 
 // moveChildren rewrites the Kustomizations in the result of one build.
 func moveChildren(ctx context.Context, parent *migrate.Parent, result *Result) (moves Moves) {
-	u := result.units[0]
+	u := result.Units[0]
 	documents := yamledit.Split(string(u.Output.Data))
 	objects := make([]*yamledit.Node, len(documents))
 	for i := range documents {
@@ -140,9 +140,9 @@ func (r *Result) replaceManifests(documents []yamledit.Source, added int) {
 	for i, document := range documents {
 		texts[i] = document.Text
 	}
-	u := r.units[0]
+	u := r.Units[0]
 	u.Output.Data, u.Output.Objects = []byte(yamledit.Join(texts)), u.Output.Objects+added
-	r.outputs[0] = u.Output
+	r.Outputs[0] = u.Output
 	r.Files = (&build{}).filesOf(u)
 }
 

@@ -19,8 +19,8 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-// newWalker opens what the settings name. It returns nil after adding a fault.
-func newWalker(request Request, faults *fault.List) *walk.Walker {
+// NewWalker opens what the settings name. It returns nil after adding a fault.
+func NewWalker(request Request, faults *fault.List) *walk.Walker {
 	settings := request.Settings
 	if artifact := request.Artifact; artifact != nil {
 		first := walk.ManifestOf("spec.build", artifact.Build)
@@ -45,7 +45,11 @@ func newWalker(request Request, faults *fault.List) *walk.Walker {
 	return walkerFrom(request, first, faults)
 }
 
-// walkerFrom takes the Kustomization to start with, which may be nil.
+// WalkerFrom opens a build that starts with a Kustomization, which may be nil. It returns nil after adding a fault.
+func (h Host) WalkerFrom(settings config.Settings, first *walk.Manifest, faults *fault.List) *walk.Walker {
+	return walkerFrom(Request{Host: h, Settings: settings}, first, faults)
+}
+
 func walkerFrom(request Request, first *walk.Manifest, faults *fault.List) *walk.Walker {
 	settings := request.Settings
 	root, dir := locateBuild(settings, first)

@@ -1,132 +1,55 @@
-// Package lint finds the places where Flux's own postBuild fails, or gives
-// another value than the author meant. What was meant is what the transform gives.
+// Package lint is the lint command: it walks a cluster, and reports what stock Flux would get wrong there.
 package lint
 
 import (
 	"cmp"
 	"context"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
-	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/placeholder"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/lint/postbuild"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-type linter struct {
-	*walk.Unit
-	findings fault.List
-	// settled holds the scalars that need no comparison: they have a finding, or a value that is not in Git.
-	settled map[*yamledit.Node]bool
-}
-
-// Unit returns the findings of one build.
-func Unit(ctx context.Context, unit *walk.Unit) fault.List {
-	if unit.Built == nil {
-		return nil
+// Run reports what stock Flux would get wrong in a job's input. It has no output.
+func Run(ctx context.Context, request job.Request) *job.Result {
+	request.Settings.Relink, request.Settings.ValuesFrom = "", nil
+	result := &job.Result{Settings: request.Settings}
+	given := job.LoadOptions(request, &result.Diagnostics)
+	options := transform.Options{Variables: given.Variables, Schemas: given.Schemas, Always: given.Always, Limits: given.Limits, Undefined: given.Undefined}
+	if options.Undefined != transform.UndefinedEmpty {
+		options.Undefined = transform.UndefinedKeep // What is not in Git is no fault.
 	}
-	l := &linter{Unit: unit, settled: map[*yamledit.Node]bool{}}
-	var scalars []*yamledit.Node
-	for _, object := range unit.Built.Objects {
-		optsOut := kube.OptOutOf(object.Get("metadata"))&kube.NoSubstitution != 0
-		switch {
-		case kube.IsEncrypted(object):
-			continue
-		case optsOut:
-			l.checkUnsubstituted(object, "the object opts out of substitution", "remove the opt-out, or write the value in")
-			continue
-		case !unit.Variables.Substitutes:
-			if unit.Folder != "" && !unit.Variables.IsPartial() {
-				l.checkUnsubstituted(object, "there are no variables"+l.context(), "give the Kustomization a postBuild with at least one variable")
-			}
-			continue
-		}
-		l.checkEncoded(object)
-		for n := range object.Scalars() {
-			if placeholder.Present(n.Value) {
-				scalars = append(scalars, n)
-				l.checkPlaceholders(n)
-			}
+	walker := job.NewWalker(request, &result.Diagnostics)
+	if walker == nil {
+		return result
+	}
+	walker.Saved = job.LoadObjects(request.Settings, &result.Diagnostics)
+	found := walker.Walk(ctx, options)
+	isFinding := map[string]bool{}
+	for _, u := range found.Units {
+		faults, findings := judge(ctx, u)
+		result.Diagnostics = append(append(result.Diagnostics, faults...), findings...)
+		for _, d := range findings {
+			isFinding[d.Error()] = true
 		}
 	}
-	l.compareAll(ctx, scalars)
-	slices.SortStableFunc(l.findings, func(a, b transform.Diagnostic) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
-	})
-	return l.findings
+	job.Summarize(request.Settings, found, result)
+	// A recursive run ends with what it has looked at.
+	if !walker.Recursive && !result.Diagnostics.Failed() && !found.Units[0].Variables.Substitutes {
+		result.Diagnostics.Warn(transform.Place{}, rules.NothingToLint, "there are no variables, so Flux substitutes nothing here",
+			"pass --recursive and the folder that Flux starts from, or --kustomization-file, or variables")
+	}
+	result.Diagnostics = request.Settings.Judge(result.Diagnostics, func(d transform.Diagnostic) bool { return isFinding[d.Error()] })
+	return result
 }
 
-// Differences is Unit without the faults that Flux and the transform share.
-func Differences(ctx context.Context, unit *walk.Unit) fault.List {
-	return slices.DeleteFunc(Unit(ctx, unit), func(d transform.Diagnostic) bool { return d.Rule == rules.Hidden })
-}
-
-func (l *linter) compareAll(ctx context.Context, scalars []*yamledit.Node) {
-	if len(scalars) == 0 {
-		return
-	}
-	meant := map[*yamledit.Node]*yamledit.Node{}
-	for i, object := range l.meant(ctx) {
-		meant[l.Built.Objects[i]] = object
-	}
-	for _, n := range scalars {
-		if object := meant[n.Root()]; object != nil && !l.settled[n] {
-			l.compare(n, counterpart(n, object))
-		}
-	}
-}
-
-// meant transforms the build. Where that fails Flux does no better, so each
-// error is a finding, and the rest is transformed without its scalar.
-func (l *linter) meant(ctx context.Context) []*yamledit.Node {
-	options := transform.Options{Variables: l.Options.Variables, Schemas: l.Options.Schemas, Values: l.Options.Values, Limits: l.Options.Limits, Always: true}
-	if l.Options.Undefined == transform.UndefinedEmpty {
-		options.Undefined = transform.UndefinedEmpty
-	}
-	for {
-		text, before := l.Built.TextWithout(l.settled), len(l.settled)
-		result := fault.Transform(ctx, kustomize.AsFiles(text), options)
-		if result.Err() == nil {
-			return yamledit.Roots(string(result.Files[0].Data), yamledit.NoLimits())
-		}
-		finder := l.Built.NewFinder(text)
-		for _, d := range fault.List(result.Diagnostics).Errors() {
-			if n, _ := finder.Find(d.Place); n != nil {
-				l.settled[n] = true
-			}
-		}
-		l.Built.Relocate(text, result)
-		l.findings = append(l.findings, fault.List(result.Diagnostics).Errors()...)
-		if len(l.settled) == before {
-			return nil
-		}
-	}
-}
-
-// counterpart returns what n became. Substitution changes no collection that was there before it.
-func counterpart(n, transformed *yamledit.Node) *yamledit.Node {
-	if n.Parent() == nil {
-		return transformed
-	}
-	return counterpart(n.Parent(), transformed).Content[n.Index()]
-}
-
-func (l *linter) report(n *yamledit.Node, offset int, rule, message, fix string) {
-	place := l.Built.Locate(n, offset)
-	place.Object, place.Field = kube.Name(n.Root()), n.Path(nil)
-	l.findings.Error(place, rule, message, fix)
-	l.findings[len(l.findings)-1].Source = l.Built.SourceLine(place)
-}
-
-// Judge returns all that lint has to say of a unit. The findings are what a user may accept;
+// judge returns all that lint has to say of a unit. The findings are what a user may accept;
 // the faults are those that keep the unit from being checked.
-func Judge(ctx context.Context, unit *walk.Unit) (faults, findings fault.List) {
+func judge(ctx context.Context, unit *walk.Unit) (faults, findings fault.List) {
 	for _, d := range unit.Faults {
 		switch {
 		case d.Rule == rules.NotInGit:
@@ -141,8 +64,8 @@ func Judge(ctx context.Context, unit *walk.Unit) (faults, findings fault.List) {
 		}
 		faults = append(faults, d)
 	}
-	findings = append(findings, Unit(ctx, unit)...)
-	findings = append(findings, inTemplates(unit)...)
+	findings = append(findings, postbuild.Findings(ctx, unit)...)
+	findings = append(findings, postbuild.InTemplates(unit)...)
 	names := map[string]string{}
 	for i := range unit.Names {
 		names[kube.Name(unit.Built.Objects[i])] = unit.NameOf(i)
@@ -151,48 +74,4 @@ func Judge(ctx context.Context, unit *walk.Unit) (faults, findings fault.List) {
 		findings[i].Object = cmp.Or(names[d.Object], d.Object)
 	}
 	return faults, findings
-}
-
-// These match the paths of strings whose form the API server checks, and which no $ or { fits.
-var (
-	checkedInAll = regexp.MustCompile(`^(apiVersion|kind|metadata\.(name|generateName|namespace|labels\..*|finalizers\.#))$`)
-	// checkedInBuiltIn is for the kinds of Kubernetes and its Gateway API.
-	checkedInBuiltIn = regexp.MustCompile(`(^|\.)(` + strings.Join([]string{
-		`(metadata\.labels|matchLabels|nodeSelector|spec\.selector)\..*`,
-		`(rules\.#\.host|hosts\.#|hostnames\.#|hostname|subdomain|externalName)`,
-		`(clusterIP|cidr|ip|(clusterIPs|externalIPs|loadBalancerSourceRanges|except|nameservers)\.#)`,
-		`(containers|initContainers|ports|volumes|volumeMounts|listeners)\.#\.name`,
-		`(configMapRef|secretRef|configMapKeyRef|secretKeyRef|service)\.(name|key)`,
-		`(serviceAccountName|storageClassName|ingressClassName|priorityClassName|runtimeClassName|nodeName|topologyKey)`,
-		`(protocol|pathType|imagePullPolicy|restartPolicy|dnsPolicy|concurrencyPolicy|externalTrafficPolicy|accessModes\.#)`,
-		`spec\.(type|schedule|timeZone)`,
-	}, "|") + `)$`)
-	checkedInFlux = regexp.MustCompile(`^spec\.(interval|retryInterval|timeout|commonMetadata\.labels\..*|(sourceRef|chartRef)\.kind)$`)
-	// checkedKeys matches the maps whose keys are checked.
-	checkedKeys = regexp.MustCompile(`^(metadata\.(labels|annotations)|data|stringData|binaryData)$`)
-)
-
-// isChecked reports whether the API server refuses a placeholder in a string.
-func isChecked(n *yamledit.Node) bool {
-	group := kube.TypeOf(n.Root()).Group()
-	isBuiltIn := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") && !kube.TypeOf(n.Root()).IsCRD()
-	if n.IsKey() {
-		path := fieldPath(n.Parent())
-		return checkedKeys.MatchString(path) && (isBuiltIn || strings.HasPrefix(path, "metadata."))
-	}
-	path := fieldPath(n)
-	isFreeText := strings.HasPrefix(path, "data.") || strings.HasPrefix(path, "stringData.") || strings.HasPrefix(path, "parameters.") ||
-		strings.Contains(path, "annotations.") || strings.Contains(path, "Attributes.")
-	return checkedInAll.MatchString(path) || isBuiltIn && !isFreeText && checkedInBuiltIn.MatchString(path) ||
-		strings.HasSuffix(group, ".toolkit.fluxcd.io") && checkedInFlux.MatchString(path)
-}
-
-// fieldPath joins the keys above a node by dots, with # for each index.
-func fieldPath(n *yamledit.Node) string {
-	var steps []string
-	for ; n.Parent() != nil; n = n.Parent() {
-		steps = append(steps, cmp.Or(n.Key().Text(), "#"))
-	}
-	slices.Reverse(steps)
-	return strings.Join(steps, ".")
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/lint"
+	"github.com/flux-transform/flux-transform/internal/lint/postbuild"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -56,7 +56,7 @@ func Changes(ctx context.Context, k *walk.Object, u *walk.Unit, userGaveValues b
 
 func differences(ctx context.Context, k *walk.Object, u *walk.Unit, userGaveValues bool) fault.List {
 	const passValues = "pass the cluster's values: --vars-file, or --secret-vars-file <(kubectl get secret NAME -o yaml)"
-	changes, postBuild := lint.Differences(ctx, u), k.Node.Get("spec", "postBuild")
+	changes, postBuild := postbuild.Differences(ctx, u), k.Node.Get("spec", "postBuild")
 	for _, source := range u.Variables.Required() {
 		if !userGaveValues && strings.Contains(u.Built.Text(), "${") {
 			changes.Error(k.Place(postBuild.Get("substituteFrom")), rules.Migrate, "the results cannot be compared without the values of "+source, passValues)

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -144,4 +145,22 @@ func Count(number int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", number, noun)
+}
+
+// addCoverage sums up two jobs, either of which may have none.
+func AddCoverage(a, b *Coverage) *Coverage {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	sum := &Coverage{
+		KustomizationsBuilt: a.KustomizationsBuilt + b.KustomizationsBuilt, NotFollowed: a.NotFollowed + b.NotFollowed,
+		HelmReleases: cmp.Or(a.HelmReleases, b.HelmReleases), Repository: cmp.Or(a.Repository, b.Repository),
+	}
+	if !strings.Contains(sum.Repository, b.Repository) {
+		sum.Repository += " and " + b.Repository
+	}
+	if x, y := a.HelmReleases, b.HelmReleases; x != nil && y != nil {
+		sum.HelmReleases = &HelmReleases{Rendered: x.Rendered + y.Rendered, NotRendered: x.NotRendered + y.NotRendered}
+	}
+	return sum
 }

@@ -1,10 +1,11 @@
-package job
+// Package inventory lists the images and the charts that a job's output pulls, and asks the mirror for them.
+package inventory
 
 import (
-	"context"
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -19,54 +20,36 @@ const (
 	byFullNames = "copy the images that it stands for by their full names"
 )
 
-// inventory is what a job's output pulls.
-type inventory struct {
-	images []transform.Image
+// Inventory is what a job's output pulls.
+type Inventory struct {
+	Images []transform.Image
 	// proved tells the references that kustomize replaces, in a job that does not run it.
 	proved proof.Outcome
 	// resolved has the tags that fetches have chosen.
 	resolved []walk.Resolved
-	// faults are about what cannot be listed.
-	faults fault.List
+	// Faults are about what cannot be listed.
+	Faults fault.List
 }
 
-// ListImages finds what a job's input pulls. It has no output. With wantsPairs, it warns of each image that has no full name.
-func ListImages(ctx context.Context, request Request, wantsPairs bool) *Result {
-	result, found := takeInventory(ctx, request)
-	switch {
-	case result.Diagnostics.Failed():
-	case request.Settings.VerifyImages:
-		result.report(verify(ctx, request, found))
-	case wantsPairs:
-		result.report(found.unnamed("has no pair"))
-	default:
-		result.report(found.faults)
-	}
-	return result
+// Job is what a job has worked out. A build has Units, and a render the other results.
+type Job struct {
+	Settings config.Settings
+	Units    []*walk.Unit
+	Outputs  []transform.Output
+	Changes  []transform.Change
+	Images   []transform.Image
 }
 
-func takeInventory(ctx context.Context, request Request) (*Result, inventory) {
-	request.Settings.Output, request.Settings.ListImages, request.Settings.OmitChanges = "", true, false
-	result, p := produce(ctx, request)
-	var proved proof.Outcome
-	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request, &transform.Collisions{})
-		proved = p.prove(ctx) // Its faults are about files that are not written here.
-	}
-	found := inventoryOf(result, proved)
-	result.Images = found.images
-	return result, found
-}
-
-func inventoryOf(result *Result, proved proof.Outcome) inventory {
-	found := inventory{proved: proved}
-	if result.units == nil {
-		found.images = slices.Concat(result.Images, proved.Beyond(result.Images))
+// Of lists what a job pulls.
+func Of(result Job, proved proof.Outcome) Inventory {
+	found := Inventory{proved: proved}
+	if result.Units == nil {
+		found.Images = slices.Concat(result.Images, proved.Beyond(result.Images))
 	} else {
-		found.images = imagesOfUnits(result.units)
+		found.Images = imagesOfUnits(result.Units)
 	}
 	if result.Settings.Images.OCISources {
-		for _, u := range result.units {
+		for _, u := range result.Units {
 			found.resolved = append(found.resolved, u.Resolved...)
 		}
 		found.resolveSources()
@@ -119,15 +102,15 @@ func releasesIn(u *walk.Unit) map[string]string {
 
 func nameOf(ref kube.Ref) string { return strings.TrimPrefix(ref.Namespace+"/"+ref.Name, "/") }
 
-// named returns the mirrored images that can be asked for by their names.
-func (in inventory) named() []transform.Image {
-	return slices.DeleteFunc(slices.Clone(in.images), func(image transform.Image) bool { return image.Mirror == "" || image.Partial })
+// Named returns the mirrored images that can be asked for by their names.
+func (in Inventory) Named() []transform.Image {
+	return slices.DeleteFunc(slices.Clone(in.Images), func(image transform.Image) bool { return image.Mirror == "" || image.Partial })
 }
 
-// unnamed adds to the inventory's faults one for each other mirrored image, with what follows for it.
-func (in inventory) unnamed(consequence string) fault.List {
-	faults := slices.Clone(in.faults)
-	for _, image := range in.images {
+// Unnamed adds to the inventory's faults one for each other mirrored image, with what follows for it.
+func (in Inventory) Unnamed(consequence string) fault.List {
+	faults := slices.Clone(in.Faults)
+	for _, image := range in.Images {
 		if image.Left != "" || image.Selector || !image.Partial && !image.Secret || in.listsChartsOf(image) {
 			continue
 		}
@@ -139,9 +122,4 @@ func (in inventory) unnamed(consequence string) fault.List {
 		}
 	}
 	return faults.WithoutRepeats()
-}
-
-// report adds diagnostics that come after those of the transform.
-func (r *Result) report(faults fault.List) {
-	r.Diagnostics = append(r.Diagnostics, judge(r.Settings, faults, nil)...)
 }

@@ -30,7 +30,7 @@ type Selection struct {
 func RepositoryOf(jobs []config.Settings) (string, error) {
 	var root string
 	for _, settings := range jobs {
-		for _, input := range manifestsIn(settings) {
+		for _, input := range Inputs(settings) {
 			switch own := tree.GitRoot(input); {
 			case input == tree.Stdin:
 				return "", errors.New("standard input has no earlier version to compare with; name a folder")
@@ -46,19 +46,20 @@ func RepositoryOf(jobs []config.Settings) (string, error) {
 	return root, nil
 }
 
-// manifestsIn returns the files and folders that a job starts from.
-func manifestsIn(settings config.Settings) []string {
+// Inputs returns the files and folders that a job starts from.
+func Inputs(settings config.Settings) []string {
 	if len(settings.Path) == 0 {
 		return []string{settings.KustomizationFile}
 	}
 	paths := slices.Clone(settings.Path)
-	if settings.Builds() && !filepath.IsAbs(paths[0]) && !exists(paths[0]) {
+	if settings.Builds() && !filepath.IsAbs(paths[0]) && !Exists(paths[0]) {
 		paths[0] = filepath.Join(settings.Root, paths[0])
 	}
 	return paths
 }
 
-func exists(path string) bool {
+// Exists reports whether a path names a file, a folder or a link.
+func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
@@ -80,8 +81,8 @@ func OpenRevision(ctx context.Context, repository git.Runner, revision string, f
 
 // Jobs returns what a selection gives with the commit's own config file. If it has none, they are those of the work tree.
 func (v *Revision) Jobs(ctx context.Context, selection Selection) ([]config.Settings, fault.List, error) {
-	path := v.beside(ctx, selection.Config)
-	if !exists(path) && selection.UsesTargets {
+	path := v.Locate(ctx, selection.Config)
+	if !Exists(path) && selection.UsesTargets {
 		return selection.Jobs, nil, nil
 	}
 	file, faults := LoadConfig(path, false)
@@ -96,7 +97,7 @@ func (v *Revision) Jobs(ctx context.Context, selection Selection) ([]config.Sett
 		jobs = slices.DeleteFunc(jobs, func(s config.Settings) bool { return !slices.Contains(selection.Targets, s.Name) })
 	}
 	for i := range jobs {
-		jobs[i] = withPaths(jobs[i], v.original)
+		jobs[i] = withPaths(jobs[i], v.InWorkTree)
 	}
 	jobs, err := Assign(jobs, selection.Assignments)
 	return jobs, nil, err
@@ -104,13 +105,14 @@ func (v *Revision) Jobs(ctx context.Context, selection Selection) ([]config.Sett
 
 // Run is the package's Run, on the commit's files.
 func (v *Revision) Run(ctx context.Context, request Request) *Result {
-	return v.with(ctx, request, Run)
+	return v.With(ctx, request, Run)
 }
 
-func (v *Revision) with(ctx context.Context, request Request, work func(context.Context, Request) *Result) *Result {
+// With calls work with a request for the commit's files, and gives the files in the result their names in the work tree.
+func (v *Revision) With(ctx context.Context, request Request, work func(context.Context, Request) *Result) *Result {
 	settings := request.Settings
 	if len(settings.Path) > 0 {
-		request.Settings.Path = manifestsIn(settings)
+		request.Settings.Path = Inputs(settings)
 	}
 	request.Settings, request.workDir = v.settingsInCommit(ctx, request.Settings), v.Path(tree.Resolve("."))
 	request.Settings.StrictCoverage = false // The user's globs match only once the files have their names back.
@@ -118,18 +120,18 @@ func (v *Revision) with(ctx context.Context, request Request, work func(context.
 
 	v.rename(result.Diagnostics)
 	for i := range result.Changes {
-		result.Changes[i].File = filepath.ToSlash(v.original(result.Changes[i].File))
+		result.Changes[i].File = filepath.ToSlash(v.InWorkTree(result.Changes[i].File))
 	}
 	for i := range result.Images {
-		result.Images[i].File = filepath.ToSlash(v.original(result.Images[i].File))
+		result.Images[i].File = filepath.ToSlash(v.InWorkTree(result.Images[i].File))
 	}
-	result.Settings, result.Diagnostics = settings, judge(settings, result.Diagnostics, nil)
+	result.Settings, result.Diagnostics = settings, settings.Judge(result.Diagnostics, nil)
 	return result
 }
 
 func (v *Revision) rename(faults fault.List) {
 	for i := range faults {
-		faults[i].File = filepath.ToSlash(v.original(faults[i].File))
+		faults[i].File = filepath.ToSlash(v.InWorkTree(faults[i].File))
 	}
 }
 
@@ -152,15 +154,15 @@ func withPaths(s config.Settings, change func(string) string) config.Settings {
 
 // settingsInCommit points a job at the commit's files.
 func (v *Revision) settingsInCommit(ctx context.Context, s config.Settings) config.Settings {
-	moved, own := withPaths(s, func(path string) string { return v.beside(ctx, path) }), withPaths(s, v.inCommit)
+	moved, own := withPaths(s, func(path string) string { return v.Locate(ctx, path) }), withPaths(s, v.InCommit)
 	// The manifests and the output are the commit's alone, even if Git does not track those of the work tree.
 	moved.Path, moved.Root, moved.KustomizationFile, moved.Output, moved.Omit = own.Path, own.Root, own.KustomizationFile, own.Output, own.Omit
 	moved.CacheDir = s.CacheDir
 	return moved
 }
 
-// inCommit returns where the commit has a path of the work tree. One outside the repository stays as it is.
-func (v *Revision) inCommit(path string) string {
+// InCommit returns where the commit has a path of the work tree. One outside the repository stays as it is.
+func (v *Revision) InCommit(path string) string {
 	if path == "" || path == tree.Stdin {
 		return path
 	}
@@ -177,10 +179,10 @@ func (v *Revision) inCommit(path string) string {
 	return path
 }
 
-// beside is inCommit, but takes what was never in Git, such as an ignored file of secrets, from the work tree.
-func (v *Revision) beside(ctx context.Context, path string) string {
-	moved := v.inCommit(path)
-	if moved == path || exists(moved) || !exists(path) {
+// Locate is InCommit, but takes what was never in Git, such as an ignored file of secrets, from the work tree.
+func (v *Revision) Locate(ctx context.Context, path string) string {
+	moved := v.InCommit(path)
+	if moved == path || Exists(moved) || !Exists(path) {
 		return moved
 	}
 	original, _ := v.Original(moved)
@@ -191,8 +193,8 @@ func (v *Revision) beside(ctx context.Context, path string) string {
 	return moved
 }
 
-// original undoes inCommit. It gives a path from the working directory.
-func (v *Revision) original(path string) string {
+// InWorkTree undoes InCommit. It gives a path from the working directory.
+func (v *Revision) InWorkTree(path string) string {
 	if path == "" {
 		return ""
 	}

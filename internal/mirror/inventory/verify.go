@@ -1,4 +1,4 @@
-package job
+package inventory
 
 import (
 	"context"
@@ -17,32 +17,29 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
+// The fixes for a registry that refuses a request, and for one that does not answer.
 const (
-	fixLogin   = "log in with `docker login`, as a user who may use this repository"
-	fixNetwork = "check the registry's name, its certificate and the proxy, and try again"
+	FixLogin   = "log in with `docker login`, as a user who may use this repository"
+	FixNetwork = "check the registry's name, its certificate and the proxy, and try again"
 )
 
-func (h Host) registries() *registry.Client {
-	return registry.NewClient(network.Options{Environ: h.Environ})
-}
-
-// verify asks the mirror for each reference that was rewritten.
-func verify(ctx context.Context, request Request, found inventory) (faults fault.List) {
-	if !request.Settings.Images.HasMirror() {
+// Verify asks the mirror for each reference that was rewritten.
+func (in Inventory) Verify(ctx context.Context, settings config.Settings, environ []string) (faults fault.List) {
+	if !settings.Images.HasMirror() {
 		faults.Error(transform.Place{}, rules.Config, "there is no mirror to verify", "%s or %s", advice.Pass("registry", ""), advice.Option("mirror", ""))
 		return faults
 	}
-	named := found.named()
+	named := in.Named()
 	references := make([]string, len(named))
 	for i, image := range named {
 		references[i] = image.Mirror
 	}
-	answers := request.registries().Verify(ctx, references)
+	answers := registry.NewClient(network.Options{Environ: environ}).Verify(ctx, references)
 	if ctx.Err() != nil {
 		faults.Interrupted(ctx)
 		return faults
 	}
-	faults, mend := found.unnamed("is not verified"), copyAdvice(request.Settings)
+	faults, mend := in.Unnamed("is not verified"), copyAdvice(settings)
 	for i, answer := range answers {
 		image := named[i]
 		switch network.KindOf(answer.Err) {
@@ -52,19 +49,19 @@ func verify(ctx context.Context, request Request, found inventory) (faults fault
 			faults.Error(image.Place, rules.NotInMirror, image.Mirror+" is not in the mirror", mend)
 		case network.NotAllowed:
 			faults.Error(image.Place, rules.NotInMirror, "asking the mirror is not allowed: "+answer.Err.Error(),
-				fixLogin+"; some registries also answer so for a repository that they lack, and then "+mend)
+				FixLogin+"; some registries also answer so for a repository that they lack, and then "+mend)
 		case network.Unreachable:
-			faults.Error(image.Place, rules.NotInMirror, "the mirror is not reachable: "+answer.Err.Error(), fixNetwork)
+			faults.Error(image.Place, rules.NotInMirror, "the mirror is not reachable: "+answer.Err.Error(), FixNetwork)
 		default:
 			faults.Error(image.Place, rules.NotInMirror, "the mirror could not be asked: "+answer.Err.Error(), "")
 		}
-		found.excuse(image, faults.Last())
+		in.Excuse(image, faults.Last())
 	}
 	return faults.WithoutRepeats()
 }
 
-// excuse makes a warning of the error about a reference that is not pulled as it is written.
-func (in inventory) excuse(image transform.Image, d *transform.Diagnostic) {
+// Excuse makes a warning of the error about a reference that is not pulled as it is written.
+func (in Inventory) Excuse(image transform.Image, d *transform.Diagnostic) {
 	if in.proved.Replaces(image) {
 		d.Severity, d.Fix, d.Advice = transform.SeverityWarning, "kustomize replaces this reference, so it matters only if its base is also applied by itself", nil
 	}

@@ -1,4 +1,4 @@
-package lint
+package postbuild
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package job
+package migrate
 
 import (
 	"cmp"
@@ -17,11 +17,21 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
-	"github.com/flux-transform/flux-transform/internal/migrate"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
+
+// Request asks for the Kustomizations of one file to be moved.
+type Request struct {
+	Settings config.Settings
+	// Options has the variables and the schemas that the settings name.
+	Options transform.Options
+	// NewWalker opens a build that starts with a Kustomization, which may be nil. It returns nil after adding a fault.
+	NewWalker func(config.Settings, *walk.Manifest, *fault.List) *walk.Walker
+	// AcceptsChanges makes a warning of each change to the cluster.
+	AcceptsChanges bool
+}
 
 // migration is the work on one file.
 type migration struct {
@@ -29,27 +39,25 @@ type migration struct {
 	documents []yamledit.Source
 	chosen    []*walk.Manifest
 	// moves has nil for a Kustomization that stays.
-	moves       map[*walk.Manifest]*migrate.Move
+	moves       map[*walk.Manifest]*Move
 	allowsEmpty bool
 	// changes are the objections that a user may accept, and faults all else.
 	faults  *fault.List
 	changes fault.List
 }
 
-// Migrate gives the Kustomizations in the settings' file a SourceTransform: the one that they name, or else those with a
-// postBuild, or in recursive mode all. There, Path may name the folder that Flux starts from. Stream replaces the whole file.
-func Migrate(ctx context.Context, request Request, acceptsChanges bool) *Result {
-	settings, result := request.Settings, &Result{Settings: request.Settings}
-	faults := &result.Diagnostics
-	options := loadOptions(request, faults)
+// Run gives the Kustomizations in the settings' file a SourceTransform: the one that they name, or else those with a
+// postBuild, or in recursive mode all. There, Path may name the folder that Flux starts from. It returns the file's new text.
+func Run(ctx context.Context, request Request, faults *fault.List) string {
+	settings, options := request.Settings, request.Options
 	data, ok := tree.ReadFile(settings.KustomizationFile, settings.Limits, faults)
 	if !ok {
-		return result
+		return ""
 	}
 	text := yamledit.Decode(data)
 	m := &migration{
 		Request: request, documents: yamledit.Split(text), chosen: chooseForMigration(settings, text, faults),
-		moves: map[*walk.Manifest]*migrate.Move{}, faults: faults,
+		moves: map[*walk.Manifest]*Move{}, faults: faults,
 	}
 	switch {
 	case len(m.chosen) == 0:
@@ -57,25 +65,25 @@ func Migrate(ctx context.Context, request Request, acceptsChanges bool) *Result 
 		m.planTrees(ctx, options)
 	default:
 		for _, manifest := range m.chosen {
-			m.moves[manifest] = &migrate.Move{}
+			m.moves[manifest] = &Move{}
 			m.changes = append(m.changes, compareWithFlux(ctx, request, manifest, options, faults)...)
 		}
 	}
 	for _, d := range m.changes {
-		if acceptsChanges {
+		if request.AcceptsChanges {
 			d.Severity = transform.SeverityWarning
 		}
 		*faults = append(*faults, d)
 	}
 	*faults = faults.WithoutRepeats()
-	if m.changes.Failed() && !acceptsChanges {
+	if m.changes.Failed() && !request.AcceptsChanges {
 		faults.Error(fault.In(settings.KustomizationFile), rules.Migrate, "the move could change objects in the cluster, as listed",
 			"mend those places, or pass --accept-changes if the new results are what you mean")
 	}
-	if !faults.Failed() {
-		result.Stream = m.rewrite()
+	if faults.Failed() {
+		return ""
 	}
-	return result
+	return m.rewrite()
 }
 
 func chooseForMigration(settings config.Settings, text string, faults *fault.List) []*walk.Manifest {
@@ -89,7 +97,7 @@ func chooseForMigration(settings config.Settings, text string, faults *fault.Lis
 			return manifest.Name() != settings.KustomizationName
 		}
 		k := manifest.Kustomization
-		return settings.Mode != config.Recursive && len(all) > 1 && (k.Spec("postBuild").IsNull() || migrate.LooksMoved(k.Node))
+		return settings.Mode != config.Recursive && len(all) > 1 && (k.Spec("postBuild").IsNull() || LooksMoved(k.Node))
 	})
 	if len(chosen) == 0 {
 		*faults = append(*faults, walk.AskForName(settings.KustomizationFile, all)...)
@@ -100,12 +108,12 @@ func chooseForMigration(settings config.Settings, text string, faults *fault.Lis
 // compareWithFlux returns the changes that a user may accept, and adds the faults that nobody can.
 func compareWithFlux(ctx context.Context, request Request, manifest *walk.Manifest, options transform.Options, faults *fault.List) fault.List {
 	k := manifest.Kustomization
-	obstacles := migrate.Check(k)
+	obstacles := Check(k)
 	*faults = append(*faults, obstacles...)
 	if obstacles.Failed() {
 		return nil
 	}
-	walker := walkerFrom(request, manifest, faults)
+	walker := request.NewWalker(request.Settings, manifest, faults)
 	if walker == nil {
 		return nil
 	}
@@ -129,7 +137,7 @@ func compareWithFlux(ctx context.Context, request Request, manifest *walk.Manife
 		faults.Warn(k.Place(), rules.Migrate, "its build has no object, and a SourceTransform does not publish that",
 			"set spec.allowEmpty in the SourceTransform; or pass --root with a checkout of its source")
 	}
-	return migrate.Changes(ctx, k, u, options.Always)
+	return Changes(ctx, k, u, options.Always)
 }
 
 // indexOf returns the number of the document that holds a Kustomization.
@@ -150,7 +158,7 @@ func (m *migration) rewrite() string {
 		Charts     bool                `json:"charts,omitempty"`
 	}{m.Settings.Undefined, m.allowsEmpty, m.Settings.Images, ignore, m.Settings.Charts})
 	if err == nil {
-		shared = migrate.Unquoted(shared)
+		shared = Unquoted(shared)
 	}
 	texts := make([]string, len(m.documents))
 	for i, document := range m.documents {
@@ -202,7 +210,7 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 	}
 	starts, name := []string(m.Settings.Path), tree.Shorten(root, tree.Resolve(file))
 	if starts == nil {
-		for _, start := range migrate.Starts(checkout, name) {
+		for _, start := range Starts(checkout, name) {
 			starts = append(starts, filepath.Join(root, filepath.FromSlash(start)))
 		}
 	}
@@ -215,12 +223,12 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 		request := m.Request
 		request.Settings.Path, request.Settings.Root = []string{start}, root
 		request.Settings.Charts = false // The comparison with stock Flux is about substitution.
-		walker := walkerFrom(request, nil, m.faults)
+		walker := request.NewWalker(request.Settings, nil, m.faults)
 		if walker == nil {
 			return
 		}
 		found := walker.Walk(ctx, options)
-		t := migrate.NewTree(found.Units, options.Always)
+		t := NewTree(found.Units, options.Always)
 		for _, manifest := range m.chosen {
 			for _, written := range t.Find(tree.Shorten(walker.Builder.Base, tree.Resolve(file)), m.documents[m.indexOf(manifest)]) {
 				m.addMove(manifest, t.Plan(ctx, manifest.Kustomization, written))
@@ -248,7 +256,7 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 }
 
 // addMove takes the plan of one cluster, or nil if that leaves the Kustomization alone.
-func (m *migration) addMove(manifest *walk.Manifest, move *migrate.Move) {
+func (m *migration) addMove(manifest *walk.Manifest, move *Move) {
 	earlier, isPlanned := m.moves[manifest]
 	if isPlanned && !move.Equal(earlier) {
 		m.faults.Error(manifest.Kustomization.Place(), rules.Migrate, "it is applied more than once, and its parents patch it in different ways",

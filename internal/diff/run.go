@@ -1,4 +1,4 @@
-package job
+package diff
 
 import (
 	"context"
@@ -10,42 +10,42 @@ import (
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
-	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// DiffRequest asks what the work tree, the head, changes in the cluster against a commit, the base.
-type DiffRequest struct {
-	Host
-	Selection
+// Request asks what the work tree, the head, changes in the cluster against a commit, the base.
+type Request struct {
+	job.Host
+	job.Selection
 	// Repository has the top of the work tree as its Dir.
 	Repository git.Runner
 	Base       string
 	// Fetch, if set, gets the commits that are not at hand.
 	Fetch git.Fetcher
-	// Seals is as in Request.
+	// Seals is as in job.Request.
 	Seals bool
 	// Secrets are masked, as the values of secret variables are.
 	Secrets secret.Values
 }
 
-// Diff compares the two sides. The results are those of the head: the base's faults are only notes in the
+// Run compares the two sides. The results are those of the head: the base's faults are only notes in the
 // comparison. That is nil if the base cannot be had. Nothing is written but a temporary copy of the base.
-func Diff(ctx context.Context, request DiffRequest) (*diff.Result, Results) {
-	revision, err := OpenRevision(ctx, request.Repository, request.Base, request.Fetch)
+func Run(ctx context.Context, request Request) (*Result, job.Results) {
+	revision, err := job.OpenRevision(ctx, request.Repository, request.Base, request.Fetch)
 	if err != nil {
-		return nil, Results{{Diagnostics: request.noBase(ctx, err)}}
+		return nil, job.Results{{Diagnostics: request.noBase(ctx, err)}}
 	}
 	defer revision.Close()
 
-	var results Results
-	head := diff.Side{Secrets: request.Secrets.Clone()}
+	var results job.Results
+	head := Side{Secrets: request.Secrets.Clone()}
 	for _, settings := range request.Jobs {
-		result := observe(ctx, Request{Host: request.Host, Settings: settings, Seals: request.Seals})
+		result := job.Observe(ctx, job.Request{Host: request.Host, Settings: settings, Seals: request.Seals})
 		results = append(results, result)
 		addJob(&head, result, failuresOf(result), request.placeOf(settings))
 	}
@@ -57,22 +57,12 @@ func Diff(ctx context.Context, request DiffRequest) (*diff.Result, Results) {
 	if files != nil {
 		base.Notes = append(base.Notes, listed("These files differ too. Only a build shows what they do to the objects:", files))
 	}
-	compared := diff.Compare(base, head)
+	compared := Compare(base, head)
 	compared.OtherFiles = len(files)
 	return &compared, results
 }
 
-// observe works out a job's objects and images. It lays out and verifies nothing.
-func observe(ctx context.Context, request Request) *Result {
-	settings := &request.Settings
-	// With a mirror the images are listed anyway, and only to list them would leave releases as they were written.
-	settings.ListImages, settings.OmitChanges, settings.VerifyImages = !settings.Images.HasMirror(), false, false
-	request.keepsReleases = true
-	result, _ := produce(ctx, request)
-	return result
-}
-
-func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side diff.Side, results Results) {
+func (r Request) baseSide(ctx context.Context, revision *job.Revision) (side Side, results job.Results) {
 	jobs, faults, err := revision.Jobs(ctx, r.Selection)
 	if err != nil {
 		faults.Error(fault.In(r.Config), rules.Config, err.Error(), "")
@@ -82,7 +72,7 @@ func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side dif
 		for _, settings := range r.Jobs {
 			side.Owners = append(side.Owners, r.placeOf(settings).unseen())
 		}
-	} else if r.UsesTargets && !exists(revision.beside(ctx, r.Config)) {
+	} else if r.UsesTargets && !job.Exists(revision.Locate(ctx, r.Config)) {
 		side.Notes = append(side.Notes, "The base has no "+filepath.ToSlash(r.Config)+", so it is built with the head's.")
 	}
 	for _, settings := range jobs {
@@ -90,8 +80,8 @@ func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side dif
 		// These say how far to look, which must be the same for both sides.
 		settings.Charts, settings.Fetch = successor.Charts && settings.Builds(), successor.Fetch
 		var inputs []string
-		for _, path := range manifestsIn(settings) {
-			if exists(revision.inCommit(path)) {
+		for _, path := range job.Inputs(settings) {
+			if job.Exists(revision.InCommit(path)) {
 				inputs = append(inputs, path)
 			} else {
 				side.Notes = append(side.Notes, "The base has no "+filepath.ToSlash(path)+", so all its objects count as added. If it was renamed, what Flux would prune is not shown.")
@@ -105,14 +95,14 @@ func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side dif
 		}
 		settings.StrictCoverage, settings.Images.StrictImages = false, false // These judge the change, and not what it starts from.
 		var failed failures
-		result := revision.with(ctx, Request{Host: r.Host, Settings: settings, Seals: r.Seals}, func(ctx context.Context, request Request) *Result {
-			observed := observe(ctx, request)
+		result := revision.With(ctx, job.Request{Host: r.Host, Settings: settings, Seals: r.Seals}, func(ctx context.Context, request job.Request) *job.Result {
+			observed := job.Observe(ctx, request)
 			failed = failuresOf(observed) // The job's errors still have the places that they have in its units.
 			return observed
 		})
 		result.Settings.Name = successor.Name
-		for i := range result.outputs {
-			result.outputs[i].Name = filepath.ToSlash(revision.original(result.outputs[i].Name))
+		for i := range result.Outputs {
+			result.Outputs[i].Name = filepath.ToSlash(revision.InWorkTree(result.Outputs[i].Name))
 		}
 		results, faults = append(results, result), append(faults, result.Diagnostics...)
 		addJob(&side, result, failed, r.placeOf(successor))
@@ -128,7 +118,7 @@ func (r DiffRequest) baseSide(ctx context.Context, revision *Revision) (side dif
 }
 
 // successorOf returns the head's job that takes the place of one of the base's, or else that one itself.
-func (r DiffRequest) successorOf(old config.Settings, base []config.Settings) config.Settings {
+func (r Request) successorOf(old config.Settings, base []config.Settings) config.Settings {
 	has := func(jobs []config.Settings, name string) bool {
 		return slices.ContainsFunc(jobs, func(s config.Settings) bool { return s.Name == name })
 	}
@@ -141,11 +131,11 @@ func (r DiffRequest) successorOf(old config.Settings, base []config.Settings) co
 	return old
 }
 
-func (r DiffRequest) placeOf(settings config.Settings) place {
-	return place{root: r.Repository.Dir, target: settings.Name, folder: tree.Shorten(r.Repository.Dir, tree.Resolve(manifestsIn(settings)[0]))}
+func (r Request) placeOf(settings config.Settings) place {
+	return place{root: r.Repository.Dir, target: settings.Name, folder: tree.Shorten(r.Repository.Dir, tree.Resolve(job.Inputs(settings)[0]))}
 }
 
-func (r DiffRequest) noBase(ctx context.Context, err error) (faults fault.List) {
+func (r Request) noBase(ctx context.Context, err error) (faults fault.List) {
 	fix := ""
 	if errors.Is(err, git.ErrNoCommit) && r.Fetch == nil {
 		fix = "check its name, or get it with `git fetch`"
@@ -180,15 +170,15 @@ func failureNote(side string, faults fault.List) string {
 }
 
 // otherFiles names what differs in a render and is no object, such as a kustomization, whose effect only a build shows.
-func otherFiles(base, head Results) []string {
+func otherFiles(base, head job.Results) []string {
 	if base.Failed() || head.Failed() {
 		return nil
 	}
 	type file struct{ target, name string }
 	contents, workDir := map[file][2]string{}, tree.Resolve(".")
-	for side, results := range []Results{base, head} {
+	for side, results := range []job.Results{base, head} {
 		for _, result := range results {
-			for _, output := range result.outputs {
+			for _, output := range result.Outputs {
 				if !result.Settings.Builds() && (output.Objects == 0 || layout.IsKustomizationFile(output.Name)) {
 					key := file{result.Settings.Name, tree.Shorten(workDir, tree.Resolve(output.Name))}
 					both := contents[key]

@@ -1,4 +1,4 @@
-package lint
+package postbuild
 
 import (
 	"errors"
@@ -126,8 +126,8 @@ func (l *linter) checkUnsubstituted(object *yamledit.Node, why, fix string) {
 	}
 }
 
-// inTemplates is checkUnsubstituted for what a ResourceSet makes, which nothing substitutes afterwards.
-func inTemplates(unit *walk.Unit) (findings fault.List) {
+// InTemplates is checkUnsubstituted for what a ResourceSet makes, which nothing substitutes afterwards.
+func InTemplates(unit *walk.Unit) (findings fault.List) {
 	if unit.Made.Objects == 0 || unit.Made.Secret || unit.Object.IsPending() {
 		return nil
 	}

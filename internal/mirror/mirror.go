@@ -1,4 +1,5 @@
-package job
+// Package mirror lists what jobs pull, and copies it to a private registry or into a folder.
+package mirror
 
 import (
 	"context"
@@ -9,6 +10,8 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/mirror/inventory"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 	"github.com/flux-transform/flux-transform/internal/remote/registry"
 	"github.com/flux-transform/flux-transform/internal/report"
@@ -28,8 +31,8 @@ type Copied struct {
 
 // Copy copies what the jobs pull to their mirrors, or, if saveIn is set, into the OCI layout in that folder.
 // It copies nothing if an input has a fault.
-func Copy(ctx context.Context, host Host, jobs []config.Settings, saveIn string, options registry.CopyOptions) Copied {
-	var results Results
+func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn string, options registry.CopyOptions) Copied {
+	var results job.Results
 	var pairs []registry.Pair
 	var sources []string
 	// A pair is copied once, and its failure is reported wherever it is written.
@@ -38,15 +41,15 @@ func Copy(ctx context.Context, host Host, jobs []config.Settings, saveIn string,
 		if !settings.Images.HasMirror() {
 			settings.Images.Registry, settings.Images.KeepHost = standIn, true
 		}
-		result, found := takeInventory(ctx, Request{Host: host, Settings: settings})
+		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings})
 		results = append(results, result)
-		result.report(found.unnamed("is not copied"))
-		for _, image := range found.images {
+		result.AddFaults(found.Unnamed("is not copied"))
+		for _, image := range found.Images {
 			if image.Left != "" && image.Reference != "" {
 				options.Own = append(options.Own, image.Reference)
 			}
 		}
-		for _, image := range found.named() {
+		for _, image := range found.Named() {
 			pair := registry.Pair{Source: image.Reference, Destination: image.Mirror}
 			if saveIn != "" {
 				pair.Destination = ""
@@ -65,9 +68,9 @@ func Copy(ctx context.Context, host Host, jobs []config.Settings, saveIn string,
 	var outcomes []registry.Outcome
 	var err error
 	if saveIn == "" {
-		outcomes = host.registries().Copy(ctx, pairs, options)
+		outcomes = registries(host).Copy(ctx, pairs, options)
 	} else {
-		outcomes, err = host.registries().Save(ctx, sources, saveIn, options)
+		outcomes, err = registries(host).Save(ctx, sources, saveIn, options)
 	}
 	for i, outcome := range outcomes {
 		for _, u := range uses[pairs[i]] {
@@ -83,23 +86,23 @@ func Copy(ctx context.Context, host Host, jobs []config.Settings, saveIn string,
 // use is an image in the inventory of a job.
 type use struct {
 	image  transform.Image
-	in     *inventory
-	result *Result
+	in     *inventory.Inventory
+	result *job.Result
 }
 
 func (u use) report(err error) {
 	if err != nil {
 		faults := failure(u.image.Place, err)
-		u.in.excuse(u.image, faults.Last())
-		u.result.report(faults)
+		u.in.Excuse(u.image, faults.Last())
+		u.result.AddFaults(faults)
 	}
 }
 
 // Load copies what Copy has saved in a folder to a mirror.
-func Load(ctx context.Context, host Host, settings config.Settings, dir string, options registry.CopyOptions) Copied {
+func Load(ctx context.Context, host job.Host, settings config.Settings, dir string, options registry.CopyOptions) Copied {
 	var faults fault.List
 	mirror, _ := images.New(settings.Images) // The settings have been checked.
-	outcomes, err := host.registries().Load(ctx, dir, func(source string) (string, error) {
+	outcomes, err := registries(host).Load(ctx, dir, func(source string) (string, error) {
 		destination, err := mirror.Rewrite(source)
 		switch {
 		case errors.Is(err, images.ErrSkipped):
@@ -118,7 +121,7 @@ func Load(ctx context.Context, host Host, settings config.Settings, dir string, 
 			faults = append(faults, failure(fault.In(dir), outcome.Err)...)
 		}
 	}
-	return Copied{report.Report{Diagnostics: judge(settings, slices.Concat(layoutFault(dir, err), faults), nil)}, outcomes}
+	return Copied{report.Report{Diagnostics: settings.Judge(slices.Concat(layoutFault(dir, err), faults), nil)}, outcomes}
 }
 
 func layoutFault(dir string, err error) (faults fault.List) {
@@ -136,9 +139,9 @@ func failure(place transform.Place, err error) (faults fault.List) {
 	case network.NotFound:
 		fail("correct the reference, or %s for it", advice.Pass("skip-image", ""))
 	case network.NotAllowed:
-		fail(fixLogin)
+		fail(inventory.FixLogin)
 	case network.Unreachable:
-		fail(fixNetwork)
+		fail(inventory.FixNetwork)
 	case network.TagTaken:
 		fail("%s if the mirror's tag is to follow its origin", advice.Pass("move-tags", ""))
 	case network.OwnTag:
@@ -150,4 +153,23 @@ func failure(place transform.Place, err error) (faults fault.List) {
 		fail("")
 	}
 	return faults
+}
+
+// List finds what a job's input pulls. It has no output. With wantsPairs, it warns of each image that has no full name.
+func List(ctx context.Context, request job.Request, wantsPairs bool) *job.Result {
+	result, found := job.TakeInventory(ctx, request)
+	switch {
+	case result.Diagnostics.Failed():
+	case request.Settings.VerifyImages:
+		result.AddFaults(found.Verify(ctx, request.Settings, request.Environ))
+	case wantsPairs:
+		result.AddFaults(found.Unnamed("has no pair"))
+	default:
+		result.AddFaults(found.Faults)
+	}
+	return result
+}
+
+func registries(host job.Host) *registry.Client {
+	return registry.NewClient(network.Options{Environ: host.Environ})
 }

@@ -1,4 +1,4 @@
-package job
+package diff
 
 import (
 	"cmp"
@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
-	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -22,21 +23,21 @@ const doesNotBuild = "it does not build"
 type place struct{ root, target, folder string }
 
 // owner returns the starting folder, without objects. What applies it is not known, so it may prune.
-func (p place) owner() diff.Owner {
-	return diff.Owner{Ref: kube.Ref{Name: p.folder}, Target: p.target, Prune: true}
+func (p place) owner() Owner {
+	return Owner{Ref: kube.Ref{Name: p.folder}, Target: p.target, Prune: true}
 }
 
-func (p place) unseen() diff.Owner {
+func (p place) unseen() Owner {
 	owner := p.owner()
 	owner.Unseen = doesNotBuild
 	return owner
 }
 
 // addJob adds what a job would apply to a side.
-func addJob(side *diff.Side, result *Result, failed failures, at place) {
-	side.Coverage = addCoverage(side.Coverage, result.Coverage)
-	side.Secrets.AddAll(result.secrets)
-	for _, u := range result.units {
+func addJob(side *Side, result *job.Result, failed failures, at place) {
+	side.Coverage = report.AddCoverage(side.Coverage, result.Coverage)
+	side.Secrets.AddAll(result.Secrets)
+	for _, u := range result.Units {
 		side.Secrets.AddAll(u.Secrets)
 		side.SecretNames = append(side.SecretNames, secretNames(u)...)
 	}
@@ -44,13 +45,13 @@ func addJob(side *diff.Side, result *Result, failed failures, at place) {
 	case failed.isWhole:
 		side.Owners = append(side.Owners, at.unseen())
 	case result.Settings.Builds():
-		for _, u := range result.units {
+		for _, u := range result.Units {
 			if !u.IsRelease() || result.Settings.Charts {
 				side.Owners = append(side.Owners, ownerOf(u, at, failed.units[u]))
 			}
 		}
 	default:
-		side.Owners = append(side.Owners, diff.Folders(at.target, renderedFiles(result, at.root))...)
+		side.Owners = append(side.Owners, Folders(at.target, renderedFiles(result, at.root))...)
 	}
 }
 
@@ -61,7 +62,7 @@ type failures struct {
 	isWhole bool
 }
 
-func failuresOf(result *Result) failures {
+func failuresOf(result *job.Result) failures {
 	type origin struct {
 		transform.Place
 		rule string
@@ -70,7 +71,7 @@ func failuresOf(result *Result) failures {
 		return d.Severity == transform.SeverityError && d.Rule != rules.Skipped
 	}
 	failed, inUnit := failures{units: map[*walk.Unit]bool{}}, map[origin]bool{}
-	for _, u := range result.units {
+	for _, u := range result.Units {
 		own := u.Faults
 		if u.Result != nil {
 			own = slices.Concat(own, u.Result.Diagnostics)
@@ -82,11 +83,11 @@ func failuresOf(result *Result) failures {
 		}
 	}
 	isGeneral := func(d transform.Diagnostic) bool { return isFailure(d) && !inUnit[origin{d.Place, d.Rule}] }
-	failed.isWhole = len(result.units) > 0 && failed.units[result.units[0]] || slices.ContainsFunc(result.Diagnostics, isGeneral)
+	failed.isWhole = len(result.Units) > 0 && failed.units[result.Units[0]] || slices.ContainsFunc(result.Diagnostics, isGeneral)
 	return failed
 }
 
-func ownerOf(u *walk.Unit, at place, hasFailed bool) diff.Owner {
+func ownerOf(u *walk.Unit, at place, hasFailed bool) Owner {
 	owner := at.owner()
 	owner.Cluster, owner.Objects, owner.HoldsSecret = u.Cluster, yamledit.Decode(u.Output.Data), u.Output.Secret
 	if o := u.Object; o != nil {
@@ -116,7 +117,7 @@ func ownerOf(u *walk.Unit, at place, hasFailed bool) diff.Owner {
 	return owner
 }
 
-func renderedFiles(result *Result, root string) (files []diff.File) {
+func renderedFiles(result *job.Result, root string) (files []File) {
 	changes, images := map[string][]transform.Change{}, map[string][]transform.Image{}
 	for _, change := range result.Changes {
 		changes[change.File] = append(changes[change.File], change)
@@ -124,9 +125,9 @@ func renderedFiles(result *Result, root string) (files []diff.File) {
 	for _, image := range result.Images {
 		images[image.File] = append(images[image.File], image)
 	}
-	for _, output := range result.outputs {
+	for _, output := range result.Outputs {
 		if output.Objects > 0 {
-			files = append(files, diff.File{
+			files = append(files, File{
 				Name: tree.Shorten(root, tree.Resolve(output.Name)), Text: yamledit.Decode(output.Data), Images: images[output.Name],
 				HoldsSecret: output.Secret, SecretFields: secretFields(changes[output.Name]),
 			})
@@ -136,7 +137,7 @@ func renderedFiles(result *Result, root string) (files []diff.File) {
 }
 
 // addRelease gives an owner what its chart has rendered.
-func addRelease(owner *diff.Owner, u *walk.Unit) {
+func addRelease(owner *Owner, u *walk.Unit) {
 	owner.Namespace, owner.SecretFields = cmp.Or(u.Object.Spec("targetNamespace").Text(), owner.Ref.Namespace), nil
 	owner.Chart, owner.Images = u.Release.Chart, nil
 	// The unit has the same references in the same order, but at the place of the release.
@@ -164,10 +165,10 @@ func addRelease(owner *diff.Owner, u *walk.Unit) {
 }
 
 // addFields tells an owner which fields of a rendered object are made up or secret.
-func addFields(owner *diff.Owner, object chart.Object, root *yamledit.Node) {
+func addFields(owner *Owner, object chart.Object, root *yamledit.Node) {
 	for pointer, later := range object.Later {
 		if n, isExact := follow(root, pointer); isExact {
-			owner.Volatile = append(owner.Volatile, diff.Field{Object: kube.RefTo(root), Path: n.Path(root), Later: later})
+			owner.Volatile = append(owner.Volatile, Field{Object: kube.RefTo(root), Path: n.Path(root), Later: later})
 		}
 	}
 	for _, pointer := range object.Secret {

@@ -1,4 +1,4 @@
-package job
+package inventory
 
 import (
 	"cmp"
@@ -34,7 +34,7 @@ type helmObject struct {
 var exactVersion = regexp.MustCompile(`^v?\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?$`)
 
 // addCharts lists the charts in OCI repositories, whose names are spread over two objects.
-func (in *inventory) addCharts(result *Result) {
+func (in *Inventory) addCharts(result Job) {
 	objects, repositories := helmObjectsOf(result), map[string][]helmObject{}
 	for _, o := range objects {
 		if o.chart == nil {
@@ -54,7 +54,7 @@ func (in *inventory) addCharts(result *Result) {
 			return other != namespace && other != "" && namespace != ""
 		})
 		if len(candidates) == 0 {
-			in.faults.Warn(o.image.Place, rules.ImageNotListed, "the chart is not listed, since its HelmRepository is not in the input, or a template makes it",
+			in.Faults.Warn(o.image.Place, rules.ImageNotListed, "the chart is not listed, since its HelmRepository is not in the input, or a template makes it",
 				"add what defines it to the input, or copy the chart by its full name")
 		}
 		for _, repository := range candidates {
@@ -66,16 +66,16 @@ func (in *inventory) addCharts(result *Result) {
 }
 
 // listed returns the entry for a repository that has this address in the output.
-func (in *inventory) listed(repository helmObject, address string) transform.Image {
+func (in *Inventory) listed(repository helmObject, address string) transform.Image {
 	isThere := func(r transform.Image) bool { return isRepository(r) && cmp.Or(r.Mirror, r.Reference) == address }
 	// Two origins may have one address in the mirror.
-	i := slices.IndexFunc(in.images, func(r transform.Image) bool { return isThere(r) && r.Object == kube.Name(repository.Node) })
+	i := slices.IndexFunc(in.Images, func(r transform.Image) bool { return isThere(r) && r.Object == kube.Name(repository.Node) })
 	if i < 0 {
-		i = slices.IndexFunc(in.images, isThere)
+		i = slices.IndexFunc(in.Images, isThere)
 	}
 	switch {
 	case i >= 0:
-		return in.images[i]
+		return in.Images[i]
 	case repository.mayBeSecret:
 		return transform.Image{Secret: true}
 	default:
@@ -83,11 +83,11 @@ func (in *inventory) listed(repository helmObject, address string) transform.Ima
 	}
 }
 
-func (in *inventory) addChart(o helmObject, repository transform.Image) {
+func (in *Inventory) addChart(o helmObject, repository transform.Image) {
 	image, version, rest := o.image, o.chart.Get("version").Text(), "/"+o.chart.Get("chart").Text()
 	if image.Secret || repository.Secret {
 		image.Secret, image.Left = true, repository.Left
-		in.images = append(in.images, image)
+		in.Images = append(in.Images, image)
 		return
 	}
 	if exactVersion.MatchString(version) {
@@ -99,14 +99,14 @@ func (in *inventory) addChart(o helmObject, repository transform.Image) {
 		image.Mirror = repository.Mirror + rest
 	}
 	if resolved := in.resolve(image, func(r walk.Resolved) bool { return r.Range == version }); resolved != nil {
-		in.images = append(in.images, resolved...)
+		in.Images = append(in.Images, resolved...)
 		return
 	}
 	if image.Partial && image.Left == "" {
-		in.faults.Warn(image.Place, rules.ImageNotListed, "the chart "+image.Reference+" cannot be listed in full, since its version is a range or is not known",
+		in.Faults.Warn(image.Place, rules.ImageNotListed, "the chart "+image.Reference+" cannot be listed in full, since its version is a range or is not known",
 			"pin the version, or copy each version that Flux may choose")
 	}
-	in.images = append(in.images, image)
+	in.Images = append(in.Images, image)
 }
 
 func isRepository(image transform.Image) bool {
@@ -114,22 +114,22 @@ func isRepository(image transform.Image) bool {
 }
 
 // listsChartsOf reports whether an image is a repository whose charts are listed, or a chart that has its own warning.
-func (in inventory) listsChartsOf(image transform.Image) bool {
+func (in Inventory) listsChartsOf(image transform.Image) bool {
 	if isRepository(image) {
-		return !image.Secret && slices.ContainsFunc(in.images, func(chart transform.Image) bool {
+		return !image.Secret && slices.ContainsFunc(in.Images, func(chart transform.Image) bool {
 			return !isRepository(chart) && strings.HasPrefix(chart.Mirror, image.Mirror+"/")
 		})
 	}
-	return slices.ContainsFunc(in.faults, func(d transform.Diagnostic) bool { return d.Place == image.Place })
+	return slices.ContainsFunc(in.Faults, func(d transform.Diagnostic) bool { return d.Place == image.Place })
 }
 
-func helmObjectsOf(result *Result) (objects []helmObject) {
-	if result.units == nil {
-		for _, output := range result.outputs {
+func helmObjectsOf(result Job) (objects []helmObject) {
+	if result.Units == nil {
+		for _, output := range result.Outputs {
 			objects = append(objects, helmObjectsIn(output, result.Changes, nil)...)
 		}
 	}
-	for _, u := range result.units {
+	for _, u := range result.Units {
 		if u.IsRelease() && !u.Parent.IsKustomization() {
 			objects = append(objects, madeRelease(u))
 		} else if u.Result != nil {
@@ -211,9 +211,9 @@ func (o *helmObject) locate(output transform.Output, changes []transform.Change,
 }
 
 // resolveSources gives each OCIRepository with a range of versions the tag that was fetched for it.
-func (in *inventory) resolveSources() {
+func (in *Inventory) resolveSources() {
 	var images []transform.Image
-	for _, image := range in.images {
+	for _, image := range in.Images {
 		var resolved []transform.Image
 		if strings.HasPrefix(image.Object, "OCIRepository/") && image.Field == "spec.url" {
 			resolved = in.resolve(image, func(r walk.Resolved) bool { return r.Range != "" && strings.HasSuffix(image.Object, "/"+r.Source) })
@@ -223,11 +223,11 @@ func (in *inventory) resolveSources() {
 		}
 		images = append(images, resolved...)
 	}
-	in.images = images
+	in.Images = images
 }
 
 // resolve returns a mirrored image that lacks its version with each tag that a fetch has chosen for it.
-func (in *inventory) resolve(image transform.Image, isFor func(walk.Resolved) bool) (images []transform.Image) {
+func (in *Inventory) resolve(image transform.Image, isFor func(walk.Resolved) bool) (images []transform.Image) {
 	if !image.Partial || image.Mirror == "" {
 		return nil
 	}
@@ -238,7 +238,7 @@ func (in *inventory) resolve(image transform.Image, isFor func(walk.Resolved) bo
 			continue
 		}
 		images = append(images, tagged)
-		in.faults.Warn(image.Place, rules.ImageNotListed, "the version is a range, and only "+tagged.Reference+", which it stands for now, is listed",
+		in.Faults.Warn(image.Place, rules.ImageNotListed, "the version is a range, and only "+tagged.Reference+", which it stands for now, is listed",
 			"copy again when there is a later version, since Flux sees only those in the mirror; or pin the version")
 	}
 	return images

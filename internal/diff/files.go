@@ -1,4 +1,4 @@
-package job
+package diff
 
 import (
 	"context"
@@ -7,38 +7,39 @@ import (
 	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
-	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
 // Differences compares the objects in the output folders with those that replace them.
-func (all Results) Differences(ctx context.Context) diff.Result {
-	before, after := diff.Side{Secrets: all.fileSecrets().Values}, diff.Side{}
+func Differences(ctx context.Context, all job.Results) Result {
+	before, after := Side{Secrets: fileSecrets(all).Values}, Side{}
 	for _, result := range all {
-		var old, current []diff.File
-		for _, step := range (Results{result}).Steps() {
+		var old, current []File
+		for _, step := range (job.Results{result}).Steps() {
 			if !step.Secret && layout.HasManifestExtension(step.Name) {
 				old, current = append(old, storedFile(ctx, step.Name, step.Old)), append(current, storedFile(ctx, step.Name, step.Data))
 			}
 		}
-		before.Owners = append(before.Owners, diff.Folders(result.Settings.Name, old)...)
-		after.Owners = append(after.Owners, diff.Folders(result.Settings.Name, current)...)
+		before.Owners = append(before.Owners, Folders(result.Settings.Name, old)...)
+		after.Owners = append(after.Owners, Folders(result.Settings.Name, current)...)
 	}
-	return diff.Compare(before, after)
+	return Compare(before, after)
 }
 
-func storedFile(ctx context.Context, name string, data []byte) diff.File {
+func storedFile(ctx context.Context, name string, data []byte) File {
 	found := fault.Transform(ctx, []transform.File{{Name: name, Data: data}}, transform.Options{ListImages: true})
-	return diff.File{Name: name, Text: yamledit.Decode(data), Images: found.Images}
+	return File{Name: name, Text: yamledit.Decode(data), Images: found.Images}
 }
 
 // StepDiffs returns a function that gives the diff for one of Steps. Where the lines
 // of a file may show a secret, it gives the masked fields of its objects instead.
-func (all Results) StepDiffs() func(outdir.Step) string {
-	readSecrets := sync.OnceValue(all.fileSecrets)
+func StepDiffs(all job.Results) func(outdir.Step) string {
+	readSecrets := sync.OnceValue(func() *FileSecrets { return fileSecrets(all) })
 	return func(step outdir.Step) string {
 		if step.Secret || step.Action == outdir.Remove {
 			return step.Diff()
@@ -47,17 +48,17 @@ func (all Results) StepDiffs() func(outdir.Step) string {
 		if old == current || !secrets.In(step.Name, old) && !secrets.In(step.Name, current) {
 			return step.Diff()
 		}
-		side := func(text string) diff.Side {
-			return diff.Side{Owners: diff.Folders("", []diff.File{{Name: step.Name, Text: text}}), Secrets: secrets.Values}
+		side := func(text string) Side {
+			return Side{Owners: Folders("", []File{{Name: step.Name, Text: text}}), Secrets: secrets.Values}
 		}
 		step.Secret, step.NamedAfterObject = true, false // Its name holds no secret variable.
-		return step.Diff() + diff.Compare(side(old), side(current)).Fields()
+		return step.Diff() + Compare(side(old), side(current)).Fields()
 	}
 }
 
 // fileSecrets reads all of the output, and the files that it replaces.
-func (all Results) fileSecrets() *diff.FileSecrets {
-	secrets := &diff.FileSecrets{}
+func fileSecrets(all job.Results) *FileSecrets {
+	secrets := &FileSecrets{}
 	for _, result := range all {
 		if result.Plan == nil || len(result.Plan.Steps) == 0 {
 			continue
@@ -71,4 +72,18 @@ func (all Results) fileSecrets() *diff.FileSecrets {
 		}
 	}
 	return secrets
+}
+
+// Files returns the steps as a report has them.
+func Files(all job.Results, withDiffs bool) []report.File {
+	var files []report.File
+	diffOf := StepDiffs(all)
+	for _, step := range all.Steps() {
+		file := report.File{Name: step.ShownName(), Action: string(step.Action)}
+		if withDiffs {
+			file.Diff = diffOf(step)
+		}
+		files = append(files, file)
+	}
+	return files
 }
