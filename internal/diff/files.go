@@ -9,6 +9,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -19,21 +20,22 @@ import (
 func Differences(ctx context.Context, all job.Results) Result {
 	before, after := Side{Secrets: fileSecrets(all).Values}, Side{}
 	for _, result := range all {
-		var old, current []File
+		target := result.Settings.Name
+		var old, current []Owner
 		for _, step := range (job.Results{result}).Steps() {
 			if !step.Secret && layout.HasManifestExtension(step.Name) {
-				old, current = append(old, storedFile(ctx, step.Name, step.Old)), append(current, storedFile(ctx, step.Name, step.Data))
+				old, current = append(old, storedFile(ctx, target, step.Name, step.Old)), append(current, storedFile(ctx, target, step.Name, step.Data))
 			}
 		}
-		before.Owners = append(before.Owners, Folders(result.Settings.Name, old)...)
-		after.Owners = append(after.Owners, Folders(result.Settings.Name, current)...)
+		before.Owners = append(before.Owners, byFolder(old)...)
+		after.Owners = append(after.Owners, byFolder(current)...)
 	}
 	return Compare(before, after)
 }
 
-func storedFile(ctx context.Context, name string, data []byte) File {
+func storedFile(ctx context.Context, target, name string, data []byte) Owner {
 	found := fault.Transform(ctx, []transform.File{{Name: name, Data: data}}, transform.Options{ListImages: true})
-	return File{Name: name, Text: yamledit.Decode(data), Images: found.Images}
+	return Owner{Ref: kube.Ref{Name: name}, Target: target, Objects: yamledit.Decode(data), Images: found.Images}
 }
 
 // StepDiffs returns a function that gives the diff for one of Steps. Where the lines
@@ -49,7 +51,7 @@ func StepDiffs(all job.Results) func(outdir.Step) string {
 			return step.Diff()
 		}
 		side := func(text string) Side {
-			return Side{Owners: Folders("", []File{{Name: step.Name, Text: text}}), Secrets: secrets.Values}
+			return Side{Owners: byFolder([]Owner{{Ref: kube.Ref{Name: step.Name}, Objects: text}}), Secrets: secrets.Values}
 		}
 		step.Secret, step.NamedAfterObject = true, false // Its name holds no secret variable.
 		return step.Diff() + Compare(side(old), side(current)).Fields()

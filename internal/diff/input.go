@@ -21,6 +21,14 @@ type Side struct {
 	Secrets secret.Values
 	// SecretNames are names, or parts of names, that a secret went into. They may be too short for Secrets.
 	SecretNames []string
+
+	// others has the text of each rendered file whose effect only a build shows, such as a kustomization.
+	others map[renderedFile]string
+}
+
+// renderedFile is a file of a target, by its path from the working directory.
+type renderedFile struct {
+	target, name string
 }
 
 // Owner is what applies a set of objects: a Kustomization, a Helm release or a plain folder.
@@ -82,41 +90,36 @@ func (o *Owner) isGenerator() bool {
 // id is the key of the owner's own object.
 func (o *Owner) id() key { return key{o.Target, o.Home, o.Ref.Key()} }
 
-// File is a file of manifests of which it is not known what applies it. Its other fields are as in Owner.
-type File struct {
-	// Name is a slash-separated path.
-	Name, Text   string
-	Images       []transform.Image
-	HoldsSecret  bool
-	SecretFields []string
+// folder returns the owner of plain manifests at a slash-separated path. What applies them is not known, so it may prune.
+func folder(target, name string) Owner {
+	return Owner{Ref: kube.Ref{Name: name}, Target: target, Prune: true}
 }
 
-// Folders returns an owner for each folder, since overlays each have their own object of a name.
-// A file that names an object of its folder again, as a patch does, is an owner too.
-func Folders(target string, files []File) []Owner {
-	var owners []Owner
+// byFolder joins the owners of single files into one for each folder, since overlays each have their own object of a name.
+// A file that names an object of its folder again, as a patch does, stays an owner of its own.
+func byFolder(files []Owner) (owners []Owner) {
 	texts, index, seen := map[string][]string{}, map[string]int{}, map[key]bool{}
 	for _, file := range files {
-		name := path.Dir(file.Name)
-		// A probe with the folder as its target gives keys that differ from those of other folders.
+		name := path.Dir(file.Ref.Name)
+		// With the folder as its target, an owner gives keys that differ from those of other folders.
 		probe := &Owner{Target: name}
-		objects := parse(probe, file.Text, false)
+		objects := parse(probe, file.Objects, false)
 		if probe.Unseen != "" { // It is some other YAML, such as a chart's template.
 			continue
 		}
 		if slices.ContainsFunc(objects, func(o *object) bool { return seen[o.key] }) {
-			name = file.Name
+			name = file.Ref.Name
 		}
 		for _, o := range objects {
 			seen[o.key] = true
 		}
 		if texts[name] == nil {
-			index[name], owners = len(owners), append(owners, Owner{Ref: kube.Ref{Name: name}, Target: target, Prune: true})
+			index[name], owners = len(owners), append(owners, folder(file.Target, name))
 		}
-		texts[name] = append(texts[name], file.Text)
+		texts[name] = append(texts[name], file.Objects)
 		owner := &owners[index[name]]
 		owner.Images, owner.SecretFields = append(owner.Images, file.Images...), append(owner.SecretFields, file.SecretFields...)
-		if file.HoldsSecret && len(file.SecretFields) == 0 {
+		if file.isUntraced() {
 			owner.SecretFields = append(owner.SecretFields, "") // The top of an object, and so all of it.
 		}
 	}

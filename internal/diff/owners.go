@@ -6,12 +6,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -19,22 +22,17 @@ import (
 
 const doesNotBuild = "it does not build"
 
-// place is what a job is called in a comparison. Its folder is a path from root, the top of the repository.
-type place struct{ root, target, folder string }
-
-// owner returns the starting folder, without objects. What applies it is not known, so it may prune.
-func (p place) owner() Owner {
-	return Owner{Ref: kube.Ref{Name: p.folder}, Target: p.target, Prune: true}
+// topOf returns the owner of what a job starts from. Its name is a path from the top of the repository.
+func (r Request) topOf(settings config.Settings) Owner {
+	return folder(settings.Name, r.pathOf(job.Inputs(settings)[0]))
 }
 
-func (p place) unseen() Owner {
-	owner := p.owner()
-	owner.Unseen = doesNotBuild
-	return owner
+func (r Request) pathOf(name string) string {
+	return tree.Shorten(r.Repository.Dir, tree.Resolve(name))
 }
 
-// addJob adds what a job would apply to a side.
-func addJob(side *Side, result *job.Result, failed failures, at place) {
+// addJob adds what a job would apply to a side. top stands for the folder that it starts from.
+func (r Request) addJob(side *Side, result *job.Result, top Owner) {
 	side.Coverage = report.AddCoverage(side.Coverage, result.Coverage)
 	side.Secrets.AddAll(result.Secrets)
 	for _, u := range result.Units {
@@ -42,53 +40,46 @@ func addJob(side *Side, result *job.Result, failed failures, at place) {
 		side.SecretNames = append(side.SecretNames, secretNames(u)...)
 	}
 	switch {
-	case failed.isWhole:
-		side.Owners = append(side.Owners, at.unseen())
+	case hasFailedWhole(result):
+		top.Unseen = doesNotBuild
+		side.Owners = append(side.Owners, top)
 	case result.Settings.Builds():
 		for _, u := range result.Units {
 			if !u.IsRelease() || result.Settings.Charts {
-				side.Owners = append(side.Owners, ownerOf(u, at, failed.units[u]))
+				side.Owners = append(side.Owners, ownerOf(u, top))
 			}
 		}
 	default:
-		side.Owners = append(side.Owners, Folders(at.target, renderedFiles(result, at.root))...)
+		r.addRender(side, result, top.Target)
 	}
 }
 
-// failures says how much of a job has failed.
-type failures struct {
-	units map[*walk.Unit]bool
-	// isWhole is set if the first unit has failed, or if an error is no unit's: without a file of variables, for one, each unit has wrong values.
-	isWhole bool
+// errorsOf returns the errors of a unit, but for those that say that it is not followed.
+func errorsOf(u *walk.Unit) fault.List {
+	own := u.Faults
+	if u.Result != nil {
+		own = slices.Concat(own, u.Result.Diagnostics)
+	}
+	return slices.DeleteFunc(own.Errors(), func(d transform.Diagnostic) bool { return d.Rule == rules.Skipped })
 }
 
-func failuresOf(result *job.Result) failures {
-	type origin struct {
-		transform.Place
-		rule string
-	}
-	isFailure := func(d transform.Diagnostic) bool {
-		return d.Severity == transform.SeverityError && d.Rule != rules.Skipped
-	}
-	failed, inUnit := failures{units: map[*walk.Unit]bool{}}, map[origin]bool{}
-	for _, u := range result.Units {
-		own := u.Faults
-		if u.Result != nil {
-			own = slices.Concat(own, u.Result.Diagnostics)
-		}
-		for _, d := range own {
-			if isFailure(d) {
-				failed.units[u], inUnit[origin{d.Place, d.Rule}] = true, true
+// hasFailedWhole reports whether a job's first unit has failed, or an error belongs to no unit.
+// Without a file of variables, for example, each unit has wrong values.
+func hasFailedWhole(result *job.Result) bool {
+	inUnit := map[string]bool{}
+	for i, u := range result.Units {
+		for _, d := range errorsOf(u) {
+			if i == 0 {
+				return true
 			}
+			inUnit[d.Rule+d.Message] = true
 		}
 	}
-	isGeneral := func(d transform.Diagnostic) bool { return isFailure(d) && !inUnit[origin{d.Place, d.Rule}] }
-	failed.isWhole = len(result.Units) > 0 && failed.units[result.Units[0]] || slices.ContainsFunc(result.Diagnostics, isGeneral)
-	return failed
+	return slices.ContainsFunc(result.Diagnostics.Errors(), func(d transform.Diagnostic) bool { return d.Rule != rules.Skipped && !inUnit[d.Rule+d.Message] })
 }
 
-func ownerOf(u *walk.Unit, at place, hasFailed bool) Owner {
-	owner := at.owner()
+// ownerOf describes a unit. It starts from the owner of the job's folder.
+func ownerOf(u *walk.Unit, owner Owner) Owner {
 	owner.Cluster, owner.Objects, owner.HoldsSecret = u.Cluster, yamledit.Decode(u.Output.Data), u.Output.Secret
 	if o := u.Object; o != nil {
 		owner.Ref = o.Ref()
@@ -103,7 +94,7 @@ func ownerOf(u *walk.Unit, at place, hasFailed bool) Owner {
 		owner.Images, owner.SecretFields = u.Result.Images, ownSecretFields(u)
 	}
 	switch {
-	case hasFailed:
+	case len(errorsOf(u)) > 0:
 		owner.Unseen = doesNotBuild
 	case u.Release != nil:
 		addRelease(&owner, u)
@@ -117,7 +108,8 @@ func ownerOf(u *walk.Unit, at place, hasFailed bool) Owner {
 	return owner
 }
 
-func renderedFiles(result *job.Result, root string) (files []File) {
+// addRender adds the files of a job that runs no kustomize.
+func (r Request) addRender(side *Side, result *job.Result, target string) {
 	changes, images := map[string][]transform.Change{}, map[string][]transform.Image{}
 	for _, change := range result.Changes {
 		changes[change.File] = append(changes[change.File], change)
@@ -125,15 +117,19 @@ func renderedFiles(result *job.Result, root string) (files []File) {
 	for _, image := range result.Images {
 		images[image.File] = append(images[image.File], image)
 	}
+	var files []Owner
 	for _, output := range result.Outputs {
+		if output.Objects == 0 || layout.IsKustomizationFile(output.Name) {
+			side.others[renderedFile{target, tree.Shorten(tree.Resolve("."), tree.Resolve(output.Name))}] = string(output.Data)
+		}
 		if output.Objects > 0 {
-			files = append(files, File{
-				Name: tree.Shorten(root, tree.Resolve(output.Name)), Text: yamledit.Decode(output.Data), Images: images[output.Name],
-				HoldsSecret: output.Secret, SecretFields: secretFields(changes[output.Name]),
-			})
+			file := folder(target, r.pathOf(output.Name))
+			file.Objects, file.Images = yamledit.Decode(output.Data), images[output.Name]
+			file.HoldsSecret, file.SecretFields = output.Secret, secretFields(changes[output.Name])
+			files = append(files, file)
 		}
 	}
-	return files
+	side.Owners = append(side.Owners, byFolder(files)...)
 }
 
 // addRelease gives an owner what its chart has rendered.

@@ -12,7 +12,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/job"
-	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/transform"
@@ -43,17 +42,20 @@ func Run(ctx context.Context, request Request) (*Result, job.Results) {
 	defer revision.Close()
 
 	var results job.Results
-	head := Side{Secrets: request.Secrets.Clone()}
+	head := Side{Secrets: request.Secrets.Clone(), others: map[renderedFile]string{}}
 	for _, settings := range request.Jobs {
 		result := job.Observe(ctx, job.Request{Host: request.Host, Settings: settings, Seals: request.Seals})
 		results = append(results, result)
-		addJob(&head, result, failuresOf(result), request.placeOf(settings))
+		request.addJob(&head, result, request.topOf(settings))
 	}
 	if results.Failed() {
 		head.Notes = append(head.Notes, failureNote("head", results.Report(false).Diagnostics))
 	}
-	base, baseResults := request.baseSide(ctx, revision)
-	files := otherFiles(baseResults, results)
+	base, faults := request.baseSide(ctx, revision)
+	var files []string
+	if !faults.Failed() && !results.Failed() {
+		files = otherFiles(base, head)
+	}
 	if files != nil {
 		base.Notes = append(base.Notes, listed("These files differ too. Only a build shows what they do to the objects:", files))
 	}
@@ -62,7 +64,9 @@ func Run(ctx context.Context, request Request) (*Result, job.Results) {
 	return &compared, results
 }
 
-func (r Request) baseSide(ctx context.Context, revision *job.Revision) (side Side, results job.Results) {
+// baseSide builds the base, and returns its faults too.
+func (r Request) baseSide(ctx context.Context, revision *job.Revision) (Side, fault.List) {
+	side := Side{others: map[renderedFile]string{}}
 	jobs, faults, err := revision.Jobs(ctx, r.Selection)
 	if err != nil {
 		faults.Error(fault.In(r.Config), rules.Config, err.Error(), "")
@@ -70,7 +74,9 @@ func (r Request) baseSide(ctx context.Context, revision *job.Revision) (side Sid
 	if faults != nil {
 		jobs = nil
 		for _, settings := range r.Jobs {
-			side.Owners = append(side.Owners, r.placeOf(settings).unseen())
+			top := r.topOf(settings)
+			top.Unseen = doesNotBuild
+			side.Owners = append(side.Owners, top)
 		}
 	} else if r.UsesTargets && !job.Exists(revision.Locate(ctx, r.Config)) {
 		side.Notes = append(side.Notes, "The base has no "+filepath.ToSlash(r.Config)+", so it is built with the head's.")
@@ -94,18 +100,9 @@ func (r Request) baseSide(ctx context.Context, revision *job.Revision) (side Sid
 			settings.Path = inputs
 		}
 		settings.StrictCoverage, settings.Images.StrictImages = false, false // These judge the change, and not what it starts from.
-		var failed failures
-		result := revision.With(ctx, job.Request{Host: r.Host, Settings: settings, Seals: r.Seals}, func(ctx context.Context, request job.Request) *job.Result {
-			observed := job.Observe(ctx, request)
-			failed = failuresOf(observed) // The job's errors still have the places that they have in its units.
-			return observed
-		})
-		result.Settings.Name = successor.Name
-		for i := range result.Outputs {
-			result.Outputs[i].Name = filepath.ToSlash(revision.InWorkTree(result.Outputs[i].Name))
-		}
-		results, faults = append(results, result), append(faults, result.Diagnostics...)
-		addJob(&side, result, failed, r.placeOf(successor))
+		result := revision.With(ctx, job.Request{Host: r.Host, Settings: settings, Seals: r.Seals}, job.Observe)
+		faults = append(faults, result.Diagnostics...)
+		r.addJob(&side, result, r.topOf(successor))
 	}
 	if faults.Failed() {
 		side.Notes = append(side.Notes, failureNote("base", faults))
@@ -114,7 +111,7 @@ func (r Request) baseSide(ctx context.Context, revision *job.Revision) (side Sid
 			side.Notes = append(side.Notes, fmt.Sprintf("The base has the submodule %s at %s, which is not at hand. Check the submodule out, and in it run `git fetch origin %[2]s`.", name, submodule.Commit))
 		}
 	}
-	return side, results
+	return side, faults
 }
 
 // successorOf returns the head's job that takes the place of one of the base's, or else that one itself.
@@ -129,10 +126,6 @@ func (r Request) successorOf(old config.Settings, base []config.Settings) config
 		}
 	}
 	return old
-}
-
-func (r Request) placeOf(settings config.Settings) place {
-	return place{root: r.Repository.Dir, target: settings.Name, folder: tree.Shorten(r.Repository.Dir, tree.Resolve(job.Inputs(settings)[0]))}
 }
 
 func (r Request) noBase(ctx context.Context, err error) (faults fault.List) {
@@ -169,29 +162,13 @@ func failureNote(side string, faults fault.List) string {
 	return listed("The "+side+" does not build:", messages)
 }
 
-// otherFiles names what differs in a render and is no object, such as a kustomization, whose effect only a build shows.
-func otherFiles(base, head job.Results) []string {
-	if base.Failed() || head.Failed() {
-		return nil
-	}
-	type file struct{ target, name string }
-	contents, workDir := map[file][2]string{}, tree.Resolve(".")
-	for side, results := range []job.Results{base, head} {
-		for _, result := range results {
-			for _, output := range result.Outputs {
-				if !result.Settings.Builds() && (output.Objects == 0 || layout.IsKustomizationFile(output.Name)) {
-					key := file{result.Settings.Name, tree.Shorten(workDir, tree.Resolve(output.Name))}
-					both := contents[key]
-					both[side] = string(output.Data)
-					contents[key] = both
-				}
+// otherFiles names the files that differ in a render and hold no object.
+func otherFiles(base, head Side) (names []string) {
+	for _, side := range []Side{base, head} {
+		for file := range side.others {
+			if base.others[file] != head.others[file] {
+				names = append(names, file.name)
 			}
-		}
-	}
-	var names []string
-	for key, both := range contents {
-		if both[0] != both[1] {
-			names = append(names, key.name)
 		}
 	}
 	slices.Sort(names)

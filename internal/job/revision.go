@@ -87,7 +87,9 @@ func (v *Revision) Jobs(ctx context.Context, selection Selection) ([]config.Sett
 	}
 	file, faults := LoadConfig(path, false)
 	if faults != nil {
-		v.rename(faults)
+		for i := range faults {
+			v.rename(&faults[i].File)
+		}
 		return nil, faults, nil
 	}
 	jobs, _ := file.Select(nil) // The commit may have no targets yet, or not those that the call names.
@@ -97,7 +99,7 @@ func (v *Revision) Jobs(ctx context.Context, selection Selection) ([]config.Sett
 		jobs = slices.DeleteFunc(jobs, func(s config.Settings) bool { return !slices.Contains(selection.Targets, s.Name) })
 	}
 	for i := range jobs {
-		jobs[i] = withPaths(jobs[i], v.InWorkTree)
+		jobs[i] = withPaths(jobs[i], v.inWorkTree)
 	}
 	jobs, err := Assign(jobs, selection.Assignments)
 	return jobs, nil, err
@@ -118,22 +120,24 @@ func (v *Revision) With(ctx context.Context, request Request, work func(context.
 	request.Settings.StrictCoverage = false // The user's globs match only once the files have their names back.
 	result := work(ctx, request)
 
-	v.rename(result.Diagnostics)
+	for i := range result.Diagnostics {
+		v.rename(&result.Diagnostics[i].File)
+	}
+	for i := range result.Outputs {
+		v.rename(&result.Outputs[i].Name)
+	}
 	for i := range result.Changes {
-		result.Changes[i].File = filepath.ToSlash(v.InWorkTree(result.Changes[i].File))
+		v.rename(&result.Changes[i].File)
 	}
 	for i := range result.Images {
-		result.Images[i].File = filepath.ToSlash(v.InWorkTree(result.Images[i].File))
+		v.rename(&result.Images[i].File)
 	}
 	result.Settings, result.Diagnostics = settings, settings.Judge(result.Diagnostics, nil)
 	return result
 }
 
-func (v *Revision) rename(faults fault.List) {
-	for i := range faults {
-		faults[i].File = filepath.ToSlash(v.InWorkTree(faults[i].File))
-	}
-}
+// rename gives a file of the commit its name in the work tree, with slashes.
+func (v *Revision) rename(name *string) { *name = filepath.ToSlash(v.inWorkTree(*name)) }
 
 // withPaths changes each path of a job: those of the config file's settings, and those that are worked out from it.
 func withPaths(s config.Settings, change func(string) string) config.Settings {
@@ -193,8 +197,8 @@ func (v *Revision) Locate(ctx context.Context, path string) string {
 	return moved
 }
 
-// InWorkTree undoes InCommit. It gives a path from the working directory.
-func (v *Revision) InWorkTree(path string) string {
+// inWorkTree undoes InCommit. It gives a path from the working directory.
+func (v *Revision) inWorkTree(path string) string {
 	if path == "" {
 		return ""
 	}
