@@ -15,23 +15,7 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-const (
-	releaseKind = "HelmRelease"
-	byFullNames = "copy the images that it stands for by their full names"
-)
-
-// Inventory is what a job's output pulls.
-type Inventory struct {
-	Images []transform.Image
-	// proved tells the references that kustomize replaces, in a job that does not run it.
-	proved proof.Outcome
-	// resolved has the tags that fetches have chosen.
-	resolved []walk.Resolved
-	// Faults are about what cannot be listed.
-	Faults fault.List
-}
-
-// Job is what a job has worked out. A build has Units, and a render the other results.
+// Job is what a job has worked out. Units is nil for a render.
 type Job struct {
 	Settings config.Settings
 	Units    []*walk.Unit
@@ -40,40 +24,62 @@ type Job struct {
 	Images   []transform.Image
 }
 
-// Of lists what a job pulls.
-func Of(result Job, proved proof.Outcome) Inventory {
-	found := Inventory{proved: proved}
-	if result.Units == nil {
-		found.Images = slices.Concat(result.Images, proved.Beyond(result.Images))
-	} else {
-		found.Images = imagesOfUnits(result.Units)
-	}
-	if result.Settings.Images.OCISources {
-		for _, u := range result.Units {
-			found.resolved = append(found.resolved, u.Resolved...)
-		}
-		found.resolveSources()
-		found.addCharts(result)
-	}
-	return found
+// Inventory is what a job's output pulls.
+type Inventory struct {
+	Images []transform.Image
+	// Faults are about what cannot be listed.
+	Faults fault.List
+	// proved knows the references that kustomize replaces, in a job that does not run it.
+	proved proof.Outcome
+	// resolved has the tags that fetches have chosen, by their repository.
+	resolved map[string][]walk.Resolved
 }
 
-// imagesOfUnits gives each image its Kustomization and its release.
-func imagesOfUnits(units []*walk.Unit) (all []transform.Image) {
-	for _, u := range units {
-		if u.Result == nil {
-			continue
-		}
-		kustomization, releases := kustomizationOf(u), releasesIn(u)
-		for _, image := range u.Result.Images {
-			image.Kustomization, image.Release = kustomization, releases[image.Object]
-			if u.IsRelease() {
-				image.Release = u.Parent.Secrets.Redact(nameOf(u.Object.Ref()))
-			}
-			all = append(all, image)
+// Of lists what a job pulls.
+func Of(j Job, proved proof.Outcome) Inventory {
+	in := Inventory{proved: proved, resolved: map[string][]walk.Resolved{}}
+	var images []transform.Image
+	if j.Units == nil {
+		images = slices.Concat(j.Images, proved.Beyond(j.Images))
+	}
+	for _, u := range j.Units {
+		images = append(images, imagesOf(u)...)
+		for _, r := range u.Resolved {
+			in.resolved[r.Repository] = append(in.resolved[r.Repository], r)
 		}
 	}
-	return all
+	if !j.Settings.Images.OCISources {
+		in.Images = images
+		return in
+	}
+	for _, image := range images {
+		in.addTags(image, func(r walk.Resolved) bool {
+			return isURLOf("OCIRepository", image) && r.Range != "" && strings.HasSuffix(image.Object, "/"+r.Source)
+		})
+	}
+	in.addCharts(j.helmObjects())
+	return in
+}
+
+// imagesOf returns the images of a unit, each with its Kustomization and its release.
+func imagesOf(u *walk.Unit) (images []transform.Image) {
+	if u.Result == nil {
+		return nil
+	}
+	kustomization, releases := kustomizationOf(u), map[string]string{}
+	for i := range u.Names {
+		if name := releaseAt(u, i); name != "" {
+			releases[kube.Name(u.Built.Objects[i])] = name
+		}
+	}
+	for _, image := range u.Result.Images {
+		image.Kustomization, image.Release = kustomization, releases[image.Object]
+		if u.IsRelease() {
+			image.Release = u.Parent.Secrets.Redact(nameOf(u.Object.Ref()))
+		}
+		images = append(images, image)
+	}
+	return images
 }
 
 // applierOf returns the Kustomization that a unit is, or comes from.
@@ -89,35 +95,45 @@ func kustomizationOf(u *walk.Unit) string {
 	return applier.Secrets.Redact(applier.Folder)
 }
 
-// releasesIn returns the names of a unit's HelmReleases in the cluster, by those that places have for them.
-func releasesIn(u *walk.Unit) map[string]string {
-	releases := map[string]string{}
-	for i, ref := range u.Names {
-		if ref.Kind == releaseKind && u.Built != nil {
-			releases[kube.Name(u.Built.Objects[i])] = u.Secrets.Redact(nameOf(ref))
-		}
+// releaseAt returns the name in the cluster of a unit's object, if that is a HelmRelease.
+func releaseAt(u *walk.Unit, index int) string {
+	if index >= len(u.Names) || u.Names[index].Kind != releaseKind {
+		return ""
 	}
-	return releases
+	return u.Secrets.Redact(nameOf(u.Names[index]))
 }
 
 func nameOf(ref kube.Ref) string { return strings.TrimPrefix(ref.Namespace+"/"+ref.Name, "/") }
 
-// Named returns the mirrored images that can be asked for by their names.
+// Named returns the mirrored images whose full names are known.
 func (in Inventory) Named() []transform.Image {
 	return slices.DeleteFunc(slices.Clone(in.Images), func(image transform.Image) bool { return image.Mirror == "" || image.Partial })
 }
 
-// Unnamed adds to the inventory's faults one for each other mirrored image, with what follows for it.
+// Unnamed returns the inventory's faults, and a warning for each mirrored image whose full name is not known.
+// consequence completes "this is mirrored and".
 func (in Inventory) Unnamed(consequence string) fault.List {
-	faults := slices.Clone(in.Faults)
+	const byFullNames = "copy the images that it stands for by their full names"
+	// A repository needs no warning if charts in it are listed, nor does a chart that has one of its own.
+	holdsCharts, isReported := map[string]bool{}, map[transform.Place]bool{}
 	for _, image := range in.Images {
-		if image.Left != "" || image.Selector || !image.Partial && !image.Secret || in.listsChartsOf(image) {
-			continue
+		for i, c := range image.Mirror {
+			if c == '/' && !isURLOf(repositoryKind, image) {
+				holdsCharts[image.Mirror[:i]] = true
+			}
 		}
-		message := "this is mirrored and " + consequence + ", since its full name is not in the YAML or is secret"
-		if strings.HasPrefix(image.Object, releaseKind) && !image.Secret {
+	}
+	for _, d := range in.Faults {
+		isReported[d.Place] = true
+	}
+	faults, message := slices.Clone(in.Faults), "this is mirrored and "+consequence+", since its full name is not in the YAML or is secret"
+	for _, image := range in.Images {
+		switch {
+		case image.Left != "", image.Selector, !image.Partial && !image.Secret, isReported[image.Place]:
+		case isURLOf(repositoryKind, image) && !image.Secret && holdsCharts[image.Mirror]:
+		case strings.HasPrefix(image.Object, releaseKind) && !image.Secret:
 			faults.Warn(image.Place, rules.ImageNotListed, message, byFullNames+", or %s", advice.Pass("charts", ""))
-		} else {
+		default:
 			faults.Warn(image.Place, rules.ImageNotListed, message, byFullNames)
 		}
 	}

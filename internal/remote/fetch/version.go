@@ -51,3 +51,6 @@ func highest[T any](items []T, versionRange string, versionOf func(T) string) ([
 	}
 	return best, nil
 }
+
+// IsExact reports whether Flux takes a chart's version as it is, and not as a range.
+func IsExact(version string) bool { return parseVersion(version) != nil }
