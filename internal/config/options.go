@@ -11,6 +11,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/config/vars"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -139,14 +140,40 @@ func (s *Settings) ownLayer() *vars.Layer { return &s.Layers[len(s.Layers)-1] }
 // errNoValue catches --registry "$UNSET", which would otherwise quietly do nothing.
 var errNoValue = errors.New("the value is empty")
 
-// setField sets the field that has an option's name in the config file: keep-host is keepHost. A list or a map is added to.
-func (o Option) setField(s *Settings, text string) error {
-	var field reflect.Value
+// field returns the setting that has an option's name: keep-host is KeepHost. It is the zero Value if there is none.
+func (o Option) field(s *Settings) (field reflect.Value) {
 	eachField(reflect.ValueOf(s).Elem(), func(candidate reflect.StructField, value reflect.Value) {
 		if strings.EqualFold(candidate.Name, strings.ReplaceAll(o.Name, "-", "")) {
 			field = value
 		}
 	})
+	return field
+}
+
+// Arguments returns the flags that give an option's field the value that it has in s, without the logins in URLs.
+func (o Option) Arguments(s Settings) (words []string) {
+	switch flag, field := "--"+o.Name, o.field(&s); {
+	case !field.IsValid() || field.IsZero():
+	case field.Kind() == reflect.Bool:
+		words = []string{flag}
+	case field.Kind() == reflect.Slice:
+		for _, item := range field.Seq2() {
+			words = append(words, flag, item.String())
+		}
+	case field.Kind() == reflect.Map:
+		entries, _ := reflect.TypeAssert[map[string]string](field) // All maps are of this type.
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			words = append(words, flag, network.Redact(key)+"="+entries[key])
+		}
+	default:
+		words = []string{flag, field.String()}
+	}
+	return words
+}
+
+// setField sets an option's field. A list or a map is added to.
+func (o Option) setField(s *Settings, text string) error {
+	field := o.field(s)
 	key, value, _ := strings.Cut(text, "=")
 	if i := strings.LastIndexByte(text, '='); i >= 0 && strings.Contains(key, "?") { // A URL with a query.
 		key, value = text[:i], text[i+1:]

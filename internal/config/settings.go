@@ -111,6 +111,11 @@ type Content struct {
 
 func (s Settings) hasInput() bool { return len(s.Path) > 0 || s.KustomizationFile != "" }
 
+// NamesVariables reports whether the job has a source of variables, however empty, or substitutes without one.
+func (s Settings) NamesVariables() bool {
+	return s.Always || slices.ContainsFunc(s.Layers, func(layer vars.Layer) bool { return !layer.IsEmpty() })
+}
+
 // Builds reports whether the job runs kustomize.
 func (s Settings) Builds() bool { return s.Mode == Build || s.Mode == Recursive }
 

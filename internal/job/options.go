@@ -28,8 +28,7 @@ func LoadOptions(request Request, faults *fault.List) transform.Options {
 	options.Variables, unread = vars.Load(settings.Layers, request.Environ, options.Limits)
 	*faults = slices.Concat(*faults, settings.Warnings, unread)
 	// A source that turns out empty must not switch the check for undefined variables off.
-	options.Always = options.Always || len(settings.ValuesFrom) > 0 ||
-		slices.ContainsFunc(settings.Layers, func(layer vars.Layer) bool { return !layer.IsEmpty() })
+	options.Always = settings.NamesVariables() || len(settings.ValuesFrom) > 0
 	if unread.Failed() {
 		options.Undefined = transform.UndefinedKeep // Each variable that was not read would be one more fault.
 	}

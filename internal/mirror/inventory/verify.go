@@ -2,13 +2,11 @@ package inventory
 
 import (
 	"context"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/config/vars"
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -60,7 +58,7 @@ func (in Inventory) Verify(ctx context.Context, settings config.Settings, enviro
 	return faults.WithoutRepeats()
 }
 
-// Excuse makes a warning of the error about a reference that is not pulled as it is written.
+// Excuse turns the error about a reference into a warning, if kustomize replaces that reference.
 func (in Inventory) Excuse(image transform.Image, d *transform.Diagnostic) {
 	if in.proved.Replaces(image) {
 		d.Severity, d.Fix, d.Advice = transform.SeverityWarning, "kustomize replaces this reference, so it matters only if its base is also applied by itself", nil
@@ -69,66 +67,34 @@ func (in Inventory) Excuse(image transform.Image, d *transform.Diagnostic) {
 
 // copyAdvice spells out the call that fills the mirror for a job. It is a command in every front end.
 func copyAdvice(settings config.Settings) string {
-	words := []string{"flux-transform", "copy"}
-	add := func(flag string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				words = append(words, "--"+flag, shellWord(value))
-			}
+	words := slices.Concat([]string{"flux-transform", "copy"}, settings.Path)
+	groups := []config.Group{config.ClusterOptions, config.ImageOptions}
+	if settings.Name != "" {
+		words = append(words[:2], "--target", settings.Name)
+	} else {
+		groups = append(groups, config.BuildOptions, config.InputOptions)
+		if settings.Builds() {
+			words = append(words, "--"+string(settings.Mode))
 		}
 	}
-	set := func(flag string, isSet bool) {
-		if isSet {
-			words = append(words, "--"+flag)
+	// These change nothing of what is copied.
+	settings.VerifyImages, settings.Images.StrictImages, settings.StrictCoverage, settings.CacheDir = false, false, false, ""
+	for _, option := range config.Options() {
+		if slices.Contains(groups, option.Group) || option.Name == "undefined" {
+			words = append(words, option.Arguments(settings)...)
 		}
 	}
-	add("target", settings.Name)
-	if settings.Name == "" {
-		for _, path := range settings.Path {
-			words = append(words, shellWord(path))
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
-		set("build", settings.Mode == config.Build)
-		set("recursive", settings.Mode == config.Recursive)
-		add("root", settings.Root)
-		add("kustomization-file", settings.KustomizationFile)
-		add("kustomization-name", settings.KustomizationName)
-		add("source", entriesOf(settings.Source)...)
-		add("include", settings.Include...)
-		add("exclude", settings.Exclude...)
-		set("allow-remote-bases", settings.AllowRemoteBases)
 	}
-	set("charts", settings.Charts)
-	set("fetch", settings.Fetch)
-	add("kube-version", settings.KubeVersion)
-	add("api-versions", settings.APIVersions...)
-	add("undefined", string(settings.Undefined))
-	add("registry", settings.Images.Registry)
-	add("mirror", entriesOf(settings.Images.Mirror)...)
-	set("library", settings.Images.Library)
-	set("keep-host", settings.Images.KeepHost)
-	set("oci-sources", settings.Images.OCISources)
-	add("skip-image", settings.Images.SkipImage...)
-	add("image-path", settings.Images.ImagePath...)
-
 	command := "run `" + strings.Join(words, " ") + "`"
-	if settings.Always || len(settings.Objects) > 0 || slices.ContainsFunc(settings.Layers, func(layer vars.Layer) bool { return !layer.IsEmpty() }) {
+	if settings.NamesVariables() || len(settings.Objects) > 0 {
 		command += ", with the same variables" // Their values have no place in a message.
 	}
 	return command
 }
 
-func entriesOf(values map[string]string) (entries []string) {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		entries = append(entries, network.Redact(key)+"="+values[key])
-	}
-	return entries
-}
-
+// plainWord matches what needs no quotes in a shell.
 var plainWord = regexp.MustCompile(`^[\w./:=@,+-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
