@@ -25,7 +25,7 @@ func Compare(base, head Side) Result {
 	c.pruner, c.mask = newPruner(c.base, c.head), newMask(base, head, c.base, c.head)
 	result := Result{Objects: []Change{}, Images: c.images(), NotCompared: c.gaps(), BaseCoverage: base.Coverage, Coverage: head.Coverage}
 	for _, note := range slices.Concat(base.Notes, head.Notes) {
-		result.Notes = append(result.Notes, c.mask.redact(note))
+		result.Notes = append(result.Notes, c.mask.Redact(note))
 	}
 	for _, p := range match(c.base.objects, c.head.objects) {
 		change := c.changeOf(p)
@@ -127,7 +127,7 @@ func (c comparison) gaps() []Gap {
 		inBase, inHead := whyUnseen(owner.id(), c.base, c.head), whyUnseen(owner.id(), c.head, c.base)
 		add := func(side, reason string) {
 			if reason != "" {
-				gaps = append(gaps, Gap{c.mask.owner(owner), c.locate(owner), side, c.mask.redact(reason)})
+				gaps = append(gaps, Gap{c.mask.owner(owner), c.locate(owner), side, c.mask.Redact(reason)})
 			}
 		}
 		if inBase == inHead {

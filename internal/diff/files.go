@@ -12,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -41,7 +42,7 @@ func storedFile(ctx context.Context, target, name string, data []byte) Owner {
 // StepDiffs returns a function that gives the diff for one of Steps. Where the lines
 // of a file may show a secret, it gives the masked fields of its objects instead.
 func StepDiffs(all job.Results) func(outdir.Step) string {
-	readSecrets := sync.OnceValue(func() *FileSecrets { return fileSecrets(all) })
+	readSecrets := sync.OnceValue(func() *secret.Files { return fileSecrets(all) })
 	return func(step outdir.Step) string {
 		if step.Secret || step.Action == outdir.Remove {
 			return step.Diff()
@@ -59,8 +60,8 @@ func StepDiffs(all job.Results) func(outdir.Step) string {
 }
 
 // fileSecrets reads all of the output, and the files that it replaces.
-func fileSecrets(all job.Results) *FileSecrets {
-	secrets := &FileSecrets{}
+func fileSecrets(all job.Results) *secret.Files {
+	secrets := &secret.Files{}
 	for _, result := range all {
 		if result.Plan == nil || len(result.Plan.Steps) == 0 {
 			continue

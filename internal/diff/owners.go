@@ -91,7 +91,7 @@ func ownerOf(u *walk.Unit, owner Owner) Owner {
 		owner.Home = u.Parent.Cluster
 	}
 	if u.Result != nil {
-		owner.Images, owner.SecretFields = u.Result.Images, ownSecretFields(u)
+		owner.Images, owner.SecretFields = u.Result.Images, secretFields(u.Result.Changes)
 	}
 	switch {
 	case len(errorsOf(u)) > 0:
@@ -104,6 +104,10 @@ func ownerOf(u *walk.Unit, owner Owner) Owner {
 		owner.Unseen = "it is not followed"
 	case u.Made.Objects > 0:
 		owner.Objects, owner.HoldsSecret = string(u.Made.Data), u.Made.Secret
+	}
+	// Only a unit's own variables and a release's valuesFrom are traced. Any other secret masks all of the owner.
+	if inheritsSecret(u) {
+		owner.HoldsSecret, owner.SecretFields = owner.HoldsSecret || u.Release != nil, nil
 	}
 	return owner
 }
@@ -154,10 +158,6 @@ func addRelease(owner *Owner, u *walk.Unit) {
 		}
 	}
 	owner.Objects, owner.CRDs = yamledit.Join(texts), yamledit.Join(crds)
-	// A render traces the secrets of valuesFrom. One that was substituted in the release may be too short for that.
-	if inheritsSecret(u) {
-		owner.HoldsSecret, owner.SecretFields = true, nil
-	}
 }
 
 // addFields tells an owner which fields of a rendered object are made up or secret.
@@ -201,14 +201,6 @@ func secretFields(changes []transform.Change) (fields []string) {
 	return fields
 }
 
-// ownSecretFields returns where a unit's secrets went, or nil if some may have come by another way than its variables.
-func ownSecretFields(u *walk.Unit) []string {
-	if inheritsSecret(u) {
-		return nil
-	}
-	return secretFields(u.Result.Changes)
-}
-
 // inheritsSecret reports whether a secret may have gone into what shapes a unit: its source, its patches or a chart's values.
 func inheritsSecret(u *walk.Unit) bool {
 	switch parent := u.Parent; {
@@ -216,40 +208,36 @@ func inheritsSecret(u *walk.Unit) bool {
 		return false
 	case u.Object.Spec("sourceRef", "kind").Text() == "ExternalArtifact" && u.Output.Secret:
 		return true
-	case parent == nil: // It may apply itself.
-		return putsSecretInto(u, u.Object.Ref())
-	case !parent.IsKustomization(): // A template may have made anything of its inputs.
+	case parent != nil && !parent.IsKustomization(): // A template may have made anything of its inputs.
 		return parent.Parent != nil && parent.Parent.Output.Secret || inheritsSecret(parent)
-	default:
-		return parent.Output.Secret && inheritsSecret(parent) || putsSecretInto(parent, u.Object.Ref())
+	case parent != nil && parent.Output.Secret && inheritsSecret(parent):
+		return true
+	default: // A secret in postBuild is still a variable.
+		return slices.ContainsFunc(secretFieldsOf(u), func(field string) bool { return !strings.HasPrefix(field, "spec.postBuild.") })
 	}
 }
 
-// putsSecretInto reports whether a unit substitutes a secret in an object. One in postBuild is still a variable, and does not count.
-func putsSecretInto(u *walk.Unit, ref kube.Ref) bool {
-	return slices.ContainsFunc(secretFieldsOf(u, ref), func(field string) bool { return !strings.HasPrefix(field, "spec.postBuild.") })
-}
-
-// secretFieldsOf returns the fields of an object in which a unit may have substituted a secret.
-func secretFieldsOf(u *walk.Unit, ref kube.Ref) (fields []string) {
-	if u.Result == nil {
+// secretFieldsOf returns the fields of a unit's own object in which a secret may have been substituted.
+func secretFieldsOf(u *walk.Unit) (fields []string) {
+	applier := cmp.Or(u.Parent, u) // Without a parent, it may apply itself.
+	if applier.Result == nil {
 		return nil
 	}
-	for _, change := range u.Result.Changes {
-		isOther := func(other kube.Ref) bool { return other.String() == change.Object && !other.MayBe(ref) }
-		if change.Secret && !slices.ContainsFunc(u.Names, isOther) {
+	for _, change := range applier.Result.Changes {
+		isOther := func(other kube.Ref) bool { return other.String() == change.Object && !other.MayBe(u.Object.Ref()) }
+		if change.Secret && !slices.ContainsFunc(applier.Names, isOther) {
 			fields = append(fields, change.Field)
 		}
 	}
 	return fields
 }
 
-// secretNames returns what a secret went into, of the texts that name a unit or its objects.
+// secretNames returns the names, prefixes and suffixes of a unit and its objects that a secret went into.
 func secretNames(u *walk.Unit) (names []string) {
 	if u.Object == nil {
 		return nil
 	}
-	fields := secretFieldsOf(cmp.Or(u.Parent, u), u.Object.Ref())
+	fields := secretFieldsOf(u)
 	for _, field := range []string{"metadata.name", "metadata.namespace", "spec.targetNamespace", "spec.namePrefix", "spec.nameSuffix", "spec.releaseName"} {
 		if slices.Contains(fields, field) {
 			names = append(names, u.Object.Node.Get(strings.Split(field, ".")...).Text())

@@ -101,6 +101,9 @@ func (v Values) In(text string) bool {
 
 // Redact replaces the values in text.
 func (v Values) Redact(text string) string {
+	if !v.In(text) {
+		return text
+	}
 	// A value that holds another must go first.
 	for _, line := range slices.SortedFunc(slices.Values(v.lines), func(a, b string) int { return len(b) - len(a) }) {
 		text = strings.ReplaceAll(text, line, "(secret)")
@@ -108,22 +111,13 @@ func (v Values) Redact(text string) string {
 	return text
 }
 
-var (
-	secretDocument  = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret\b`)
-	onlyPlaceholder = regexp.MustCompile(`^\s*[\w.-]+:\s+["']?\$\{\w+\}["']?\s*$`)
-)
-
-// inDocument reports whether YAML text, valid or not, may hold the literals of a Secret.
-func inDocument(text string) bool {
-	const unreadable = "\x00"
-	return strings.Contains(text, "secretGenerator") || strings.Contains(text, unreadable) || secretDocument.MatchString(text)
-}
+var onlyPlaceholder = regexp.MustCompile(`^\s*[\w.-]+:\s+["']?\$\{\w+\}["']?\s*$`)
 
 // Lines yields each line of the documents as a message may show it: empty if it may hold a secret.
 func (v Values) Lines(documents iter.Seq[yamledit.Source]) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for document := range documents {
-			isSecret := inDocument(document.Text)
+			isSecret := secretInText.MatchString(document.Text) || strings.Contains(document.Text, "\x00") // A NUL shows an unknown encoding.
 			for line := range strings.Lines(strings.TrimPrefix(document.Text, "\ufeff")) {
 				line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 				if (isSecret || v.In(line)) && !onlyPlaceholder.MatchString(line) {
