@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/worker"
 )
@@ -19,7 +20,7 @@ func TestOnlyAnEditedArtifactIsBuilt(t *testing.T) {
 			"app/kustomization.yaml": "resources: [pod.yaml]\n" + edits,
 			"app/pod.yaml":           "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{image: busybox}, {image: docker.io/busybox}]}}",
 		})
-		request := job.Request{Host: host, Artifact: &job.Artifact{Root: root}}
+		request := job.Request{Host: host, Artifact: artifactIn(t, root)}
 		request.Settings.Images.Registry = registry
 		return job.Run(t.Context(), request)
 	}
@@ -34,4 +35,13 @@ func TestOnlyAnEditedArtifactIsBuilt(t *testing.T) {
 			t.Errorf("got %v and %d files", result.Diagnostics, len(result.Files))
 		}
 	}
+}
+
+func artifactIn(t *testing.T, dir string) *job.Artifact {
+	t.Helper()
+	files, err := source.Open(dir, source.Packing{IsDone: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &job.Artifact{Root: dir, Files: files}
 }

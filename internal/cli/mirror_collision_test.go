@@ -13,8 +13,9 @@ import (
 const collidingPod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{image: 'ghcr.io/a/b:1'}, {image: 'quay.io/a/b:1'}]}}"
 
 func TestAnArtifactWithACollisionIsNotPublished(t *testing.T) {
-	request := job.Request{Artifact: &job.Artifact{Root: t.TempDir()}}
-	writeTree(t, request.Artifact.Root, map[string]string{"pod.yaml": collidingPod})
+	root := t.TempDir()
+	writeTree(t, root, map[string]string{"pod.yaml": collidingPod})
+	request := job.Request{Artifact: artifactIn(t, root)}
 	request.Settings.Images.Registry = "m.test"
 	if result := job.Run(t.Context(), request); !result.Diagnostics.Failed() || result.Files != nil {
 		t.Errorf("got %+v and %d files", result.Diagnostics, len(result.Files))

@@ -221,7 +221,7 @@ func TestSecretsAreMasked(t *testing.T) {
 		}
 		result := diff.Compare(holding("hunter"), holding("hunter-zq9"))
 		encoded, err := result.JSON()
-		if all := result.Text() + result.Markdown(0) + encoded; err != nil || strings.Contains(all, "hunter") || strings.Contains(all, "zq9") || !strings.Contains(all, "(secret)") {
+		if all := result.Text() + result.Markdown(1<<30) + encoded; err != nil || strings.Contains(all, "hunter") || strings.Contains(all, "zq9") || !strings.Contains(all, "(secret)") {
 			t.Errorf("%s: got %v and %s", name, err, result.Text())
 		}
 	}

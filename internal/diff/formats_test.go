@@ -48,8 +48,8 @@ func TestMarkdownKeepsTheDangerousPartWithinItsLimit(t *testing.T) {
 			}
 		}
 	}
-	if strings.Contains(result.Markdown(0), "Lines left out") {
-		t.Error("cut without a limit")
+	if strings.Contains(result.Markdown(1<<30), "Lines left out") {
+		t.Error("cut although all fits")
 	}
 }
 

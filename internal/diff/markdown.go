@@ -2,7 +2,6 @@ package diff
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/report"
@@ -21,7 +20,7 @@ const (
 	maxBackticks = 200
 )
 
-// Markdown returns the result in at most limit bytes, or whole if limit is 0. All text from the input
+// Markdown returns the result in at most limit bytes. All text from the input
 // is in code blocks, where it means nothing. The counts, the coverage and each heading are
 // always there, which takes up to 1 kB; the rest of the room goes to the sections in their order.
 func (r Result) Markdown(limit int) string {
@@ -38,16 +37,11 @@ func (r Result) Markdown(limit int) string {
 			if s.isCaveat != isCaveat {
 				continue
 			}
-			lines, share := s.lines, room
+			share := room
 			if isCaveat {
 				share /= 8
 			}
-			if limit == 0 {
-				share = math.MaxInt32
-			} else {
-				lines = clipped(lines)
-			}
-			blocks[i] = CodeBlock("text", strings.Join(lines, "\n"), share+noticeRoom)
+			blocks[i] = CodeBlock("text", clipped(s.lines), share+noticeRoom)
 			room -= len(blocks[i]) - noticeRoom
 		}
 	}
@@ -58,15 +52,16 @@ func (r Result) Markdown(limit int) string {
 	return intro + text.String()
 }
 
-func clipped(lines []string) []string {
-	short := make([]string, len(lines))
-	for i, line := range lines {
-		short[i] = line
+// clipped joins lines, each cut to maxLine.
+func clipped(lines []string) string {
+	var text strings.Builder
+	for _, line := range lines {
 		if len(line) > maxLine {
-			short[i] = strings.ToValidUTF8(line[:maxLine], "") + "… (cut)"
+			line = strings.ToValidUTF8(line[:maxLine], "") + "… (cut)"
 		}
+		text.WriteString(line + "\n")
 	}
-	return short
+	return text.String()
 }
 
 // CodeBlock returns a block that no text can break out of. It has as many whole

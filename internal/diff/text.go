@@ -37,15 +37,6 @@ func (r Result) JSON() (string, error) {
 	}{1, r})
 }
 
-// List returns one line for each object, with its action and without its fields.
-func (r Result) List() string {
-	var text strings.Builder
-	for _, change := range r.Objects {
-		fmt.Fprintf(&text, "%-8s  %s\n", change.Action, change.headline())
-	}
-	return text.String()
-}
-
 // Fields is for a comparison of one file. It returns each object that differs, with its fields, indented.
 func (r Result) Fields() string {
 	var text strings.Builder

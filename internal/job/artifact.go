@@ -29,9 +29,9 @@ func OpenFiles(dir string) (*Files, error) { return source.Open(dir, source.Pack
 
 // Artifact is the input of a SourceTransform.
 type Artifact struct {
-	// Root is the folder that holds the source's files. Diagnostics name files from there.
+	// Root is the folder that diagnostics name files from.
 	Root string
-	// Files, if set, has the source's files, and Root only names them.
+	// Files has the source's files.
 	Files *Files
 	// Build, if set, has the path and the build fields of a Flux Kustomization's spec.
 	Build *yamledit.Node
@@ -41,26 +41,10 @@ type Artifact struct {
 	Charts walk.Outside
 }
 
-// open returns nil after adding a fault.
-func (a *Artifact) open(faults *fault.List) *source.Source {
-	if a.Files != nil {
-		return a.Files
-	}
-	files, err := OpenFiles(a.Root)
-	if err != nil {
-		faults.Unreadable(".", err)
-		return nil
-	}
-	return files
-}
-
 // read returns the files at or below a name.
 func (a *Artifact) read(name string, settings config.Settings, faults *fault.List) (entries []tree.Entry) {
-	from, base, bytes := a.open(faults), tree.Resolve(a.Root), 0
-	if from == nil {
-		return nil
-	}
-	for file, err := range from.Files(name) {
+	base, bytes := tree.Resolve(a.Root), 0
+	for file, err := range a.Files.Files(name) {
 		if submodule, ok := errors.AsType[*source.SubmoduleError](err); ok {
 			tree.NotCheckedOut(faults, transform.Place{}, tree.Shorten(base, submodule.Path))
 			continue

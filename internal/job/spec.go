@@ -55,12 +55,9 @@ func RunSpec(ctx context.Context, request Request, spec Spec) (*Result, Moves) {
 	}
 	parent := &migrate.Parent{
 		Installation: spec.Installation, Spec: spec.Fields,
-		Source: migrate.SourceIn(spec.Fields, spec.Namespace), Files: request.Artifact.open(&result.Diagnostics),
+		Source: migrate.SourceIn(spec.Fields, spec.Namespace), Files: request.Artifact.Files,
 	}
-	var moves Moves
-	if parent.Files != nil {
-		moves = moveChildren(ctx, parent, result)
-	}
+	moves := moveChildren(ctx, parent, result)
 	for i, d := range result.Diagnostics {
 		if isStrict && d.Rule == rules.ImageLeft {
 			result.Diagnostics[i].Severity = transform.SeverityError

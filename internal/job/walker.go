@@ -24,10 +24,7 @@ func NewWalker(request Request, faults *fault.List) *walk.Walker {
 	settings := request.Settings
 	if artifact := request.Artifact; artifact != nil {
 		first := walk.ManifestOf("spec.build", artifact.Build)
-		walker := &walk.Walker{Builder: newBuilder(request, artifact.Root), Source: artifact.open(faults), Dir: first.Path(), First: first}
-		if walker.Source == nil {
-			return nil
-		}
+		walker := &walk.Walker{Builder: newBuilder(request, artifact.Root), Source: artifact.Files, Dir: first.Path(), First: first}
 		walker.SealsByDefault = request.sealsByDefault()
 		if settings.Charts {
 			walker.Charts = &walk.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Outside: artifact.Charts}
