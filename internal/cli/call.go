@@ -34,6 +34,8 @@ type call struct {
 	configPath     string
 	targets        []string
 
+	// prefersTargets takes the config file's targets if the call names no input. With needsInput, there must be some.
+	prefersTargets, needsInput bool
 	// commit is set while a hook runs for one.
 	commit *job.Commit
 }
@@ -56,20 +58,15 @@ func (c *call) jobsFor(mode config.Mode, paths []string) ([]config.Settings, err
 	if err != nil {
 		return nil, err
 	}
-	return job.Jobs(file, c.targets, mode, paths)
-}
-
-// allTargets returns the config file's jobs, or those that --target names.
-func (c *call) allTargets() ([]config.Settings, error) {
-	file, err := c.loadConfig()
-	if err != nil {
-		return nil, err
+	if c.prefersTargets && len(paths)+len(c.targets) == 0 && !c.flags.Changed("kustomization-file") {
+		if jobs, err := file.Select(nil); err == nil {
+			return jobs, nil
+		}
+		if c.needsInput {
+			return nil, errors.New("name a folder, or list targets in " + config.FileName)
+		}
 	}
-	return file.Select(c.targets)
-}
-
-func (c *call) namesNoInput(paths []string) bool {
-	return len(paths) == 0 && len(c.targets) == 0 && !c.flags.Changed("kustomization-file")
+	return job.Jobs(file, c.targets, mode, paths)
 }
 
 func (c *call) withFlags(jobs []config.Settings) ([]config.Settings, error) {
@@ -95,7 +92,7 @@ func (c *call) selectionOf(jobs []config.Settings, namesInput bool) (job.Selecti
 	return job.Selection{Jobs: jobs, Config: c.configPath, UsesTargets: !namesInput || len(c.targets) > 0, Targets: c.targets, Assignments: c.assignments}, err
 }
 
-// run takes what selectionOf does.
+// run renders or builds jobs, and writes or checks their output. namesInput is as in selectionOf.
 func (c *call) run(ctx context.Context, jobs []config.Settings, namesInput bool) error {
 	selection, err := c.selectionOf(jobs, namesInput)
 	switch {
@@ -140,13 +137,20 @@ func (c *call) printAndReport(text string, found report.Report, data io.Writer) 
 	if c.format == "github" { // Annotations go first, since the runner drops one that comes while commands are off.
 		verdict, text = c.report(found, data), report.InertYAML(text)
 	}
-	if _, err := io.WriteString(c.app.Stdout, text); err != nil {
-		return outputError{err}
+	if err := write(c.app.Stdout, text); err != nil {
+		return err
 	}
 	if c.format != "github" {
 		verdict = c.report(found, data)
 	}
 	return verdict
+}
+
+func write(stream io.Writer, text string) error {
+	if _, err := io.WriteString(stream, text); err != nil {
+		return outputError{err}
+	}
+	return nil
 }
 
 // carryOut writes or checks the output folders, and returns the files that differed.

@@ -103,7 +103,11 @@ Without a command, it runs the targets of .flux-transform.yaml.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		RunE: func(command *cobra.Command, _ []string) error {
-			jobs, err := call.allTargets()
+			file, err := call.loadConfig()
+			if err != nil {
+				return err
+			}
+			jobs, err := file.Select(call.targets)
 			if err != nil {
 				return err
 			}

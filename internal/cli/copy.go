@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -23,7 +22,7 @@ type copyCall struct {
 }
 
 func (a *App) copyCommand() *cobra.Command {
-	c := &copyCall{inventoryCall: inventoryCall{call: call{app: a}, prefersTargets: true}}
+	c := &copyCall{inventoryCall: inventoryCall{call: call{app: a, prefersTargets: true}}}
 	command := &cobra.Command{
 		Use:   "copy [PATH...]",
 		Short: "Copy the images that the input pulls to the mirror",
@@ -98,8 +97,8 @@ func (c *copyCall) copy(ctx context.Context, jobs []config.Settings) error {
 		list = c.app.Stderr
 	}
 	if copied.Outcomes != nil {
-		if _, err := io.WriteString(list, report.Copies(copied.Outcomes)); err != nil {
-			return outputError{err}
+		if err := write(list, report.Copies(copied.Outcomes)); err != nil {
+			return err
 		}
 	}
 	return c.report(copied.Report, c.app.Stdout)

@@ -30,7 +30,7 @@ type diffCall struct {
 }
 
 func (a *App) diffCommand() *cobra.Command {
-	c := &diffCall{call: call{app: a, format: "text"}}
+	c := &diffCall{call: call{app: a, format: "text", prefersTargets: true, needsInput: true}}
 	command := &cobra.Command{
 		Use:   "diff --base REF [DIR]",
 		Short: "Show what a change does to the cluster",
@@ -49,8 +49,7 @@ Without DIR, it compares the targets of .flux-transform.yaml.`,
 	c.flags.StringVar(&c.base, "base", "", "compare with the Git revision `REF`")
 	c.flags.BoolVar(&c.exitCode, "exit-code", false, "exit with 3 if anything differs")
 	c.flags.StringVar(&c.diffFormat, "format", "text", "write the comparison in a `FORMAT`: "+strings.Join(diffFormats, ", "))
-	c.flags.StringVar(&c.configPath, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
-	c.flags.StringArrayVar(&c.targets, "target", nil, "use the config file's target of this `NAME`")
+	c.addConfigFlags()
 	offer(command, "format", diffFormats)
 	return command
 }
@@ -62,7 +61,11 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 	case c.base == "":
 		return errors.New("name the revision to compare with, as in --base origin/main")
 	}
-	selection, err := c.selection(paths)
+	jobs, err := c.jobsFor(config.Build, paths)
+	if err != nil {
+		return err
+	}
+	selection, err := c.selectionOf(jobs, len(paths) > 0 || c.flags.Changed("kustomization-file"))
 	if err != nil {
 		return err
 	}
@@ -111,22 +114,4 @@ func (c *diffCall) formatted(compared diff.Result) (string, error) {
 	default:
 		return compared.Text(), nil
 	}
-}
-
-func (c *diffCall) selection(paths []string) (job.Selection, error) {
-	namesInput := len(paths) > 0 || c.flags.Changed("kustomization-file")
-	file, err := c.loadConfig()
-	if err != nil {
-		return job.Selection{}, err
-	}
-	jobs, err := file.Select(nil)
-	if namesInput || len(c.targets) > 0 {
-		jobs, err = job.Jobs(file, c.targets, config.Build, paths)
-	} else if err != nil {
-		err = errors.New("name a folder, or list targets in " + config.FileName)
-	}
-	if err != nil {
-		return job.Selection{}, err
-	}
-	return c.selectionOf(jobs, namesInput)
 }

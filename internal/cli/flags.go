@@ -82,6 +82,10 @@ func (c *call) addFlags(command *cobra.Command, groups ...config.Group) {
 		}
 	}
 	c.addFormat(command)
+	c.addConfigFlags()
+}
+
+func (c *call) addConfigFlags() {
 	c.flags.StringVar(&c.configPath, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
 	c.flags.StringArrayVar(&c.targets, "target", nil, "use the config file's target of this `NAME`")
 }

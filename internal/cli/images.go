@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,8 +43,6 @@ writes no manifests.`,
 type inventoryCall struct {
 	call
 	builds bool
-	// prefersTargets takes the config file's targets, and not standard input, if the call names no input.
-	prefersTargets bool
 }
 
 func (c *inventoryCall) addInputFlags(command *cobra.Command) {
@@ -64,11 +61,6 @@ func (c *inventoryCall) jobs(paths []string) ([]config.Settings, error) {
 	jobs, err := c.jobsFor(mode, paths)
 	if err != nil {
 		return nil, err
-	}
-	if c.prefersTargets && c.namesNoInput(paths) {
-		if targets, err := c.allTargets(); err == nil {
-			jobs = targets
-		}
 	}
 	for i, settings := range jobs {
 		assigned, _ := settings.With(c.assignments) // withFlags reports a wrong value.
@@ -95,19 +87,15 @@ func (c *inventoryCall) listImages(ctx context.Context, jobs []config.Settings, 
 	results.CheckCollisions()
 	found := results.Report(true)
 	found.Changes = nil
-	if c.format == "json" && !pairs {
+	list := ""
+	switch {
+	case !pairs && c.format == "json":
 		return c.report(found, c.app.Stdout)
-	}
-
-	write := report.ImageTable
-	if pairs {
-		write = report.ImagePairs
-	}
-	// A script that copies the pairs must not get some of them.
-	var list strings.Builder
-	if !pairs || !results.Failed() {
-		_ = write(&list, found.Images) // A builder takes all.
+	case !pairs:
+		list = report.ImageTable(found.Images)
+	case !results.Failed(): // A script that copies the pairs must not get only some of them.
+		list = report.ImagePairs(found.Images)
 	}
 	found.Images = nil
-	return c.printAndReport(list.String(), found, c.app.Stderr)
+	return c.printAndReport(list, found, c.app.Stderr)
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"io"
-
 	"github.com/spf13/cobra"
 
 	"github.com/flux-transform/flux-transform/internal/config"
@@ -26,11 +24,8 @@ Settings come from the spec of its functionConfig, under the names of
 			if err != nil {
 				return err
 			}
-			if _, err := io.WriteString(a.Stdout, o.Stream); err != nil {
-				return outputError{err}
-			}
 			// kustomize shows standard error, and not the results.
-			return call.report(report.Report{Diagnostics: o.Diagnostics}, a.Stderr)
+			return call.printAndReport(o.Stream, report.Report{Diagnostics: o.Diagnostics}, a.Stderr)
 		},
 	}
 	call.addOptions(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.LimitOptions)

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/flux-transform/flux-transform/internal/config"
@@ -11,7 +9,7 @@ import (
 )
 
 func (a *App) lintCommand() *cobra.Command {
-	call := &call{app: a}
+	call := &call{app: a, prefersTargets: true, needsInput: true}
 	command := &cobra.Command{
 		Use:   "lint [DIR]",
 		Short: "Show what stock Flux would get wrong",
@@ -41,16 +39,12 @@ Without DIR, it checks the targets of .flux-transform.yaml.`,
 // lintJobs makes a build of each job, since Flux builds whatever it is given.
 func (c *call) lintJobs(paths []string) ([]config.Settings, error) {
 	jobs, err := c.jobsFor(config.Build, paths)
-	if err == nil && c.namesNoInput(paths) {
-		if jobs, err = c.allTargets(); err != nil && !errors.Is(err, errFaults) {
-			err = errors.New("name a folder, or list targets in " + config.FileName)
-		}
-	}
 	if err != nil {
 		return nil, err
 	}
 	var builds []config.Settings
 	for _, settings := range jobs {
+		settings.Output, settings.Split = "", false
 		if settings.Builds() {
 			builds = append(builds, settings)
 			continue
@@ -60,9 +54,6 @@ func (c *call) lintJobs(paths []string) ([]config.Settings, error) {
 			one.Mode, one.Path = config.Build, []string{path}
 			builds = append(builds, one)
 		}
-	}
-	for i := range builds {
-		builds[i].Output, builds[i].Split = "", false
 	}
 	return c.withFlags(builds)
 }

@@ -20,13 +20,7 @@ inputs, and copies everything else.`,
   flux-transform render apps -o rendered --vars-file prod.env --registry registry.example.com
   flux-transform render apps -o rendered --vars-file prod.env --check
   kustomize build . | flux-transform render --env-prefix APP_ --repair-types`,
-		RunE: func(command *cobra.Command, paths []string) error {
-			jobs, err := call.jobsFor(config.Render, paths)
-			if err != nil {
-				return err
-			}
-			return call.run(command.Context(), jobs, true)
-		},
+		RunE: call.runIn(config.Render),
 	}
 	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.InputOptions, config.ReportOptions,
 		config.LimitOptions, config.OutputOptions)
@@ -50,15 +44,20 @@ its own variables, into NAMESPACE/NAME folders.`,
   flux-transform build --kustomization-file clusters/prod/apps.yaml
   flux-transform build --recursive clusters/prod -o rendered --undefined keep --relink GitRepository/rendered`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, paths []string) error {
-			jobs, err := call.jobsFor(config.Build, paths)
-			if err != nil {
-				return err
-			}
-			return call.run(command.Context(), jobs, true)
-		},
+		RunE: call.runIn(config.Build),
 	}
 	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.BuildOptions, config.RelinkOptions,
 		config.ClusterOptions, config.ReportOptions, config.LimitOptions, config.OutputOptions)
 	return command
+}
+
+// runIn returns the work of the command for a mode.
+func (c *call) runIn(mode config.Mode) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, paths []string) error {
+		jobs, err := c.jobsFor(mode, paths)
+		if err != nil {
+			return err
+		}
+		return c.run(command.Context(), jobs, true)
+	}
 }

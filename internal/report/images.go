@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -14,9 +13,10 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// ImageTable writes each reference with its place and its mirror name, and in a cluster with what pulls it.
-func ImageTable(w io.Writer, images []transform.Image) error {
+// ImageTable returns each reference with its place and its mirror name, and in a cluster with what pulls it.
+func ImageTable(images []transform.Image) string {
 	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	hasKustomizations := slices.ContainsFunc(images, func(image transform.Image) bool { return image.Kustomization != "" })
 	hasReleases := hasKustomizations || slices.ContainsFunc(images, func(image transform.Image) bool { return image.Release != "" })
 	row := func(reference, kustomization, release string, rest ...string) {
@@ -31,7 +31,7 @@ func ImageTable(w io.Writer, images []transform.Image) error {
 		for i, cell := range cells {
 			cells[i] = Printable(cmp.Or(cell, "-"))
 		}
-		text.WriteString(strings.Join(cells, "\t") + "\n")
+		fmt.Fprintf(table, "%s\n", strings.Join(cells, "\t"))
 	}
 	row("REFERENCE", "KUSTOMIZATION", "RELEASE", "PLACE", "FIELD", "MIRROR")
 	shown := map[transform.Image]bool{}
@@ -50,13 +50,12 @@ func ImageTable(w io.Writer, images []transform.Image) error {
 		}
 		row(reference, image.Kustomization, image.Release, image.Position(), subject(image.Place), mirror)
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	_, err := io.WriteString(table, text.String())
-	return cmp.Or(err, table.Flush())
+	_ = table.Flush() // A builder takes all.
+	return text.String()
 }
 
-// ImagePairs writes "source destination" for each image that can be copied, sorted and without repeats.
-func ImagePairs(w io.Writer, images []transform.Image) error {
+// ImagePairs returns "source destination" for each image that can be copied, sorted and without repeats.
+func ImagePairs(images []transform.Image) string {
 	lines := map[string]string{}
 	for _, image := range images {
 		source, err := imageref.Parse(image.Reference)
@@ -67,8 +66,7 @@ func ImagePairs(w io.Writer, images []transform.Image) error {
 			lines[key] = image.Reference + " " + image.Mirror + "\n"
 		}
 	}
-	_, err := io.WriteString(w, strings.Join(slices.Sorted(maps.Values(lines)), ""))
-	return err
+	return strings.Join(slices.Sorted(maps.Values(lines)), "")
 }
 
 // Copies returns a line for each image that was sent, and one that counts them all.

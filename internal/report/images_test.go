@@ -13,8 +13,7 @@ func TestTheTableShowsAChartsReferenceOnceForEachRelease(t *testing.T) {
 	for _, release := range []string{"a", "b", "a"} {
 		images = append(images, transform.Image{Reference: "nginx:1", Release: release})
 	}
-	var table strings.Builder
-	if err := report.ImageTable(&table, images); err != nil || strings.Count(table.String(), "nginx:1") != 2 {
-		t.Errorf("%v:\n%s", err, &table)
+	if table := report.ImageTable(images); strings.Count(table, "nginx:1") != 2 {
+		t.Errorf("got:\n%s", table)
 	}
 }
