@@ -76,7 +76,7 @@ func (b *build) layOut(result *Result) (files []outdir.File, keep []string) {
 	for _, u := range result.Units {
 		if u.IsKustomization() && !u.Skipped {
 			checkNotEmpty(b.Settings, u.Folder, u.Output.Objects, &result.Diagnostics)
-			files = append(files, b.filesOf(u)...)
+			files = append(files, filesOf(u, b.Settings.Split)...)
 		}
 	}
 	return files, b.kept
@@ -94,9 +94,10 @@ func (b *build) previous() fs.FS {
 	}
 }
 
-func (b *build) filesOf(u *walk.Unit) (files []outdir.File) {
+// filesOf returns the files of a unit's folder.
+func filesOf(u *walk.Unit, splits bool) (files []outdir.File) {
 	switch {
-	case b.Settings.Split:
+	case splits:
 		files = split.Files([]transform.Output{u.Output}, u.Secrets)
 	case u.Output.Objects > 0:
 		files = []outdir.File{{Name: "manifests.yaml", Data: u.Output.Data}}

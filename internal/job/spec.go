@@ -6,18 +6,15 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
-	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/migrate"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
-	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 // Installation is what a controller knows beyond one SourceTransform.
@@ -33,31 +30,24 @@ type Spec struct {
 	Installation Installation
 }
 
-// Moves is what became of the Kustomizations in the output of a recursive SourceTransform.
-type Moves struct {
-	// Moved counts those that read a SourceTransform now.
-	Moved int
-	// Left names those that could not be moved.
-	Left []string
-}
-
-// RunSpec is Run for the Artifact of a SourceTransform.
-func RunSpec(ctx context.Context, request Request, spec Spec) (*Result, Moves) {
+// RunSpec is Run for the Artifact of a SourceTransform. If that is recursive, it moves the Kustomizations in the output.
+func RunSpec(ctx context.Context, request Request, spec Spec) (*Result, migrate.Moves) {
 	if spec.Fields.Get("recursive").Text() != "true" {
-		return Run(ctx, request), Moves{}
+		return Run(ctx, request), migrate.Moves{}
 	}
 	// An image in a Kustomization that moves is for its own SourceTransform to judge.
 	isStrict := request.Settings.Images.StrictImages
 	request.Settings.Images.StrictImages = false
 	result := Run(ctx, request)
 	if result.Diagnostics.Failed() {
-		return result, Moves{}
+		return result, migrate.Moves{}
 	}
-	parent := &migrate.Parent{
-		Installation: spec.Installation, Spec: spec.Fields,
-		Source: migrate.SourceIn(spec.Fields, spec.Namespace), Files: request.Artifact.Files,
-	}
-	moves := moveChildren(ctx, parent, result)
+	u := result.Units[0]
+	parent := migrate.Parent{Installation: spec.Installation, Spec: spec.Fields, Namespace: spec.Namespace, Files: request.Artifact.Files}
+	moves, isMoved := parent.MoveChildren(ctx, u, &result.Diagnostics)
+	result.Outputs[0], result.Files = u.Output, filesOf(u, request.Settings.Split)
+	result.Images = slices.DeleteFunc(result.Images, func(image transform.Image) bool { return isMoved[image.Object] })
+	result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return isMoved[d.Object] && d.Rule == rules.ImageLeft })
 	for i, d := range result.Diagnostics {
 		if isStrict && d.Rule == rules.ImageLeft {
 			result.Diagnostics[i].Severity = transform.SeverityError
@@ -70,83 +60,6 @@ func RunSpec(ctx context.Context, request Request, spec Spec) (*Result, Moves) {
 		result.Files = nil
 	}
 	return result, moves
-}
-
-// moveChildren rewrites the Kustomizations in the result of one build.
-func moveChildren(ctx context.Context, parent *migrate.Parent, result *Result) (moves Moves) {
-	u := result.Units[0]
-	documents := yamledit.Split(string(u.Output.Data))
-	objects := make([]*yamledit.Node, len(documents))
-	for i := range documents {
-		if i < len(u.Names) && strings.Contains(u.Names[i].APIGroup(), "flux") {
-			objects[i] = yamledit.FirstRoot(documents[i].Text)
-			parent.Note(objects[i])
-		}
-	}
-	written, isMoved := yamledit.Split(u.Built.Text()), map[string]bool{}
-	for i, k := range objects {
-		if !kube.TypeOf(k).IsFluxKustomization() {
-			continue
-		}
-		place := func() transform.Place {
-			return u.Built.Locate(u.Built.Objects[i].Get("metadata", "name"), kustomize.WholeNode)
-		}
-		move, obstacle := parent.Plan(ctx, k)
-		if obstacle != nil {
-			moves.Left = append(moves.Left, u.NameOf(i))
-			result.Diagnostics.Warn(place(), rules.Migrate, u.Secrets.Redact(obstacle.Message(u.NameOf(i))), obstacle.Fix)
-		}
-		if move == nil {
-			continue
-		}
-		text, err := unmirrored(ctx, u, written[i].Text, documents[i].Text)
-		if err == nil {
-			documents[i].Text, err = move.Rewrite(yamledit.Source{Text: text, Line: 1})
-		}
-		if err != nil {
-			result.Diagnostics.Error(place(), rules.Migrate, u.Secrets.Redact("cannot move "+u.NameOf(i)+": "+err.Error()), "")
-		}
-		isMoved[kube.Name(u.Built.Objects[i])] = true
-		moves.Moved++
-	}
-	if moves.Moved > 0 {
-		result.replaceManifests(documents, moves.Moved)
-		result.forgetImages(isMoved)
-	}
-	return moves
-}
-
-// unmirrored takes a document as it was built and transformed, and returns it with values but without the
-// mirror. A Kustomization's images and patches select by the names that its files have, and are mirrored after that.
-func unmirrored(ctx context.Context, u *walk.Unit, built, transformed string) (string, error) {
-	options := u.Options
-	if !options.Images.HasMirror() {
-		return transformed, nil
-	}
-	options.Images = images.Options{}
-	result := fault.Transform(ctx, kustomize.AsFiles(built), options)
-	if err := result.Err(); err != nil {
-		return "", err
-	}
-	return string(result.Files[0].Data), nil
-}
-
-// replaceManifests changes the output of one build, which gains so many objects.
-func (r *Result) replaceManifests(documents []yamledit.Source, added int) {
-	texts := make([]string, len(documents))
-	for i, document := range documents {
-		texts[i] = document.Text
-	}
-	u := r.Units[0]
-	u.Output.Data, u.Output.Objects = []byte(yamledit.Join(texts)), u.Output.Objects+added
-	r.Outputs[0] = u.Output
-	r.Files = (&build{}).filesOf(u)
-}
-
-// forgetImages drops what was said about the images in some objects.
-func (r *Result) forgetImages(objects map[string]bool) {
-	r.Images = slices.DeleteFunc(r.Images, func(image transform.Image) bool { return objects[image.Object] })
-	r.Diagnostics = slices.DeleteFunc(r.Diagnostics, func(d transform.Diagnostic) bool { return objects[d.Object] && d.Rule == rules.ImageLeft })
 }
 
 // renderSpec is the walk.Renderer of a job. It lends a SourceTransform the job's workers, limits and saved objects.

@@ -27,7 +27,7 @@ func Check(k *walk.Object) (faults fault.List) {
 		faults.Error(k.Place(), rules.Migrate, "the Kustomization is an item of a list", "give it a document of its own")
 	case sourceRef.Get("kind").Text() == "" || sourceRef.Get("name").Text() == "" || metadata.Get("name").Text() == "":
 		faults.Error(k.Place(sourceRef), rules.Migrate, "the Kustomization lacks its name, or the kind or name of its source", "pass it as the cluster has it")
-	case LooksMoved(k.Node):
+	case looksMoved(k.Node):
 		faults.Error(k.Place(sourceRef), rules.Migrate, "its source is an ExternalArtifact of its own name, so it may have been migrated already", "")
 	}
 	for _, field := range []string{"patchesStrategicMerge", "patchesJson6902"} {

@@ -3,10 +3,17 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 // Installation is what a controller knows beyond one SourceTransform. The zero value allows everything and knows nothing.
@@ -24,54 +31,106 @@ type Installation struct {
 // Parent is a recursive SourceTransform, which moves the Kustomizations in its output.
 type Parent struct {
 	Installation
-	// Spec is its spec, and Source and Files are what it reads.
-	Spec   *yamledit.Node
-	Source kube.Ref
-	Files  *source.Source
+	Spec      *yamledit.Node
+	Namespace string
+	// Files are those of its source.
+	Files *source.Source
 
 	// names has each name of an artifact that the output takes or may take, with the object that does.
 	names map[kube.Ref]*yamledit.Node
 }
 
-// Note takes each object of the output, before any is planned.
-func (p *Parent) Note(object *yamledit.Node) {
-	if p.names == nil {
-		p.names = map[kube.Ref]*yamledit.Node{}
+// MoveChildren gives each Kustomization in a unit's output a SourceTransform. It also returns the names of those that moved, as they are written.
+func (p Parent) MoveChildren(ctx context.Context, u *walk.Unit, faults *fault.List) (moves Moves, isMoved map[string]bool) {
+	p.names, isMoved = map[kube.Ref]*yamledit.Node{}, map[string]bool{}
+	texts, written := textsOf(yamledit.Split(string(u.Output.Data))), yamledit.Split(u.Built.Text())
+	objects := make([]*yamledit.Node, len(texts))
+	for i, text := range texts {
+		if i < len(u.Names) && strings.Contains(u.Names[i].APIGroup(), "flux") {
+			objects[i] = yamledit.FirstRoot(text)
+			for _, ref := range artifactsOf(objects[i]) {
+				p.names[ref] = objects[i]
+			}
+			if ref := artifactFor(objects[i], ""); kube.TypeOf(objects[i]).IsFluxKustomization() && p.names[ref] == nil {
+				p.names[ref] = objects[i]
+			}
+		}
 	}
-	for _, ref := range ArtifactsOf(object) {
-		p.names[ref] = object
+	for i, k := range objects {
+		// Its author may have decided otherwise, or have written a SourceTransform for it.
+		if !kube.TypeOf(k).IsFluxKustomization() || optsOut(k) || kube.TypeOf(p.names[sourceOf(k)]).Kind == transformKind {
+			continue
+		}
+		place := func() transform.Place {
+			return u.Built.Locate(u.Built.Objects[i].Get("metadata", "name"), kustomize.WholeNode)
+		}
+		suffix, obstacle := p.plan(ctx, k)
+		if obstacle != nil {
+			moves.Left = append(moves.Left, u.NameOf(i))
+			obstacle.warn(faults, place(), u.NameOf(i), u.Secrets)
+			continue
+		}
+		text, err := unmirrored(ctx, u, written[i].Text, texts[i])
+		if err == nil {
+			move := Move{Suffix: suffix, Shared: p.Spec, Recursive: true, IsGenerated: true}
+			texts[i], err = move.Rewrite(yamledit.Source{Text: text, Line: 1})
+		}
+		if err != nil {
+			faults.Error(place(), rules.Migrate, u.Secrets.Redact("cannot move "+u.NameOf(i)+": "+err.Error()), "")
+		}
+		isMoved[kube.Name(u.Built.Objects[i])] = true
+		moves.Moved++
 	}
-	if ref := artifactFor(object, ""); kube.TypeOf(object).IsFluxKustomization() && p.names[ref] == nil {
-		p.names[ref] = object
+	if moves.Moved > 0 {
+		u.Output.Data, u.Output.Objects = []byte(yamledit.Join(texts)), u.Output.Objects+moves.Moved
 	}
+	return moves, isMoved
 }
 
-// Plan returns how to move a Kustomization, or why not. Both are nil if its author has decided otherwise.
-func (p *Parent) Plan(ctx context.Context, k *yamledit.Node) (*Move, *Obstacle) {
-	from := SourceOf(k)
-	if OptsOut(k) {
-		return nil, nil
+// Moves is what became of the Kustomizations in the output of a recursive SourceTransform.
+type Moves struct {
+	// Moved counts those that read a SourceTransform now.
+	Moved int
+	// Left names those that could not be moved.
+	Left []string
+}
+
+// unmirrored takes a document as it was built and transformed, and returns it with values but without the
+// mirror. A Kustomization's images and patches select by the names that its files have, and are mirrored after that.
+func unmirrored(ctx context.Context, u *walk.Unit, built, transformed string) (string, error) {
+	options := u.Options
+	if !options.Images.HasMirror() {
+		return transformed, nil
 	}
-	if publisher := p.names[from]; kube.TypeOf(publisher).Kind == transformKind {
-		return nil, nil
+	options.Images = images.Options{}
+	result := fault.Transform(ctx, kustomize.AsFiles(built), options)
+	if err := result.Err(); err != nil {
+		return "", err
 	}
-	obstacle := cmp.Or(InSpec(k), p.refusal(k))
-	if obstacle == nil && from == p.Source {
-		obstacle = InFiles(ctx, k, p.Files)
+	return string(result.Files[0].Data), nil
+}
+
+// plan returns the suffix of a Kustomization's SourceTransform, or why it gets none.
+func (p Parent) plan(ctx context.Context, k *yamledit.Node) (string, *Obstacle) {
+	from, obstacle := sourceOf(k), cmp.Or(inSpec(k), p.refusal(k))
+	if obstacle == nil && from == sourceIn(p.Spec, p.Namespace) {
+		obstacle = inFiles(ctx, k, p.Files)
 	} else if obstacle == nil && p.Read != nil {
-		p.Read(from, func(files *source.Source) { obstacle = InFiles(ctx, k, files) })
+		p.Read(from, func(files *source.Source) { obstacle = inFiles(ctx, k, files) })
 	}
 	if obstacle != nil {
-		return nil, obstacle
+		return "", obstacle
 	}
-	name := k.Get("metadata", "name").Text()
-	suffix, obstacle := FreeSuffix(k, func(ref kube.Ref) bool {
-		return p.names[ref] != nil && p.names[ref] != k || p.IsTaken != nil && p.IsTaken(ref.Namespace, ref.Name, name)
+	return freeSuffix(k, func(ref kube.Ref) bool {
+		return p.names[ref] != nil && p.names[ref] != k || p.IsTaken != nil && p.IsTaken(ref.Namespace, ref.Name, kube.RefTo(k).Name)
 	})
-	if obstacle != nil {
-		return nil, obstacle
+}
+
+func textsOf(documents []yamledit.Source) (texts []string) {
+	for _, document := range documents {
+		texts = append(texts, document.Text)
 	}
-	return &Move{Suffix: suffix, Shared: p.Spec, Recursive: true, IsGenerated: true}, nil
+	return texts
 }
 
 // refusal finds what the controller would refuse in a Kustomization's SourceTransform, which would then never publish.

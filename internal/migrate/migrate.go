@@ -97,7 +97,7 @@ func chooseForMigration(settings config.Settings, text string, faults *fault.Lis
 			return manifest.Name() != settings.KustomizationName
 		}
 		k := manifest.Kustomization
-		return settings.Mode != config.Recursive && len(all) > 1 && (k.Spec("postBuild").IsNull() || LooksMoved(k.Node))
+		return settings.Mode != config.Recursive && len(all) > 1 && (k.Spec("postBuild").IsNull() || looksMoved(k.Node))
 	})
 	if len(chosen) == 0 {
 		*faults = append(*faults, walk.AskForName(settings.KustomizationFile, all)...)
@@ -158,12 +158,9 @@ func (m *migration) rewrite() string {
 		Charts     bool                `json:"charts,omitempty"`
 	}{m.Settings.Undefined, m.allowsEmpty, m.Settings.Images, ignore, m.Settings.Charts})
 	if err == nil {
-		shared = Unquoted(shared)
+		shared = unquoted(shared)
 	}
-	texts := make([]string, len(m.documents))
-	for i, document := range m.documents {
-		texts[i] = document.Text
-	}
+	texts := textsOf(m.documents)
 	for _, manifest := range m.chosen {
 		if move, i := m.moves[manifest], m.indexOf(manifest); move != nil && err == nil {
 			move.Shared = shared

@@ -8,17 +8,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
 )
 
 // TransformKey is the annotation or label that, set to disabled, keeps a Kustomization on stock Flux.
 const TransformKey = "flux-transform.dev/transform"
 
-// OptsOut reports whether a Kustomization asks to be left alone.
-func OptsOut(k *yamledit.Node) bool {
+// optsOut reports whether a Kustomization asks to be left alone.
+func optsOut(k *yamledit.Node) bool {
 	metadata := k.Get("metadata")
 	return metadata.Get("annotations", TransformKey).Text() == kube.Disabled || metadata.Get("labels", TransformKey).Text() == kube.Disabled
 }
@@ -29,13 +33,13 @@ type Obstacle struct {
 	Why, Fix string
 }
 
-// Message words an obstacle for the Kustomization of a name.
-func (o Obstacle) Message(name string) string {
-	return name + " stays on stock Flux with all below it, since " + o.Why
+// warn reports an obstacle to the Kustomization of a name.
+func (o Obstacle) warn(faults *fault.List, place transform.Place, name string, secrets secret.Values) {
+	faults.Warn(place, rules.Migrate, secrets.Redact(name+" stays on stock Flux with all below it, since "+o.Why), o.Fix)
 }
 
-// InSpec returns an obstacle in a Kustomization's own fields, or nil.
-func InSpec(k *yamledit.Node) *Obstacle {
+// inSpec returns an obstacle in a Kustomization's own fields, or nil.
+func inSpec(k *yamledit.Node) *Obstacle {
 	spec := k.Get("spec")
 	switch {
 	case kube.IsEncrypted(k):
@@ -51,9 +55,9 @@ func InSpec(k *yamledit.Node) *Obstacle {
 	}
 }
 
-// InFiles returns an obstacle in the files that a Kustomization builds, or nil. It builds
+// inFiles returns an obstacle in the files that a Kustomization builds, or nil. It builds
 // nothing and reads each file once, so a child that is broken or costly cannot fail its parent.
-func InFiles(ctx context.Context, k *yamledit.Node, files *source.Source) *Obstacle {
+func inFiles(ctx context.Context, k *yamledit.Node, files *source.Source) *Obstacle {
 	s := &survey{files: files, seen: map[string]bool{}}
 	top := source.Clean(k.Get("spec", "path").Text())
 	s.add(top)
@@ -125,7 +129,7 @@ func (s *survey) visitManifest(name string) {
 		return
 	}
 	for _, root := range yamledit.Roots(text, yamledit.DefaultLimits()) {
-		if obstacle := InObjects(kube.Objects(root)); obstacle != nil {
+		if obstacle := inObjects(kube.Objects(root)); obstacle != nil {
 			s.found = obstacle
 		}
 	}
@@ -160,8 +164,8 @@ const sidecarName = "flux-transform"
 // fluxNames are those of the Deployments and the charts that bring Flux.
 var fluxNames = []string{"kustomize-controller", "flux2", "flux2-sync", "flux-operator", "flux-instance"}
 
-// InObjects returns an obstacle if one of some objects installs Flux or the sidecar, or else nil.
-func InObjects(objects []*yamledit.Node) *Obstacle {
+// inObjects returns an obstacle if one of some objects installs Flux or the sidecar, or else nil.
+func inObjects(objects []*yamledit.Node) *Obstacle {
 	for _, object := range objects {
 		if installed := installs(object); installed != "" {
 			return &Obstacle{Why: "it installs " + installed + " (" + kube.Name(object) + "), and a broken sidecar could then not be mended through Git"}

@@ -16,14 +16,14 @@ const (
 	crossNamespaceFix = `add the line "- --no-cross-namespace-refs=false" to the sidecar's args, or "allowCrossNamespaceRefs: true" to the chart's values`
 )
 
-// SourceIn reads the sourceRef of a spec in a namespace. The result has no group.
-func SourceIn(spec *yamledit.Node, namespace string) kube.Ref {
+// sourceIn reads the sourceRef of a spec in a namespace. The result has no group.
+func sourceIn(spec *yamledit.Node, namespace string) kube.Ref {
 	ref := spec.Get("sourceRef")
 	return kube.Ref{Kind: ref.Get("kind").Text(), Name: ref.Get("name").Text(), Namespace: ref.Get("namespace").Text()}.In(namespace)
 }
 
-// SourceOf returns the source of a Kustomization.
-func SourceOf(k *yamledit.Node) kube.Ref { return SourceIn(k.Get("spec"), kube.RefTo(k).Namespace) }
+// sourceOf returns the source of a Kustomization.
+func sourceOf(k *yamledit.Node) kube.Ref { return sourceIn(k.Get("spec"), kube.RefTo(k).Namespace) }
 
 // artifactFor names the artifact of an object's name with a suffix.
 func artifactFor(object *yamledit.Node, suffix string) kube.Ref {
@@ -31,8 +31,8 @@ func artifactFor(object *yamledit.Node, suffix string) kube.Ref {
 	return kube.Ref{Kind: artifactKind, Namespace: ref.Namespace, Name: ref.Name + suffix}
 }
 
-// ArtifactsOf names the ExternalArtifacts that an object is or makes.
-func ArtifactsOf(object *yamledit.Node) (refs []kube.Ref) {
+// artifactsOf names the ExternalArtifacts that an object is or makes.
+func artifactsOf(object *yamledit.Node) (refs []kube.Ref) {
 	switch own := artifactFor(object, ""); kube.TypeOf(object).Kind {
 	case artifactKind, transformKind:
 		return []kube.Ref{own}
@@ -45,11 +45,11 @@ func ArtifactsOf(object *yamledit.Node) (refs []kube.Ref) {
 	return refs
 }
 
-// FreeSuffix chooses the name of a Kustomization's SourceTransform. With one that
+// freeSuffix chooses the name of a Kustomization's SourceTransform. With one that
 // is taken, the Kustomization would apply another's artifact, and prune its own objects.
-func FreeSuffix(k *yamledit.Node, isTaken func(artifact kube.Ref) bool) (string, *Obstacle) {
+func freeSuffix(k *yamledit.Node, isTaken func(artifact kube.Ref) bool) (string, *Obstacle) {
 	for _, suffix := range []string{"", otherName} {
-		if ref := artifactFor(k, suffix); ref != SourceOf(k) && !isTaken(ref) {
+		if ref := artifactFor(k, suffix); ref != sourceOf(k) && !isTaken(ref) {
 			return suffix, nil
 		}
 	}
@@ -80,7 +80,7 @@ func secretsOf(spec *yamledit.Node) (secrets []*yamledit.Node) {
 // secretReference returns the first Secret that gives a Kustomization variables, or nil.
 func secretReference(k *yamledit.Node) *yamledit.Node { return cmp.Or(secretsOf(k.Get("spec"))...) }
 
-// LooksMoved reports whether a Kustomization reads an artifact with a name that a move gives.
-func LooksMoved(k *yamledit.Node) bool {
-	return SourceOf(k) == artifactFor(k, "") || SourceOf(k) == artifactFor(k, otherName)
+// looksMoved reports whether a Kustomization reads an artifact with a name that a move gives.
+func looksMoved(k *yamledit.Node) bool {
+	return sourceOf(k) == artifactFor(k, "") || sourceOf(k) == artifactFor(k, otherName)
 }

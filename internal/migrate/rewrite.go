@@ -56,7 +56,7 @@ func (m *Move) Rewrite(source yamledit.Source) (string, error) {
 	spec, name := root.Get("spec"), root.Get("metadata", "name").Text()
 	effective := spec
 	if m.Patched != nil && !isSame(spec, m.Patched) {
-		effective = Unquoted(m.Patched)
+		effective = unquoted(m.Patched)
 	}
 	sourceTransform := "apiVersion: flux-transform.dev/v1alpha1\nkind: SourceTransform\n" + nested("metadata", m.metadata(root)) + nested("spec", m.fields(effective))
 
@@ -183,8 +183,8 @@ func only(mapping *yamledit.Node, keys ...string) string {
 	}.Format(mapping)
 }
 
-// Unquoted returns a tree that came from JSON, without the quotes that YAML does not need.
-func Unquoted(n *yamledit.Node) *yamledit.Node {
+// unquoted returns a tree that came from JSON, without the quotes that YAML does not need.
+func unquoted(n *yamledit.Node) *yamledit.Node {
 	return yamledit.Roots(yamledit.Formatter{}.Format(n), yamledit.NoLimits())[0]
 }
 

@@ -47,7 +47,7 @@ func NewTree(units []*walk.Unit, userGaveValues bool) *Tree {
 			continue
 		}
 		t.byName[u.Object.Ref()] = u
-		for _, ref := range ArtifactsOf(u.Object.Node) {
+		for _, ref := range artifactsOf(u.Object.Node) {
 			t.publishers[ref] = u.Object.Node
 		}
 	}
@@ -88,8 +88,8 @@ func (t *Tree) Plan(ctx context.Context, written *walk.Object, k Applied) *Move 
 		t.Faults.Error(written.Place(), rules.Migrate, "the Kustomization is an item of a list", "give it a document of its own")
 		return nil
 	}
-	suffix, obstacle := FreeSuffix(k.unit.Object.Node, func(ref kube.Ref) bool {
-		return t.publishers[ref] != nil || slices.ContainsFunc(t.units, func(u *walk.Unit) bool { return u.Object != nil && SourceOf(u.Object.Node) == ref })
+	suffix, obstacle := freeSuffix(k.unit.Object.Node, func(ref kube.Ref) bool {
+		return t.publishers[ref] != nil || slices.ContainsFunc(t.units, func(u *walk.Unit) bool { return u.Object != nil && sourceOf(u.Object.Node) == ref })
 	})
 	if t.stays(ctx, k.unit, obstacle) || !t.checkPatches(written, k) {
 		return nil
@@ -117,24 +117,24 @@ func (t *Tree) Needs() fault.List {
 }
 
 func (t *Tree) readsTransform(u *walk.Unit) bool {
-	return kube.TypeOf(t.publishers[SourceOf(u.Object.Node)]).Kind == transformKind
+	return kube.TypeOf(t.publishers[sourceOf(u.Object.Node)]).Kind == transformKind
 }
 
 // stays warns of a Kustomization that has an obstacle, such as one that is known already.
 func (t *Tree) stays(ctx context.Context, u *walk.Unit, known *Obstacle) bool {
 	k := u.Object.Node
-	if OptsOut(k) {
+	if optsOut(k) {
 		return true
 	}
-	obstacle := cmp.Or(known, InSpec(k))
+	obstacle := cmp.Or(known, inSpec(k))
 	if obstacle == nil && u.Built != nil {
-		obstacle = InObjects(u.Built.Objects)
+		obstacle = inObjects(u.Built.Objects)
 	}
 	if obstacle == nil && u.Files != nil {
-		obstacle = InFiles(ctx, k, u.Files)
+		obstacle = inFiles(ctx, k, u.Files)
 	}
 	if obstacle != nil {
-		t.Faults.Warn(u.Object.Place(k.Get("metadata", "name")), rules.Migrate, u.Secrets.Redact(obstacle.Message(u.Object.Ref().String())), obstacle.Fix)
+		obstacle.warn(&t.Faults, u.Object.Place(k.Get("metadata", "name")), u.Object.Ref().String(), u.Secrets)
 	}
 	return obstacle != nil
 }
@@ -150,7 +150,7 @@ func (t *Tree) checkPatches(written *walk.Object, k Applied) bool {
 	for _, keys := range fields {
 		if built := k.built.Get(keys...); !isSame(written.Node.Get(keys...), built) {
 			fix := "write the field into the Kustomization itself"
-			if k.parent.Object != nil && InObjects(k.parent.Built.Objects) == nil {
+			if k.parent.Object != nil && inObjects(k.parent.Built.Objects) == nil {
 				fix = "migrate the file of the parent instead: " + k.parent.Object.Place().File
 			}
 			t.Faults.Error(written.Place(), rules.Migrate, "a parent changes its "+strings.Join(keys, ".")+", and would not change that of the SourceTransform", fix)

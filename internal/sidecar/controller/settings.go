@@ -8,6 +8,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/migrate"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -21,7 +22,7 @@ type task struct {
 // output is what a render has made.
 type output struct {
 	*job.Result
-	moves job.Moves
+	moves migrate.Moves
 }
 
 // requestOf turns a spec into a job that lacks only its source's files and the cluster.
