@@ -18,8 +18,8 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Check finds what a SourceTransform cannot take over, and what it needs of its controller.
-func Check(k *walk.Object) (faults fault.List) {
+// check finds what a SourceTransform cannot take over, and what it needs of its controller.
+func check(k *walk.Object) (faults fault.List) {
 	spec, metadata := k.Node.Get("spec"), k.Node.Get("metadata")
 	sourceRef := spec.Get("sourceRef")
 	switch {
@@ -41,19 +41,7 @@ func Check(k *walk.Object) (faults fault.List) {
 	return faults
 }
 
-// Changes lists where the SourceTransform's objects would differ from stock
-// Flux's, or where that cannot be told. u is the build of a Kustomization whose parents are not known.
-func Changes(ctx context.Context, k *walk.Object, u *walk.Unit, userGaveValues bool) fault.List {
-	changes := differences(ctx, k, u, userGaveValues)
-	for name, value := range k.Spec("postBuild", "substitute").Entries() {
-		if placeholder.Present(value.Text()) {
-			changes.Error(k.Place(value), rules.Migrate, "the results cannot be compared, since a parent gives "+name.Value+" its value",
-				"pass --recursive, which sees the parents")
-		}
-	}
-	return changes
-}
-
+// differences lists where the objects of a Kustomization's SourceTransform would differ from stock Flux's, or where that is not known.
 func differences(ctx context.Context, k *walk.Object, u *walk.Unit, userGaveValues bool) fault.List {
 	const passValues = "pass the cluster's values: --vars-file, or --secret-vars-file <(kubectl get secret NAME -o yaml)"
 	changes, postBuild := postbuild.Differences(ctx, u), k.Node.Get("spec", "postBuild")
@@ -93,9 +81,11 @@ func checkObject(built *kustomize.Built, object *yamledit.Node, changes *fault.L
 	}
 }
 
-// needs warns, once for each, of what the installation must have before some Kustomizations are moved.
-// all has every unit of their cluster, and appliers those that will apply a SourceTransform.
-func needs(all, moved, appliers []*walk.Unit) (faults fault.List) {
+// warnOfNeeds warns, once for each, of what the installation must have before the Kustomizations are moved.
+func (c *cluster) warnOfNeeds() {
+	if c.moved == nil {
+		return
+	}
 	need := func(units []*walk.Unit, find func(k *yamledit.Node) *yamledit.Node, message, fix string) {
 		units = slices.DeleteFunc(slices.Clone(units), func(u *walk.Unit) bool { return u.Object == nil || find(u.Object.Node) == nil })
 		if len(units) == 0 {
@@ -104,31 +94,27 @@ func needs(all, moved, appliers []*walk.Unit) (faults fault.List) {
 		if len(units) > 1 {
 			message += fmt.Sprintf(" (here and in %d more)", len(units)-1)
 		}
-		faults.Warn(units[0].Object.Place(find(units[0].Object.Node)), rules.Migrate, message, fix)
+		c.faults.Warn(units[0].Object.Place(find(units[0].Object.Node)), rules.Migrate, message, fix)
 	}
-	if !slices.ContainsFunc(all, holdsSidecar) {
-		faults.Warn(transform.Place{}, rules.Migrate, "nothing here was seen to install the sidecar, which must run before the move is pushed",
+	if !slices.ContainsFunc(c.units, holdsSidecar) {
+		c.faults.Warn(transform.Place{}, rules.Migrate, "nothing here was seen to install the sidecar, which must run before the move is pushed",
 			"install it, and give kustomize-controller --feature-gates=ExternalArtifact=true,CancelHealthCheckOnNewRevision=true")
 	}
-	need(moved, foreignReference, "the sidecar refuses a source or a dependency in another namespace by default", crossNamespaceFix)
-	need(moved, secretReference, "variables come from a Secret, which the sidecar refuses by default in standalone mode",
+	need(c.moved, foreignReference, "the sidecar refuses a source or a dependency in another namespace by default", crossNamespaceFix)
+	need(c.moved, secretReference, "variables come from a Secret, which the sidecar refuses by default in standalone mode",
 		`in that mode, add the line "allowSecretVariables: true" to the chart's values`)
-	need(appliers, func(k *yamledit.Node) *yamledit.Node { return k.Get("spec", "serviceAccountName") },
+	need(c.appliers, func(k *yamledit.Node) *yamledit.Node { return k.Get("spec", "serviceAccountName") },
 		"this account will apply SourceTransforms", "unless it has the role edit, admin or cluster-admin, let it write sourcetransforms.flux-transform.dev")
-	return faults
-}
-
-// ChartNeeds warns of the first release that moves and whose chart the sidecar refuses by default.
-func (t *Tree) ChartNeeds() fault.List {
-	for _, u := range t.units {
-		if !u.IsRelease() || !slices.Contains(t.moved, u.Parent) {
+	// One release is enough to show that the sidecar refuses charts by default.
+	for _, u := range c.units {
+		if !c.Settings.Charts || !u.IsRelease() || !slices.Contains(c.moved, u.Parent) {
 			continue
 		}
 		if faults := walk.CheckChartAccess(u.Object, kube.DefaultAccess(u.Parent.Object.Ref().Namespace, u.Parent.Object.Spec("serviceAccountName").Text())); faults != nil {
-			return faults
+			*c.faults = append(*c.faults, faults...)
+			return
 		}
 	}
-	return nil
 }
 
 func holdsSidecar(u *walk.Unit) bool {

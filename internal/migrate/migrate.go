@@ -17,6 +17,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/images"
@@ -49,7 +50,7 @@ type migration struct {
 // Run gives the Kustomizations in the settings' file a SourceTransform: the one that they name, or else those with a
 // postBuild, or in recursive mode all. There, Path may name the folder that Flux starts from. It returns the file's new text.
 func Run(ctx context.Context, request Request, faults *fault.List) string {
-	settings, options := request.Settings, request.Options
+	settings := request.Settings
 	data, ok := tree.ReadFile(settings.KustomizationFile, settings.Limits, faults)
 	if !ok {
 		return ""
@@ -62,11 +63,11 @@ func Run(ctx context.Context, request Request, faults *fault.List) string {
 	switch {
 	case len(m.chosen) == 0:
 	case settings.Mode == config.Recursive:
-		m.planTrees(ctx, options)
+		m.planClusters(ctx)
 	default:
 		for _, manifest := range m.chosen {
 			m.moves[manifest] = &Move{}
-			m.changes = append(m.changes, compareWithFlux(ctx, request, manifest, options, faults)...)
+			m.compareAlone(ctx, manifest)
 		}
 	}
 	for _, d := range m.changes {
@@ -105,17 +106,17 @@ func chooseForMigration(settings config.Settings, text string, faults *fault.Lis
 	return chosen
 }
 
-// compareWithFlux returns the changes that a user may accept, and adds the faults that nobody can.
-func compareWithFlux(ctx context.Context, request Request, manifest *walk.Manifest, options transform.Options, faults *fault.List) fault.List {
-	k := manifest.Kustomization
-	obstacles := Check(k)
-	*faults = append(*faults, obstacles...)
+// compareAlone compares a Kustomization whose parents are not known with stock Flux.
+func (m *migration) compareAlone(ctx context.Context, manifest *walk.Manifest) {
+	k, options := manifest.Kustomization, m.Options
+	obstacles := check(k)
+	*m.faults = append(*m.faults, obstacles...)
 	if obstacles.Failed() {
-		return nil
+		return
 	}
-	walker := request.NewWalker(request.Settings, manifest, faults)
+	walker := m.NewWalker(m.Settings, manifest, m.faults)
 	if walker == nil {
-		return nil
+		return
 	}
 	// The user's values only stand in for those of the cluster.
 	options.Always = options.Always && k.Spec("postBuild", "substituteFrom").Items() != nil
@@ -124,20 +125,26 @@ func compareWithFlux(ctx context.Context, request Request, manifest *walk.Manife
 		return !options.Always || k.Spec("postBuild", "substitute", name) != nil
 	})
 	found := walker.Walk(ctx, options)
-	*faults = append(*faults, found.Faults...)
+	*m.faults = append(*m.faults, found.Faults...)
 	if found.Units == nil {
-		return nil
+		return
 	}
 	u := found.Units[0]
-	*faults = append(*faults, u.Faults...)
+	*m.faults = append(*m.faults, u.Faults...)
 	if u.Built == nil {
-		return nil
+		return
 	}
 	if len(u.Built.Objects) == 0 {
-		faults.Warn(k.Place(), rules.Migrate, "its build has no object, and a SourceTransform does not publish that",
+		m.faults.Warn(k.Place(), rules.Migrate, "its build has no object, and a SourceTransform does not publish that",
 			"set spec.allowEmpty in the SourceTransform; or pass --root with a checkout of its source")
 	}
-	return Changes(ctx, k, u, options.Always)
+	m.changes = append(m.changes, differences(ctx, k, u, options.Always)...)
+	for name, value := range k.Spec("postBuild", "substitute").Entries() {
+		if placeholder.Present(value.Text()) {
+			m.changes.Error(k.Place(value), rules.Migrate, "the results cannot be compared, since a parent gives "+name.Value+" its value",
+				"pass --recursive, which sees the parents")
+		}
+	}
 }
 
 // indexOf returns the number of the document that holds a Kustomization.
@@ -196,8 +203,8 @@ func ReplaceFile(name, content string) error {
 	return os.Rename(file.Name(), name)
 }
 
-// planTrees plans a recursive move of each chosen Kustomization, in every cluster that has it.
-func (m *migration) planTrees(ctx context.Context, options transform.Options) {
+// planClusters plans a recursive move of each chosen Kustomization, in every cluster that has it.
+func (m *migration) planClusters(ctx context.Context) {
 	file := m.Settings.KustomizationFile
 	root := tree.Resolve(cmp.Or(m.Settings.Root, tree.GitRoot(file), "."))
 	checkout, err := source.Open(root, source.Packing{})
@@ -207,7 +214,7 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 	}
 	starts, name := []string(m.Settings.Path), tree.Shorten(root, tree.Resolve(file))
 	if starts == nil {
-		for _, start := range Starts(checkout, name) {
+		for _, start := range guessStarts(checkout, name) {
 			starts = append(starts, filepath.Join(root, filepath.FromSlash(start)))
 		}
 	}
@@ -217,25 +224,22 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 		if len(m.moves) > 0 && tree.Within(start, tree.Resolve(file)) {
 			continue
 		}
-		request := m.Request
-		request.Settings.Path, request.Settings.Root = []string{start}, root
-		request.Settings.Charts = false // The comparison with stock Flux is about substitution.
-		walker := request.NewWalker(request.Settings, nil, m.faults)
+		settings := m.Settings
+		settings.Path, settings.Root = []string{start}, root
+		settings.Charts = false // The comparison with stock Flux is about substitution.
+		walker := m.NewWalker(settings, nil, m.faults)
 		if walker == nil {
 			return
 		}
-		found := walker.Walk(ctx, options)
-		t := NewTree(found.Units, options.Always)
+		found := walker.Walk(ctx, m.Options)
+		*m.faults = append(*m.faults, found.Faults.Errors()...)
+		c := m.newCluster(found.Units)
 		for _, manifest := range m.chosen {
-			for _, written := range t.Find(tree.Shorten(walker.Builder.Base, tree.Resolve(file)), m.documents[m.indexOf(manifest)]) {
-				m.addMove(manifest, t.Plan(ctx, manifest.Kustomization, written))
+			for _, written := range c.find(tree.Shorten(walker.Builder.Base, tree.Resolve(file)), m.documents[m.indexOf(manifest)]) {
+				m.addMove(manifest, c.plan(ctx, manifest.Kustomization, written))
 			}
 		}
-		*m.faults, m.changes = slices.Concat(*m.faults, found.Faults.Errors(), t.Faults, t.Needs()), append(m.changes, t.Changes...)
-		if m.Settings.Charts {
-			*m.faults = append(*m.faults, t.ChartNeeds()...)
-		}
-		m.allowsEmpty = m.allowsEmpty || t.HasEmptyBuild
+		c.warnOfNeeds()
 		if len(found.Units) > 0 && tree.Within(start, tree.Resolve(file)) {
 			unreached = append(unreached, found.Units[0].Faults.Errors()...)
 		}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
@@ -17,111 +17,98 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-// Tree checks a recursive move against a walk of the cluster as it is.
-type Tree struct {
-	// Changes are what a user may accept, and Faults the rest.
-	Faults, Changes fault.List
-	// HasEmptyBuild is set if a Kustomization that moves has no object.
-	HasEmptyBuild bool
-
-	units          []*walk.Unit
-	userGaveValues bool
+// cluster checks a recursive move against one walk. It adds what it finds to the migration.
+type cluster struct {
+	*migration
+	units []*walk.Unit
 	// byName has the Kustomizations of the cluster that Flux runs in, and publishers the makers of its artifacts.
-	byName          map[kube.Ref]*walk.Unit
-	publishers      map[kube.Ref]*yamledit.Node
+	byName     map[kube.Ref]*walk.Unit
+	publishers map[kube.Ref]*yamledit.Node
+	// moved are the units that get a SourceTransform, and appliers those that will apply one.
 	moved, appliers []*walk.Unit
 }
 
-// Applied is a Kustomization in the build of its parent.
-type Applied struct {
+// child is a Kustomization in the build of its parent.
+type child struct {
 	parent, unit *walk.Unit
 	// built has the parent's patches, and not yet its values.
 	built *yamledit.Node
 }
 
-// NewTree takes the units of a walk.
-func NewTree(units []*walk.Unit, userGaveValues bool) *Tree {
-	t := &Tree{units: units, userGaveValues: userGaveValues, byName: map[kube.Ref]*walk.Unit{}, publishers: map[kube.Ref]*yamledit.Node{}}
+func (m *migration) newCluster(units []*walk.Unit) *cluster {
+	c := &cluster{migration: m, units: units, byName: map[kube.Ref]*walk.Unit{}, publishers: map[kube.Ref]*yamledit.Node{}}
 	for _, u := range slices.Backward(units) { // Of two clusters with one name, the parent's comes first.
 		if u.Object == nil {
 			continue
 		}
-		t.byName[u.Object.Ref()] = u
+		c.byName[u.Object.Ref()] = u
 		for _, ref := range artifactsOf(u.Object.Node) {
-			t.publishers[ref] = u.Object.Node
+			c.publishers[ref] = u.Object.Node
 		}
 	}
-	return t
+	return c
 }
 
 // children returns the Kustomizations that a unit applies to the cluster that Flux runs in.
-func (t *Tree) children(parent *walk.Unit) (children []Applied) {
+func (c *cluster) children(parent *walk.Unit) (children []child) {
 	for i, name := range parent.Names {
-		u := t.byName[name.Key().In("flux-system")]
+		u := c.byName[name.Key().In("flux-system")]
 		if u != nil && u.IsKustomization() && parent.Cluster == "" {
-			children = append(children, Applied{parent, u, parent.Built.Objects[i]})
+			children = append(children, child{parent, u, parent.Built.Objects[i]})
 		}
 	}
 	return children
 }
 
-// Find returns what has become of a document of a file.
-func (t *Tree) Find(file string, document yamledit.Source) (found []Applied) {
-	for _, parent := range t.units {
-		for _, child := range t.children(parent) {
-			at := parent.Built.Locate(child.built, kustomize.WholeNode)
+// find returns what has become of a document of a file.
+func (c *cluster) find(file string, document yamledit.Source) (found []child) {
+	for _, parent := range c.units {
+		for _, k := range c.children(parent) {
+			at := parent.Built.Locate(k.built, kustomize.WholeNode)
 			if at.File == file && at.Line >= document.Line && at.Line < document.Line+max(1, strings.Count(document.Text, "\n")) {
-				found = append(found, child)
+				found = append(found, k)
 			}
 		}
 	}
 	return found
 }
 
-// Plan compares all below a Kustomization with stock Flux. It returns nil if the Kustomization stays.
-func (t *Tree) Plan(ctx context.Context, written *walk.Object, k Applied) *Move {
-	if t.readsTransform(k.unit) {
-		t.Faults.Error(written.Place(written.Spec("sourceRef")), rules.Migrate, "it reads a SourceTransform, so it has been migrated already", "")
+// plan compares all below a Kustomization with stock Flux. It returns nil if the Kustomization stays.
+func (c *cluster) plan(ctx context.Context, written *walk.Object, k child) *Move {
+	if c.readsTransform(k.unit) {
+		c.faults.Error(written.Place(written.Spec("sourceRef")), rules.Migrate, "it reads a SourceTransform, so it has been migrated already", "")
 		return nil
 	}
 	if written.Node.Parent() != nil {
-		t.Faults.Error(written.Place(), rules.Migrate, "the Kustomization is an item of a list", "give it a document of its own")
+		c.faults.Error(written.Place(), rules.Migrate, "the Kustomization is an item of a list", "give it a document of its own")
 		return nil
 	}
 	suffix, obstacle := freeSuffix(k.unit.Object.Node, func(ref kube.Ref) bool {
-		return t.publishers[ref] != nil || slices.ContainsFunc(t.units, func(u *walk.Unit) bool { return u.Object != nil && sourceOf(u.Object.Node) == ref })
+		return c.publishers[ref] != nil || slices.ContainsFunc(c.units, func(u *walk.Unit) bool { return u.Object != nil && sourceOf(u.Object.Node) == ref })
 	})
-	if t.stays(ctx, k.unit, obstacle) || !t.checkPatches(written, k) {
+	if c.stays(ctx, k.unit, obstacle) || !c.checkPatches(written, k) {
 		return nil
 	}
-	for queue := []Applied{k}; len(queue) > 0; queue = queue[1:] {
+	for queue := []child{k}; len(queue) > 0; queue = queue[1:] {
 		next := queue[0]
-		if slices.Contains(t.moved, next.unit) || next != k && (t.readsTransform(next.unit) || t.stays(ctx, next.unit, nil)) {
+		if slices.Contains(c.moved, next.unit) || next != k && (c.readsTransform(next.unit) || c.stays(ctx, next.unit, nil)) {
 			continue
 		}
-		if !slices.Contains(t.appliers, next.parent) {
-			t.appliers = append(t.appliers, next.parent)
+		if !slices.Contains(c.appliers, next.parent) {
+			c.appliers = append(c.appliers, next.parent)
 		}
-		t.compare(ctx, next.unit)
-		queue = append(queue, t.children(next.unit)...)
+		c.compare(ctx, next.unit)
+		queue = append(queue, c.children(next.unit)...)
 	}
 	return &Move{Suffix: suffix, Recursive: true, Patched: k.built.Get("spec")}
 }
 
-// Needs warns of what the installation must have for the moves that were planned.
-func (t *Tree) Needs() fault.List {
-	if t.moved == nil {
-		return nil
-	}
-	return needs(t.units, t.moved, t.appliers)
-}
-
-func (t *Tree) readsTransform(u *walk.Unit) bool {
-	return kube.TypeOf(t.publishers[sourceOf(u.Object.Node)]).Kind == transformKind
+func (c *cluster) readsTransform(u *walk.Unit) bool {
+	return kube.TypeOf(c.publishers[sourceOf(u.Object.Node)]).Kind == transformKind
 }
 
 // stays warns of a Kustomization that has an obstacle, such as one that is known already.
-func (t *Tree) stays(ctx context.Context, u *walk.Unit, known *Obstacle) bool {
+func (c *cluster) stays(ctx context.Context, u *walk.Unit, known *Obstacle) bool {
 	k := u.Object.Node
 	if optsOut(k) {
 		return true
@@ -134,13 +121,13 @@ func (t *Tree) stays(ctx context.Context, u *walk.Unit, known *Obstacle) bool {
 		obstacle = inFiles(ctx, k, u.Files)
 	}
 	if obstacle != nil {
-		obstacle.warn(&t.Faults, u.Object.Place(k.Get("metadata", "name")), u.Object.Ref().String(), u.Secrets)
+		obstacle.warn(c.faults, u.Object.Place(k.Get("metadata", "name")), u.Object.Ref().String(), u.Secrets)
 	}
 	return obstacle != nil
 }
 
 // checkPatches refuses a field that a parent sets, and would set again on the Kustomization that reads the finished build.
-func (t *Tree) checkPatches(written *walk.Object, k Applied) bool {
+func (c *cluster) checkPatches(written *walk.Object, k child) bool {
 	fields := [][]string{{"metadata", "name"}, {"spec", "path"}, {"spec", "sourceRef"}}
 	for _, field := range kustomize.Fields() {
 		if field != "targetNamespace" { // Setting it twice changes nothing.
@@ -153,7 +140,7 @@ func (t *Tree) checkPatches(written *walk.Object, k Applied) bool {
 			if k.parent.Object != nil && inObjects(k.parent.Built.Objects) == nil {
 				fix = "migrate the file of the parent instead: " + k.parent.Object.Place().File
 			}
-			t.Faults.Error(written.Place(), rules.Migrate, "a parent changes its "+strings.Join(keys, ".")+", and would not change that of the SourceTransform", fix)
+			c.faults.Error(written.Place(), rules.Migrate, "a parent changes its "+strings.Join(keys, ".")+", and would not change that of the SourceTransform", fix)
 			return false
 		}
 	}
@@ -170,30 +157,30 @@ func isSame(a, b *yamledit.Node) bool {
 	return bytes.Equal(x.JSON(), y.JSON())
 }
 
-func (t *Tree) compare(ctx context.Context, u *walk.Unit) {
+func (c *cluster) compare(ctx context.Context, u *walk.Unit) {
 	k := u.Object
-	t.moved, t.Faults = append(t.moved, u), append(t.Faults, u.Faults...)
+	c.moved, *c.faults = append(c.moved, u), append(*c.faults, u.Faults...)
 	if u.Built == nil {
 		if u.Skipped && !k.Spec("postBuild").IsNull() {
-			t.Changes.Error(k.Place(k.Spec("postBuild")), rules.Migrate, "the results cannot be compared, since the Kustomization is not built", "pass its source with --source")
+			c.changes.Error(k.Place(k.Spec("postBuild")), rules.Migrate, "the results cannot be compared, since the Kustomization is not built", "pass its source with --source")
 		}
 		return
 	}
 	if len(u.Built.Objects) == 0 {
-		t.HasEmptyBuild = true
-		t.Faults.Warn(k.Place(), rules.Migrate, "its build has no object, so the SourceTransform gets allowEmpty, for all below it", "")
+		c.allowsEmpty = true
+		c.faults.Warn(k.Place(), rules.Migrate, "its build has no object, so the SourceTransform gets allowEmpty, for all below it", "")
 	}
-	t.Changes = append(t.Changes, differences(ctx, k, u, t.userGaveValues)...)
+	c.changes = append(c.changes, differences(ctx, k, u, c.Options.Always)...)
 	for _, d := range u.Result.Diagnostics {
 		if d.Rule == rules.ImageLeft {
-			t.Faults = append(t.Faults, d)
+			*c.faults = append(*c.faults, d)
 		}
 	}
 }
 
-// Starts guesses the folders that Flux starts from in a repository: those that apply themselves, and those with
+// guessStarts guesses the folders that Flux starts from in a repository: those that apply themselves, and those with
 // Kustomizations that no other one's path leads to. Folders that hold the file of a name come last, the outermost first.
-func Starts(files *source.Source, name string) []string {
+func guessStarts(files *source.Source, name string) []string {
 	var starts, folders, paths []string
 	for file, err := range files.Files(".") {
 		if err != nil || path.Ext(file.Name) != ".yaml" && path.Ext(file.Name) != ".yml" {
@@ -203,7 +190,7 @@ func Starts(files *source.Source, name string) []string {
 			folders = append(folders, path.Dir(file.Name))
 			switch {
 			case applied == ".": // It is more likely the top of another source.
-			case isWithin(applied, file.Name):
+			case tree.Within(applied, file.Name):
 				starts, paths = append(starts, applied), append(paths, applied)
 			default:
 				paths = append(paths, applied)
@@ -211,13 +198,13 @@ func Starts(files *source.Source, name string) []string {
 		}
 	}
 	for _, folder := range folders {
-		if !slices.ContainsFunc(paths, func(applied string) bool { return isWithin(applied, folder) }) {
+		if !slices.ContainsFunc(paths, func(applied string) bool { return tree.Within(applied, folder) }) {
 			starts = append(starts, folder)
 		}
 	}
 	starts = append(starts, path.Dir(name))
 	rank := func(start string) int {
-		if isWithin(start, name) {
+		if tree.Within(start, name) {
 			return 1
 		}
 		return 0
@@ -241,8 +228,4 @@ func pathsIn(file source.File) (paths []string) {
 		}
 	}
 	return paths
-}
-
-func isWithin(folder, name string) bool {
-	return folder == "." || name == folder || strings.HasPrefix(name, folder+"/")
 }
