@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/job"
@@ -191,7 +190,7 @@ func (c *call) report(found report.Report, data io.Writer) error {
 	if err := format(found, report.Streams{Data: data, Messages: c.app.Stderr, Colour: c.app.usesColour()}); err != nil {
 		return outputError{err}
 	}
-	if fault.List(found.Diagnostics).Failed() {
+	if found.Diagnostics.Failed() {
 		return errFaults
 	}
 	return nil

@@ -36,7 +36,7 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 	var pairs []registry.Pair
 	var sources []string
 	// A pair is copied once, and its failure is reported wherever it is written.
-	uses := map[registry.Pair][]use{}
+	reporters := map[registry.Pair][]func(error){}
 	for _, settings := range jobs {
 		if !settings.Images.HasMirror() {
 			settings.Images.Registry, settings.Images.KeepHost = standIn, true
@@ -54,10 +54,14 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 			if saveIn != "" {
 				pair.Destination = ""
 			}
-			if uses[pair] == nil {
+			if reporters[pair] == nil {
 				pairs, sources = append(pairs, pair), append(sources, pair.Source)
 			}
-			uses[pair] = append(uses[pair], use{image, &found, result})
+			reporters[pair] = append(reporters[pair], func(err error) {
+				faults := failure(image.Place, err)
+				found.Excuse(image, faults.Last())
+				result.AddFaults(faults)
+			})
 		}
 	}
 	results.CheckCollisions()
@@ -73,29 +77,15 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 		outcomes, err = registries(host).Save(ctx, sources, saveIn, options)
 	}
 	for i, outcome := range outcomes {
-		for _, u := range uses[pairs[i]] {
-			u.report(outcome.Err)
+		for _, reportFailure := range reporters[pairs[i]] {
+			if outcome.Err != nil {
+				reportFailure(outcome.Err)
+			}
 		}
 	}
 	found := results.Report(false)
-	found.Diagnostics = slices.Concat(found.Diagnostics, layoutFault(saveIn, err))
-	found.Diagnostics = fault.List(found.Diagnostics).WithoutRepeats()
+	found.Diagnostics = append(found.Diagnostics, layoutFault(saveIn, err)...).WithoutRepeats()
 	return Copied{found, outcomes}
-}
-
-// use is an image in the inventory of a job.
-type use struct {
-	image  transform.Image
-	in     *inventory.Inventory
-	result *job.Result
-}
-
-func (u use) report(err error) {
-	if err != nil {
-		faults := failure(u.image.Place, err)
-		u.in.Excuse(u.image, faults.Last())
-		u.result.AddFaults(faults)
-	}
 }
 
 // Load copies what Copy has saved in a folder to a mirror.

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 )
 
 func writeJSON(report Report, streams Streams) error {
 	if report.Diagnostics == nil {
-		report.Diagnostics = []transform.Diagnostic{}
+		report.Diagnostics = fault.List{}
 	}
 	data, err := JSON(struct {
 		Version int `json:"version"`

@@ -11,15 +11,16 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
 // Report is all that a run has to say. Its JSON form is the json format.
 type Report struct {
-	Diagnostics []transform.Diagnostic `json:"diagnostics"`
-	Changes     []transform.Change     `json:"changes,omitempty"`
-	Images      []transform.Image      `json:"images,omitempty"`
-	Files       []File                 `json:"files,omitempty"`
+	Diagnostics fault.List         `json:"diagnostics"`
+	Changes     []transform.Change `json:"changes,omitempty"`
+	Images      []transform.Image  `json:"images,omitempty"`
+	Files       []File             `json:"files,omitempty"`
 	// Coverage is set for a recursive run. In every format, its line ends Streams.Messages.
 	Coverage *Coverage `json:"coverage,omitempty"`
 }
