@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ import (
 // errDiffers ends a diff that was asked to fail on a difference.
 var errDiffers = errors.New("objects differ")
 
-var diffFormats = []string{"json", "markdown", "text"}
+var diffFormats = slices.Sorted(maps.Keys(diff.Formats))
 
 // diffCall is one use of diff. Its format is that of the comparison; diagnostics are always text.
 type diffCall struct {
@@ -92,7 +93,7 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 		found.Coverage = nil
 	}
 	verdict := c.report(found, c.app.Stderr)
-	text, err := c.formatted(*compared)
+	text, err := diff.Formats[c.diffFormat](*compared)
 	if err == nil {
 		_, err = io.WriteString(c.app.Stdout, text)
 	}
@@ -103,15 +104,4 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 		return cmp.Or(verdict, errDiffers)
 	}
 	return verdict
-}
-
-func (c *diffCall) formatted(compared diff.Result) (string, error) {
-	switch c.diffFormat {
-	case "json":
-		return compared.JSON()
-	case "markdown":
-		return compared.Markdown(diff.CommentLimit), nil
-	default:
-		return compared.Text(), nil
-	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/flux-transform/flux-transform/internal/config/vars"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -185,14 +186,19 @@ func (s Settings) clone() Settings {
 	return s
 }
 
-// from returns s with its paths taken from the config file's folder.
-func (s Settings) from(folder string) Settings {
-	return s.WithPaths(func(path string) string { return resolve(folder, path) })
-}
-
-// WithPaths returns s with a change to each setting that the config file gives as a path. It also gets those that are empty.
+// WithPaths returns s with a change to each of its paths, even an empty one.
 func (s Settings) WithPaths(change func(path string) string) Settings {
 	s = s.clone()
+	s.Omit, s.Layers = slices.Clone(s.Omit), slices.Clone(s.Layers)
+	for i, path := range s.Omit {
+		s.Omit[i] = change(path)
+	}
+	for i, layer := range s.Layers {
+		s.Layers[i].Files = nil
+		for _, file := range layer.Files {
+			s.Layers[i].Files = append(s.Layers[i].Files, vars.File{Path: change(file.Path), Secret: file.Secret})
+		}
+	}
 	eachField(reflect.ValueOf(&s).Elem(), func(field reflect.StructField, value reflect.Value) {
 		if field.Tag.Get("holds") != "paths" {
 			return

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -61,21 +62,27 @@ func Load(path string) (*File, fault.List) {
 
 	var document Document
 	d.decode(root, reflect.ValueOf(&document).Elem())
-	folder := filepath.Dir(path)
+	resolve := func(name string) string {
+		if name == "" || name == tree.Stdin || filepath.IsAbs(name) {
+			return name
+		}
+		return filepath.Join(filepath.Dir(path), filepath.FromSlash(name))
+	}
 	shared := document.Settings
 	shared.Warnings = slices.Clone(d.warnings)
-	shared.Layers, shared.SealIsSet = append(shared.Layers, document.layer(folder)), !root.Get("seal").IsNull()
+	shared.Layers, shared.SealIsSet = append(shared.Layers, document.layer()), !root.Get("seal").IsNull()
 	d.check(root, shared)
 
-	file := &File{Shared: shared.from(folder)}
+	file := &File{Shared: shared.WithPaths(resolve)}
 	for _, node := range root.Get("targets").Items() {
 		if d.faults != nil {
 			break
 		}
 		target := Target{Settings: shared.clone()}
 		d.decode(node, reflect.ValueOf(&target).Elem())
-		settings := target.from(folder)
-		settings.Name, settings.Layers = target.Name, append(settings.Layers, target.layer(folder))
+		target.Layers = append(target.Layers, target.layer())
+		settings := target.WithPaths(resolve)
+		settings.Name = target.Name
 		settings.SealIsSet = settings.SealIsSet || !node.Get("seal").IsNull()
 		d.check(node, settings)
 		if target.Name == "" || !settings.hasInput() || slices.ContainsFunc(file.Targets, func(other Settings) bool { return other.Name == target.Name }) {

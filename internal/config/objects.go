@@ -61,7 +61,7 @@ func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.Lis
 	}
 	d.decode(object.Get("spec"), reflect.ValueOf(&spec).Elem())
 	settings := Settings{Content: Content{Options: spec.Options, Schema: spec.Schema, Ignore: spec.Ignore}, Warnings: d.warnings}
-	settings.Layers = append(settings.Layers, spec.layer("."))
+	settings.Layers = append(settings.Layers, spec.layer())
 	if d.faults == nil {
 		d.check(object.Get("spec"), settings)
 	}

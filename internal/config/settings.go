@@ -5,7 +5,6 @@ package config
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -133,22 +132,15 @@ type Variables struct {
 	Substitute map[string]string `json:"substitute,omitempty"`
 }
 
-func (v Variables) layer(folder string) vars.Layer {
+func (v Variables) layer() vars.Layer {
 	layer := vars.Layer{EnvPrefixes: v.EnvPrefix, Inline: v.Substitute}
 	if v.Env {
 		layer.EnvPrefixes = []string{""}
 	}
 	for i, path := range slices.Concat(v.VarsFile, v.SecretVarsFile) {
-		layer.Files = append(layer.Files, vars.File{Path: resolve(folder, path), Secret: i >= len(v.VarsFile)})
+		layer.Files = append(layer.Files, vars.File{Path: path, Secret: i >= len(v.VarsFile)})
 	}
 	return layer
-}
-
-func resolve(folder, path string) string {
-	if path == "" || path == "-" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(folder, filepath.FromSlash(path))
 }
 
 // LowerLimits returns highest with the limits that wanted sets, none of which may be higher.

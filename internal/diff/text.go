@@ -151,3 +151,10 @@ func (f FieldChange) lines() []string {
 func printableLines(text string) []string {
 	return strings.Split(strings.TrimSuffix(report.PrintableLines(text), "\n"), "\n")
 }
+
+// Formats has each way to write a result, by its name.
+var Formats = map[string]func(Result) (string, error){
+	"text":     func(r Result) (string, error) { return r.Text(), nil },
+	"markdown": func(r Result) (string, error) { return r.Markdown(CommentLimit), nil },
+	"json":     Result.JSON,
+}

@@ -99,7 +99,7 @@ func (v *Revision) Jobs(ctx context.Context, selection Selection) ([]config.Sett
 		jobs = slices.DeleteFunc(jobs, func(s config.Settings) bool { return !slices.Contains(selection.Targets, s.Name) })
 	}
 	for i := range jobs {
-		jobs[i] = withPaths(jobs[i], v.inWorkTree)
+		jobs[i] = jobs[i].WithPaths(v.inWorkTree)
 	}
 	jobs, err := Assign(jobs, selection.Assignments)
 	return jobs, nil, err
@@ -139,26 +139,9 @@ func (v *Revision) With(ctx context.Context, request Request, work func(context.
 // rename gives a file of the commit its name in the work tree, with slashes.
 func (v *Revision) rename(name *string) { *name = filepath.ToSlash(v.inWorkTree(*name)) }
 
-// withPaths changes each path of a job: those of the config file's settings, and those that are worked out from it.
-func withPaths(s config.Settings, change func(string) string) config.Settings {
-	s = s.WithPaths(change)
-	s.Omit, s.Layers = slices.Clone(s.Omit), slices.Clone(s.Layers)
-	for i, path := range s.Omit {
-		s.Omit[i] = change(path)
-	}
-	for i := range s.Layers {
-		files := slices.Clone(s.Layers[i].Files)
-		for j := range files {
-			files[j].Path = change(files[j].Path)
-		}
-		s.Layers[i].Files = files
-	}
-	return s
-}
-
 // settingsInCommit points a job at the commit's files.
 func (v *Revision) settingsInCommit(ctx context.Context, s config.Settings) config.Settings {
-	moved, own := withPaths(s, func(path string) string { return v.Locate(ctx, path) }), withPaths(s, v.InCommit)
+	moved, own := s.WithPaths(func(path string) string { return v.Locate(ctx, path) }), s.WithPaths(v.InCommit)
 	// The manifests and the output are the commit's alone, even if Git does not track those of the work tree.
 	moved.Path, moved.Root, moved.KustomizationFile, moved.Output, moved.Omit = own.Path, own.Root, own.KustomizationFile, own.Output, own.Omit
 	moved.CacheDir = s.CacheDir

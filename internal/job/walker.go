@@ -127,11 +127,7 @@ func locateBuild(settings config.Settings, first *walk.Manifest) (root, dir stri
 		root = tree.Resolve(cmp.Or(settings.Root, tree.GitRoot(settings.KustomizationFile), "."))
 		return root, filepath.Join(root, first.Path())
 	}
-	dir = settings.Path[0]
-	if _, err := os.Stat(dir); err != nil && !filepath.IsAbs(dir) {
-		dir = filepath.Join(settings.Root, dir)
-	}
-	dir = tree.Resolve(dir)
+	dir = tree.Resolve(Inputs(settings)[0])
 	root = cmp.Or(settings.Root, tree.GitRoot(dir), ".")
 	if settings.Root == "" && !tree.Within(tree.Resolve(root), dir) && isFolder(dir) {
 		root = dir
