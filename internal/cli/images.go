@@ -52,7 +52,7 @@ func (c *inventoryCall) addInputFlags(command *cobra.Command) {
 	setGroup(c.flags.Lookup("build"), config.BuildOptions)
 }
 
-// jobs are builds if an option needs that.
+// jobs returns the call's jobs. They are builds if an option needs that.
 func (c *inventoryCall) jobs(paths []string) ([]config.Settings, error) {
 	mode := config.Render
 	if c.builds || slices.ContainsFunc([]string{"recursive", "kustomization-file"}, c.flags.Changed) {

@@ -120,7 +120,7 @@ func TestCopyListsEveryFailureAndGoesOn(t *testing.T) {
 	other := mirror.PushImage("acme/ui:1", "other")
 	line := "copy app --secret-vars-file secret.env --registry " + mirror.Host
 	printed := s.exits(1, line, `^app/pod.yaml:6:12: cannot copy: .*acme/gone`, `^app/pod.yaml:7:12: cannot copy`, "--move-tags",
-		`^app/pod.yaml:9:\d+: warning: this is mirrored and is not copied`, `^1 copied .*, 2 failed`)
+		`^app/pod.yaml:9:\d+: warning: the reference is mirrored but is not copied`, `^1 copied .*, 2 failed`)
 	if strings.Contains(printed, "hunter2") || mirror.Digest("acme/ui:1") != other {
 		t.Errorf("a secret is shown, or the tag has moved:\n%s", printed)
 	}

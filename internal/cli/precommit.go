@@ -11,7 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/report"
 )
 
-// runAsHook is run for --pre-commit. During a commit, it judges what will be committed.
+// runAsHook runs the jobs for --pre-commit. During a commit, it reads the staged files.
 func (c *call) runAsHook(ctx context.Context, selection job.Selection) error {
 	// A signal must not end the process while a copy of the staged files is on disk.
 	ctx, stop := withSignals(ctx)

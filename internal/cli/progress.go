@@ -58,7 +58,7 @@ func (p *progress) draw() {
 	}
 }
 
-// width matters because a line that wraps cannot be erased.
+// width returns the terminal's width. A longer line would wrap, and could not be erased.
 func (p *progress) width() int {
 	if file, ok := p.terminal.(*os.File); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
@@ -68,7 +68,7 @@ func (p *progress) width() int {
 	return 80
 }
 
-// clear must come before anything else is written.
+// clear erases the line. Call it before anything else is written.
 func (p *progress) clear() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

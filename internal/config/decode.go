@@ -124,7 +124,7 @@ func (d *decoder) decodeStruct(n *yamledit.Node, into reflect.Value) {
 	}
 }
 
-// decodeLimit also takes a unit, as the flag does.
+// decodeLimit reads a limit, which may have a unit as in the flag.
 func (d *decoder) decodeLimit(n *yamledit.Node, into reflect.Value) {
 	if !n.Is(yamledit.Scalar) || n.IsNull() || yamledit.Read(n.Value).Type == yamledit.Int {
 		d.decode(n, into)

@@ -65,9 +65,9 @@ type Settings struct {
 
 	// StrictCoverage makes an error of each thing that a recursive run does not follow.
 	StrictCoverage bool `json:"strictCoverage,omitempty"`
-	// Fetch gets the sources, charts and remote bases that are not at hand from the network.
+	// Fetch gets the sources, charts and remote bases that are not on disk from the network.
 	Fetch bool `json:"fetch,omitempty"`
-	// CacheDir keeps what is fetched, and what releases gave. The default is in the user's cache folder.
+	// CacheDir keeps downloads and rendered Helm releases. The default is in the user's cache folder.
 	CacheDir string `json:"cacheDir,omitempty" holds:"paths"`
 	// KubeVersion is the version of Kubernetes that charts are rendered for.
 	KubeVersion string `json:"kubeVersion,omitempty"`
@@ -158,8 +158,8 @@ func LowerLimits(highest, wanted transform.Limits) (transform.Limits, error) {
 	return result, nil
 }
 
-// Judge leaves out the diagnostics that the user accepts, and makes errors of those that the user will not have.
-// Only a warning can be accepted, or an error for which isFinding, if set, is true.
+// Judge drops the diagnostics that the user accepts, and applies StrictCoverage. Only a warning can be accepted, or an error for
+// which isFinding, if set, is true.
 func (s Settings) Judge(diagnostics fault.List, isFinding func(transform.Diagnostic) bool) fault.List {
 	accepted := accept.New(s.Ignore)
 	diagnostics = slices.DeleteFunc(diagnostics, func(d transform.Diagnostic) bool {

@@ -1,7 +1,7 @@
 // Package diff compares what two revisions put into a cluster, object by
 // object, and works out what Flux would delete on the way from one to the other.
 //
-// The caller builds both revisions and describes each as a Side. Compare gives
+// Run builds both revisions and describes each as a Side. Compare gives
 // a Result, which holds no secret value and can be written in several formats.
 package diff
 
@@ -48,7 +48,7 @@ func Compare(base, head Side) Result {
 	return result
 }
 
-// changeOf returns a change without an action if there is nothing to say.
+// changeOf returns what happens to a pair. The change has no action if nothing does.
 func (c comparison) changeOf(p pair) Change {
 	// What an owner lacks on a side where it is unseen is not known to be gone, or new.
 	if p.before != nil && c.head.lacks(p.before.owner, c.base) {
@@ -188,7 +188,8 @@ func match(base, head []*object) []pair {
 	return pairs
 }
 
-// withoutHash keeps the hyphen, so that a generated object never matches a plain one, whose loss would go unsaid.
+// withoutHash drops a generator's hash from a name. It keeps the hyphen, so that a generated object never matches a plain one and
+// hides its removal.
 func withoutHash(k key) key {
 	name := kube.WithoutHash(k.ref.Name)
 	if name != k.ref.Name && k.ref.Group == "" && (k.ref.Kind == "ConfigMap" || k.ref.Kind == "Secret") {

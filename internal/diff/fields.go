@@ -52,7 +52,7 @@ func isEqual(a, b *yamledit.Node) bool {
 
 func isLeaf(n *yamledit.Node) bool { return n == nil || len(n.Content) == 0 }
 
-// leavesOut is true for the block in which SOPS keeps its keys and checksum.
+// leavesOut reports whether n is the block in which SOPS keeps its keys and checksum, which is not compared.
 func (o *object) leavesOut(n *yamledit.Node) bool {
 	return n != nil && n == o.node.Get("sops") && kube.IsEncrypted(o.node)
 }
@@ -90,7 +90,7 @@ func (w *fieldWalk) mapping(path string, before, after *yamledit.Node) {
 func (w *fieldWalk) value(path string, before, after *yamledit.Node) {
 	oldText, wasVolatile := w.before.steady(before)
 	newText, isVolatile := w.after.steady(after)
-	// The stand-ins for chance repeat, so this is a change beside them, or one more of them earlier in the chart.
+	// Only generated lines differ, so the field is not compared.
 	if wasVolatile && isVolatile && oldText == newText {
 		w.madeUp = append(w.madeUp, strings.TrimPrefix(path, "."))
 		return
@@ -121,7 +121,7 @@ func hasLines(n *yamledit.Node) bool {
 	return strings.Contains(strings.TrimSuffix(n.Text(), "\n"), "\n")
 }
 
-// hides asks both owners, since a field may be known as secret on one side only.
+// hides reports whether a value must be masked. It asks both owners, since only one side may know that the field is secret.
 func (w *fieldWalk) hides(n *yamledit.Node, in *object) bool {
 	if n == nil {
 		return false
@@ -196,7 +196,8 @@ func (o *object) named(list *yamledit.Node) ([]string, map[string]*yamledit.Node
 	return names, items
 }
 
-// byPosition first drops the items that both lists end with, so that an insertion does not shift them all.
+// byPosition compares two lists item by item. It first drops the items that both end with, so that an insertion does not shift
+// them all.
 func (w *fieldWalk) byPosition(path string, before, after []*yamledit.Node) {
 	for len(before) > 0 && len(after) > 0 && isEqual(before[len(before)-1], after[len(after)-1]) {
 		before, after = before[:len(before)-1], after[:len(after)-1]
@@ -214,7 +215,8 @@ func (w *fieldWalk) byPosition(path string, before, after []*yamledit.Node) {
 
 const madeUp = "(made up on each render)"
 
-// steady returns the text of a value, with a mark for each line that a chart makes up. The value may be nil.
+// steady returns the text of a value, with a mark in place of each line that a chart generates anew on each render. The value may
+// be nil.
 func (o *object) steady(n *yamledit.Node) (text string, isVolatile bool) {
 	i := slices.IndexFunc(o.owner.Volatile, func(field Field) bool {
 		return n != nil && o.owner.keyOf(field.Object) == o.key && field.Path == n.Path(o.node)

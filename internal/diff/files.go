@@ -39,8 +39,8 @@ func storedFile(ctx context.Context, target, name string, data []byte) Owner {
 	return Owner{Ref: kube.Ref{Name: name}, Target: target, Objects: yamledit.Decode(data), Images: found.Images}
 }
 
-// StepDiffs returns a function that gives the diff for one of Steps. Where the lines
-// of a file may show a secret, it gives the masked fields of its objects instead.
+// StepDiffs returns a function that gives the diff of a step. Where the lines of a file may show a secret, it gives the masked
+// fields of its objects instead.
 func StepDiffs(all job.Results) func(outdir.Step) string {
 	readSecrets := sync.OnceValue(func() *secret.Files { return fileSecrets(all) })
 	return func(step outdir.Step) string {
@@ -59,7 +59,7 @@ func StepDiffs(all job.Results) func(outdir.Step) string {
 	}
 }
 
-// fileSecrets reads all of the output, and the files that it replaces.
+// fileSecrets finds the secrets in the output, and in the files that it replaces.
 func fileSecrets(all job.Results) *secret.Files {
 	secrets := &secret.Files{}
 	for _, result := range all {
@@ -77,7 +77,7 @@ func fileSecrets(all job.Results) *secret.Files {
 	return secrets
 }
 
-// Files returns the steps as a report has them.
+// Files returns the steps of all jobs as a report has them.
 func Files(all job.Results, withDiffs bool) []report.File {
 	var files []report.File
 	diffOf := StepDiffs(all)

@@ -34,7 +34,7 @@ func newMask(base, head Side, inventories ...*inventory) mask {
 	return m
 }
 
-// redactAnyCase also finds a value whose case was changed.
+// redactAnyCase masks the secret values in a text, also one whose case was changed.
 func (m mask) redactAnyCase(text string) string {
 	if text = m.Redact(text); m.In(strings.ToLower(text)) {
 		return masked
@@ -53,7 +53,7 @@ func (m mask) inName(text string) string {
 // name returns an object's name without the parts that a secret went into.
 func (m mask) name(o *object) string { return m.nameIn(o.owner, o.ref.String()) }
 
-// nameIn takes Kind/name or Kind/namespace/name, for an object of an owner.
+// nameIn masks the parts of Kind/name or Kind/namespace/name that a secret of an owner went into.
 func (m mask) nameIn(owner *Owner, name string) string {
 	parts := strings.SplitN(name, "/", 3)
 	for i := 1; i < len(parts); i++ {

@@ -160,7 +160,7 @@ func addRelease(owner *Owner, u *walk.Unit) {
 	owner.Objects, owner.CRDs = yamledit.Join(texts), yamledit.Join(crds)
 }
 
-// addFields tells an owner which fields of a rendered object are made up or secret.
+// addFields tells an owner which fields of a rendered object are generated anew on each render, and which are secret.
 func addFields(owner *Owner, object chart.Object, root *yamledit.Node) {
 	for pointer, later := range object.Later {
 		if n, isExact := follow(root, pointer); isExact {

@@ -36,7 +36,7 @@ func newPruner(base, head *inventory) *pruner {
 	return p
 }
 
-// fateOf takes an object of the base, and supposes that its owner drops it.
+// fateOf returns what becomes of an object of the base if its owner drops it.
 func (p *pruner) fateOf(o *object) fate {
 	if known, ok := p.fates[o]; ok {
 		return known
@@ -136,7 +136,7 @@ func protection(o *object) string {
 	return ""
 }
 
-// danger is higher for a kind whose deletion destroys more.
+// danger ranks a kind by how much its deletion destroys.
 func danger(kind string) int {
 	return slices.Index([]string{"HelmRelease", "Kustomization", "StatefulSet", kube.CRDKind, "PersistentVolumeClaim", "PersistentVolume", "Namespace"}, kind)
 }
@@ -189,6 +189,7 @@ func (in *inventory) installationOf(release *object) installation {
 	return found
 }
 
+// given returns the text of a value, or "" for null.
 func given(n *yamledit.Node) string {
 	if n.IsNull() {
 		return ""

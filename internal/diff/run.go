@@ -24,7 +24,7 @@ type Request struct {
 	// Repository has the top of the work tree as its Dir.
 	Repository git.Runner
 	Base       string
-	// Fetch, if set, gets the commits that are not at hand.
+	// Fetch, if set, gets the commits that the repository lacks.
 	Fetch git.Fetcher
 	// Seals is as in job.Request.
 	Seals bool
@@ -108,7 +108,7 @@ func (r Request) baseSide(ctx context.Context, revision *job.Revision) (Side, fa
 		side.Notes = append(side.Notes, failureNote("base", faults))
 		for _, submodule := range revision.Lacking {
 			name := tree.Shorten(r.Repository.Dir, submodule.Path)
-			side.Notes = append(side.Notes, fmt.Sprintf("The base has the submodule %s at %s, which is not at hand. Check the submodule out, and in it run `git fetch origin %[2]s`.", name, submodule.Commit))
+			side.Notes = append(side.Notes, fmt.Sprintf("The base has the submodule %s at %s, which this checkout lacks. Check the submodule out, and in it run `git fetch origin %[2]s`.", name, submodule.Commit))
 		}
 	}
 	return side, faults

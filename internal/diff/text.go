@@ -37,7 +37,7 @@ func (r Result) JSON() (string, error) {
 	}{1, r})
 }
 
-// Fields is for a comparison of one file. It returns each object that differs, with its fields, indented.
+// Fields returns each object that differs, with its fields, indented. It suits a comparison of one file.
 func (r Result) Fields() string {
 	var text strings.Builder
 	for _, change := range r.Objects {

@@ -24,7 +24,7 @@ type (
 	Trace = source.Trace
 )
 
-// OpenFiles takes the folder of an unpacked artifact.
+// OpenFiles opens the folder of an unpacked artifact.
 func OpenFiles(dir string) (*Files, error) { return source.Open(dir, source.Packing{IsDone: true}) }
 
 // Artifact is the input of a SourceTransform.

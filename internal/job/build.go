@@ -45,7 +45,8 @@ func (b *build) transform(ctx context.Context, options transform.Options, into *
 	Summarize(b.Settings, found, into)
 }
 
-// checkLeftToFlux refuses a value that a relink has left to Flux unasked, and that Flux would get wrong.
+// checkLeftToFlux reports each value that a relink leaves to Flux although the user did not ask for that, and that Flux would get
+// wrong.
 func checkLeftToFlux(ctx context.Context, u *walk.Unit) (faults fault.List) {
 	if u.Variables.AsInGit == nil {
 		return nil
@@ -56,14 +57,14 @@ func checkLeftToFlux(ctx context.Context, u *walk.Unit) (faults fault.List) {
 			return change.Object == d.Object && change.Field == d.Field && !slices.ContainsFunc(change.Variables, isLeft)
 		})
 		if (d.Rule == rules.FluxChangesValue || d.Rule == rules.FluxFails) && !isSettled {
-			faults.Error(d.Place, rules.NotInGit, "this is left to Flux, since an object outside Git may override it, but "+d.Message,
+			faults.Error(d.Place, rules.NotInGit, "the value is left to Flux, since an object outside Git may override it, but "+d.Message,
 				"list that object first in substituteFrom, set the variable in substitute, or pass its value with %s", advice.Option("var", ""))
 		}
 	}
 	return faults
 }
 
-// Summarize adds what concerns a walk as a whole.
+// Summarize adds a walk's coverage to a result, and the faults that belong to none of its units.
 func Summarize(settings config.Settings, found *walk.Cluster, into *Result) {
 	if settings.Mode == config.Recursive || settings.Charts {
 		into.Coverage = coverageOf(settings, found)

@@ -22,7 +22,7 @@ func (all Results) CheckCollisions() {
 	}
 }
 
-// checkCollisions judges all images of a job together. The job must have no error yet.
+// checkCollisions reports the images of a job that get the same name in the mirror. The job must have no error yet.
 func (r *Result) checkCollisions(request Request, collisions *transform.Collisions) {
 	if !r.Settings.Images.HasMirror() {
 		return

@@ -25,7 +25,8 @@ type Commit struct {
 	complete Results
 }
 
-// OpenCommit returns nil outside the hook of a commit, or with faults. The caller must close the result.
+// OpenCommit returns the commit that Git is making. It returns nil outside a commit's hook, and with faults. The caller must close
+// the result.
 func OpenCommit(ctx context.Context, environ []string, selection Selection) (c *Commit, faults fault.List) {
 	index, err := git.IndexOfCommit(ctx, environ)
 	if index != nil {
@@ -63,17 +64,18 @@ func (c *Commit) Close() {
 	}
 }
 
-// Run is the package's Run. Its plan has no steps if the commit has the right output, and is else for the work tree's folder.
+// Run runs a job on the staged files. Its plan has no steps if the commit has the right output. Otherwise the plan updates the
+// work tree's folder.
 func (c *Commit) Run(ctx context.Context, request Request) *Result {
-	isBeside := func(path string) bool { return path != "" && c.isBeside(ctx, path) }
-	if c.staged == nil || slices.ContainsFunc(append(Inputs(request.Settings), request.Settings.Root), isBeside) {
+	isUntracked := func(path string) bool { return path != "" && c.isUntracked(ctx, path) }
+	if c.staged == nil || slices.ContainsFunc(append(Inputs(request.Settings), request.Settings.Root), isUntracked) {
 		return Run(ctx, request)
 	}
 	result := c.staged.Run(ctx, request)
 	switch {
 	case result.Plan == nil:
 		result.Diagnostics.Warn(transform.Place{}, rules.NotStaged, "the faults are those of the staged files, from which the work tree may differ",
-			"if a file is missing or already mended, stage it with `git add`")
+			"if a file is missing or already fixed, stage it with `git add`")
 	case len(result.Plan.Steps) == 0:
 		c.complete = append(c.complete, result)
 	default:
@@ -83,8 +85,8 @@ func (c *Commit) Run(ctx context.Context, request Request) *Result {
 	return result
 }
 
-// isBeside reports whether an input is one that no commit has, such as standard input or a folder that Git ignores.
-func (c *Commit) isBeside(ctx context.Context, path string) bool {
+// isUntracked reports whether an input is one that no commit has, such as standard input or a folder that Git ignores.
+func (c *Commit) isUntracked(ctx context.Context, path string) bool {
 	if c.staged.InCommit(path) == path {
 		return true
 	}

@@ -1,4 +1,4 @@
-// Package job is the one door for every front end: a Request goes in, and a Result comes out.
+// Package job renders and builds for every front end: a Request goes in, and a Result comes out.
 // Nothing is written until the front end asks for it. If the context ends, the result has an error.
 package job
 
@@ -95,7 +95,7 @@ func Run(ctx context.Context, request Request) *Result {
 	result, p := produce(ctx, request)
 	if !result.Diagnostics.Failed() {
 		result.checkCollisions(request, &transform.Collisions{})
-		vouch(ctx, request, p, result)
+		checkImages(ctx, request, p, result)
 	}
 	if result.Diagnostics.Failed() {
 		return result
@@ -116,6 +116,7 @@ func Run(ctx context.Context, request Request) *Result {
 	return result
 }
 
+// produce transforms a job's input. The producer is nil if the input cannot be opened.
 func produce(ctx context.Context, request Request) (*Result, producer) {
 	result := &Result{Settings: request.Settings}
 	options := LoadOptions(request, &result.Diagnostics)
@@ -161,7 +162,7 @@ type (
 // TakeChartsFrom sets Charts.
 func (a *Artifact) TakeChartsFrom(s Supplier) { a.Charts = walk.Supplied(s) }
 
-// Observe works out a job's objects and images. It lays out and verifies nothing.
+// Observe works out a job's objects and images, with those that charts render. It lays out and verifies nothing.
 func Observe(ctx context.Context, request Request) *Result {
 	settings := &request.Settings
 	// With a mirror the images are listed anyway, and only to list them would leave releases as they were written.

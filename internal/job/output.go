@@ -60,8 +60,8 @@ func plan(ctx context.Context, request Request, files []outdir.File, keep []stri
 
 const secretFix = "leave secret variables to Flux: give them no value here, and set undefined: keep; encrypt a Secret that is in Git with SOPS"
 
-// RefuseSecrets is for output that goes into Git. It fails each job that would
-// write a secret variable's value, or one of the others, and drops its plan.
+// RefuseSecrets fails each job that would write the value of a secret variable, or one of the others, and drops its plan. It
+// guards output that goes into Git.
 func (all Results) RefuseSecrets(others secret.Values) {
 	for _, o := range all {
 		if o.Plan == nil {

@@ -71,7 +71,7 @@ func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
 	return files, nil
 }
 
-// split keeps only manifests: a kustomization file would name files that are gone.
+// split returns one file for each object. It leaves kustomization files out, since they would name files that are gone.
 func (r *render) split(result *Result) []outdir.File {
 	var manifests []transform.Output
 	for _, output := range result.Outputs {
@@ -87,8 +87,8 @@ func (r *render) split(result *Result) []outdir.File {
 	return files
 }
 
-// vouch checks, before anything is planned, that the output runs the right images and that the mirror has them.
-func vouch(ctx context.Context, request Request, p producer, result *Result) {
+// checkImages checks, before anything is planned, that the output runs the right images and that the mirror has them.
+func checkImages(ctx context.Context, request Request, p producer, result *Result) {
 	proved := p.prove(ctx)
 	if request.Artifact != nil { // Its diagnostics name no file on this disk.
 		result.Diagnostics = append(result.Diagnostics, proved.Faults...)

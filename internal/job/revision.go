@@ -14,7 +14,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 )
 
-// Selection is how a call came to its jobs, so that it can come to those of another commit.
+// Selection records how a call chose its jobs, so that the same choice can be made in another commit.
 type Selection struct {
 	// Jobs are those of the work tree.
 	Jobs []config.Settings
@@ -70,7 +70,8 @@ type Revision struct {
 	repository git.Runner
 }
 
-// OpenRevision takes a repository whose Dir is the top of its work tree. The caller must close the result.
+// OpenRevision copies the files of a commit. The repository's Dir must be the top of its work tree. The caller must close the
+// result.
 func OpenRevision(ctx context.Context, repository git.Runner, revision string, fetch git.Fetcher) (*Revision, error) {
 	snapshot, err := repository.Snapshot(ctx, revision, fetch)
 	if err != nil {
@@ -105,7 +106,7 @@ func (v *Revision) Jobs(ctx context.Context, selection Selection) ([]config.Sett
 	return jobs, nil, err
 }
 
-// Run is the package's Run, on the commit's files.
+// Run runs a job on the commit's files.
 func (v *Revision) Run(ctx context.Context, request Request) *Result {
 	return v.With(ctx, request, Run)
 }
@@ -166,7 +167,8 @@ func (v *Revision) InCommit(path string) string {
 	return path
 }
 
-// Locate is InCommit, but takes what was never in Git, such as an ignored file of secrets, from the work tree.
+// Locate returns where the commit has a path. A file that Git does not track, such as an ignored file of secrets, stays in the
+// work tree.
 func (v *Revision) Locate(ctx context.Context, path string) string {
 	moved := v.InCommit(path)
 	if moved == path || Exists(moved) || !Exists(path) {

@@ -91,7 +91,7 @@ func fetchSteps(progress walk.Progress) func(fetch.Event) {
 	}
 }
 
-// newBuilder takes the folder that files are named from.
+// newBuilder returns a builder whose diagnostics name files from the folder base.
 func newBuilder(request Request, base string) *kustomize.Builder {
 	settings, omit := request.Settings, request.omitted()
 	builder := &kustomize.Builder{
@@ -139,7 +139,7 @@ func locateBuild(settings config.Settings, first *walk.Manifest) (root, dir stri
 	return tree.Resolve(root), dir
 }
 
-// holdsManifest tells a ConfigMap of variables, which may be a resource too, from a flat map.
+// holdsManifest reports whether a file of variables holds manifests, which may be resources too, and not a flat map.
 func holdsManifest(name string) bool {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return false

@@ -47,15 +47,14 @@ func Run(ctx context.Context, request job.Request) *job.Result {
 	return result
 }
 
-// judge returns all that lint has to say of a unit. The findings are what a user may accept;
-// the faults are those that keep the unit from being checked.
+// judge returns the findings of a unit, which a user may accept, and the faults that keep it from being checked.
 func judge(ctx context.Context, unit *walk.Unit) (faults, findings fault.List) {
 	for _, d := range unit.Faults {
 		switch {
 		case d.Rule == rules.NotInGit:
 			d.Severity, d.Rule = transform.SeverityWarning, rules.Skipped
 		case d.Rule == rules.RemoteBase && d.Advice != nil && unit.Folder != "":
-			d.Severity, d.Rule, d.Message = transform.SeverityWarning, rules.Skipped, unit.Folder+" is skipped, since this is not at hand"
+			d.Severity, d.Rule, d.Message = transform.SeverityWarning, rules.Skipped, unit.Folder+" is skipped, since this remote base is not fetched"
 			unit.Skipped = true
 		case d.Rule == rules.NotInArtifact, d.Rule == rules.SameName:
 			d.Severity = transform.SeverityError

@@ -24,7 +24,7 @@ type Installation struct {
 	Namespace string
 	// IsTaken, if set, reports whether an artifact of a name exists that was not made for the Kustomization of another.
 	IsTaken func(namespace, name, kustomization string) bool
-	// Read, if set, calls use with the files of a source, unless those are not at hand.
+	// Read, if set, calls use with the files of a source, if it can get them.
 	Read func(ref kube.Ref, use func(*source.Source))
 }
 
@@ -95,8 +95,8 @@ type Moves struct {
 	Left []string
 }
 
-// unmirrored takes a document as it was built and transformed, and returns it with values but without the
-// mirror. A Kustomization's images and patches select by the names that its files have, and are mirrored after that.
+// unmirrored returns a document with its variables substituted and its images as they were built. A Kustomization's images and
+// patches select by the names in its files, so its own SourceTransform mirrors them.
 func unmirrored(ctx context.Context, u *walk.Unit, built, transformed string) (string, error) {
 	options := u.Options
 	if !options.Images.HasMirror() {

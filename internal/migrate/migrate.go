@@ -79,7 +79,7 @@ func Run(ctx context.Context, request Request, faults *fault.List) string {
 	*faults = faults.WithoutRepeats()
 	if m.changes.Failed() && !request.AcceptsChanges {
 		faults.Error(fault.In(settings.KustomizationFile), rules.Migrate, "the move could change objects in the cluster, as listed",
-			"mend those places, or pass --accept-changes if the new results are what you mean")
+			"fix those places, or pass --accept-changes if the new results are what you mean")
 	}
 	if faults.Failed() {
 		return ""
@@ -256,7 +256,7 @@ func (m *migration) planClusters(ctx context.Context) {
 	}
 }
 
-// addMove takes the plan of one cluster, or nil if that leaves the Kustomization alone.
+// addMove records the plan of one cluster, which is nil if the Kustomization stays there. All clusters must agree.
 func (m *migration) addMove(manifest *walk.Manifest, move *Move) {
 	earlier, isPlanned := m.moves[manifest]
 	if isPlanned && !move.Equal(earlier) {

@@ -135,7 +135,7 @@ func (s *survey) visitManifest(name string) {
 	}
 }
 
-// follow takes a reference that is written at a place, in a folder's kustomization.
+// follow checks a reference in a folder's kustomization, and queues what it leads to. place says where it is written.
 func (s *survey) follow(reference layout.Reference, folder, place string) {
 	name := source.Clean(path.Join(folder, reference.Path))
 	isEnvFile := reference.Node.Key().Text() == "env" || reference.Node.Parent().Key().Text() == "envs"
@@ -153,7 +153,7 @@ func (s *survey) follow(reference layout.Reference, folder, place string) {
 	}
 }
 
-// hashesName takes an item of a generator's files.
+// hashesName reports whether the generator that lists a file adds a hash to its object's name.
 func hashesName(item *yamledit.Node) bool {
 	options := []*yamledit.Node{layout.Field(item.Parent().Parent(), "options"), layout.Field(item.Root(), "generatorOptions")}
 	return !slices.ContainsFunc(options, func(n *yamledit.Node) bool { return layout.Field(n, "disableNameSuffixHash").Text() == "true" })
@@ -168,7 +168,7 @@ var fluxNames = []string{"kustomize-controller", "flux2", "flux2-sync", "flux-op
 func inObjects(objects []*yamledit.Node) *Obstacle {
 	for _, object := range objects {
 		if installed := installs(object); installed != "" {
-			return &Obstacle{Why: "it installs " + installed + " (" + kube.Name(object) + "), and a broken sidecar could then not be mended through Git"}
+			return &Obstacle{Why: "it installs " + installed + " (" + kube.Name(object) + "), and a broken sidecar could then not be repaired through Git"}
 		}
 	}
 	return nil

@@ -104,7 +104,8 @@ func reduceToSecrets(spec *yamledit.Node) bool {
 	return true
 }
 
-// metadata has the labels and annotations too, since a parent and a shard must treat the two objects alike.
+// metadata returns that of the SourceTransform. It has the labels and annotations too, since a parent and a shard must treat the
+// two objects alike.
 func (m *Move) metadata(kustomization *yamledit.Node) string {
 	text := only(kustomization.Get("metadata"), "name", "namespace", "labels", "annotations")
 	roots := yamledit.Roots(text, yamledit.NoLimits())
@@ -153,7 +154,7 @@ func (m *Move) fields(spec *yamledit.Node) string {
 	return fields
 }
 
-// dependenciesOf leaves out those with an expression, for which Flux compares no revisions either.
+// dependenciesOf returns the entries of dependsOn without a readyExpr. For the others, Flux compares no revisions either.
 func dependenciesOf(spec *yamledit.Node) (dependencies []*yamledit.Node) {
 	for _, dependency := range spec.Get("dependsOn").Items() {
 		if dependency.Get("readyExpr") == nil {

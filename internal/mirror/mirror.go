@@ -19,10 +19,11 @@ import (
 	"github.com/flux-transform/flux-transform/transform/images"
 )
 
-// standIn is the mirror of a job that saves and names none, so that all that could be mirrored is found. It is never asked.
-const standIn = "mirror.invalid"
+// unusedMirror is the mirror of a job that saves and names none, so that all that could be mirrored is found. No request goes to
+// it.
+const unusedMirror = "mirror.invalid"
 
-// Copied is what came of filling a mirror or a layout.
+// Copied is the result of filling a mirror or an OCI layout.
 type Copied struct {
 	report.Report
 	// Outcomes has one for each image that was tried.
@@ -39,7 +40,7 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 	reporters := map[registry.Pair][]func(error){}
 	for _, settings := range jobs {
 		if !settings.Images.HasMirror() {
-			settings.Images.Registry, settings.Images.KeepHost = standIn, true
+			settings.Images.Registry, settings.Images.KeepHost = unusedMirror, true
 		}
 		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings})
 		results = append(results, result)
@@ -121,6 +122,7 @@ func layoutFault(dir string, err error) (faults fault.List) {
 	return faults
 }
 
+// failure words an error of a copy, with the fix for its kind.
 func failure(place transform.Place, err error) (faults fault.List) {
 	fail := func(fix string, terms ...advice.Term) {
 		faults.Error(place, rules.Copy, "cannot copy: "+err.Error(), fix, terms...)

@@ -53,7 +53,8 @@ func InertYAML(text string) string {
 	return fenced("##[stop-commands]%[1]x\n%[2]s\n##[%[1]x]\n", strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\n"))
 }
 
-// fenced takes the hash of a text for the token that turns commands back on, since the text cannot contain that.
+// fenced puts a text between two commands. The token that turns commands back on is the text's hash, which the text cannot
+// contain.
 func fenced(format, text string) string {
 	return fmt.Sprintf(format, sha256.Sum256([]byte(text)), text)
 }

@@ -40,7 +40,7 @@ type Set struct {
 	lines map[string][]string
 }
 
-// New takes entries that have passed Check.
+// New returns the set for entries that have passed Check.
 func New(entries []string) *Set { return &Set{entries: entries, lines: map[string][]string{}} }
 
 // Has reports whether a diagnostic is accepted. For its comment, it reads the file that the diagnostic names.
@@ -53,14 +53,14 @@ func inLine(line, rule string) bool {
 	return match != nil && slices.Contains(strings.Fields(strings.ReplaceAll(match[1], ",", " ")), rule)
 }
 
-// matches takes a folder for all that it holds.
+// matches reports whether an entry accepts a diagnostic. A glob that names a folder matches all files in it.
 func matches(entry string, d transform.Diagnostic) bool {
 	rule, glob, hasGlob := strings.Cut(entry, ":")
 	glob, file := path.Clean(filepath.ToSlash(glob)), path.Clean(d.File)
 	return rule == d.Rule && (!hasGlob || doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file))
 }
 
-// line cannot always use d.Source, which is empty where it might show a secret.
+// line returns the line of a diagnostic. It reads the file if d.Source is empty, as it is where it might show a secret.
 func (s *Set) line(d transform.Diagnostic) string {
 	if d.Source != "" || d.Line == 0 {
 		return d.Source

@@ -135,7 +135,7 @@ func (r *reader) readYAML(text string, limits yamledit.Limits) {
 			case t.IsCore("ConfigMap") && t.Complete(), t.IsCore("Secret") && t.Complete():
 				r.readManifest(object, t.IsCore("Secret"))
 			case object.Get("metadata").Is(yamledit.Mapping), !object.Is(yamledit.Mapping):
-				r.fail(object.Position(), "this holds no variables", formats)
+				r.fail(object.Position(), "the document holds no variables", formats)
 			default:
 				r.readMap(object)
 			}

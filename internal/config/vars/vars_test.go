@@ -56,8 +56,8 @@ func TestFaultsNameTheLineAndNotTheValue(t *testing.T) {
 		"export A=hunter2 B=2\n":    "1:1: the value is taken as it is written",
 		"A: [hunter2]\n":            "1:1: the value is a list or a map",
 		"A: *hunter2\n":             "1:4: invalid YAML",
-		"- hunter2\n":               "1:1: this holds no variables",
-		"kind: Pod\nmetadata: {}\n": "1:1: this holds no variables",
+		"- hunter2\n":               "1:1: the document holds no variables",
+		"kind: Pod\nmetadata: {}\n": "1:1: the document holds no variables",
 		"apiVersion: v1\nkind: Secret\ndata:\n  A: hunter2\n": "4:3: the value is not a string, or",
 		"A: ENC[AES256_GCM,data:x]\nsops: {mac: x}\n":         "vars: the file is encrypted",
 	} {

@@ -63,7 +63,7 @@ func (l *linter) typeOf(n *yamledit.Node) *schema.Type {
 	}
 }
 
-// diagnose takes two values in JSON.
+// diagnose says why Flux gives another value than was meant, and how to fix that. Both values are JSON.
 func diagnose(n *yamledit.Node, given, meant string) (cause, fix string) {
 	var givenText, meantText string
 	givenIsText := given != "null" && json.Unmarshal([]byte(given), &givenText) == nil
@@ -130,8 +130,8 @@ func describe(value, other string, isSecret bool) string {
 // difference is a field of Helm's values, with two values in JSON.
 type difference struct{ path, given, meant string }
 
-// compareAsValues is for text in a ConfigMap or a Secret, given twice in JSON. The transform types such text
-// as YAML if a HelmRelease reads it, and then only its meaning counts. It returns nil if the text is no YAML map.
+// compareAsValues compares two texts of a ConfigMap or a Secret, each in JSON, as Helm's values: the transform types such text as
+// YAML if a HelmRelease reads it, and then only its meaning counts. It returns nil if a text is no YAML map.
 func compareAsValues(n *yamledit.Node, given, meant string) (first *difference, differs bool) {
 	var roots [2]*yamledit.Node
 	for i, encoded := range []string{given, meant} {

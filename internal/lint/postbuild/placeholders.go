@@ -83,8 +83,6 @@ func isScript(n *yamledit.Node) bool {
 		slices.Contains(commandKeys, n.Key().Text()) || slices.Contains(commandKeys, n.Parent().Key().Text())
 }
 
-// This file is about placeholders that Flux never gets to substitute.
-
 // checkEncoded finds variables in a Secret's data, where a secretGenerator has encoded them before Flux looks.
 func (l *linter) checkEncoded(object *yamledit.Node) {
 	if !kube.TypeOf(object).IsCore("Secret") {
@@ -113,8 +111,8 @@ func (l *linter) checkEncoded(object *yamledit.Node) {
 	}
 }
 
-// checkUnsubstituted takes an object that Flux applies as it is. Its
-// placeholders may be other programs', except where the API server refuses them.
+// checkUnsubstituted reports the placeholders that the API server would refuse, in an object that Flux applies as it is. Others
+// may be for another program.
 func (l *linter) checkUnsubstituted(object *yamledit.Node, why, fix string) {
 	for n := range object.Scalars() {
 		if !strings.Contains(n.Value, "${") {
@@ -126,7 +124,8 @@ func (l *linter) checkUnsubstituted(object *yamledit.Node, why, fix string) {
 	}
 }
 
-// InTemplates is checkUnsubstituted for what a ResourceSet makes, which nothing substitutes afterwards.
+// InTemplates reports the placeholders that the API server would refuse in the objects of a ResourceSet, which nothing substitutes
+// afterwards.
 func InTemplates(unit *walk.Unit) (findings fault.List) {
 	if unit.Made.Objects == 0 || unit.Made.Secret || unit.Object.IsPending() {
 		return nil
@@ -135,7 +134,7 @@ func InTemplates(unit *walk.Unit) (findings fault.List) {
 		for n := range object.Scalars() {
 			if strings.Contains(n.Value, "${") && isChecked(n) {
 				findings.Error(unit.Object.Place(), rules.NotSubstituted,
-					fmt.Sprintf("this makes %s with a placeholder in %s, and the field cannot hold that", kube.Name(object), n.Path(nil)),
+					fmt.Sprintf("the ResourceSet makes %s with a placeholder in %s, and the field cannot hold that", kube.Name(object), n.Path(nil)),
 					"use an input, or give the Kustomization that applies the ResourceSet a postBuild")
 			}
 		}

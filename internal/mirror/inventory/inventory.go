@@ -111,7 +111,7 @@ func (in Inventory) Named() []transform.Image {
 }
 
 // Unnamed returns the inventory's faults, and a warning for each mirrored image whose full name is not known.
-// consequence completes "this is mirrored and".
+// consequence completes "the reference is mirrored but".
 func (in Inventory) Unnamed(consequence string) fault.List {
 	const byFullNames = "copy the images that it stands for by their full names"
 	// A repository needs no warning if charts in it are listed, nor does a chart that has one of its own.
@@ -126,7 +126,7 @@ func (in Inventory) Unnamed(consequence string) fault.List {
 	for _, d := range in.Faults {
 		isReported[d.Place] = true
 	}
-	faults, message := slices.Clone(in.Faults), "this is mirrored and "+consequence+", since its full name is not in the YAML or is secret"
+	faults, message := slices.Clone(in.Faults), "the reference is mirrored but "+consequence+", since its full name is not in the YAML or is secret"
 	for _, image := range in.Images {
 		switch {
 		case image.Left != "", image.Selector, !image.Partial && !image.Secret, isReported[image.Place]:

@@ -37,17 +37,17 @@ func (in Inventory) Verify(ctx context.Context, settings config.Settings, enviro
 		faults.Interrupted(ctx)
 		return faults
 	}
-	faults, mend := in.Unnamed("is not verified"), copyAdvice(settings)
+	faults, fix := in.Unnamed("is not verified"), copyAdvice(settings)
 	for i, answer := range answers {
 		image := named[i]
 		switch network.KindOf(answer.Err) {
 		case "":
 			continue
 		case network.NotFound:
-			faults.Error(image.Place, rules.NotInMirror, image.Mirror+" is not in the mirror", mend)
+			faults.Error(image.Place, rules.NotInMirror, image.Mirror+" is not in the mirror", fix)
 		case network.NotAllowed:
 			faults.Error(image.Place, rules.NotInMirror, "asking the mirror is not allowed: "+answer.Err.Error(),
-				FixLogin+"; some registries also answer so for a repository that they lack, and then "+mend)
+				FixLogin+"; some registries also answer so for a repository that they lack, and then "+fix)
 		case network.Unreachable:
 			faults.Error(image.Place, rules.NotInMirror, "the mirror is not reachable: "+answer.Err.Error(), FixNetwork)
 		default:
