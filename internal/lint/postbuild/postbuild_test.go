@@ -1,0 +1,48 @@
+package postbuild
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+func TestWhereTheAPIServerRefusesAPlaceholder(t *testing.T) {
+	for object, want := range map[string]bool{
+		"apiVersion: a.test/v1, metadata: {name: HERE}":                          true,
+		"apiVersion: a.test/v1, metadata: {annotations: {HERE: a}}":              true,
+		"apiVersion: a.test/v1, metadata: {annotations: {a: HERE}}":              false,
+		"apiVersion: a.test/v1, spec: {hostname: HERE}":                          false,
+		"apiVersion: a.test/v1, data: {HERE: a}":                                 false,
+		"apiVersion: v1, data: {HERE: a}":                                        true,
+		"apiVersion: v1, data: {hostname: HERE}":                                 false,
+		"apiVersion: v1, spec: {containers: [{name: HERE}]}":                     true,
+		"apiVersion: v1, spec: {containers: [{args: [HERE]}]}":                   false,
+		"apiVersion: networking.k8s.io/v1, spec: {rules: [{host: HERE}]}":        true,
+		"apiVersion: helm.toolkit.fluxcd.io/v2, spec: {interval: HERE}":          true,
+		"apiVersion: helm.toolkit.fluxcd.io/v2, spec: {values: {timeout: HERE}}": false,
+	} {
+		got := false
+		for n := range yamledit.FirstRoot("{kind: Any, " + object + "}").Scalars() {
+			got = got || strings.Contains(n.Value, "HERE") && isChecked(n)
+		}
+		if got != want {
+			t.Errorf("%s: got %t", object, got)
+		}
+	}
+}
+
+func TestWhyFluxGivesAnotherValue(t *testing.T) {
+	for _, c := range []struct{ given, meant, want string }{
+		{`1.1`, `"1.10"`, "retypes the string"},
+		{`null`, `""`, "retypes the string"},
+		{`"a"`, `"a #b"`, `cuts the value at " #"`},
+		{`"ab"`, `"a\nb"`, "drops the line feeds"},
+		{`8`, `10`, "reads the value otherwise"},
+		{`"a"`, `"'a'"`, "changes the text"},
+	} {
+		if cause, _ := diagnose(yamledit.FirstRoot("${A}"), c.given, c.meant); cause != "Flux "+c.want {
+			t.Errorf("%s for %s: got %s", c.given, c.meant, cause)
+		}
+	}
+}
