@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flux-transform/flux-transform/internal/config"
-	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/mirror"
 	"github.com/flux-transform/flux-transform/internal/remote/registry"
 	"github.com/flux-transform/flux-transform/internal/report"
 )
@@ -23,7 +22,7 @@ type copyCall struct {
 }
 
 func (a *App) copyCommand() *cobra.Command {
-	c := &copyCall{inventoryCall: inventoryCall{call: call{app: a}, prefersTargets: true}}
+	c := &copyCall{inventoryCall: inventoryCall{call: call{app: a, prefersTargets: true}}}
 	command := &cobra.Command{
 		Use:   "copy [PATH...]",
 		Short: "Copy the images that the input pulls to the mirror",
@@ -82,11 +81,11 @@ func (c *copyCall) copy(ctx context.Context, jobs []config.Settings) error {
 	if host.Progress != nil {
 		options.Progress = c.app.progress.ofCopies()
 	}
-	var copied job.Copied
+	var copied mirror.Copied
 	if c.load != "" {
-		copied = job.Load(ctx, host, jobs[0], c.load, options)
+		copied = mirror.Load(ctx, host, jobs[0], c.load, options)
 	} else {
-		copied = job.Copy(ctx, host, jobs, c.save, options)
+		copied = mirror.Copy(ctx, host, jobs, c.save, options)
 	}
 	c.app.progress.clear()
 	if ctx.Err() != nil {
@@ -98,8 +97,8 @@ func (c *copyCall) copy(ctx context.Context, jobs []config.Settings) error {
 		list = c.app.Stderr
 	}
 	if copied.Outcomes != nil {
-		if _, err := io.WriteString(list, report.Copies(copied.Outcomes)); err != nil {
-			return outputError{err}
+		if err := write(list, report.Copies(copied.Outcomes)); err != nil {
+			return err
 		}
 	}
 	return c.report(copied.Report, c.app.Stdout)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ import (
 // errDiffers ends a diff that was asked to fail on a difference.
 var errDiffers = errors.New("objects differ")
 
-var diffFormats = []string{"json", "markdown", "text"}
+var diffFormats = slices.Sorted(maps.Keys(diff.Formats))
 
 // diffCall is one use of diff. Its format is that of the comparison; diagnostics are always text.
 type diffCall struct {
@@ -30,7 +31,7 @@ type diffCall struct {
 }
 
 func (a *App) diffCommand() *cobra.Command {
-	c := &diffCall{call: call{app: a, format: "text"}}
+	c := &diffCall{call: call{app: a, format: "text", prefersTargets: true, needsInput: true}}
 	command := &cobra.Command{
 		Use:   "diff --base REF [DIR]",
 		Short: "Show what a change does to the cluster",
@@ -49,8 +50,7 @@ Without DIR, it compares the targets of .flux-transform.yaml.`,
 	c.flags.StringVar(&c.base, "base", "", "compare with the Git revision `REF`")
 	c.flags.BoolVar(&c.exitCode, "exit-code", false, "exit with 3 if anything differs")
 	c.flags.StringVar(&c.diffFormat, "format", "text", "write the comparison in a `FORMAT`: "+strings.Join(diffFormats, ", "))
-	c.flags.StringVar(&c.configPath, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
-	c.flags.StringArrayVar(&c.targets, "target", nil, "use the config file's target of this `NAME`")
+	c.addConfigFlags()
 	offer(command, "format", diffFormats)
 	return command
 }
@@ -62,7 +62,11 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 	case c.base == "":
 		return errors.New("name the revision to compare with, as in --base origin/main")
 	}
-	selection, err := c.selection(paths)
+	jobs, err := c.jobsFor(config.Build, paths)
+	if err != nil {
+		return err
+	}
+	selection, err := c.selectionOf(jobs, len(paths) > 0 || c.flags.Changed("kustomization-file"))
 	if err != nil {
 		return err
 	}
@@ -74,7 +78,7 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 	// A signal must not end the process while the copy of the base is on disk.
 	ctx, stop := withSignals(ctx)
 	defer stop()
-	compared, results := job.Diff(ctx, job.DiffRequest{
+	compared, results := diff.Run(ctx, diff.Request{
 		Host: c.app.host(), Selection: selection, Repository: git.Runner{Dir: root, Environ: c.app.Environ}, Base: c.base,
 	})
 	c.app.progress.clear()
@@ -89,7 +93,7 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 		found.Coverage = nil
 	}
 	verdict := c.report(found, c.app.Stderr)
-	text, err := c.formatted(*compared)
+	text, err := diff.Formats[c.diffFormat](*compared)
 	if err == nil {
 		_, err = io.WriteString(c.app.Stdout, text)
 	}
@@ -100,33 +104,4 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 		return cmp.Or(verdict, errDiffers)
 	}
 	return verdict
-}
-
-func (c *diffCall) formatted(compared diff.Result) (string, error) {
-	switch c.diffFormat {
-	case "json":
-		return compared.JSON()
-	case "markdown":
-		return compared.Markdown(diff.CommentLimit), nil
-	default:
-		return compared.Text(), nil
-	}
-}
-
-func (c *diffCall) selection(paths []string) (job.Selection, error) {
-	namesInput := len(paths) > 0 || c.flags.Changed("kustomization-file")
-	file, err := c.loadConfig()
-	if err != nil {
-		return job.Selection{}, err
-	}
-	jobs, err := file.Select(nil)
-	if namesInput || len(c.targets) > 0 {
-		jobs, err = job.Jobs(file, c.targets, config.Build, paths)
-	} else if err != nil {
-		err = errors.New("name a folder, or list targets in " + config.FileName)
-	}
-	if err != nil {
-		return job.Selection{}, err
-	}
-	return c.selectionOf(jobs, namesInput)
 }

@@ -1,16 +1,15 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/lint"
 )
 
 func (a *App) lintCommand() *cobra.Command {
-	call := &call{app: a}
+	call := &call{app: a, prefersTargets: true, needsInput: true}
 	command := &cobra.Command{
 		Use:   "lint [DIR]",
 		Short: "Show what stock Flux would get wrong",
@@ -28,7 +27,7 @@ Without DIR, it checks the targets of .flux-transform.yaml.`,
 			}
 			var results job.Results
 			for _, settings := range jobs {
-				results = append(results, job.Lint(command.Context(), job.Request{Host: a.host(), Settings: settings}))
+				results = append(results, lint.Run(command.Context(), job.Request{Host: a.host(), Settings: settings}))
 			}
 			return call.report(results.Report(false), a.Stdout)
 		},
@@ -40,16 +39,12 @@ Without DIR, it checks the targets of .flux-transform.yaml.`,
 // lintJobs makes a build of each job, since Flux builds whatever it is given.
 func (c *call) lintJobs(paths []string) ([]config.Settings, error) {
 	jobs, err := c.jobsFor(config.Build, paths)
-	if err == nil && c.namesNoInput(paths) {
-		if jobs, err = c.allTargets(); err != nil && !errors.Is(err, errFaults) {
-			err = errors.New("name a folder, or list targets in " + config.FileName)
-		}
-	}
 	if err != nil {
 		return nil, err
 	}
 	var builds []config.Settings
 	for _, settings := range jobs {
+		settings.Output, settings.Split = "", false
 		if settings.Builds() {
 			builds = append(builds, settings)
 			continue
@@ -59,9 +54,6 @@ func (c *call) lintJobs(paths []string) ([]config.Settings, error) {
 			one.Mode, one.Path = config.Build, []string{path}
 			builds = append(builds, one)
 		}
-	}
-	for i := range builds {
-		builds[i].Output, builds[i].Split = "", false
 	}
 	return c.withFlags(builds)
 }

@@ -5,12 +5,13 @@ package config
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/config/accept"
 	"github.com/flux-transform/flux-transform/internal/config/vars"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -64,9 +65,9 @@ type Settings struct {
 
 	// StrictCoverage makes an error of each thing that a recursive run does not follow.
 	StrictCoverage bool `json:"strictCoverage,omitempty"`
-	// Fetch gets the sources, charts and remote bases that are not at hand from the network.
+	// Fetch gets the sources, charts and remote bases that are not on disk from the network.
 	Fetch bool `json:"fetch,omitempty"`
-	// CacheDir keeps what is fetched, and what releases gave. The default is in the user's cache folder.
+	// CacheDir keeps downloads and rendered Helm releases. The default is in the user's cache folder.
 	CacheDir string `json:"cacheDir,omitempty" holds:"paths"`
 	// KubeVersion is the version of Kubernetes that charts are rendered for.
 	KubeVersion string `json:"kubeVersion,omitempty"`
@@ -109,6 +110,11 @@ type Content struct {
 
 func (s Settings) hasInput() bool { return len(s.Path) > 0 || s.KustomizationFile != "" }
 
+// NamesVariables reports whether the job has a source of variables, however empty, or substitutes without one.
+func (s Settings) NamesVariables() bool {
+	return s.Always || slices.ContainsFunc(s.Layers, func(layer vars.Layer) bool { return !layer.IsEmpty() })
+}
+
 // Builds reports whether the job runs kustomize.
 func (s Settings) Builds() bool { return s.Mode == Build || s.Mode == Recursive }
 
@@ -126,22 +132,15 @@ type Variables struct {
 	Substitute map[string]string `json:"substitute,omitempty"`
 }
 
-func (v Variables) layer(folder string) vars.Layer {
+func (v Variables) layer() vars.Layer {
 	layer := vars.Layer{EnvPrefixes: v.EnvPrefix, Inline: v.Substitute}
 	if v.Env {
 		layer.EnvPrefixes = []string{""}
 	}
 	for i, path := range slices.Concat(v.VarsFile, v.SecretVarsFile) {
-		layer.Files = append(layer.Files, vars.File{Path: resolve(folder, path), Secret: i >= len(v.VarsFile)})
+		layer.Files = append(layer.Files, vars.File{Path: path, Secret: i >= len(v.VarsFile)})
 	}
 	return layer
-}
-
-func resolve(folder, path string) string {
-	if path == "" || path == "-" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(folder, filepath.FromSlash(path))
 }
 
 // LowerLimits returns highest with the limits that wanted sets, none of which may be higher.
@@ -157,4 +156,19 @@ func LowerLimits(highest, wanted transform.Limits) (transform.Limits, error) {
 		}
 	}
 	return result, nil
+}
+
+// Judge drops the diagnostics that the user accepts, and applies StrictCoverage. Only a warning can be accepted, or an error for
+// which isFinding, if set, is true.
+func (s Settings) Judge(diagnostics fault.List, isFinding func(transform.Diagnostic) bool) fault.List {
+	accepted := accept.New(s.Ignore)
+	diagnostics = slices.DeleteFunc(diagnostics, func(d transform.Diagnostic) bool {
+		return (d.Severity == transform.SeverityWarning || isFinding != nil && isFinding(d)) && accepted.Has(d)
+	})
+	for i, d := range diagnostics {
+		if s.StrictCoverage && d.Rule == rules.Skipped {
+			diagnostics[i].Severity = transform.SeverityError
+		}
+	}
+	return diagnostics
 }

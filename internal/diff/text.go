@@ -37,16 +37,7 @@ func (r Result) JSON() (string, error) {
 	}{1, r})
 }
 
-// List returns one line for each object, with its action and without its fields.
-func (r Result) List() string {
-	var text strings.Builder
-	for _, change := range r.Objects {
-		fmt.Fprintf(&text, "%-8s  %s\n", change.Action, change.headline())
-	}
-	return text.String()
-}
-
-// Fields is for a comparison of one file. It returns each object that differs, with its fields, indented.
+// Fields returns each object that differs, with its fields, indented. It suits a comparison of one file.
 func (r Result) Fields() string {
 	var text strings.Builder
 	for _, change := range r.Objects {
@@ -159,4 +150,11 @@ func (f FieldChange) lines() []string {
 
 func printableLines(text string) []string {
 	return strings.Split(strings.TrimSuffix(report.PrintableLines(text), "\n"), "\n")
+}
+
+// Formats has each way to write a result, by its name.
+var Formats = map[string]func(Result) (string, error){
+	"text":     func(r Result) (string, error) { return r.Text(), nil },
+	"markdown": func(r Result) (string, error) { return r.Markdown(CommentLimit), nil },
+	"json":     Result.JSON,
 }

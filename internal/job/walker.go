@@ -19,15 +19,12 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-// newWalker opens what the settings name. It returns nil after adding a fault.
-func newWalker(request Request, faults *fault.List) *walk.Walker {
+// NewWalker opens what the settings name. It returns nil after adding a fault.
+func NewWalker(request Request, faults *fault.List) *walk.Walker {
 	settings := request.Settings
 	if artifact := request.Artifact; artifact != nil {
 		first := walk.ManifestOf("spec.build", artifact.Build)
-		walker := &walk.Walker{Builder: newBuilder(request, artifact.Root), Source: artifact.open(faults), Dir: first.Path(), First: first}
-		if walker.Source == nil {
-			return nil
-		}
+		walker := &walk.Walker{Builder: newBuilder(request, artifact.Root), Source: artifact.Files, Dir: first.Path(), First: first}
 		walker.SealsByDefault = request.sealsByDefault()
 		if settings.Charts {
 			walker.Charts = &walk.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Outside: artifact.Charts}
@@ -45,7 +42,11 @@ func newWalker(request Request, faults *fault.List) *walk.Walker {
 	return walkerFrom(request, first, faults)
 }
 
-// walkerFrom takes the Kustomization to start with, which may be nil.
+// WalkerFrom opens a build that starts with a Kustomization, which may be nil. It returns nil after adding a fault.
+func (h Host) WalkerFrom(settings config.Settings, first *walk.Manifest, faults *fault.List) *walk.Walker {
+	return walkerFrom(Request{Host: h, Settings: settings}, first, faults)
+}
+
 func walkerFrom(request Request, first *walk.Manifest, faults *fault.List) *walk.Walker {
 	settings := request.Settings
 	root, dir := locateBuild(settings, first)
@@ -90,7 +91,7 @@ func fetchSteps(progress walk.Progress) func(fetch.Event) {
 	}
 }
 
-// newBuilder takes the folder that files are named from.
+// newBuilder returns a builder whose diagnostics name files from the folder base.
 func newBuilder(request Request, base string) *kustomize.Builder {
 	settings, omit := request.Settings, request.omitted()
 	builder := &kustomize.Builder{
@@ -126,11 +127,7 @@ func locateBuild(settings config.Settings, first *walk.Manifest) (root, dir stri
 		root = tree.Resolve(cmp.Or(settings.Root, tree.GitRoot(settings.KustomizationFile), "."))
 		return root, filepath.Join(root, first.Path())
 	}
-	dir = settings.Path[0]
-	if _, err := os.Stat(dir); err != nil && !filepath.IsAbs(dir) {
-		dir = filepath.Join(settings.Root, dir)
-	}
-	dir = tree.Resolve(dir)
+	dir = tree.Resolve(Inputs(settings)[0])
 	root = cmp.Or(settings.Root, tree.GitRoot(dir), ".")
 	if settings.Root == "" && !tree.Within(tree.Resolve(root), dir) && isFolder(dir) {
 		root = dir
@@ -142,7 +139,7 @@ func locateBuild(settings config.Settings, first *walk.Manifest) (root, dir stri
 	return tree.Resolve(root), dir
 }
 
-// holdsManifest tells a ConfigMap of variables, which may be a resource too, from a flat map.
+// holdsManifest reports whether a file of variables holds manifests, which may be resources too, and not a flat map.
 func holdsManifest(name string) bool {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return false

@@ -1,4 +1,4 @@
-package job
+package migrate
 
 import (
 	"cmp"
@@ -17,11 +17,22 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
-	"github.com/flux-transform/flux-transform/internal/migrate"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
+
+// Request asks for the Kustomizations of one file to be moved.
+type Request struct {
+	Settings config.Settings
+	// Options has the variables and the schemas that the settings name.
+	Options transform.Options
+	// NewWalker opens a build that starts with a Kustomization, which may be nil. It returns nil after adding a fault.
+	NewWalker func(config.Settings, *walk.Manifest, *fault.List) *walk.Walker
+	// AcceptsChanges makes a warning of each change to the cluster.
+	AcceptsChanges bool
+}
 
 // migration is the work on one file.
 type migration struct {
@@ -29,53 +40,51 @@ type migration struct {
 	documents []yamledit.Source
 	chosen    []*walk.Manifest
 	// moves has nil for a Kustomization that stays.
-	moves       map[*walk.Manifest]*migrate.Move
+	moves       map[*walk.Manifest]*Move
 	allowsEmpty bool
 	// changes are the objections that a user may accept, and faults all else.
 	faults  *fault.List
 	changes fault.List
 }
 
-// Migrate gives the Kustomizations in the settings' file a SourceTransform: the one that they name, or else those with a
-// postBuild, or in recursive mode all. There, Path may name the folder that Flux starts from. Stream replaces the whole file.
-func Migrate(ctx context.Context, request Request, acceptsChanges bool) *Result {
-	settings, result := request.Settings, &Result{Settings: request.Settings}
-	faults := &result.Diagnostics
-	options := loadOptions(request, faults)
+// Run gives the Kustomizations in the settings' file a SourceTransform: the one that they name, or else those with a
+// postBuild, or in recursive mode all. There, Path may name the folder that Flux starts from. It returns the file's new text.
+func Run(ctx context.Context, request Request, faults *fault.List) string {
+	settings := request.Settings
 	data, ok := tree.ReadFile(settings.KustomizationFile, settings.Limits, faults)
 	if !ok {
-		return result
+		return ""
 	}
 	text := yamledit.Decode(data)
 	m := &migration{
 		Request: request, documents: yamledit.Split(text), chosen: chooseForMigration(settings, text, faults),
-		moves: map[*walk.Manifest]*migrate.Move{}, faults: faults,
+		moves: map[*walk.Manifest]*Move{}, faults: faults,
 	}
 	switch {
 	case len(m.chosen) == 0:
 	case settings.Mode == config.Recursive:
-		m.planTrees(ctx, options)
+		m.planClusters(ctx)
 	default:
 		for _, manifest := range m.chosen {
-			m.moves[manifest] = &migrate.Move{}
-			m.changes = append(m.changes, compareWithFlux(ctx, request, manifest, options, faults)...)
+			m.moves[manifest] = &Move{}
+			m.compareAlone(ctx, manifest)
 		}
 	}
 	for _, d := range m.changes {
-		if acceptsChanges {
+		if request.AcceptsChanges {
 			d.Severity = transform.SeverityWarning
 		}
 		*faults = append(*faults, d)
 	}
 	*faults = faults.WithoutRepeats()
-	if m.changes.Failed() && !acceptsChanges {
+	if m.changes.Failed() && !request.AcceptsChanges {
 		faults.Error(fault.In(settings.KustomizationFile), rules.Migrate, "the move could change objects in the cluster, as listed",
-			"mend those places, or pass --accept-changes if the new results are what you mean")
+			"fix those places, or pass --accept-changes if the new results are what you mean")
 	}
-	if !faults.Failed() {
-		result.Stream = m.rewrite()
+	if faults.Failed() {
+		return ""
 	}
-	return result
+	return m.rewrite()
 }
 
 func chooseForMigration(settings config.Settings, text string, faults *fault.List) []*walk.Manifest {
@@ -89,7 +98,7 @@ func chooseForMigration(settings config.Settings, text string, faults *fault.Lis
 			return manifest.Name() != settings.KustomizationName
 		}
 		k := manifest.Kustomization
-		return settings.Mode != config.Recursive && len(all) > 1 && (k.Spec("postBuild").IsNull() || migrate.LooksMoved(k.Node))
+		return settings.Mode != config.Recursive && len(all) > 1 && (k.Spec("postBuild").IsNull() || looksMoved(k.Node))
 	})
 	if len(chosen) == 0 {
 		*faults = append(*faults, walk.AskForName(settings.KustomizationFile, all)...)
@@ -97,17 +106,17 @@ func chooseForMigration(settings config.Settings, text string, faults *fault.Lis
 	return chosen
 }
 
-// compareWithFlux returns the changes that a user may accept, and adds the faults that nobody can.
-func compareWithFlux(ctx context.Context, request Request, manifest *walk.Manifest, options transform.Options, faults *fault.List) fault.List {
-	k := manifest.Kustomization
-	obstacles := migrate.Check(k)
-	*faults = append(*faults, obstacles...)
+// compareAlone compares a Kustomization whose parents are not known with stock Flux.
+func (m *migration) compareAlone(ctx context.Context, manifest *walk.Manifest) {
+	k, options := manifest.Kustomization, m.Options
+	obstacles := check(k)
+	*m.faults = append(*m.faults, obstacles...)
 	if obstacles.Failed() {
-		return nil
+		return
 	}
-	walker := walkerFrom(request, manifest, faults)
+	walker := m.NewWalker(m.Settings, manifest, m.faults)
 	if walker == nil {
-		return nil
+		return
 	}
 	// The user's values only stand in for those of the cluster.
 	options.Always = options.Always && k.Spec("postBuild", "substituteFrom").Items() != nil
@@ -116,20 +125,26 @@ func compareWithFlux(ctx context.Context, request Request, manifest *walk.Manife
 		return !options.Always || k.Spec("postBuild", "substitute", name) != nil
 	})
 	found := walker.Walk(ctx, options)
-	*faults = append(*faults, found.Faults...)
+	*m.faults = append(*m.faults, found.Faults...)
 	if found.Units == nil {
-		return nil
+		return
 	}
 	u := found.Units[0]
-	*faults = append(*faults, u.Faults...)
+	*m.faults = append(*m.faults, u.Faults...)
 	if u.Built == nil {
-		return nil
+		return
 	}
 	if len(u.Built.Objects) == 0 {
-		faults.Warn(k.Place(), rules.Migrate, "its build has no object, and a SourceTransform does not publish that",
+		m.faults.Warn(k.Place(), rules.Migrate, "its build has no object, and a SourceTransform does not publish that",
 			"set spec.allowEmpty in the SourceTransform; or pass --root with a checkout of its source")
 	}
-	return migrate.Changes(ctx, k, u, options.Always)
+	m.changes = append(m.changes, differences(ctx, k, u, options.Always)...)
+	for name, value := range k.Spec("postBuild", "substitute").Entries() {
+		if placeholder.Present(value.Text()) {
+			m.changes.Error(k.Place(value), rules.Migrate, "the results cannot be compared, since a parent gives "+name.Value+" its value",
+				"pass --recursive, which sees the parents")
+		}
+	}
 }
 
 // indexOf returns the number of the document that holds a Kustomization.
@@ -150,12 +165,9 @@ func (m *migration) rewrite() string {
 		Charts     bool                `json:"charts,omitempty"`
 	}{m.Settings.Undefined, m.allowsEmpty, m.Settings.Images, ignore, m.Settings.Charts})
 	if err == nil {
-		shared = migrate.Unquoted(shared)
+		shared = unquoted(shared)
 	}
-	texts := make([]string, len(m.documents))
-	for i, document := range m.documents {
-		texts[i] = document.Text
-	}
+	texts := textsOf(m.documents)
 	for _, manifest := range m.chosen {
 		if move, i := m.moves[manifest], m.indexOf(manifest); move != nil && err == nil {
 			move.Shared = shared
@@ -191,8 +203,8 @@ func ReplaceFile(name, content string) error {
 	return os.Rename(file.Name(), name)
 }
 
-// planTrees plans a recursive move of each chosen Kustomization, in every cluster that has it.
-func (m *migration) planTrees(ctx context.Context, options transform.Options) {
+// planClusters plans a recursive move of each chosen Kustomization, in every cluster that has it.
+func (m *migration) planClusters(ctx context.Context) {
 	file := m.Settings.KustomizationFile
 	root := tree.Resolve(cmp.Or(m.Settings.Root, tree.GitRoot(file), "."))
 	checkout, err := source.Open(root, source.Packing{})
@@ -202,7 +214,7 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 	}
 	starts, name := []string(m.Settings.Path), tree.Shorten(root, tree.Resolve(file))
 	if starts == nil {
-		for _, start := range migrate.Starts(checkout, name) {
+		for _, start := range guessStarts(checkout, name) {
 			starts = append(starts, filepath.Join(root, filepath.FromSlash(start)))
 		}
 	}
@@ -212,25 +224,22 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 		if len(m.moves) > 0 && tree.Within(start, tree.Resolve(file)) {
 			continue
 		}
-		request := m.Request
-		request.Settings.Path, request.Settings.Root = []string{start}, root
-		request.Settings.Charts = false // The comparison with stock Flux is about substitution.
-		walker := walkerFrom(request, nil, m.faults)
+		settings := m.Settings
+		settings.Path, settings.Root = []string{start}, root
+		settings.Charts = false // The comparison with stock Flux is about substitution.
+		walker := m.NewWalker(settings, nil, m.faults)
 		if walker == nil {
 			return
 		}
-		found := walker.Walk(ctx, options)
-		t := migrate.NewTree(found.Units, options.Always)
+		found := walker.Walk(ctx, m.Options)
+		*m.faults = append(*m.faults, found.Faults.Errors()...)
+		c := m.newCluster(found.Units)
 		for _, manifest := range m.chosen {
-			for _, written := range t.Find(tree.Shorten(walker.Builder.Base, tree.Resolve(file)), m.documents[m.indexOf(manifest)]) {
-				m.addMove(manifest, t.Plan(ctx, manifest.Kustomization, written))
+			for _, written := range c.find(tree.Shorten(walker.Builder.Base, tree.Resolve(file)), m.documents[m.indexOf(manifest)]) {
+				m.addMove(manifest, c.plan(ctx, manifest.Kustomization, written))
 			}
 		}
-		*m.faults, m.changes = slices.Concat(*m.faults, found.Faults.Errors(), t.Faults, t.Needs()), append(m.changes, t.Changes...)
-		if m.Settings.Charts {
-			*m.faults = append(*m.faults, t.ChartNeeds()...)
-		}
-		m.allowsEmpty = m.allowsEmpty || t.HasEmptyBuild
+		c.warnOfNeeds()
 		if len(found.Units) > 0 && tree.Within(start, tree.Resolve(file)) {
 			unreached = append(unreached, found.Units[0].Faults.Errors()...)
 		}
@@ -247,8 +256,8 @@ func (m *migration) planTrees(ctx context.Context, options transform.Options) {
 	}
 }
 
-// addMove takes the plan of one cluster, or nil if that leaves the Kustomization alone.
-func (m *migration) addMove(manifest *walk.Manifest, move *migrate.Move) {
+// addMove records the plan of one cluster, which is nil if the Kustomization stays there. All clusters must agree.
+func (m *migration) addMove(manifest *walk.Manifest, move *Move) {
 	earlier, isPlanned := m.moves[manifest]
 	if isPlanned && !move.Equal(earlier) {
 		m.faults.Error(manifest.Kustomization.Place(), rules.Migrate, "it is applied more than once, and its parents patch it in different ways",

@@ -1,4 +1,4 @@
-package job
+package diff
 
 import (
 	"cmp"
@@ -6,88 +6,80 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
-	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
 const doesNotBuild = "it does not build"
 
-// place is what a job is called in a comparison. Its folder is a path from root, the top of the repository.
-type place struct{ root, target, folder string }
-
-// owner returns the starting folder, without objects. What applies it is not known, so it may prune.
-func (p place) owner() diff.Owner {
-	return diff.Owner{Ref: kube.Ref{Name: p.folder}, Target: p.target, Prune: true}
+// topOf returns the owner of what a job starts from. Its name is a path from the top of the repository.
+func (r Request) topOf(settings config.Settings) Owner {
+	return folder(settings.Name, r.pathOf(job.Inputs(settings)[0]))
 }
 
-func (p place) unseen() diff.Owner {
-	owner := p.owner()
-	owner.Unseen = doesNotBuild
-	return owner
+func (r Request) pathOf(name string) string {
+	return tree.Shorten(r.Repository.Dir, tree.Resolve(name))
 }
 
-// addJob adds what a job would apply to a side.
-func addJob(side *diff.Side, result *Result, failed failures, at place) {
-	side.Coverage = addCoverage(side.Coverage, result.Coverage)
-	side.Secrets.AddAll(result.secrets)
-	for _, u := range result.units {
+// addJob adds what a job would apply to a side. top stands for the folder that it starts from.
+func (r Request) addJob(side *Side, result *job.Result, top Owner) {
+	side.Coverage = report.AddCoverage(side.Coverage, result.Coverage)
+	side.Secrets.AddAll(result.Secrets)
+	for _, u := range result.Units {
 		side.Secrets.AddAll(u.Secrets)
 		side.SecretNames = append(side.SecretNames, secretNames(u)...)
 	}
 	switch {
-	case failed.isWhole:
-		side.Owners = append(side.Owners, at.unseen())
+	case hasFailedWhole(result):
+		top.Unseen = doesNotBuild
+		side.Owners = append(side.Owners, top)
 	case result.Settings.Builds():
-		for _, u := range result.units {
+		for _, u := range result.Units {
 			if !u.IsRelease() || result.Settings.Charts {
-				side.Owners = append(side.Owners, ownerOf(u, at, failed.units[u]))
+				side.Owners = append(side.Owners, ownerOf(u, top))
 			}
 		}
 	default:
-		side.Owners = append(side.Owners, diff.Folders(at.target, renderedFiles(result, at.root))...)
+		r.addRender(side, result, top.Target)
 	}
 }
 
-// failures says how much of a job has failed.
-type failures struct {
-	units map[*walk.Unit]bool
-	// isWhole is set if the first unit has failed, or if an error is no unit's: without a file of variables, for one, each unit has wrong values.
-	isWhole bool
+// errorsOf returns the errors of a unit, but for those that say that it is not followed.
+func errorsOf(u *walk.Unit) fault.List {
+	own := u.Faults
+	if u.Result != nil {
+		own = slices.Concat(own, u.Result.Diagnostics)
+	}
+	return slices.DeleteFunc(own.Errors(), func(d transform.Diagnostic) bool { return d.Rule == rules.Skipped })
 }
 
-func failuresOf(result *Result) failures {
-	type origin struct {
-		transform.Place
-		rule string
-	}
-	isFailure := func(d transform.Diagnostic) bool {
-		return d.Severity == transform.SeverityError && d.Rule != rules.Skipped
-	}
-	failed, inUnit := failures{units: map[*walk.Unit]bool{}}, map[origin]bool{}
-	for _, u := range result.units {
-		own := u.Faults
-		if u.Result != nil {
-			own = slices.Concat(own, u.Result.Diagnostics)
-		}
-		for _, d := range own {
-			if isFailure(d) {
-				failed.units[u], inUnit[origin{d.Place, d.Rule}] = true, true
+// hasFailedWhole reports whether a job's first unit has failed, or an error belongs to no unit.
+// Without a file of variables, for example, each unit has wrong values.
+func hasFailedWhole(result *job.Result) bool {
+	inUnit := map[string]bool{}
+	for i, u := range result.Units {
+		for _, d := range errorsOf(u) {
+			if i == 0 {
+				return true
 			}
+			inUnit[d.Rule+d.Message] = true
 		}
 	}
-	isGeneral := func(d transform.Diagnostic) bool { return isFailure(d) && !inUnit[origin{d.Place, d.Rule}] }
-	failed.isWhole = len(result.units) > 0 && failed.units[result.units[0]] || slices.ContainsFunc(result.Diagnostics, isGeneral)
-	return failed
+	return slices.ContainsFunc(result.Diagnostics.Errors(), func(d transform.Diagnostic) bool { return d.Rule != rules.Skipped && !inUnit[d.Rule+d.Message] })
 }
 
-func ownerOf(u *walk.Unit, at place, hasFailed bool) diff.Owner {
-	owner := at.owner()
+// ownerOf describes a unit. It starts from the owner of the job's folder.
+func ownerOf(u *walk.Unit, owner Owner) Owner {
 	owner.Cluster, owner.Objects, owner.HoldsSecret = u.Cluster, yamledit.Decode(u.Output.Data), u.Output.Secret
 	if o := u.Object; o != nil {
 		owner.Ref = o.Ref()
@@ -99,10 +91,10 @@ func ownerOf(u *walk.Unit, at place, hasFailed bool) diff.Owner {
 		owner.Home = u.Parent.Cluster
 	}
 	if u.Result != nil {
-		owner.Images, owner.SecretFields = u.Result.Images, ownSecretFields(u)
+		owner.Images, owner.SecretFields = u.Result.Images, secretFields(u.Result.Changes)
 	}
 	switch {
-	case hasFailed:
+	case len(errorsOf(u)) > 0:
 		owner.Unseen = doesNotBuild
 	case u.Release != nil:
 		addRelease(&owner, u)
@@ -113,10 +105,15 @@ func ownerOf(u *walk.Unit, at place, hasFailed bool) diff.Owner {
 	case u.Made.Objects > 0:
 		owner.Objects, owner.HoldsSecret = string(u.Made.Data), u.Made.Secret
 	}
+	// Only a unit's own variables and a release's valuesFrom are traced. Any other secret masks all of the owner.
+	if inheritsSecret(u) {
+		owner.HoldsSecret, owner.SecretFields = owner.HoldsSecret || u.Release != nil, nil
+	}
 	return owner
 }
 
-func renderedFiles(result *Result, root string) (files []diff.File) {
+// addRender adds the files of a job that runs no kustomize.
+func (r Request) addRender(side *Side, result *job.Result, target string) {
 	changes, images := map[string][]transform.Change{}, map[string][]transform.Image{}
 	for _, change := range result.Changes {
 		changes[change.File] = append(changes[change.File], change)
@@ -124,19 +121,23 @@ func renderedFiles(result *Result, root string) (files []diff.File) {
 	for _, image := range result.Images {
 		images[image.File] = append(images[image.File], image)
 	}
-	for _, output := range result.outputs {
+	var files []Owner
+	for _, output := range result.Outputs {
+		if output.Objects == 0 || layout.IsKustomizationFile(output.Name) {
+			side.others[renderedFile{target, tree.Shorten(tree.Resolve("."), tree.Resolve(output.Name))}] = string(output.Data)
+		}
 		if output.Objects > 0 {
-			files = append(files, diff.File{
-				Name: tree.Shorten(root, tree.Resolve(output.Name)), Text: yamledit.Decode(output.Data), Images: images[output.Name],
-				HoldsSecret: output.Secret, SecretFields: secretFields(changes[output.Name]),
-			})
+			file := folder(target, r.pathOf(output.Name))
+			file.Objects, file.Images = yamledit.Decode(output.Data), images[output.Name]
+			file.HoldsSecret, file.SecretFields = output.Secret, secretFields(changes[output.Name])
+			files = append(files, file)
 		}
 	}
-	return files
+	side.Owners = append(side.Owners, byFolder(files)...)
 }
 
 // addRelease gives an owner what its chart has rendered.
-func addRelease(owner *diff.Owner, u *walk.Unit) {
+func addRelease(owner *Owner, u *walk.Unit) {
 	owner.Namespace, owner.SecretFields = cmp.Or(u.Object.Spec("targetNamespace").Text(), owner.Ref.Namespace), nil
 	owner.Chart, owner.Images = u.Release.Chart, nil
 	// The unit has the same references in the same order, but at the place of the release.
@@ -157,17 +158,13 @@ func addRelease(owner *diff.Owner, u *walk.Unit) {
 		}
 	}
 	owner.Objects, owner.CRDs = yamledit.Join(texts), yamledit.Join(crds)
-	// A render traces the secrets of valuesFrom. One that was substituted in the release may be too short for that.
-	if inheritsSecret(u) {
-		owner.HoldsSecret, owner.SecretFields = true, nil
-	}
 }
 
-// addFields tells an owner which fields of a rendered object are made up or secret.
-func addFields(owner *diff.Owner, object chart.Object, root *yamledit.Node) {
+// addFields tells an owner which fields of a rendered object are generated anew on each render, and which are secret.
+func addFields(owner *Owner, object chart.Object, root *yamledit.Node) {
 	for pointer, later := range object.Later {
 		if n, isExact := follow(root, pointer); isExact {
-			owner.Volatile = append(owner.Volatile, diff.Field{Object: kube.RefTo(root), Path: n.Path(root), Later: later})
+			owner.Volatile = append(owner.Volatile, Field{Object: kube.RefTo(root), Path: n.Path(root), Later: later})
 		}
 	}
 	for _, pointer := range object.Secret {
@@ -204,14 +201,6 @@ func secretFields(changes []transform.Change) (fields []string) {
 	return fields
 }
 
-// ownSecretFields returns where a unit's secrets went, or nil if some may have come by another way than its variables.
-func ownSecretFields(u *walk.Unit) []string {
-	if inheritsSecret(u) {
-		return nil
-	}
-	return secretFields(u.Result.Changes)
-}
-
 // inheritsSecret reports whether a secret may have gone into what shapes a unit: its source, its patches or a chart's values.
 func inheritsSecret(u *walk.Unit) bool {
 	switch parent := u.Parent; {
@@ -219,40 +208,36 @@ func inheritsSecret(u *walk.Unit) bool {
 		return false
 	case u.Object.Spec("sourceRef", "kind").Text() == "ExternalArtifact" && u.Output.Secret:
 		return true
-	case parent == nil: // It may apply itself.
-		return putsSecretInto(u, u.Object.Ref())
-	case !parent.IsKustomization(): // A template may have made anything of its inputs.
+	case parent != nil && !parent.IsKustomization(): // A template may have made anything of its inputs.
 		return parent.Parent != nil && parent.Parent.Output.Secret || inheritsSecret(parent)
-	default:
-		return parent.Output.Secret && inheritsSecret(parent) || putsSecretInto(parent, u.Object.Ref())
+	case parent != nil && parent.Output.Secret && inheritsSecret(parent):
+		return true
+	default: // A secret in postBuild is still a variable.
+		return slices.ContainsFunc(secretFieldsOf(u), func(field string) bool { return !strings.HasPrefix(field, "spec.postBuild.") })
 	}
 }
 
-// putsSecretInto reports whether a unit substitutes a secret in an object. One in postBuild is still a variable, and does not count.
-func putsSecretInto(u *walk.Unit, ref kube.Ref) bool {
-	return slices.ContainsFunc(secretFieldsOf(u, ref), func(field string) bool { return !strings.HasPrefix(field, "spec.postBuild.") })
-}
-
-// secretFieldsOf returns the fields of an object in which a unit may have substituted a secret.
-func secretFieldsOf(u *walk.Unit, ref kube.Ref) (fields []string) {
-	if u.Result == nil {
+// secretFieldsOf returns the fields of a unit's own object in which a secret may have been substituted.
+func secretFieldsOf(u *walk.Unit) (fields []string) {
+	applier := cmp.Or(u.Parent, u) // Without a parent, it may apply itself.
+	if applier.Result == nil {
 		return nil
 	}
-	for _, change := range u.Result.Changes {
-		isOther := func(other kube.Ref) bool { return other.String() == change.Object && !other.MayBe(ref) }
-		if change.Secret && !slices.ContainsFunc(u.Names, isOther) {
+	for _, change := range applier.Result.Changes {
+		isOther := func(other kube.Ref) bool { return other.String() == change.Object && !other.MayBe(u.Object.Ref()) }
+		if change.Secret && !slices.ContainsFunc(applier.Names, isOther) {
 			fields = append(fields, change.Field)
 		}
 	}
 	return fields
 }
 
-// secretNames returns what a secret went into, of the texts that name a unit or its objects.
+// secretNames returns the names, prefixes and suffixes of a unit and its objects that a secret went into.
 func secretNames(u *walk.Unit) (names []string) {
 	if u.Object == nil {
 		return nil
 	}
-	fields := secretFieldsOf(cmp.Or(u.Parent, u), u.Object.Ref())
+	fields := secretFieldsOf(u)
 	for _, field := range []string{"metadata.name", "metadata.namespace", "spec.targetNamespace", "spec.namePrefix", "spec.nameSuffix", "spec.releaseName"} {
 		if slices.Contains(fields, field) {
 			names = append(names, u.Object.Node.Get(strings.Split(field, ".")...).Text())
