@@ -14,7 +14,7 @@ var layers = [][]string{
 	{
 		"internal/yamledit", "internal/placeholder", "internal/stockflux", "internal/kube", "internal/imageref", "internal/imagescan",
 		"internal/live", "internal/layout", "internal/secret", "internal/worker", "internal/diag/advice", "internal/diag/rules",
-		"transform/schema", "transform/images", "api",
+		"transform/schema", "transform/images", "api", "internal/memo",
 	},
 	{"transform"},
 	{"internal/diag", "internal/files", "internal/remote"},

@@ -226,7 +226,7 @@ func (v *view) loadOptions(spec *yamledit.Node) chart.LoadOptions {
 // load reads each chart once, for all releases that use it. identity tells it from all others.
 func (v *view) load(at *yamledit.Node, identity string, options chart.LoadOptions, read func() (*chart.Chart, error)) loadedChart {
 	identity = fmt.Sprintf("%s %q %t %s", identity, options.ValuesFiles, options.IgnoreMissingValuesFiles, options.Revision)
-	loaded := v.walk.charts.get(identity, func() (loaded loadedChart) {
+	loaded := v.walk.charts.Get(identity, func() (loaded loadedChart) {
 		loaded.Chart, loaded.err = read()
 		return loaded
 	})

@@ -127,7 +127,7 @@ func (w *Walker) build(ctx context.Context, request kustomize.Request) (*kustomi
 	if request.Flux != nil {
 		key.object = string(request.Flux.Object.JSON())
 	}
-	b := w.builds.get(key, func() (b build) {
+	b := w.builds.Get(key, func() (b build) {
 		b.built, b.faults = w.Builder.Build(ctx, request)
 		return b
 	})

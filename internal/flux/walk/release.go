@@ -203,7 +203,7 @@ func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.R
 
 // capabilities returns the user's API versions, and those of the CRDs that the walk has found for a cluster.
 func (w *walk) capabilities(cluster string) []string {
-	return w.apiVersions.get(cluster, func() []string { return append(w.servedVersions(cluster), w.Charts.APIVersions...) })
+	return w.apiVersions.Get(cluster, func() []string { return append(w.servedVersions(cluster), w.Charts.APIVersions...) })
 }
 
 func (w *walk) servedVersions(cluster string) (versions []string) {

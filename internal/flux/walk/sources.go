@@ -120,7 +120,7 @@ func (v *view) withIncludes(ctx context.Context, own *source.Source, o *Object, 
 		}
 		identity += fmt.Sprintf(" %p", included[i])
 	}
-	c := v.walk.checkouts.get(identity, func() (c checkout) {
+	c := v.walk.checkouts.Get(identity, func() (c checkout) {
 		c.files = own.Extended()
 		for i, entry := range entries {
 			to := cmp.Or(entry.Get("toPath").Text(), entry.Get("repository", "name").Text())
@@ -146,7 +146,7 @@ type checkout struct {
 
 // open returns nil after adding a fault.
 func (v *view) open(dir string, packing source.Packing) *source.Source {
-	c := v.walk.checkouts.get(fmt.Sprintf("%q %#v", dir, packing), func() (c checkout) {
+	c := v.walk.checkouts.Get(fmt.Sprintf("%q %#v", dir, packing), func() (c checkout) {
 		if !packing.IsDone {
 			packing.GitIgnored = v.walk.GitIgnored[dir]
 		}

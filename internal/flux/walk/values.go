@@ -104,7 +104,7 @@ func (v *view) builtTwin(object *yamledit.Node) *yamledit.Node {
 
 // typeOf returns the type of a chart's values, or nil. The render warns of a schema that cannot be read whole.
 func (w *Walker) typeOf(ctx context.Context, loaded loadedChart) *schema.Type {
-	return w.chartTypes.get(loaded.identity, func() (whole *schema.Type) {
+	return w.chartTypes.Get(loaded.identity, func() (whole *schema.Type) {
 		for _, s := range loaded.Schemas() {
 			typ, _ := schema.ForValues(s.JSON, func(url string) ([]byte, error) {
 				if data, ok := s.File(strings.TrimPrefix(url, "file:///")); ok {

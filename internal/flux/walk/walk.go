@@ -20,6 +20,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/remote/fetch"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
@@ -56,10 +57,10 @@ type Walker struct {
 	SealsByDefault bool
 	Progress       Progress
 
-	checkouts  memo[string, checkout]
-	builds     memo[buildKey, build]
-	charts     memo[string, loadedChart]
-	chartTypes memo[string, *schema.Type]
+	checkouts  memo.Map[string, checkout]
+	builds     memo.Map[buildKey, build]
+	charts     memo.Map[string, loadedChart]
+	chartTypes memo.Map[string, *schema.Type]
 	// used has the keys of Sources that were of use, and the sources that were taken for this repository.
 	used sync.Map
 }
@@ -98,7 +99,7 @@ type walk struct {
 	// ready may run. waiting lacks something that another task may yet give.
 	ready, waiting []*task
 	// apiVersions is what the CRDs of each cluster add to the capabilities of its charts.
-	apiVersions memo[string, []string]
+	apiVersions memo.Map[string, []string]
 	// self is set once an operator makes a Kustomization that applies the starting folder. The walk starts again from that.
 	self *Object
 	// previous is read only if something is not followed. kept has those of its folders that stay.
@@ -179,25 +180,6 @@ func (w *walk) runAll(ctx context.Context, views []*view, step func(*view)) {
 	}
 	work()
 	others.Wait()
-}
-
-// memo makes the value for each key once. It is safe for concurrent use.
-type memo[Key comparable, Value any] struct {
-	mutex  sync.Mutex
-	values map[Key]func() Value
-}
-
-func (m *memo[Key, Value]) get(key Key, create func() Value) Value {
-	m.mutex.Lock()
-	if m.values == nil {
-		m.values = map[Key]func() Value{}
-	}
-	if m.values[key] == nil {
-		m.values[key] = sync.OnceValue(create)
-	}
-	value := m.values[key]
-	m.mutex.Unlock()
-	return value()
 }
 
 // Progress is told when a step starts, and returns what to call at its end. Steps overlap. It may be nil.

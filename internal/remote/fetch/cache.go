@@ -6,12 +6,13 @@ import (
 	"path/filepath"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/memo"
 )
 
 // shelf is the cache as a fetch uses it. It stores no URL.
 type shelf struct {
 	*cache.Cache
-	entries once[string]
+	entries memo.Map[string, string]
 }
 
 // check says why the content at a path will not do.
@@ -19,7 +20,7 @@ type check func(path string) error
 
 // entry returns the path of the content with that key. If the cache lacks it, fill makes it at the path that it is given.
 func (s *shelf) entry(ctx context.Context, key string, check check, fill func(path string) error) (string, error) {
-	return s.entries.do(ctx, key, func() (string, error) {
+	return s.entries.Try(ctx, key, func() (string, error) {
 		if s.Has(key) {
 			return s.Path(key), check(s.Path(key))
 		}

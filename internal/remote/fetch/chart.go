@@ -58,7 +58,7 @@ func (f *Fetcher) Chart(ctx context.Context, spec Chart) (Artifact, error) {
 }
 
 func (f *Fetcher) index(ctx context.Context, base *url.URL, user *url.Userinfo) (*index, error) {
-	return f.indexes.do(ctx, cache.Key(base.String(), user.String()), func() (*index, error) {
+	return f.indexes.Try(ctx, cache.Key(base.String(), user.String()), func() (*index, error) {
 		site, err := f.helmSite(base, user)
 		if err != nil {
 			return nil, err

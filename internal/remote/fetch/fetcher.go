@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 	"github.com/flux-transform/flux-transform/internal/remote/registry"
 	"github.com/flux-transform/flux-transform/transform"
@@ -62,10 +63,10 @@ type Fetcher struct {
 	slots     chan struct{}
 	progress  sync.Mutex
 
-	artifacts  once[Artifact]
-	gitRefs    once[map[string]string]
-	tags       once[[]string]
-	indexes    once[*index]
+	artifacts  memo.Map[string, Artifact]
+	gitRefs    memo.Map[string, map[string]string]
+	tags       memo.Map[string, []string]
+	indexes    memo.Map[string, *index]
 	helmLogins func() ([]helmLogin, error)
 }
 
@@ -96,7 +97,7 @@ type request struct {
 }
 
 func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
-	artifact, err := f.artifacts.do(ctx, cache.Key(r.key, r.user), func() (Artifact, error) {
+	artifact, err := f.artifacts.Try(ctx, cache.Key(r.key, r.user), func() (Artifact, error) {
 		select {
 		case f.slots <- struct{}{}:
 			defer func() { <-f.slots }()
@@ -144,38 +145,3 @@ func (f *Fetcher) report(event Event) {
 }
 
 func (a Artifact) path() string { return cmp.Or(a.Dir, a.File) }
-
-// once remembers a result for each key, and lets those who ask meanwhile wait for it.
-type once[T any] struct{ calls sync.Map }
-
-type call[T any] struct {
-	done  chan struct{}
-	value T
-	err   error
-	// abandoned means that the caller's context ended, which says nothing about the others.
-	abandoned bool
-}
-
-func (o *once[T]) do(ctx context.Context, key string, compute func() (T, error)) (T, error) {
-	for {
-		stored, running := o.calls.LoadOrStore(key, &call[T]{done: make(chan struct{})})
-		c := stored.(*call[T])
-		if !running {
-			c.value, c.err = compute()
-			c.abandoned = c.err != nil && ctx.Err() != nil
-			if c.abandoned {
-				o.calls.Delete(key)
-			}
-			close(c.done)
-			return c.value, c.err
-		}
-		select {
-		case <-c.done:
-			if !c.abandoned {
-				return c.value, c.err
-			}
-		case <-ctx.Done():
-			return *new(T), ctx.Err()
-		}
-	}
-}

@@ -49,7 +49,7 @@ func (f *Fetcher) findRef(ctx context.Context, remote gitRemote, ref string) (gi
 
 // listRefs returns the commit of each branch and tag, or of all refs. On a forge, those are far more.
 func (f *Fetcher) listRefs(ctx context.Context, remote gitRemote, all bool) (map[string]string, error) {
-	return f.gitRefs.do(ctx, cache.Key(remote.url, remote.user.String(), strconv.FormatBool(all)), func() (map[string]string, error) {
+	return f.gitRefs.Try(ctx, cache.Key(remote.url, remote.user.String(), strconv.FormatBool(all)), func() (map[string]string, error) {
 		repository, err := f.newGitDir(ctx, remote, "")
 		if err != nil {
 			return nil, err

@@ -114,7 +114,7 @@ func checkTag(repository *registry.Repository, tag string) error {
 }
 
 func (f *Fetcher) listTags(ctx context.Context, repository *registry.Repository) ([]string, error) {
-	return f.tags.do(ctx, repository.String(), func() ([]string, error) { return repository.Tags(ctx) })
+	return f.tags.Try(ctx, repository.String(), func() ([]string, error) { return repository.Tags(ctx) })
 }
 
 // layer says which layer of an artifact to take, and how.

@@ -2,13 +2,13 @@ package registry
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/docker/cli/cli/config"
 	"github.com/docker/cli/cli/config/credentials"
@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
@@ -40,8 +41,8 @@ type login struct {
 // keychain finds the login for a repository.
 type keychain struct {
 	files []string
-	// lookups has a func() (types.AuthConfig, error) for each lookup, so that a helper program runs once.
-	lookups sync.Map
+	// lookups lets a helper program run only once.
+	lookups memo.Map[lookup, types.AuthConfig]
 }
 
 // lookup names the credentials for a host in a file. key is that of the file's best entry, or empty.
@@ -85,7 +86,7 @@ func (k *keychain) read(path, repository string) (types.AuthConfig, error) {
 	}
 	host, _, _ := strings.Cut(repository, "/")
 	key := longestKey(settings.AuthConfigs, repository)
-	get, _ := k.lookups.LoadOrStore(lookup{path, host, key}, sync.OnceValues(func() (types.AuthConfig, error) {
+	return k.lookups.Try(context.Background(), lookup{path, host, key}, func() (types.AuthConfig, error) {
 		if helper := settings.CredentialHelpers[host]; helper != "" { // Docker's own lookup misses docker.io here.
 			return credentials.NewNativeStore(settings, helper).Get(host)
 		}
@@ -95,8 +96,7 @@ func (k *keychain) read(path, repository string) (types.AuthConfig, error) {
 		// Docker would take the entry of any namespace for the whole host, so it is shown only the right one.
 		settings.AuthConfigs = map[string]types.AuthConfig{host: settings.AuthConfigs[key]}
 		return settings.GetAuthConfig(host)
-	}))
-	return get.(func() (types.AuthConfig, error))()
+	})
 }
 
 // longestKey returns the key with the longest scope that holds a repository, or "".

@@ -2,9 +2,10 @@ package registry
 
 import (
 	"context"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/flux-transform/flux-transform/internal/memo"
 )
 
 // Presence says whether a registry has a reference.
@@ -20,19 +21,13 @@ type Presence struct {
 // answer for each, in their order.
 func (c *Client) Verify(ctx context.Context, references []string) []Presence {
 	answers := make([]Presence, len(references))
-	asked := map[string]func() Presence{}
+	var asked memo.Map[string, string]
 	var group errgroup.Group
 	group.SetLimit(c.options.Parallel)
 	for i, text := range references {
-		if asked[text] == nil {
-			asked[text] = sync.OnceValue(func() Presence {
-				digest, err := c.resolve(ctx, text)
-				return Presence{text, digest, err}
-			})
-		}
-		ask := asked[text]
 		group.Go(func() error {
-			answers[i] = ask()
+			digest, err := asked.Try(ctx, text, func() (string, error) { return c.resolve(ctx, text) })
+			answers[i] = Presence{text, digest, err}
 			return nil
 		})
 	}
