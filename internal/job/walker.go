@@ -65,7 +65,7 @@ func walkerFrom(request Request, first *walk.Manifest, faults *fault.List) *walk
 	}
 	if settings.Fetch {
 		walker.Fetcher = fetch.New(fetch.Options{
-			Network: network.Options{Environ: request.Environ}, CacheDir: settings.CacheDir, Limits: settings.Limits, Progress: fetchSteps(request.Progress),
+			Network: network.Options{Environ: request.Environ}, CacheDir: settings.CacheDir, Limits: settings.Limits, Progress: request.Progress,
 		})
 	}
 	if settings.Charts {
@@ -75,19 +75,6 @@ func walkerFrom(request Request, first *walk.Manifest, faults *fault.List) *walk
 		walker.Relink, _ = walk.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
 	}
 	return walker
-}
-
-// fetchSteps makes a step of each fetch. Several charts may come from one URL at once.
-func fetchSteps(progress walk.Progress) func(fetch.Event) {
-	ends := map[string][]func(){}
-	return func(event fetch.Event) {
-		if open := ends[event.Subject]; event.Done {
-			open[0]()
-			ends[event.Subject] = open[1:]
-		} else {
-			ends[event.Subject] = append(open, progress.Start("fetching "+event.Subject))
-		}
-	}
 }
 
 // newBuilder takes the folder that files are named from.

@@ -24,13 +24,17 @@ func TestWhatIsAskedTwiceIsFetchedOnce(t *testing.T) {
 	var running, most, ended int
 	o := options(t)
 	o.Network.Parallel = 2
-	o.Progress = func(event fetch.Event) {
-		if event.Done {
-			running, ended = running-1, ended+1
-		} else {
-			running++
-		}
+	var mutex sync.Mutex
+	o.Progress = func(string) func() {
+		mutex.Lock()
+		defer mutex.Unlock()
+		running++
 		most = max(most, running)
+		return func() {
+			mutex.Lock()
+			defer mutex.Unlock()
+			running, ended = running-1, ended+1
+		}
 	}
 	f := fetch.New(o)
 	var group sync.WaitGroup

@@ -28,16 +28,8 @@ type Options struct {
 	Limits transform.Limits
 	// Timeout bounds one fetch, with its retries. The default is five minutes.
 	Timeout time.Duration
-	// Progress may be nil. It is called by one goroutine at a time, and must be quick.
-	Progress func(Event)
-}
-
-// Event is the start or the end of a fetch. What is pinned and in the cache has neither.
-type Event struct {
-	// Subject is the source's URL, without credentials.
-	Subject string
-	Done    bool
-	Err     error
+	// Progress, if set, is told when a download starts, and returns what to call at its end. Downloads overlap.
+	Progress func(step string) (end func())
 }
 
 // Artifact is what a fetch gave. Its files belong to the cache, and must not be changed.
@@ -61,7 +53,6 @@ type Fetcher struct {
 	registry  *registry.Client
 	transport *network.Transport
 	slots     chan struct{}
-	progress  sync.Mutex
 
 	artifacts  memo.Map[string, Artifact]
 	gitRefs    memo.Map[string, map[string]string]
@@ -109,10 +100,10 @@ func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
 				return artifact, r.check(artifact.path())
 			}
 		}
-		f.report(Event{Subject: r.subject})
-		artifact, err := f.download(ctx, r)
-		f.report(Event{Subject: r.subject, Done: true, Err: network.About(r.subject, err)})
-		return artifact, err
+		if f.options.Progress != nil {
+			defer f.options.Progress("fetching " + r.subject)()
+		}
+		return f.download(ctx, r)
 	})
 	if err != nil {
 		return Artifact{}, network.About(r.subject, err)
@@ -134,14 +125,6 @@ func (f *Fetcher) download(ctx context.Context, r request) (Artifact, error) {
 		err = network.Errorf(network.Unreachable, "it took more than %s", f.options.Timeout)
 	}
 	return artifact, err
-}
-
-func (f *Fetcher) report(event Event) {
-	if f.options.Progress != nil {
-		f.progress.Lock()
-		defer f.progress.Unlock()
-		f.options.Progress(event)
-	}
 }
 
 func (a Artifact) path() string { return cmp.Or(a.Dir, a.File) }
