@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-github/v93/github"
 
-	"github.com/flux-transform/flux-transform/internal/action/retry"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 // Client talks to the API about one repository.
@@ -29,17 +29,20 @@ func NewClient(apiURL, token, owner, repository string) (Client, error) {
 	return Client{api, owner, repository}, err
 }
 
-// persist repeats a whole operation and not its last request, so that it looks again before it creates anything twice.
-func persist[T any](ctx context.Context, operation func() (T, error)) (result T, err error) {
-	err = retry.Do(ctx, mayPass, func() error {
+// withRetries repeats a whole operation and not its last request, so that it looks again before it creates anything twice.
+func withRetries[T any](ctx context.Context, operation func() (T, error)) (result T, err error) {
+	err = network.Unattended.Retry(ctx, func() error {
 		result, err = operation()
+		if temporary, wait := isTemporary(err); temporary {
+			return network.Temporary(err, wait)
+		}
 		return err
 	})
 	return result, err
 }
 
-// mayPass follows GitHub's rules for its rate limits, which it signals with 403 or 429.
-func mayPass(err error) (bool, time.Duration) {
+// isTemporary reports whether another try may succeed, and how long to wait for it. GitHub signals a rate limit with 403 or 429.
+func isTemporary(err error) (bool, time.Duration) {
 	response, message := answerIn(err) //nolint:bodyclose // The library has closed it.
 	if response == nil {
 		_, isNetwork := errors.AsType[*url.Error](err)
@@ -78,7 +81,7 @@ func answerIn(err error) (response *http.Response, message string) {
 
 // IsDenied reports whether an error says that the token may not do what was asked.
 func IsDenied(err error) bool {
-	isLimited, _ := mayPass(err)
+	isLimited, _ := isTemporary(err)
 	return !isLimited && (status(err) == http.StatusForbidden || status(err) == http.StatusNotFound)
 }
 

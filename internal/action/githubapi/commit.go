@@ -36,7 +36,7 @@ func (c Client) Commit(ctx context.Context, parent, tree, message string, steps 
 	if parent != "" {
 		wanted.Parents = []*github.Commit{{SHA: &parent}}
 	}
-	commit, err := persist(ctx, func() (*github.Commit, error) {
+	commit, err := withRetries(ctx, func() (*github.Commit, error) {
 		commit, _, err := c.api.Git.CreateCommit(ctx, c.owner, c.repository, wanted, nil)
 		return commit, err
 	})
@@ -52,7 +52,7 @@ func (c Client) Commit(ctx context.Context, parent, tree, message string, steps 
 // treeWith returns the tree that the steps make of another.
 func (c Client) treeWith(ctx context.Context, tree string, steps []outdir.Step) (string, error) {
 	for _, batch := range batches(steps) {
-		made, err := persist(ctx, func() (*github.Tree, error) {
+		made, err := withRetries(ctx, func() (*github.Tree, error) {
 			entries, err := c.entriesFor(ctx, batch)
 			if err != nil {
 				return nil, err

@@ -14,7 +14,7 @@ type Proposal struct{ Head, Base string }
 // Open opens the pull request, or updates it if it is open, and returns its URL.
 func (c Client) Open(ctx context.Context, p Proposal, title, body string) (string, error) {
 	text := &github.PullRequest{Title: &title, Body: &body}
-	return persist(ctx, func() (string, error) {
+	return withRetries(ctx, func() (string, error) {
 		url, err := c.edit(ctx, p, text)
 		if url != "" || err != nil {
 			return url, err
@@ -32,12 +32,12 @@ func (c Client) Open(ctx context.Context, p Proposal, title, body string) (strin
 
 // Close closes the pull request and returns its URL, if it is open.
 func (c Client) Close(ctx context.Context, p Proposal) (string, error) {
-	return persist(ctx, func() (string, error) { return c.edit(ctx, p, &github.PullRequest{State: new("closed")}) })
+	return withRetries(ctx, func() (string, error) { return c.edit(ctx, p, &github.PullRequest{State: new("closed")}) })
 }
 
 // HeadOf returns the commit that a pull request has now.
 func (c Client) HeadOf(ctx context.Context, number int) (string, error) {
-	return persist(ctx, func() (string, error) {
+	return withRetries(ctx, func() (string, error) {
 		pull, _, err := c.api.PullRequests.Get(ctx, c.owner, c.repository, number)
 		return pull.GetHead().GetSHA(), err
 	})
@@ -59,7 +59,7 @@ func (c Client) edit(ctx context.Context, p Proposal, change *github.PullRequest
 // Comment keeps one comment on a pull request up to date, and returns its URL. The comment is known by its first line, marker.
 func (c Client) Comment(ctx context.Context, number int, marker, text string) (string, error) {
 	body := github.IssueCommentRequest{Body: marker + "\n" + text}
-	return persist(ctx, func() (string, error) {
+	return withRetries(ctx, func() (string, error) {
 		comment, err := c.findComment(ctx, number, marker)
 		switch {
 		case err != nil:

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flux-transform/flux-transform/internal/action/retry"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 // The ways in which a remote says no.
@@ -26,8 +26,13 @@ var (
 // online runs a command that talks to the remote, and again after a failure of the server or the network.
 // That is safe for a push too: one that had got through finds the refs up to date.
 func online(ctx context.Context, repository git.Runner, args ...string) (output string, err error) {
-	err = retry.Do(ctx, mayPass, func() error {
-		output, err = repository.Run(ctx, args...)
+	err = network.Unattended.Retry(ctx, func() error {
+		if output, err = repository.Run(ctx, args...); err == nil {
+			return nil
+		}
+		if temporary, wait := mayPass(err); temporary {
+			return network.Temporary(err, wait)
+		}
 		return err
 	})
 	return output, classify(err)

@@ -19,8 +19,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/flux-transform/flux-transform/internal/action/retry"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 const (
@@ -67,7 +67,7 @@ func (r *Remote) Publish(ctx context.Context, request Request) (Result, error) {
 		if attempts == maxAttempts {
 			return Result{}, fmt.Errorf("gave up after %d attempts: %w", attempts, err)
 		}
-		err = retry.Sleep(ctx, rand.N(time.Duration(attempts)*backoff))
+		err = network.Sleep(ctx, rand.N(time.Duration(attempts)*backoff))
 		if err != nil {
 			return Result{}, err
 		}

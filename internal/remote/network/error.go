@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -58,15 +59,15 @@ type Error struct {
 	Temporary bool
 
 	retryAfter time.Duration
+	cause      error
 }
 
 func (e *Error) Error() string {
-	text := fmt.Sprintf("%s: %s", e.Kind, e.Reason)
-	if e.Subject == "" {
-		return text
-	}
-	return e.Subject + ": " + text
+	parts := []string{e.Subject, string(e.Kind), e.Reason}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
+
+func (e *Error) Unwrap() error { return e.cause }
 
 // Errorf returns an Error that has no subject yet.
 func Errorf(kind Kind, format string, args ...any) *Error {

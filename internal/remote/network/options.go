@@ -21,15 +21,21 @@ type Options struct {
 	Attempts int
 	// Pause is the wait before the second try, which doubles with each further one. The default is half a second.
 	Pause time.Duration
+	// LongestWait bounds a wait that a server asks for. A longer one would look like a hang. The default is two minutes.
+	LongestWait time.Duration
 	// Silence is how long a server may send nothing. The default is a minute.
 	Silence time.Duration
 }
+
+// Unattended are the options of a job in CI, where waiting is cheaper than running it again.
+var Unattended = Options{Pause: time.Second, LongestWait: 5 * time.Minute}
 
 // WithDefaults returns o with each zero replaced by its default.
 func (o Options) WithDefaults() Options {
 	o.Parallel = cmp.Or(o.Parallel, 8)
 	o.Attempts = cmp.Or(o.Attempts, 5)
 	o.Pause = cmp.Or(o.Pause, 500*time.Millisecond)
+	o.LongestWait = cmp.Or(o.LongestWait, 2*time.Minute)
 	o.Silence = cmp.Or(o.Silence, time.Minute)
 	return o
 }

@@ -10,9 +10,6 @@ import (
 	"time"
 )
 
-// longestWait bounds a Retry-After. A server that asks for more has a quota, and waiting would look like a hang.
-const longestWait = 2 * time.Minute
-
 // Retry calls try until it gives no temporary error. What it returns is not temporary, so nested calls do not multiply.
 func (o Options) Retry(ctx context.Context, try func() error) error {
 	o = o.WithDefaults()
@@ -26,19 +23,33 @@ func (o Options) Retry(ctx context.Context, try func() error) error {
 		final := *failure
 		final.Temporary = false
 		switch {
-		case failure.retryAfter > longestWait:
-			final.Reason += fmt.Sprintf(", and asks to wait %s", failure.retryAfter.Round(time.Second))
+		case failure.retryAfter > o.LongestWait:
+			final.Reason += fmt.Sprintf("; the server asks for a wait of %s, so try again after that", failure.retryAfter.Round(time.Second))
 			return &final
 		case attempt >= o.Attempts:
 			final.Reason += fmt.Sprintf(" (try %d of %d)", attempt, o.Attempts)
 			return &final
 		}
-		select {
-		case <-time.After(max(failure.retryAfter, pause+rand.N(pause/4+1))):
-			pause = min(2*pause, longestWait)
-		case <-ctx.Done():
-			return ctx.Err()
+		// The random part keeps clients that failed together from coming back together.
+		if err := Sleep(ctx, max(failure.retryAfter, pause+rand.N(pause/4+1))); err != nil {
+			return err
 		}
+		pause = min(2*pause, o.LongestWait)
+	}
+}
+
+// Temporary wraps err so that Retry tries again, after wait at the earliest.
+func Temporary(err error, wait time.Duration) error {
+	return &Error{Reason: err.Error(), Temporary: true, retryAfter: wait, cause: err}
+}
+
+// Sleep waits, unless ctx ends first.
+func Sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(duration):
+		return nil
 	}
 }
 

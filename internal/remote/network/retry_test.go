@@ -1,4 +1,4 @@
-package retry_test
+package network_test
 
 import (
 	"context"
@@ -7,14 +7,14 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/flux-transform/flux-transform/internal/action/retry"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 // The clock is that of synctest, so nothing really waits.
-func TestWaits(t *testing.T) {
+func TestWaitsOfAnUnattendedJob(t *testing.T) {
 	const second = time.Second
 	for name, c := range map[string]struct {
-		mayPass           bool
+		temporary         bool
 		atLeast, deadline time.Duration
 		want              []time.Duration
 	}{
@@ -29,8 +29,11 @@ func TestWaits(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), c.deadline)
 				defer cancel()
 				var times []time.Time
-				err := retry.Do(ctx, func(error) (bool, time.Duration) { return c.mayPass, c.atLeast }, func() error {
+				err := network.Unattended.Retry(ctx, func() error {
 					times = append(times, time.Now())
+					if c.temporary {
+						return network.Temporary(errors.New("failure"), c.atLeast)
+					}
 					return errors.New("failure")
 				})
 				if err == nil || len(times) != len(c.want)+1 {
