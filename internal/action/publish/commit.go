@@ -89,7 +89,7 @@ func (a *attempt) signed(ctx context.Context, local, message string, steps []out
 	}
 	if err == nil {
 		// With a depth of 1, Git would not see that the push is a fast-forward.
-		_, err = online(ctx, a.tips, "fetch", "--quiet", "--no-tags", "--depth=2", "origin", keptAs(commit))
+		err = download(ctx, a.tips, "--depth=2", commit)
 	}
 	if err != nil {
 		return "", err

@@ -12,7 +12,7 @@ import (
 
 // fetchHistory reports whether the remote has a commit. One that a force push dropped may be gone.
 func (r *Remote) fetchHistory(ctx context.Context, commit string) (bool, error) {
-	_, err := online(ctx, r.history, "fetch", "--quiet", "--no-tags", "--filter=tree:0", "origin", keptAs(commit))
+	err := download(ctx, r.history, "--filter=tree:0", commit)
 	if says(err, "not our ref "+commit) {
 		return false, nil
 	}

@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,18 +43,17 @@ func (c *Checkout) Connect(ctx context.Context, token Token) (*Remote, error) {
 		return nil, err
 	}
 	r := &Remote{URL: origin, checkout: c, scratch: scratch}
-	runner := c.git.Without("GIT_WORK_TREE").WithEnv("GIT_LITERAL_PATHSPECS=1").WithConfig(append(settings,
+	runner := c.git.WithEnv("GIT_LITERAL_PATHSPECS=1").WithConfig(append(settings,
 		git.Setting{Key: "core.ignoreCase", Value: "false"},
-		git.Setting{Key: "maintenance.auto", Value: "false"},
 		git.Setting{Key: "protocol.version", Value: "2"}, // Earlier ones cannot fetch a commit by its hash.
 	)...)
-	for name, repository := range map[string]*git.Runner{"tips": &r.tips, "history": &r.history} {
-		*repository = runner.WithEnv("GIT_DIR=" + filepath.Join(r.scratch, name))
-		_, err := repository.Run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+format)
-		if err != nil {
-			r.Close()
-			return nil, err
-		}
+	r.tips, err = runner.Bare(ctx, filepath.Join(scratch, "tips"), format)
+	if err == nil {
+		r.history, err = runner.Bare(ctx, filepath.Join(scratch, "history"), format)
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
 	}
 	return r, nil
 }
@@ -79,10 +79,10 @@ func (r *Remote) branchRef(ctx context.Context, branch string) (string, error) {
 func (r *Remote) checkRoom(ctx context.Context, branch string) error {
 	top, _, _ := strings.Cut(branch, "/")
 	output, err := online(ctx, r.tips, "ls-remote", "origin", branchPrefix+top, branchPrefix+top+"/*")
-	for line := range strings.Lines(output) {
-		_, other, _ := strings.Cut(strings.TrimSpace(line), "\t"+branchPrefix)
-		if strings.HasPrefix(branch, other+"/") || strings.HasPrefix(other, branch+"/") {
-			return fmt.Errorf("cannot create %s beside %s: %w", branchPrefix+branch, branchPrefix+other, ErrNested)
+	ref := branchPrefix + branch
+	for _, other := range slices.Sorted(maps.Keys(git.ParseRefs(output))) {
+		if strings.HasPrefix(ref, other+"/") || strings.HasPrefix(other, ref+"/") {
+			return fmt.Errorf("cannot create %s beside %s: %w", ref, other, ErrNested)
 		}
 	}
 	return err
@@ -91,13 +91,9 @@ func (r *Remote) checkRoom(ctx context.Context, branch string) error {
 // list returns the commits of those refs that exist.
 func (r *Remote) list(ctx context.Context, refs ...string) (map[string]string, error) {
 	output, err := online(ctx, r.tips, append([]string{"ls-remote", "origin"}, refs...)...)
-	commits := map[string]string{}
-	for line := range strings.Lines(output) {
-		// A pattern also matches the end of a longer name.
-		if commit, ref, _ := strings.Cut(strings.TrimSpace(line), "\t"); slices.Contains(refs, ref) {
-			commits[ref] = commit
-		}
-	}
+	commits := git.ParseRefs(output)
+	// A pattern also matches the end of a longer name.
+	maps.DeleteFunc(commits, func(ref, _ string) bool { return !slices.Contains(refs, ref) })
 	return commits, err
 }
 
@@ -107,19 +103,20 @@ func (r *Remote) fetch(ctx context.Context, refs ...string) (map[string]string, 
 	if err != nil || len(commits) == 0 {
 		return commits, err
 	}
-	args := []string{"fetch", "--quiet", "--no-tags", "--depth=1", "origin"}
-	for _, commit := range commits {
-		args = append(args, keptAs(commit))
-	}
-	_, err = online(ctx, r.tips, args...)
-	return commits, err
+	return commits, download(ctx, r.tips, "--depth=1", slices.Collect(maps.Values(commits))...)
 }
 
-// keptAs gives a fetched commit a ref, so that a later fetch need not bring its objects again.
-func keptAs(commit string) string { return commit + ":refs/fetched/" + commit }
+// download fetches commits, within a limit such as --depth=1. Each gets a ref, so that a later fetch need not bring its objects again.
+func download(ctx context.Context, repository git.Runner, limit string, commits ...string) error {
+	args := []string{"fetch", "--quiet", "--no-tags", limit, "origin"}
+	for _, commit := range commits {
+		args = append(args, commit+":refs/fetched/"+commit)
+	}
+	_, err := online(ctx, repository, args...)
+	return err
+}
 
 // Fetch gets a commit with its files, and returns the folder of objects that has it until the remote is closed.
 func (r *Remote) Fetch(ctx context.Context, commit string) (objects string, err error) {
-	_, err = online(ctx, r.tips, "fetch", "--quiet", "--no-tags", "--depth=1", "origin", keptAs(commit))
-	return filepath.Join(r.scratch, "tips", "objects"), err
+	return filepath.Join(r.scratch, "tips", "objects"), download(ctx, r.tips, "--depth=1", commit)
 }

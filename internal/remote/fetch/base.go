@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
@@ -26,14 +27,14 @@ func (f *Fetcher) Base(ctx context.Context, base Base) (Artifact, error) {
 	}
 	return f.fetch(ctx, request{
 		subject: remote.subject, key: cache.Key("base", remote.url, base.Ref, strconv.FormatBool(base.Submodules)), user: remote.user.String(),
-		mayBePinned: isCommit(base.Ref) || isRelease(base.Ref), check: f.checkFiles,
+		mayBePinned: git.IsHash(base.Ref) || isRelease(base.Ref), check: f.checkFiles,
 		get: func(ctx context.Context) (Artifact, error) {
 			target, err := f.chooseBaseRef(ctx, remote, base.Ref)
 			if err != nil {
 				return Artifact{}, err
 			}
 			artifact, err := f.checkout(ctx, remote, target, base.Submodules)
-			artifact.Pinned = isCommit(base.Ref) || isRelease(base.Ref) && strings.HasPrefix(target.ref, tagPrefix)
+			artifact.Pinned = git.IsHash(base.Ref) || isRelease(base.Ref) && strings.HasPrefix(target.ref, tagPrefix)
 			return artifact, err
 		},
 	})
@@ -42,7 +43,7 @@ func (f *Fetcher) Base(ctx context.Context, base Base) (Artifact, error) {
 // chooseBaseRef reads a ref as `git fetch` does, where a tag wins over a branch.
 func (f *Fetcher) chooseBaseRef(ctx context.Context, remote gitRemote, ref string) (gitTarget, error) {
 	switch {
-	case isCommit(ref):
+	case git.IsHash(ref):
 		return gitTarget{commit: strings.ToLower(ref)}, nil
 	case ref == "" || ref == "HEAD":
 		return f.findRef(ctx, remote, "HEAD")

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
@@ -63,7 +64,7 @@ func (g GitRepository) IsPinned() bool {
 
 func (f *Fetcher) chooseGit(ctx context.Context, remote gitRemote, spec GitRepository) (gitTarget, error) {
 	switch {
-	case spec.Commit != "" && !isCommit(spec.Commit):
+	case spec.Commit != "" && !git.IsHash(spec.Commit):
 		return gitTarget{}, network.Errorf(network.Invalid, "%q is no full commit hash", spec.Commit)
 	case spec.Commit != "":
 		return gitTarget{commit: strings.ToLower(spec.Commit)}, nil

@@ -35,8 +35,7 @@ func (f *Fetcher) newGitDir(ctx context.Context, remote gitRemote, commit string
 	if err != nil {
 		return nil, err
 	}
-	g := &gitDir{gitRunner(dir, f.options.Network, remote), remote, f.options.Network, f.options.Limits.TreeBytes, remove}
-	_, err = g.run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+hashName(commit))
+	runner, err := gitRunner(dir, f.options.Network, remote).Bare(ctx, dir, hashName(commit))
 	if err == nil {
 		err = os.Mkdir(filepath.Join(dir, "info"), 0o700)
 	}
@@ -45,9 +44,9 @@ func (f *Fetcher) newGitDir(ctx context.Context, remote gitRemote, commit string
 	}
 	if err != nil {
 		remove()
-		return nil, err
+		return nil, localFailure(ctx, err)
 	}
-	return g, nil
+	return &gitDir{runner, remote, f.options.Network, f.options.Limits.TreeBytes, remove}, nil
 }
 
 func hashName(commit string) string {
@@ -58,23 +57,14 @@ func hashName(commit string) string {
 }
 
 func gitRunner(dir string, options network.Options, remote gitRemote) git.Runner {
-	// In a hook, these point into the user's own repository.
-	inherited := []string{
-		"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
-		"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_QUARANTINE_PATH", "GIT_CONFIG",
-	}
 	environ := slices.DeleteFunc(slices.Clone(options.Environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
 		// A trace would be part of an error's message.
-		return slices.Contains(inherited, name) || strings.HasPrefix(name, "GIT_TRACE") || name == "GIT_CURL_VERBOSE"
+		return strings.HasPrefix(entry, "GIT_TRACE") || strings.HasPrefix(entry, "GIT_CURL_VERBOSE=")
 	})
-	runner := git.Runner{Dir: dir, Environ: environ}.WithEnv("GIT_DIR="+dir, "GIT_ALLOW_PROTOCOL=https:http:ssh").WithConfig(
-		git.Setting{Key: "core.hooksPath", Value: os.DevNull},
+	runner := git.Runner{Dir: dir, Environ: environ}.WithEnv("GIT_ALLOW_PROTOCOL=https:http:ssh").WithConfig(
 		git.Setting{Key: "core.fsmonitor", Value: "false"},
 		git.Setting{Key: "core.sparseCheckout", Value: "false"},
 		git.Setting{Key: "core.longpaths", Value: "true"},
-		git.Setting{Key: "gc.auto", Value: "0"},
-		git.Setting{Key: "maintenance.auto", Value: "false"},
 		git.Setting{Key: "fetch.unpackLimit", Value: "1"},
 		git.Setting{Key: "http.lowSpeedLimit", Value: "1"},
 		git.Setting{Key: "http.lowSpeedTime", Value: strconv.Itoa(max(1, int(options.Silence.Seconds())))},
@@ -102,10 +92,15 @@ func withUser(runner git.Runner, remote gitRemote) git.Runner {
 // run runs a command that needs no server.
 func (g *gitDir) run(ctx context.Context, args ...string) (string, error) {
 	output, err := g.runner.Run(ctx, args...)
+	return output, localFailure(ctx, err)
+}
+
+// localFailure gives the kind Local to the error of a command that needs no server.
+func localFailure(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() == nil {
-		return "", network.Errorf(network.Local, "%v", err)
+		return network.Errorf(network.Local, "%v", err)
 	}
-	return output, err
+	return err
 }
 
 // ask runs a command that talks to the server.

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
@@ -22,10 +22,6 @@ const (
 
 // gitTarget is a commit, with the ref that led to it if one did.
 type gitTarget struct{ commit, ref string }
-
-var commitHash = regexp.MustCompile(`^(?i:[0-9a-f]{40}|[0-9a-f]{64})$`)
-
-func isCommit(text string) bool { return commitHash.MatchString(text) }
 
 // missingRef tells a repository that lacks a ref from one that is not there.
 type missingRef struct{ failure *network.Error }
@@ -60,14 +56,7 @@ func (f *Fetcher) listRefs(ctx context.Context, remote gitRemote, all bool) (map
 			args = args[:1]
 		}
 		list, err := repository.ask(ctx, append(args, "--", remote.url)...)
-		refs := map[string]string{}
-		for line := range strings.Lines(list) {
-			commit, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
-			if isCommit(commit) { // A tag's commit follows the tag, and so replaces it.
-				refs[strings.TrimSuffix(ref, peeled)] = commit
-			}
-		}
-		return refs, err
+		return git.ParseRefs(list), err
 	})
 }
 

@@ -33,9 +33,12 @@ func (r Runner) WithEnv(entries ...string) Runner {
 	return r
 }
 
-// Without returns r without a variable of its environment.
-func (r Runner) Without(name string) Runner {
-	r.Environ = slices.DeleteFunc(slices.Clone(r.Environ), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+// Without returns r without these variables of its environment.
+func (r Runner) Without(names ...string) Runner {
+	r.Environ = slices.DeleteFunc(slices.Clone(r.Environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
 	return r
 }
 
@@ -159,10 +162,7 @@ func IsTop(folder string) bool {
 // WorkTree returns a runner for the work tree whose top is an absolute path. It drops
 // the variables that Git gives to a hook, since they may describe another repository.
 func WorkTree(top string, environ []string) Runner {
-	r := Runner{Dir: top, Environ: environ}
-	for _, name := range []string{"GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_LITERAL_PATHSPECS"} {
-		r = r.Without(name)
-	}
+	r := Runner{Dir: top, Environ: environ}.Without("GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_LITERAL_PATHSPECS")
 	// Git would not find the repository by itself in a container, whose user does not own it.
 	r = r.WithEnv("GIT_DIR="+filepath.Join(top, ".git"), "GIT_WORK_TREE="+top)
 	return r.WithConfig(Setting{"core.fsmonitor", "false"}) // It would start a program.
