@@ -2,9 +2,14 @@ package git
 
 import (
 	"context"
+	"errors"
 	"os"
+	"os/exec"
 	"regexp"
+	"strconv"
 	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 // Bare makes an empty repository in the folder dir, and returns r for it. format is sha1 or sha256.
@@ -34,3 +39,45 @@ var fullHash = regexp.MustCompile(`^(?i:[0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // IsHash reports whether text is the full hash of an object.
 func IsHash(text string) bool { return fullHash.MatchString(text) }
+
+var (
+	httpStatus = regexp.MustCompile(`(?:returned error:|RPC failed; HTTP) ([45]\d\d)`)
+	quotedURL  = regexp.MustCompile(`'[^' ]*://[^ ]*'`)
+	urlUser    = regexp.MustCompile(`://[^/\s]*@`)
+)
+
+// failures tells kinds by the words of Git, ssh and curl, since Git exits with 128 for all. The first match counts.
+var failures = []struct {
+	words     *regexp.Regexp
+	kind      network.Kind
+	temporary bool
+}{
+	{regexp.MustCompile(`no space left|cannot run ssh|ssh: not found`), network.Local, false},
+	{regexp.MustCompile(`authentication failed|could not read (username|password)|(permission|access) denied|permission to |marked as read only|host key verification failed`), network.NotAllowed, false},
+	{regexp.MustCompile(`not found|does not appear to be a git repository|does not exist|could not be found`), network.NotFound, false},
+	{regexp.MustCompile(`not our ref|unadvertised object|couldn't find remote ref|declined|gh0\d\d`), network.Invalid, false},
+	{regexp.MustCompile(`connection (reset|closed)|empty reply|early eof|rpc failed|unexpected disconnect|remote end hung up|transfer closed|internal server error|error in commit_refs`), network.Unreachable, true},
+	{regexp.MustCompile(`unable to access|could not resolve|connect to host|timed out|could not read from remote`), network.Unreachable, false},
+}
+
+// Explain returns the failure that the error of a command that talks to a server stands for. What it does not know is Invalid.
+func Explain(err error) *network.Error {
+	if !errors.As(err, new(*exec.ExitError)) {
+		return network.Errorf(network.Local, "%v", err)
+	}
+	// The user's url.insteadOf may have put a token into the URL.
+	failure := network.Errorf(network.Invalid, "%s", urlUser.ReplaceAllString(err.Error(), "://"))
+	if match := httpStatus.FindStringSubmatch(failure.Reason); match != nil {
+		code, _ := strconv.Atoi(match[1])
+		failure.Kind, failure.Temporary = network.Status(code).Kind, network.Status(code).Temporary
+		return failure
+	}
+	words := strings.ToLower(quotedURL.ReplaceAllString(failure.Reason, "URL"))
+	for _, known := range failures {
+		if known.words.MatchString(words) {
+			failure.Kind, failure.Temporary = known.kind, known.temporary
+			break
+		}
+	}
+	return failure
+}
