@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing/fstest"
+
+	"github.com/flux-transform/flux-transform/internal/remote/git"
 )
 
 const (
@@ -30,10 +32,10 @@ func (r *Remote) Read(ctx context.Context, branch string, folders []string) ([]f
 
 // read keeps the files in memory, where no system changes their names, modes or line ends.
 func (r *Remote) read(ctx context.Context, commit string, folders []string) ([]fs.FS, error) {
-	var entries []string
+	var entries []git.Entry
 	var err error
 	if commit != "" {
-		entries, err = r.tips.List(ctx, "ls-tree", "-r", "-z", commit)
+		entries, err = r.tips.Tree(ctx, commit)
 	}
 	if err != nil {
 		return nil, err
@@ -48,29 +50,27 @@ func (r *Remote) read(ctx context.Context, commit string, folders []string) ([]f
 	return contents, nil
 }
 
-// readFolder takes the lines of git ls-tree for a whole commit.
-func (r *Remote) readFolder(ctx context.Context, entries []string, folder string) (fs.FS, error) {
+// readFolder returns one folder among the entries of a whole commit.
+func (r *Remote) readFolder(ctx context.Context, entries []git.Entry, folder string) (fs.FS, error) {
 	content := fstest.MapFS{}
 	var files []*fstest.MapFile
 	var blobs bytes.Buffer
 	for _, entry := range entries {
-		about, path, _ := strings.Cut(entry, "\t")
-		if strings.HasPrefix(folder+"/", path+"/") {
-			return nil, fmt.Errorf("on the branch, %s is a file, a link or a submodule, so %s cannot be a folder", path, folder)
+		if strings.HasPrefix(folder+"/", entry.Path+"/") {
+			return nil, fmt.Errorf("on the branch, %s is a file, a link or a submodule, so %s cannot be a folder", entry.Path, folder)
 		}
-		name, isInside := strings.CutPrefix(path, folder+"/")
+		name, isInside := strings.CutPrefix(entry.Path, folder+"/")
 		if !isInside {
 			continue
 		}
-		fields := strings.Fields(about) // The mode, the type and the hash.
-		mode, isRegular := map[string]fs.FileMode{modeFile: 0o644, modeExecutable: 0o755}[fields[0]]
+		mode, isRegular := map[string]fs.FileMode{modeFile: 0o644, modeExecutable: 0o755}[entry.Mode]
 		if !isRegular {
 			content[name] = &fstest.MapFile{Mode: fs.ModeIrregular}
 			continue
 		}
 		content[name] = &fstest.MapFile{Mode: mode}
 		files = append(files, content[name])
-		blobs.WriteString(fields[2] + "\n")
+		blobs.WriteString(entry.Hash + "\n")
 	}
 
 	output, err := r.tips.Pipe(ctx, blobs.Bytes(), "cat-file", "--batch=%(objectsize)")

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -52,89 +53,41 @@ func (c checkout) write(ctx context.Context, remote gitRemote, target gitTarget,
 	if err := repository.fetch(ctx, target); err != nil {
 		return err
 	}
-	commits, err := c.measure(ctx, repository, target.commit)
+	entries, err := repository.runner.Tree(ctx, target.commit)
 	if err != nil {
-		return err
+		return localFailure(ctx, err)
 	}
-	repository.runner = repository.runner.WithEnv("GIT_WORK_TREE=" + dir)
-	if _, err := repository.run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", target.commit); err != nil {
-		return err
-	}
-	if !c.submodules || len(commits) == 0 {
-		return nil
-	}
-	if depth >= deepestSubmodule {
-		return network.Errorf(network.Invalid, "its submodules are nested more than %d deep", deepestSubmodule)
-	}
-	declared, err := readSubmodules(ctx, repository, dir)
-	if err != nil {
-		return err
-	}
-	for _, module := range declared {
-		if commits[module.path] == "" {
+	for _, entry := range entries { // They are counted before any is written.
+		if entry.IsSubmodule() {
 			continue
 		}
-		subRemote, err := remote.submodule(module.url)
-		if err == nil {
-			err = checkInside(dir, module.path)
+		if err := c.budget.Add(entry.Path, entry.Size); err != nil {
+			return withKind(err)
 		}
-		if err != nil {
-			return network.About("the submodule "+strconv.Quote(module.path)+" of "+remote.subject, err)
+	}
+	if err := repository.runner.CheckOut(ctx, target.commit, dir); err != nil || !c.submodules {
+		return localFailure(ctx, err)
+	}
+	submodules, err := repository.runner.Submodules(ctx, entries)
+	if err != nil {
+		return localFailure(ctx, err)
+	}
+	for _, module := range submodules {
+		if depth >= deepestSubmodule {
+			return network.Errorf(network.Invalid, "its submodules are nested more than %d deep", deepestSubmodule)
 		}
-		if err := c.write(ctx, subRemote, gitTarget{commit: commits[module.path]}, filepath.Join(dir, module.path), depth+1); err != nil {
+		if module.Name == "" {
+			continue
+		}
+		subRemote, err := remote.submodule(module.URL)
+		if err := cmp.Or(err, checkInside(dir, module.Path)); err != nil {
+			return network.About("the submodule "+strconv.Quote(module.Path)+" of "+remote.subject, err)
+		}
+		if err := c.write(ctx, subRemote, gitTarget{commit: module.Commit}, filepath.Join(dir, module.Path), depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// measure counts a commit's files before any is written, and returns the commit of each submodule by its path.
-func (c checkout) measure(ctx context.Context, repository *gitDir, commit string) (map[string]string, error) {
-	list, err := repository.run(ctx, "ls-tree", "-r", "-l", "-z", commit)
-	if err != nil {
-		return nil, err
-	}
-	commits := map[string]string{}
-	for record := range strings.SplitSeq(list, "\x00") {
-		about, name, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(about) // Mode, type, hash and size.
-		if len(fields) != 4 {
-			continue
-		}
-		if fields[1] == "commit" {
-			commits[name] = fields[2]
-			continue
-		}
-		size, _ := strconv.ParseInt(fields[3], 10, 64)
-		if err := c.budget.Add(name, size); err != nil {
-			return nil, withKind(err)
-		}
-	}
-	return commits, nil
-}
-
-type submodule struct{ path, url string }
-
-func readSubmodules(ctx context.Context, repository *gitDir, dir string) ([]submodule, error) {
-	file := filepath.Join(dir, ".gitmodules")
-	if info, _ := os.Lstat(file); info == nil || !info.Mode().IsRegular() {
-		return nil, nil
-	}
-	list, err := repository.run(ctx, "config", "--no-includes", "--file", file, "--list", "-z")
-	var names []string
-	settings := map[string]string{}
-	for record := range strings.SplitSeq(list, "\x00") {
-		setting, value, _ := strings.Cut(record, "\n")
-		if name, ok := strings.CutSuffix(setting, ".path"); ok {
-			names = append(names, name)
-		}
-		settings[setting] = value
-	}
-	var modules []submodule
-	for _, name := range names {
-		modules = append(modules, submodule{settings[name+".path"], settings[name+".url"]})
-	}
-	return modules, err
 }
 
 // checkInside fails if a link leads name out of dir, as one can on a file system that ignores case.

@@ -59,8 +59,6 @@ func gitRunner(dir string, options network.Options, remote gitRemote) git.Runner
 		return strings.HasPrefix(entry, "GIT_TRACE") || strings.HasPrefix(entry, "GIT_CURL_VERBOSE=")
 	})
 	runner := git.Runner{Dir: dir, Environ: environ}.WithEnv("GIT_ALLOW_PROTOCOL=https:http:ssh").WithConfig(
-		git.Setting{Key: "core.fsmonitor", Value: "false"},
-		git.Setting{Key: "core.sparseCheckout", Value: "false"},
 		git.Setting{Key: "core.longpaths", Value: "true"},
 		git.Setting{Key: "fetch.unpackLimit", Value: "1"},
 		git.Setting{Key: "http.lowSpeedLimit", Value: "1"},

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ type Fetcher func(ctx context.Context, repository Runner, commit string) (object
 
 // Snapshot is the files of a commit in a temporary folder, as a checkout with submodules would have them.
 type Snapshot struct {
-	// Lacking are the submodules that are empty, since their commits are not at hand.
+	// Lacking are the submodules that are empty, since their commits are missing. Each Path is absolute, and in the work tree.
 	Lacking []Submodule
 
 	// scratch stands for the top of the file system, so that a path that leads out of the repository still says where to.
@@ -63,15 +64,11 @@ func (s *Snapshot) Original(path string) (string, bool) {
 	return s.volume + rest, ok
 }
 
-// add writes the files of one repository, whose work tree is or would be r.Dir.
-// It does not use git archive, which obeys export-ignore and export-subst, and skips submodules.
+// add writes the files of one repository and its submodules. Its work tree is, or would be, r.Dir.
 func (s *Snapshot) add(ctx context.Context, r Runner, gitDir, revision string) error {
 	original, dir := r.Dir, s.Path(r.Dir)
 	private, err := os.MkdirTemp(s.scratch, "index-")
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
-	}
-	if err != nil {
+	if err := cmp.Or(err, os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}
 	r.Dir = dir
@@ -80,18 +77,25 @@ func (s *Snapshot) add(ctx context.Context, r Runner, gitDir, revision string) e
 	if err != nil {
 		return err
 	}
-	source = source.WithEnv("GIT_INDEX_FILE="+filepath.Join(private, "index")).WithConfig(
-		// Each of these would write into the repository, start a program or leave files out.
-		Setting{"core.splitIndex", "false"}, Setting{"core.fsmonitor", "false"}, Setting{"core.hooksPath", private},
-		Setting{"core.sparseCheckout", "false"}, Setting{"submodule.recurse", "false"}, Setting{"core.longPaths", "true"},
-	)
-	_, err = source.Run(ctx, "read-tree", "--reset", "-u", commit)
+	if err := source.WithEnv("GIT_INDEX_FILE="+filepath.Join(private, "index")).CheckOut(ctx, commit, dir); err != nil {
+		return err
+	}
+	entries, err := source.Tree(ctx, commit)
 	if err != nil {
 		return err
 	}
-	err = s.addSubmodules(ctx, r, source, original, gitDir)
-	if err != nil {
-		return err
+	submodules, _ := source.Submodules(ctx, entries) // One that is checked out needs no name.
+	for _, submodule := range submodules {
+		submodule.Path = filepath.Join(original, submodule.Path)
+		r.Dir, err = submodule.Path, ErrNoCommit
+		if own := gitDirOf(submodule, gitDir); own != "" {
+			err = s.add(ctx, r, own, submodule.Commit)
+		}
+		if errors.Is(err, ErrNoCommit) {
+			s.Lacking = append(s.Lacking, submodule)
+		} else if err != nil {
+			return err
+		}
 	}
 	// The top of a checkout is known by this name.
 	return os.Mkdir(filepath.Join(dir, ".git"), 0o700)
@@ -113,56 +117,14 @@ func (s *Snapshot) find(ctx context.Context, r Runner, revision string) (Runner,
 	return r.WithEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + objects), revision, nil
 }
 
-// Submodule is a submodule at one commit.
-type Submodule struct {
-	// Path is absolute, and in the work tree.
-	Path, Commit string
-}
-
-// addSubmodules fills the submodules in the index of parent, whose work tree is root. r has no settings of that index.
-func (s *Snapshot) addSubmodules(ctx context.Context, r, parent Runner, root, gitDir string) error {
-	entries, err := parent.List(ctx, "ls-files", "--stage", "-z")
-	if err != nil {
-		return err
+// gitDirOf returns the repository of a submodule, or "". One that has since been moved or removed is still kept by its parent, under its name.
+func gitDirOf(submodule Submodule, parentGitDir string) string {
+	kept, own := filepath.Join(parentGitDir, "modules", submodule.Name), filepath.Join(submodule.Path, ".git")
+	if _, err := os.Stat(kept); err == nil && filepath.IsLocal(submodule.Name) {
+		return kept
 	}
-	for _, entry := range entries {
-		about, path, _ := strings.Cut(entry, "\t")
-		fields := strings.Fields(about) // The mode, the hash and the stage.
-		if fields[0] != "160000" {
-			continue
-		}
-		submodule := Submodule{filepath.Join(root, path), fields[1]}
-		err := ErrNoCommit
-		own := gitDirOf(ctx, parent, submodule.Path, gitDir, path)
-		if own != "" {
-			r.Dir = submodule.Path
-			err = s.add(ctx, r, own, submodule.Commit)
-		}
-		if errors.Is(err, ErrNoCommit) {
-			s.Lacking = append(s.Lacking, submodule)
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// gitDirOf returns the repository of a submodule, or "". One that has since
-// been moved or removed is still kept by its parent, under the name in .gitmodules.
-func gitDirOf(ctx context.Context, parent Runner, folder, parentGitDir, path string) string {
-	var candidates []string
-	entries, _ := parent.List(ctx, "config", "--null", "--file", ".gitmodules", "--get-regexp", `^submodule\..*\.path$`) // The file may be missing.
-	for _, entry := range entries {
-		key, value, _ := strings.Cut(entry, "\n")
-		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
-		if value == path && filepath.IsLocal(name) {
-			candidates = append(candidates, filepath.Join(parentGitDir, "modules", name))
-		}
-	}
-	for _, candidate := range append(candidates, filepath.Join(folder, ".git")) {
-		if _, err := os.Stat(candidate); err == nil {
-			return candidate
-		}
+	if _, err := os.Stat(own); err == nil {
+		return own
 	}
 	return ""
 }
