@@ -50,14 +50,12 @@ func (c *Client) Save(ctx context.Context, sources []string, dir string, options
 			return err
 		}
 		if t.outcome.TagLeft { // An earlier run may have set it, and Load would take that for the origin's word.
-			if err := l.remove(root, tagAnnotation, t.source.Name+":"+t.source.Tag); err != nil {
-				return network.About(dir, err)
-			}
+			l.untag(root, t.source.Name+":"+t.source.Tag)
 		}
 		return network.About(dir, l.add(root, sourceAnnotation, t.Source))
 	})
-	if ctx.Err() != nil {
-		return outcomes, nil
+	if err := l.writeIndex(); err != nil || ctx.Err() != nil {
+		return outcomes, network.About(dir, err)
 	}
 	return outcomes, network.About(dir, mender.mend(ctx))
 }
@@ -91,7 +89,7 @@ func (c *Client) Load(ctx context.Context, dir string, destination func(source s
 	}
 	options.Own = slices.Concat(options.Own, l.own(), sources) // A source may be in the mirror itself.
 	return c.run(ctx, tasks, options, func(t *transfer) (err error) {
-		roots := l.entries(sourceAnnotation, t.Source)
+		roots := l.find(sourceAnnotation, t.Source)
 		if len(roots) == 0 {
 			return network.About(t.Source, network.Errorf(network.NotFound, "saving it in %s failed or was interrupted", dir))
 		}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,14 +50,31 @@ type layout struct {
 	options network.Options
 
 	mutex sync.Mutex
-	index v1.IndexManifest
+	// index is index.json. Its entries are kept in entries, and are put back when it is written.
+	index   v1.IndexManifest
+	entries map[label][]v1.Descriptor
+	// unwritten counts the changes that index.json lacks.
+	unwritten int
 }
 
+// label is the annotation by which an entry of the index is found. It is zero for an entry that another program has added.
+type label struct{ annotation, value string }
+
+func labelOf(d v1.Descriptor) label {
+	for _, annotation := range []string{sourceAnnotation, subjectAnnotation, tagAnnotation} {
+		if value := d.Annotations[annotation]; value != "" {
+			return label{annotation, value}
+		}
+	}
+	return label{}
+}
+
+// openLayout reads the index. With the failure NotFound, it returns an empty layout.
 func openLayout(dir string, options network.Options) (*layout, error) {
-	l := &layout{dir: dir, options: options}
+	l := &layout{dir: dir, options: options, entries: map[label][]v1.Descriptor{}}
 	data, err := os.ReadFile(filepath.Join(dir, indexFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, network.Errorf(network.NotFound, "it holds no OCI layout")
+		return l, network.Errorf(network.NotFound, "it holds no OCI layout")
 	}
 	if err != nil {
 		return nil, err
@@ -64,8 +82,11 @@ func openLayout(dir string, options network.Options) (*layout, error) {
 	if err := json.Unmarshal(data, &l.index); err != nil {
 		return nil, network.Errorf(network.Invalid, "%s cannot be read: %v", indexFile, err)
 	}
-	if slices.ContainsFunc(l.index.Manifests, func(d v1.Descriptor) bool { return d.Digest == v1.Hash{} }) {
-		return nil, network.Errorf(network.Invalid, "%s has an entry with no digest", indexFile)
+	for _, d := range l.index.Manifests {
+		if d.Digest == (v1.Hash{}) {
+			return nil, network.Errorf(network.Invalid, "%s has an entry with no digest", indexFile)
+		}
+		l.entries[labelOf(d)] = append(l.entries[labelOf(d)], d)
 	}
 	return l, nil
 }
@@ -94,7 +115,7 @@ func createLayout(ctx context.Context, dir string, options network.Options) (l *
 	}
 	l, err = openLayout(dir, options)
 	if network.KindOf(err) == network.NotFound {
-		l = &layout{dir: dir, options: options, index: v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex, Manifests: []v1.Descriptor{}}}
+		l.index = v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex}
 		err = cmp.Or(os.MkdirAll(filepath.Join(dir, "blobs"), 0o777), l.write(markerFile, strings.NewReader(`{"imageLayoutVersion":"1.0.0"}`)))
 	}
 	if err != nil {
@@ -120,10 +141,10 @@ func (l *layout) write(name string, content io.Reader) error {
 	return os.Rename(file.Name(), path)
 }
 
-func (l *layout) entries(annotation, value string) []v1.Descriptor {
+func (l *layout) find(annotation, value string) []v1.Descriptor {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return slices.DeleteFunc(slices.Clone(l.index.Manifests), func(d v1.Descriptor) bool { return d.Annotations[annotation] != value })
+	return slices.Clone(l.entries[label{annotation, value}])
 }
 
 // sources lists what was saved, and what was meant to be.
@@ -155,29 +176,39 @@ func (l *layout) expect(sources, own []string) error {
 func (l *layout) add(d v1.Descriptor, annotation, value string) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	same := func(other v1.Descriptor) bool { return other.Annotations[annotation] == value }
-	if slices.ContainsFunc(l.index.Manifests, func(other v1.Descriptor) bool { return same(other) && other.Digest == d.Digest }) {
+	key := label{annotation, value}
+	if holds(l.entries[key], d) {
 		return nil
 	}
 	if annotation != subjectAnnotation {
-		l.index.Manifests = slices.DeleteFunc(l.index.Manifests, same)
+		l.entries[key] = nil
 	}
-	l.index.Manifests = append(l.index.Manifests,
-		v1.Descriptor{MediaType: d.MediaType, Digest: d.Digest, Size: d.Size, Annotations: map[string]string{annotation: value}})
+	l.entries[key] = append(l.entries[key], v1.Descriptor{MediaType: d.MediaType, Digest: d.Digest, Size: d.Size, Annotations: map[string]string{annotation: value}})
+	// The index is written whenever an eighth of it has changed. So a run that is killed loses little, and the cost stays linear.
+	if l.unwritten++; 8*l.unwritten < len(l.entries) {
+		return nil
+	}
 	return l.writeIndex()
 }
 
-// remove takes back what add has listed.
-func (l *layout) remove(d v1.Descriptor, annotation, value string) error {
+// untag removes a tag if it stands for d. The index has that change once it is next written.
+func (l *layout) untag(d v1.Descriptor, tag string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.index.Manifests = slices.DeleteFunc(l.index.Manifests, func(other v1.Descriptor) bool {
-		return other.Digest == d.Digest && other.Annotations[annotation] == value
-	})
-	return l.writeIndex()
+	if key := (label{tagAnnotation, tag}); holds(l.entries[key], d) {
+		delete(l.entries, key)
+	}
 }
 
+// writeIndex writes index.json. The caller holds the mutex, or is the only one that uses the layout.
 func (l *layout) writeIndex() error {
+	l.index.Manifests, l.unwritten = []v1.Descriptor{}, 0
+	byName := func(a, b label) int {
+		return cmp.Or(cmp.Compare(b.annotation, a.annotation), cmp.Compare(a.value, b.value))
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(l.entries), byName) {
+		l.index.Manifests = append(l.index.Manifests, l.entries[key]...)
+	}
 	data, err := json.MarshalIndent(l.index, "", "  ")
 	if err != nil {
 		return err
@@ -198,7 +229,7 @@ func (s layoutStore) String() string { return s.name }
 func (s layoutStore) connect() error { return nil }
 
 func (s layoutStore) Resolve(_ context.Context, version string) (v1.Descriptor, error) {
-	if tagged := s.entries(tagAnnotation, s.name+":"+version); len(tagged) > 0 {
+	if tagged := s.find(tagAnnotation, s.name+":"+version); len(tagged) > 0 {
 		return tagged[0], nil
 	}
 	if digest, err := v1.NewHash(version); err == nil {
@@ -243,7 +274,7 @@ func (s layoutStore) manifest(ctx context.Context, d v1.Descriptor) (*Manifest, 
 }
 
 func (s layoutStore) referrers(_ context.Context, subject v1.Hash) ([]v1.Descriptor, error) {
-	return s.entries(subjectAnnotation, s.name+"@"+subject.String()), nil
+	return s.find(subjectAnnotation, s.name+"@"+subject.String()), nil
 }
 
 func (s layoutStore) putBlob(ctx context.Context, blob v1.Descriptor, open opener) error {
