@@ -33,7 +33,7 @@ func TestSaveAndLoad(t *testing.T) {
 	for run := range 2 {
 		outcomes := must(newClient().Save(t.Context(), sources, dir, registry.CopyOptions{}))
 		wantKinds(t, outcomes, "", "", "")
-		if outcomes[0].Copied != (run == 0) || outcomes[0].Attachments != 6 {
+		if outcomes[0].Copied != (run == 0) {
 			t.Errorf("save %d gave %+v", run, outcomes[0])
 		}
 	}

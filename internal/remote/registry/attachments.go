@@ -58,7 +58,6 @@ func (t *transfer) copyReferrers(ctx context.Context, subject v1.Hash) error {
 				return err
 			}
 		}
-		t.attachments.Add(1)
 		return t.copyAttachments(ctx, d)
 	})
 }
@@ -98,15 +97,11 @@ func (t *transfer) copyCosignTag(ctx context.Context, subject v1.Hash, suffix st
 	kept, lacking, err := t.compareSignatures(ctx, tag, *d)
 	switch {
 	case err != nil, kept != nil && lacking == nil:
+		return err
 	case kept != nil && t.MoveTags && suffix != sbomSuffix:
-		err = t.putSignatures(ctx, tag, kept, lacking)
-	default:
-		err = t.copyTagged(ctx, *d, tag)
+		return t.putSignatures(ctx, tag, kept, lacking)
 	}
-	if err == nil {
-		t.attachments.Add(1)
-	}
-	return err
+	return t.copyTagged(ctx, *d, tag)
 }
 
 // compareSignatures returns the signatures under the destination's tag, and those of d that are not among them.

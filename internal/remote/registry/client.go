@@ -13,7 +13,6 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
@@ -23,14 +22,12 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/opencontainers/go-digest"
 
-	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 // Client talks to registries with the machine's credentials. It is safe for concurrent use, and meant for one run.
 type Client struct {
 	options   network.Options
-	plainHTTP []string
 	keychain  *keychain
 	transport http.RoundTripper
 	remote    []remote.Option
@@ -39,10 +36,10 @@ type Client struct {
 	repositories map[name.Repository]*Repository
 }
 
-// NewClient returns a Client. The hosts in plainHTTP may answer without TLS, as loopback and private addresses may.
-func NewClient(options network.Options, plainHTTP ...string) *Client {
+// NewClient returns a Client.
+func NewClient(options network.Options) *Client {
 	c := &Client{
-		options: options.WithDefaults(), plainHTTP: plainHTTP,
+		options:  options.WithDefaults(),
 		keychain: &keychain{files: credentialFiles(options)}, repositories: map[name.Repository]*Repository{},
 	}
 	c.transport = transport.NewUserAgent(manifestChecker{network.NewTransport(options, nil)}, "flux-transform")
@@ -62,7 +59,7 @@ func NewClient(options network.Options, plainHTTP ...string) *Client {
 func (c *Client) Repository(ref Reference, plainHTTP bool) (*Repository, error) {
 	host, repository, _ := strings.Cut(ref.Name, "/")
 	var options []name.Option
-	if plainHTTP || slices.ContainsFunc(c.plainHTTP, func(other string) bool { return imageref.CanonicalHost(other) == host }) {
+	if plainHTTP {
 		options = append(options, name.Insecure)
 	}
 	registry, err := name.NewRegistry(host, options...)

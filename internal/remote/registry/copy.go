@@ -19,14 +19,10 @@ type Pair struct{ Source, Destination string }
 // Outcome says what became of a pair.
 type Outcome struct {
 	Pair
-	// Digest is that of the source's manifest, if it came to be known.
-	Digest string
 	// Copied is false if the destination had everything.
 	Copied bool
 	// Bytes counts the blobs that were sent. One that several pairs share counts for one of them.
 	Bytes int64
-	// Attachments counts the signatures and other referrers, whether copied or already there.
-	Attachments int
 	// TagLeft is set where a destination name:tag@digest is there by its digest, and the tag stands for another,
 	// there or at the source. That is no failure, since whoever pulls it goes by the digest.
 	TagLeft bool
@@ -39,8 +35,6 @@ type Progress struct {
 	Done, Total int
 	// Bytes counts what was sent so far.
 	Bytes int64
-	// Finished is the pair that has just ended. It is nil if only Bytes has grown.
-	Finished *Outcome
 }
 
 // CopyOptions are the options of Copy, Save and Load.
@@ -169,24 +163,22 @@ func (c *Client) run(ctx context.Context, tasks []*task, options CopyOptions, do
 			if t.outcome.Err == nil {
 				t.outcome.Err = r.locks.with(ctx, "task "+t.destination.String(), func() error { return do(t) })
 			}
-			r.report(0, t.outcome)
+			r.report(1, 0)
 			return nil
 		})
 	}
 	return outcomes
 }
 
-func (r *run) report(bytes int, finished *Outcome) {
+// report adds to the progress.
+func (r *run) report(done, bytes int) {
 	if r.Progress == nil {
 		return
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.progress.Bytes += int64(bytes)
-	r.progress.Finished = finished
-	if finished != nil {
-		r.progress.Done++
-	}
+	r.progress.Done += done
 	r.Progress(r.progress)
 }
 
@@ -199,7 +191,7 @@ type reportingReader struct {
 func (r reportingReader) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
 	if n > 0 {
-		r.run.report(n, nil)
+		r.run.report(0, n)
 	}
 	return n, err
 }

@@ -23,15 +23,12 @@ type transfer struct {
 	// manifests has those that were read, and visited those whose attachments were seen to. The key is the digest.
 	manifests, visited sync.Map
 	wrote              atomic.Bool
-	bytes, attachments atomic.Int64
+	bytes              atomic.Int64
 }
 
 // copy brings a manifest to the destination with its parts, its tag and its attachments.
 func (t *transfer) copy(ctx context.Context, root v1.Descriptor) error {
-	t.outcome.Digest = root.Digest.String()
-	defer func() {
-		t.outcome.Copied, t.outcome.Bytes, t.outcome.Attachments = t.wrote.Load(), t.bytes.Load(), int(t.attachments.Load())
-	}()
+	defer func() { t.outcome.Copied, t.outcome.Bytes = t.wrote.Load(), t.bytes.Load() }()
 	if want := t.destination.Digest; want != "" && want != root.Digest.String() {
 		return network.About(t.source.String(), network.Errorf(network.WrongDigest, "it is %s, and the destination names %s", root.Digest, want))
 	}

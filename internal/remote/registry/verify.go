@@ -10,9 +10,6 @@ import (
 
 // Presence says whether a registry has a reference.
 type Presence struct {
-	Reference string
-	// Digest is set if it is there.
-	Digest string
 	// Err is nil if it is there. Else network.KindOf tells NotFound, NotAllowed, Unreachable and Invalid apart.
 	Err error
 }
@@ -21,13 +18,12 @@ type Presence struct {
 // answer for each, in their order.
 func (c *Client) Verify(ctx context.Context, references []string) []Presence {
 	answers := make([]Presence, len(references))
-	var asked memo.Map[string, string]
+	var asked memo.Map[string, error]
 	var group errgroup.Group
 	group.SetLimit(c.options.Parallel)
 	for i, text := range references {
 		group.Go(func() error {
-			digest, err := asked.Try(ctx, text, func() (string, error) { return c.resolve(ctx, text) })
-			answers[i] = Presence{text, digest, err}
+			answers[i].Err = asked.Get(text, func() error { return c.verify(ctx, text) })
 			return nil
 		})
 	}
@@ -35,18 +31,14 @@ func (c *Client) Verify(ctx context.Context, references []string) []Presence {
 	return answers
 }
 
-func (c *Client) resolve(ctx context.Context, text string) (digest string, err error) {
+func (c *Client) verify(ctx context.Context, text string) error {
 	ref, err := ParseReference(text)
 	if err != nil {
-		return "", err
+		return err
 	}
 	repository, err := c.Repository(ref, false)
-	if err != nil {
-		return "", err
+	if err == nil {
+		_, err = repository.Resolve(ctx, ref.version())
 	}
-	found, err := repository.Resolve(ctx, ref.version())
-	if err != nil {
-		return "", err
-	}
-	return found.Digest.String(), nil
+	return err
 }

@@ -39,7 +39,7 @@ func TestVerifyTellsTheCausesApart(t *testing.T) {
 		references = append(references, reference, reference)
 	}
 	for i, got := range newClient().Verify(t.Context(), references) {
-		if got.Reference != references[i] || network.KindOf(got.Err) != want[got.Reference] || (got.Err == nil) != (got.Digest == digest) {
+		if kind := want[references[i]]; network.KindOf(got.Err) != kind || (got.Err == nil) != (kind == "") {
 			t.Errorf("got %+v, want the kind %q", got, want[references[i]])
 		}
 	}
