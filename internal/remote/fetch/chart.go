@@ -175,10 +175,7 @@ func (f *Fetcher) indexedOCIChart(ctx context.Context, entry indexEntry, want st
 	if err != nil {
 		return Artifact{}, err
 	}
-	repository, err := f.registry.Repository(ref, insecure)
-	if err != nil {
-		return Artifact{}, err
-	}
+	repository := f.registry.Repository(ref, insecure)
 	tag := cmp.Or(ref.Tag, versionToTag(entry.Version))
 	if err := checkTag(repository, tag); err != nil {
 		return Artifact{}, err

@@ -52,7 +52,7 @@ type Fetcher struct {
 	cache     *shelf
 	registry  *registry.Client
 	transport *network.Transport
-	slots     chan struct{}
+	slots     network.Slots
 
 	artifacts  memo.Map[string, Artifact]
 	gitRefs    memo.Map[string, map[string]string]
@@ -70,7 +70,7 @@ func New(options Options) *Fetcher {
 		cache:      &shelf{Cache: cache.New(options.CacheDir, options.Network.Environ)},
 		registry:   registry.NewClient(options.Network),
 		transport:  network.NewTransport(options.Network, nil),
-		slots:      make(chan struct{}, options.Network.Parallel),
+		slots:      make(network.Slots, options.Network.Parallel),
 		helmLogins: sync.OnceValues(func() ([]helmLogin, error) { return readHelmLogins(options.Network) }),
 	}
 }
@@ -89,12 +89,7 @@ type request struct {
 
 func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
 	artifact, err := f.artifacts.Try(ctx, cache.Key(r.key, r.user), func() (Artifact, error) {
-		select {
-		case f.slots <- struct{}{}:
-			defer func() { <-f.slots }()
-		case <-ctx.Done():
-			return Artifact{}, ctx.Err()
-		}
+		defer f.slots.Take()()
 		if r.mayBePinned {
 			if artifact, ok := f.cache.pinned(r.key); ok {
 				return artifact, r.check(artifact.path())

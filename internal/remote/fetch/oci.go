@@ -68,7 +68,7 @@ func (f *Fetcher) repository(url string, insecure bool) (*registry.Repository, e
 	case ref.Tag != "" || ref.Digest != "":
 		return nil, network.Errorf(network.Invalid, "the URL may hold neither a tag nor a digest")
 	}
-	return f.registry.Repository(ref, insecure)
+	return f.registry.Repository(ref, insecure), nil
 }
 
 // chooseOCI returns the digest or the tag to pull.
@@ -133,7 +133,7 @@ func (f *Fetcher) pull(ctx context.Context, repository *registry.Repository, ver
 	}
 	entry := cache.Key("layer", root.Digest.String(), strings.Join(selected.mediaTypes, " "), strconv.FormatBool(selected.extract))
 	path, err := f.cache.entry(ctx, entry, selected.check, func(path string) error {
-		blob, err := selectLayer(ctx, repository, root, selected.mediaTypes)
+		blob, err := selectLayer(ctx, repository, *root, selected.mediaTypes)
 		if err != nil {
 			return err
 		}

@@ -79,3 +79,12 @@ func (o Options) HelmFile(name string) string {
 	}
 	return cmp.Or(o.Below("HELM_CONFIG_HOME", name), o.Below("XDG_CONFIG_HOME", "helm/"+name), usual)
 }
+
+// Slots bounds how many goroutines do something at once.
+type Slots chan struct{}
+
+// Take waits for a free slot, and returns the function that frees it. Whoever holds one must end soon after a cancellation.
+func (s Slots) Take() (free func()) {
+	s <- struct{}{}
+	return func() { <-s }
+}

@@ -26,9 +26,9 @@ func (c *Client) Save(ctx context.Context, sources []string, dir string, options
 	for i, source := range sources {
 		pairs[i] = Pair{source, source}
 	}
-	tasks := plan(pairs)
+	transfers := plan(pairs)
 	var expected []string
-	for _, t := range tasks {
+	for _, t := range transfers {
 		t.Destination = ""
 		expected = append(expected, t.Source)
 	}
@@ -37,22 +37,19 @@ func (c *Client) Save(ctx context.Context, sources []string, dir string, options
 	}
 	mender := &mender{client: c, layout: l, isWhole: map[v1.Hash]bool{}}
 	_ = mender.mend(ctx) // The copies read what is there. What cannot be mended may yet be replaced by them.
-	outcomes := c.run(ctx, tasks, options, func(t *transfer) (err error) {
-		t.to = layoutStore{l, t.source.Name}
-		if t.from, err = c.Repository(t.source, false); err != nil {
-			return err
-		}
+	outcomes := c.run(ctx, transfers, options, func(t *transfer) error {
+		t.from, t.to = c.Repository(t.source, false), layoutStore{l, t.source.Name}
 		root, err := t.from.Resolve(ctx, t.source.version())
 		if err != nil {
 			return err
 		}
-		if err := t.copy(ctx, root); err != nil {
+		if err := t.copy(ctx, *root); err != nil {
 			return err
 		}
-		if t.outcome.TagLeft { // An earlier run may have set it, and Load would take that for the origin's word.
-			l.untag(root, t.source.Name+":"+t.source.Tag)
+		if t.TagLeft { // An earlier run may have set it, and Load would take that for the origin's word.
+			l.untag(*root, t.source.Name+":"+t.source.Tag)
 		}
-		return network.About(dir, l.add(root, sourceAnnotation, t.Source))
+		return network.About(dir, l.add(*root, sourceAnnotation, t.Source))
 	})
 	if err := l.writeIndex(); err != nil || ctx.Err() != nil {
 		return outcomes, network.About(dir, err)
@@ -81,22 +78,19 @@ func (c *Client) Load(ctx context.Context, dir string, destination func(source s
 		}
 		pairs = append(pairs, Pair{source, mapped})
 	}
-	tasks := plan(slices.DeleteFunc(pairs, func(p Pair) bool { return p.Destination == "" && unmapped[p.Source] == nil }))
-	for _, t := range tasks {
+	transfers := plan(slices.DeleteFunc(pairs, func(p Pair) bool { return p.Destination == "" && unmapped[p.Source] == nil }))
+	for _, t := range transfers {
 		if err := unmapped[t.Source]; err != nil {
-			t.err = err
+			t.Err = err
 		}
 	}
 	options.Own = slices.Concat(options.Own, l.own(), sources) // A source may be in the mirror itself.
-	return c.run(ctx, tasks, options, func(t *transfer) (err error) {
+	return c.run(ctx, transfers, options, func(t *transfer) error {
 		roots := l.find(sourceAnnotation, t.Source)
 		if len(roots) == 0 {
 			return network.About(t.Source, network.Errorf(network.NotFound, "saving it in %s failed or was interrupted", dir))
 		}
-		t.from = layoutStore{l, t.source.Name}
-		if t.to, err = c.Repository(t.destination, false); err != nil {
-			return err
-		}
+		t.from, t.to = layoutStore{l, t.source.Name}, c.Repository(t.destination, false)
 		return t.copy(ctx, roots[0])
 	}), nil
 }
@@ -117,10 +111,7 @@ func (m *mender) mend(ctx context.Context) (first error) {
 		if err != nil {
 			continue // Another program has listed it, and Load will not read it.
 		}
-		from, err := m.client.Repository(origin, false)
-		if err == nil {
-			err = m.manifest(ctx, from, layoutStore{m.layout, origin.Name}, d)
-		}
+		err = m.manifest(ctx, m.client.Repository(origin, false), layoutStore{m.layout, origin.Name}, d)
 		if err != nil && first == nil {
 			first = network.Errorf(cmp.Or(network.KindOf(err), network.Local), "a part of %s is missing or damaged, and cannot be fetched again: %v", origin, err)
 		}

@@ -31,21 +31,22 @@ func (t *transfer) copyAttachments(ctx context.Context, d v1.Descriptor) error {
 	}
 	return cmp.Or(
 		t.copyReferrers(ctx, d.Digest),
-		each([]string{".sig", ".att", sbomSuffix}, t.parallel, func(suffix string) error { return t.copyCosignTag(ctx, d.Digest, suffix) }),
-		each(children, t.parallel, func(child v1.Descriptor) error { return t.copyAttachments(ctx, child) }),
+		each(t.client, []string{".sig", ".att", sbomSuffix}, func(suffix string) error { return t.copyCosignTag(ctx, d.Digest, suffix) }),
+		each(t.client, children, func(child v1.Descriptor) error { return t.copyAttachments(ctx, child) }),
 	)
 }
 
 func (t *transfer) copyReferrers(ctx context.Context, subject v1.Hash) error {
-	wanted, err := t.referrers(ctx, t.from, subject)
+	wanted, err := t.from.referrers(ctx, subject)
+	wanted = slices.DeleteFunc(wanted, func(d v1.Descriptor) bool { return d.Digest == v1.Hash{} })
 	if len(wanted) == 0 {
 		return err
 	}
-	listed, err := t.referrers(ctx, t.to, subject)
+	listed, err := t.to.referrers(ctx, subject)
 	if err != nil {
 		return err
 	}
-	return each(wanted, t.parallel, func(d v1.Descriptor) error {
+	return each(t.client, wanted, func(d v1.Descriptor) error {
 		if !holds(listed, d) {
 			m, err := t.read(ctx, t.from, d)
 			if network.KindOf(err) == network.NotFound {
@@ -63,7 +64,7 @@ func (t *transfer) copyReferrers(ctx context.Context, subject v1.Hash) error {
 }
 
 func (t *transfer) copyReferrer(ctx context.Context, m *Manifest, subject v1.Hash) error {
-	there, err := t.find(ctx, t.to, m.descriptor.Digest.String())
+	there, err := find(ctx, t.to, m.descriptor.Digest.String())
 	switch {
 	case err != nil:
 		return err
@@ -75,14 +76,6 @@ func (t *transfer) copyReferrer(ctx context.Context, m *Manifest, subject v1.Has
 	return t.put(ctx, m, "") // A run was interrupted before it had listed the manifest.
 }
 
-func (t *transfer) referrers(ctx context.Context, s store, subject v1.Hash) (found []v1.Descriptor, err error) {
-	err = t.requests.with(ctx, func() (err error) {
-		found, err = s.referrers(ctx, subject)
-		return err
-	})
-	return slices.DeleteFunc(found, func(d v1.Descriptor) bool { return d.Digest == v1.Hash{} }), err
-}
-
 // sbomSuffix ends the one cosign tag that holds a single document. The others have a layer for each signature.
 const sbomSuffix = ".sbom"
 
@@ -90,7 +83,7 @@ const sbomSuffix = ".sbom"
 // The destination may have signatures that the source lacks, since its owner may sign too. Those stay.
 func (t *transfer) copyCosignTag(ctx context.Context, subject v1.Hash, suffix string) error {
 	tag := subject.Algorithm + "-" + subject.Hex + suffix
-	d, err := t.find(ctx, t.from, tag)
+	d, err := find(ctx, t.from, tag)
 	if d == nil {
 		return err
 	}
@@ -107,7 +100,7 @@ func (t *transfer) copyCosignTag(ctx context.Context, subject v1.Hash, suffix st
 // compareSignatures returns the signatures under the destination's tag, and those of d that are not among them.
 // It returns none if the tag may come to stand for d, and lose nothing.
 func (t *transfer) compareSignatures(ctx context.Context, tag string, d v1.Descriptor) (kept, lacking []v1.Descriptor, err error) {
-	there, err := t.find(ctx, t.to, tag)
+	there, err := find(ctx, t.to, tag)
 	if there == nil || there.Digest == d.Digest {
 		return nil, nil, err
 	}
@@ -140,7 +133,7 @@ func signaturesBeyond(layers, others []v1.Descriptor) (beyond []v1.Descriptor) {
 
 // putSignatures tags a manifest with the signatures that the destination has and those that it lacks, as cosign would after signing.
 func (t *transfer) putSignatures(ctx context.Context, tag string, kept, lacking []v1.Descriptor) error {
-	if err := each(lacking, t.parallel, func(layer v1.Descriptor) error { return t.copyBlob(ctx, layer) }); err != nil {
+	if err := t.copyBlobs(ctx, lacking); err != nil {
 		return err
 	}
 	layers, settings := slices.Concat(kept, lacking), v1.ConfigFile{RootFS: v1.RootFS{Type: "layers"}}

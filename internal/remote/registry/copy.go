@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
@@ -51,37 +52,24 @@ type CopyOptions struct {
 // Copy copies each source to its destination, with all platforms, signatures and other referrers. It returns an
 // outcome for each pair, in their order.
 func (c *Client) Copy(ctx context.Context, pairs []Pair, options CopyOptions) []Outcome {
-	return c.run(ctx, plan(pairs), options, func(t *transfer) (err error) {
-		if t.from, err = c.Repository(t.source, false); err != nil {
-			return err
-		}
-		if t.to, err = c.Repository(t.destination, false); err != nil {
-			return err
-		}
+	return c.run(ctx, plan(pairs), options, func(t *transfer) error {
+		t.from, t.to = c.Repository(t.source, false), c.Repository(t.destination, false)
 		root, err := t.from.Resolve(ctx, t.source.version())
 		if err != nil {
 			return err
 		}
-		return t.copy(ctx, root)
+		return t.copy(ctx, *root)
 	})
 }
 
-// task is a pair that has been read, and compared with the others.
-type task struct {
-	Pair
-	source, destination Reference
-	// yieldsTag means that another task names the destination's tag too, and goes first.
-	yieldsTag bool
-	err       error
-}
-
-func plan(pairs []Pair) []*task {
-	tasks := make([]*task, len(pairs))
-	claims := map[Reference][]*task{}
+// plan returns a transfer for each pair, and fails those that cannot be read or want the same destination.
+func plan(pairs []Pair) []*transfer {
+	transfers := make([]*transfer, len(pairs))
+	claims := map[Reference][]*transfer{}
 	for i, pair := range pairs {
 		t := readPair(pair)
-		tasks[i] = t
-		if t.err == nil {
+		transfers[i] = t
+		if t.Err == nil {
 			claim := Reference{Name: t.destination.Name, Tag: cmp.Or(t.destination.Tag, t.destination.Digest)}
 			claims[claim] = append(claims[claim], t)
 		}
@@ -89,10 +77,10 @@ func plan(pairs []Pair) []*task {
 	for _, rivals := range claims {
 		settle(rivals)
 	}
-	return tasks
+	return transfers
 }
 
-func readPair(pair Pair) *task {
+func readPair(pair Pair) *transfer {
 	source, sourceErr := ParseReference(pair.Source)
 	destination, destinationErr := ParseReference(pair.Destination)
 	if source.Tag == "" && source.Digest == "" {
@@ -101,25 +89,25 @@ func readPair(pair Pair) *task {
 	if destination.Tag == "" && destination.Digest == "" {
 		destination.Tag, destination.Digest = source.Tag, source.Digest
 	}
-	t := &task{Pair: pair, source: source, destination: destination, err: cmp.Or(sourceErr, destinationErr)}
-	if t.err != nil {
+	t := &transfer{Outcome: Outcome{Pair: pair, Err: cmp.Or(sourceErr, destinationErr)}, source: source, destination: destination}
+	if t.Err != nil {
 		t.Pair = Pair{network.Redact(pair.Source), network.Redact(pair.Destination)}
 	}
 	return t
 }
 
-// settle decides among tasks that want one tag. A cluster may well run app:1, app:1@a and app:1@b. Then the
+// settle decides among transfers that want one tag. A cluster may well run app:1, app:1@a and app:1@b. Then the
 // reference that depends on the tag goes first, or else the same one on every run.
-func settle(rivals []*task) {
-	slices.SortStableFunc(rivals, func(a, b *task) int { return cmp.Compare(a.destination.Digest, b.destination.Digest) })
+func settle(rivals []*transfer) {
+	slices.SortStableFunc(rivals, func(a, b *transfer) int { return cmp.Compare(a.destination.Digest, b.destination.Digest) })
 	owner := rivals[0]
-	clash := slices.IndexFunc(rivals, func(t *task) bool {
+	clash := slices.IndexFunc(rivals, func(t *transfer) bool {
 		return t.source.Name != owner.source.Name || t.destination.Digest == "" && t.source.version() != owner.source.version()
 	})
 	for _, t := range rivals {
 		t.yieldsTag = t.destination != owner.destination
 		if clash >= 0 {
-			t.err = network.About(t.destination.String(),
+			t.Err = network.About(t.destination.String(),
 				network.Errorf(network.TwoSources, "both %s and %s would be copied there", owner.source, rivals[clash].source))
 		}
 	}
@@ -128,44 +116,41 @@ func settle(rivals []*task) {
 // run is what the transfers of one call share.
 type run struct {
 	CopyOptions
+	client *Client
 	// ownNames has the repositories of Own.
 	ownNames []string
-	parallel int
-	// requests bounds the small requests, and uploads the blobs under way. Who holds a slot waits for no other.
-	requests, uploads slots
-	locks             locks
-
-	mutex    sync.Mutex
+	locks    memo.Map[string, *sync.Mutex]
 	progress Progress
 }
 
-// run does the tasks. A task that owns a tag goes before those that yield it.
-func (c *Client) run(ctx context.Context, tasks []*task, options CopyOptions, do func(*transfer) error) []Outcome {
-	parallel := c.options.Parallel
-	r := &run{
-		CopyOptions: options, ownNames: namesOf(options.Own), parallel: parallel, requests: make(slots, 2*parallel), uploads: make(slots, parallel),
-		progress: Progress{Total: len(tasks)},
-	}
-	outcomes := make([]Outcome, len(tasks))
-	var owners, others []*transfer
-	for i, task := range tasks {
-		outcomes[i].Pair = task.Pair
-		t := &transfer{run: r, task: task, outcome: &outcomes[i]}
-		if task.yieldsTag {
-			others = append(others, t)
-		} else {
-			owners = append(owners, t)
-		}
-	}
-	for _, transfers := range [][]*transfer{owners, others} {
-		_ = each(transfers, parallel, func(t *transfer) error {
-			t.outcome.Err = cmp.Or(t.err, ctx.Err())
-			if t.outcome.Err == nil {
-				t.outcome.Err = r.locks.with(ctx, "task "+t.destination.String(), func() error { return do(t) })
+// lock waits for the lock of a name, and returns the function that unlocks it.
+func (r *run) lock(name string) (unlock func()) {
+	mutex := r.locks.Get(name, func() *sync.Mutex { return new(sync.Mutex) })
+	mutex.Lock()
+	return mutex.Unlock
+}
+
+// run does the transfers. A transfer that owns a tag goes before those that yield it.
+func (c *Client) run(ctx context.Context, transfers []*transfer, options CopyOptions, do func(*transfer) error) []Outcome {
+	r := &run{CopyOptions: options, client: c, ownNames: namesOf(options.Own), progress: Progress{Total: len(transfers)}}
+	for _, yields := range []bool{false, true} {
+		_ = each(c, transfers, func(t *transfer) error {
+			if t.yieldsTag != yields {
+				return nil
+			}
+			t.run = r
+			defer r.lock("destination " + t.destination.String())()
+			if t.Err = cmp.Or(t.Err, ctx.Err()); t.Err == nil {
+				t.Err = do(t)
 			}
 			r.report(1, 0)
 			return nil
 		})
+	}
+	outcomes := make([]Outcome, len(transfers))
+	for i, t := range transfers {
+		outcomes[i] = t.Outcome
+		outcomes[i].Copied, outcomes[i].Bytes = t.wrote.Load(), t.sent.Load()
 	}
 	return outcomes
 }
@@ -175,8 +160,7 @@ func (r *run) report(done, bytes int) {
 	if r.Progress == nil {
 		return
 	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+	defer r.lock("progress")()
 	r.progress.Bytes += int64(bytes)
 	r.progress.Done += done
 	r.Progress(r.progress)
@@ -196,34 +180,13 @@ func (r reportingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// each calls do for every item, so many at once, and returns the first error. A failure stops no other call, since
+// each calls do for every item, as many at once as the client allows, and returns the first error. A failure stops no other call, since
 // what those bring need not be copied again.
-func each[T any](items []T, parallel int, do func(T) error) error {
+func each[T any](c *Client, items []T, do func(T) error) error {
 	var group errgroup.Group
-	group.SetLimit(parallel)
+	group.SetLimit(c.options.Parallel)
 	for _, item := range items {
 		group.Go(func() error { return do(item) })
 	}
 	return group.Wait()
-}
-
-// slots bounds how many do something at once.
-type slots chan struct{}
-
-func (s slots) with(ctx context.Context, do func() error) error {
-	select {
-	case s <- struct{}{}:
-		defer func() { <-s }()
-		return do()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// locks has one lock for each name.
-type locks struct{ byName sync.Map }
-
-func (l *locks) with(ctx context.Context, name string, do func() error) error {
-	lock, _ := l.byName.LoadOrStore(name, make(slots, 1))
-	return lock.(slots).with(ctx, do)
 }

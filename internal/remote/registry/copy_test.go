@@ -286,3 +286,17 @@ func TestMovingACosignTagLosesNoSignature(t *testing.T) {
 		})
 	}
 }
+
+func TestAManifestThatIsNotItsDigest(t *testing.T) {
+	from, to := servers.NewRegistry(t, servers.Options{}), servers.NewRegistry(t, servers.Options{})
+	from.PushImage("app:1", "one")
+	from.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		isManifest := r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/manifests/sha256:")
+		if isManifest {
+			_, _ = w.Write([]byte("{}"))
+		}
+		return isManifest
+	})
+	wantKinds(t, newClient().Copy(t.Context(), []registry.Pair{pair(from, "app:1", to, "app:1")}, registry.CopyOptions{}), network.WrongDigest)
+	wantNoWrite(t, to)
+}

@@ -226,18 +226,16 @@ func blobFile(digest v1.Hash) string { return filepath.Join("blobs", digest.Algo
 
 func (s layoutStore) String() string { return s.name }
 
-func (s layoutStore) connect() error { return nil }
-
-func (s layoutStore) Resolve(_ context.Context, version string) (v1.Descriptor, error) {
+func (s layoutStore) Resolve(_ context.Context, version string) (*v1.Descriptor, error) {
 	if tagged := s.find(tagAnnotation, s.name+":"+version); len(tagged) > 0 {
-		return tagged[0], nil
+		return &tagged[0], nil
 	}
 	if digest, err := v1.NewHash(version); err == nil {
 		if size, ok := s.size(digest); ok {
-			return v1.Descriptor{Digest: digest, Size: size}, nil
+			return &v1.Descriptor{Digest: digest, Size: size}, nil
 		}
 	}
-	return v1.Descriptor{}, network.About(s.dir, network.Errorf(network.NotFound, "it lacks %s of %s", version, s.name))
+	return nil, network.About(s.dir, network.Errorf(network.NotFound, "it lacks %s of %s", version, s.name))
 }
 
 func (s layoutStore) size(digest v1.Hash) (int64, bool) {

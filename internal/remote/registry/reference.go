@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
+	"github.com/google/go-containerregistry/pkg/name"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
@@ -25,6 +26,10 @@ func ParseReference(text string) (Reference, error) {
 	ref, err := imageref.Parse(bare)
 	if err == nil {
 		_, err = reference.Parse(bare) // No placeholder may be left.
+	}
+	if err == nil {
+		host, _, _ := strings.Cut(ref.CanonicalName(), "/")
+		_, err = name.NewRegistry(host)
 	}
 	if err != nil {
 		return Reference{}, network.About(network.Redact(text), imageref.ErrInvalid)

@@ -31,42 +31,36 @@ type Repository struct {
 	reader atomic.Pointer[http.Client]
 }
 
-// connect forgets the tokens. It makes no request.
-func (r *Repository) connect() error {
-	puller, err := remote.NewPuller(r.client.remote...)
-	if err != nil {
-		return err
+// reconnect forgets the tokens. It makes no request.
+func (r *Repository) reconnect() {
+	options := []remote.Option{
+		remote.WithAuthFromKeychain(r.client.keychain), remote.WithTransport(r.client.transport), remote.WithNondistributable,
+		// The library's own retries know neither Retry-After nor the context.
+		remote.WithRetryPredicate(func(error) bool { return false }), remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
 	}
-	pusher, err := remote.NewPusher(r.client.remote...)
-	if err != nil {
-		return err
-	}
+	puller, _ := remote.NewPuller(options...) // Both fail only for options that contradict each other.
+	pusher, _ := remote.NewPusher(options...)
 	r.puller.Store(puller)
 	r.pusher.Store(pusher)
 	r.reader.Store(nil)
-	return nil
 }
 
 func (r *Repository) String() string { return r.name }
 
-// Resolve returns the manifest that a version stands for. It does not count as a pull.
-func (r *Repository) Resolve(ctx context.Context, version string) (v1.Descriptor, error) {
-	var found *v1.Descriptor
-	err := r.call(ctx, version, func() (err error) {
+// Resolve returns the manifest that a version stands for, or nil with an error. It does not count as a pull.
+func (r *Repository) Resolve(ctx context.Context, version string) (found *v1.Descriptor, err error) {
+	err = r.call(ctx, version, func() (err error) {
 		found, err = r.puller.Load().Head(ctx, r.reference(version))
 		return err
 	})
-	if network.KindOf(err) == network.Invalid { // Not every registry answers HEAD in full.
-		m, err := r.Manifest(ctx, version)
-		if err != nil {
-			return v1.Descriptor{}, err
-		}
-		return m.descriptor, nil
+	if network.KindOf(err) != network.Invalid {
+		return found, err
 	}
+	m, err := r.Manifest(ctx, version) // Not every registry answers HEAD in full.
 	if err != nil {
-		return v1.Descriptor{}, err
+		return nil, err
 	}
-	return *found, nil
+	return &m.descriptor, nil
 }
 
 // Manifest reads the manifest of a version.
@@ -75,6 +69,8 @@ func (r *Repository) Manifest(ctx context.Context, version string) (m *Manifest,
 		found, err := r.puller.Load().Get(ctx, r.reference(version))
 		if err == nil {
 			m, err = parseManifest(found.Descriptor, found.Manifest)
+		} else if strings.Contains(err.Error(), "does not match requested digest") { // The library's error has no type.
+			err = wrongContent(version)
 		}
 		return err
 	})
@@ -116,8 +112,14 @@ func (r *Repository) reference(version string) name.Reference {
 	return r.remote.Tag(version)
 }
 
-// call runs a call of the library with retries, and gives its error a kind and a subject.
+// call is retry for a small request, of which only so many run at once.
 func (r *Repository) call(ctx context.Context, version string, try func() error) error {
+	defer r.client.requests.Take()()
+	return r.retry(ctx, version, try)
+}
+
+// retry runs a call of the library with retries, and gives its error a kind and a subject.
+func (r *Repository) retry(ctx context.Context, version string, try func() error) error {
 	subject := Reference{Name: r.name, Tag: version}
 	if isDigest(version) {
 		subject = Reference{Name: r.name, Digest: version}
@@ -161,7 +163,7 @@ func (r *Repository) explain(err error) error {
 func isRead(method string) bool { return method == http.MethodGet || method == http.MethodHead }
 
 func (r *Repository) putBlob(ctx context.Context, blob v1.Descriptor, open opener) error {
-	return r.call(ctx, blob.Digest.String(), func() error {
+	return r.retry(ctx, blob.Digest.String(), func() error {
 		layer, err := partial.CompressedToLayer(upload{blob, open})
 		if err != nil {
 			return err
@@ -198,7 +200,7 @@ func (r rawManifest) MediaType() (types.MediaType, error) { return r.m.descripto
 // store is one end of a copy: a repository in a registry, or in an OCI layout.
 type store interface {
 	String() string
-	Resolve(ctx context.Context, version string) (v1.Descriptor, error)
+	Resolve(ctx context.Context, version string) (*v1.Descriptor, error)
 	Blob(ctx context.Context, blob v1.Descriptor) (io.ReadCloser, error)
 	manifest(ctx context.Context, d v1.Descriptor) (*Manifest, error)
 	referrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error)
@@ -206,8 +208,6 @@ type store interface {
 	putBlob(ctx context.Context, blob v1.Descriptor, open opener) error
 	// putManifest writes m under a tag, or else under its digest.
 	putManifest(ctx context.Context, m *Manifest, tag string) error
-	// connect starts afresh with the store's access.
-	connect() error
 }
 
 type opener func() (io.ReadCloser, error)

@@ -16,19 +16,20 @@ import (
 // transfer copies one pair.
 type transfer struct {
 	*run
-	*task
-	from, to store
-	outcome  *Outcome
+	Outcome
+	source, destination Reference
+	// yieldsTag means that another transfer names the destination's tag too, and goes first.
+	yieldsTag bool
+	from, to  store
 
-	// manifests has those that were read, and visited those whose attachments were seen to. The key is the digest.
+	// manifests has those that were read, and visited those whose attachments were copied. The key is the digest.
 	manifests, visited sync.Map
 	wrote              atomic.Bool
-	bytes              atomic.Int64
+	sent               atomic.Int64
 }
 
 // copy brings a manifest to the destination with its parts, its tag and its attachments.
 func (t *transfer) copy(ctx context.Context, root v1.Descriptor) error {
-	defer func() { t.outcome.Copied, t.outcome.Bytes = t.wrote.Load(), t.bytes.Load() }()
 	if want := t.destination.Digest; want != "" && want != root.Digest.String() {
 		return network.About(t.source.String(), network.Errorf(network.WrongDigest, "it is %s, and the destination names %s", root.Digest, want))
 	}
@@ -49,57 +50,56 @@ func (t *transfer) copy(ctx context.Context, root v1.Descriptor) error {
 
 // copyManifest writes a manifest under its digest, after its parts, unless it is there.
 func (t *transfer) copyManifest(ctx context.Context, d v1.Descriptor) error {
-	return t.locks.with(ctx, "manifest "+t.to.String()+"@"+d.Digest.String(), func() error {
-		there, err := t.find(ctx, t.to, d.Digest.String())
-		// Some registries refuse to be asked about a repository that is still to be made. A write shows what holds.
-		if there != nil || err != nil && network.KindOf(err) != network.NotAllowed {
-			return err
+	defer t.lock("manifest " + t.to.String() + "@" + d.Digest.String())()
+	there, err := find(ctx, t.to, d.Digest.String())
+	// Some registries refuse to be asked about a repository that is still to be made. The write then shows whether we may.
+	if there != nil || err != nil && network.KindOf(err) != network.NotAllowed {
+		return err
+	}
+	m, err := t.read(ctx, t.from, d)
+	if err == nil {
+		err = each(t.client, m.children(), func(child v1.Descriptor) error { return t.copyManifest(ctx, child) })
+	}
+	if err == nil {
+		err = t.copyBlobs(ctx, m.blobs())
+	}
+	if err != nil {
+		return err
+	}
+	return t.put(ctx, m, "")
+}
+
+// copyBlobs copies those blobs that the destination lacks.
+func (t *transfer) copyBlobs(ctx context.Context, blobs []v1.Descriptor) error {
+	return each(t.client, blobs, func(blob v1.Descriptor) error {
+		defer t.lock("blob " + blob.Digest.String())()
+		defer t.client.uploads.Take()()
+		var opened atomic.Bool
+		err := t.to.putBlob(ctx, blob, func() (io.ReadCloser, error) {
+			content, err := t.from.Blob(ctx, blob)
+			if err != nil {
+				return nil, err
+			}
+			opened.Store(true)
+			return reportingReader{content, t.run}, nil
+		})
+		if network.KindOf(err) == network.WrongDigest { // The source is at fault, and the error names the destination.
+			return network.About(t.source.String(), wrongContent(blob.Digest.String()))
 		}
-		m, err := t.read(ctx, t.from, d)
-		if err != nil {
-			return err
+		if err == nil && opened.Load() {
+			t.wrote.Store(true)
+			t.sent.Add(blob.Size)
 		}
-		if err := each(m.children(), t.parallel, func(child v1.Descriptor) error { return t.copyManifest(ctx, child) }); err != nil {
-			return err
-		}
-		if err := each(m.blobs(), t.parallel, func(blob v1.Descriptor) error { return t.copyBlob(ctx, blob) }); err != nil {
-			return err
-		}
-		return t.put(ctx, m, "")
+		return err
 	})
 }
 
-func (t *transfer) copyBlob(ctx context.Context, blob v1.Descriptor) error {
-	var opened atomic.Bool
-	open := func() (io.ReadCloser, error) {
-		content, err := t.from.Blob(ctx, blob)
-		if err != nil {
-			return nil, err
-		}
-		opened.Store(true)
-		return reportingReader{content, t.run}, nil
-	}
-	err := t.locks.with(ctx, "blob "+blob.Digest.String(), func() error {
-		return t.uploads.with(ctx, func() error { return t.to.putBlob(ctx, blob, open) })
-	})
-	if failure := network.KindOf(err); failure == network.WrongDigest {
-		return network.About(t.source.String(), network.Errorf(failure, "the content is not that of %s", blob.Digest))
-	}
-	if err == nil && opened.Load() {
-		t.wrote.Store(true)
-		t.bytes.Add(blob.Size)
-	}
-	return err
-}
-
+// put writes a manifest under a tag, or else under its digest.
 func (t *transfer) put(ctx context.Context, m *Manifest, tag string) error {
-	put := func() error { return t.requests.with(ctx, func() error { return t.to.putManifest(ctx, m, tag) }) }
-	var err error
-	if m.Subject == nil {
-		err = put()
-	} else { // The list under a fallback tag is read, changed and written.
-		err = t.locks.with(ctx, "referrers "+t.to.String()+"@"+m.Subject.Digest.String(), put)
+	if m.Subject != nil { // The list under a fallback tag is read, changed and written.
+		defer t.lock("referrers " + t.to.String() + "@" + m.Subject.Digest.String())()
 	}
+	err := t.to.putManifest(ctx, m, tag)
 	if err == nil {
 		t.wrote.Store(true)
 	}
@@ -107,14 +107,11 @@ func (t *transfer) put(ctx context.Context, m *Manifest, tag string) error {
 }
 
 // read reads a manifest once, from whichever store is asked first.
-func (t *transfer) read(ctx context.Context, s store, d v1.Descriptor) (m *Manifest, err error) {
+func (t *transfer) read(ctx context.Context, s store, d v1.Descriptor) (*Manifest, error) {
 	if known, ok := t.manifests.Load(d.Digest); ok {
 		return known.(*Manifest), nil
 	}
-	err = t.requests.with(ctx, func() (err error) {
-		m, err = s.manifest(ctx, d)
-		return err
-	})
+	m, err := s.manifest(ctx, d)
 	if err == nil {
 		t.manifests.Store(d.Digest, m)
 	}
@@ -122,14 +119,8 @@ func (t *transfer) read(ctx context.Context, s store, d v1.Descriptor) (m *Manif
 }
 
 // find returns what a version stands for, or nil if the store lacks it.
-func (t *transfer) find(ctx context.Context, s store, version string) (found *v1.Descriptor, err error) {
-	err = t.requests.with(ctx, func() error {
-		d, err := s.Resolve(ctx, version)
-		if err == nil {
-			found = &d
-		}
-		return err
-	})
+func find(ctx context.Context, s store, version string) (*v1.Descriptor, error) {
+	found, err := s.Resolve(ctx, version)
 	if network.KindOf(err) == network.NotFound {
 		return nil, nil
 	}
@@ -146,12 +137,10 @@ func (t *transfer) copyTagged(ctx context.Context, d v1.Descriptor, tag string) 
 	if err := t.copyManifest(ctx, d); err != nil {
 		return err
 	}
-	if refused { // The repository exists by now, which the token at hand does not know.
-		if err := t.to.connect(); err != nil {
-			return err
-		}
+	if repository, ok := t.to.(*Repository); ok && refused {
+		repository.reconnect() // It exists by now, and the old token does not allow reading it.
 	}
-	// The copy may have taken minutes, and no tag is written unseen.
+	// The copy may have taken minutes, so the tag is checked again.
 	if done, err = t.checkTag(ctx, d, tag); done || err != nil {
 		return err
 	}
@@ -164,7 +153,7 @@ func (t *transfer) copyTagged(ctx context.Context, d v1.Descriptor, tag string) 
 
 // checkTag reports whether the tag stands for d already, and fails if it may not be made to.
 func (t *transfer) checkTag(ctx context.Context, d v1.Descriptor, tag string) (done bool, err error) {
-	there, err := t.find(ctx, t.to, tag)
+	there, err := find(ctx, t.to, tag)
 	switch {
 	case there == nil:
 		return false, err
@@ -183,7 +172,7 @@ func (t *transfer) checkTag(ctx context.Context, d v1.Descriptor, tag string) (d
 // copyPinned copies to name:tag@digest. It sets the tag where it can, since registries clean up what has none.
 // But others pull by that tag alone, so it must stand for what it does at the source.
 func (t *transfer) copyPinned(ctx context.Context, d v1.Descriptor) error {
-	current, err := t.find(ctx, t.from, cmp.Or(t.source.Tag, t.destination.Tag))
+	current, err := find(ctx, t.from, cmp.Or(t.source.Tag, t.destination.Tag))
 	if err != nil {
 		return err
 	}
@@ -193,6 +182,6 @@ func (t *transfer) copyPinned(ctx context.Context, d v1.Descriptor) error {
 			return err
 		}
 	}
-	t.outcome.TagLeft = true
+	t.TagLeft = true
 	return t.copyManifest(ctx, d)
 }

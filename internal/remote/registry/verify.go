@@ -33,12 +33,8 @@ func (c *Client) Verify(ctx context.Context, references []string) []Presence {
 
 func (c *Client) verify(ctx context.Context, text string) error {
 	ref, err := ParseReference(text)
-	if err != nil {
-		return err
-	}
-	repository, err := c.Repository(ref, false)
 	if err == nil {
-		_, err = repository.Resolve(ctx, ref.version())
+		_, err = c.Repository(ref, false).Resolve(ctx, ref.version())
 	}
 	return err
 }
