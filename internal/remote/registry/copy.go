@@ -52,7 +52,11 @@ type CopyOptions struct {
 // Copy copies each source to its destination, with all platforms, signatures and other referrers. It returns an
 // outcome for each pair, in their order.
 func (c *Client) Copy(ctx context.Context, pairs []Pair, options CopyOptions) []Outcome {
-	return c.run(ctx, plan(pairs), options, func(t *transfer) error {
+	var transfers []*transfer
+	for _, pair := range pairs {
+		transfers = append(transfers, newTransfer(pair))
+	}
+	return c.run(ctx, transfers, options, func(t *transfer) error {
 		t.from, t.to = c.Repository(t.source, false), c.Repository(t.destination, false)
 		root, err := t.from.Resolve(ctx, t.source.version())
 		if err != nil {
@@ -62,25 +66,8 @@ func (c *Client) Copy(ctx context.Context, pairs []Pair, options CopyOptions) []
 	})
 }
 
-// plan returns a transfer for each pair, and fails those that cannot be read or want the same destination.
-func plan(pairs []Pair) []*transfer {
-	transfers := make([]*transfer, len(pairs))
-	claims := map[Reference][]*transfer{}
-	for i, pair := range pairs {
-		t := readPair(pair)
-		transfers[i] = t
-		if t.Err == nil {
-			claim := Reference{Name: t.destination.Name, Tag: cmp.Or(t.destination.Tag, t.destination.Digest)}
-			claims[claim] = append(claims[claim], t)
-		}
-	}
-	for _, rivals := range claims {
-		settle(rivals)
-	}
-	return transfers
-}
-
-func readPair(pair Pair) *transfer {
+// newTransfer reads a pair. If it cannot, the transfer has failed already.
+func newTransfer(pair Pair) *transfer {
 	source, sourceErr := ParseReference(pair.Source)
 	destination, destinationErr := ParseReference(pair.Destination)
 	if source.Tag == "" && source.Digest == "" {
@@ -132,6 +119,15 @@ func (r *run) lock(name string) (unlock func()) {
 
 // run does the transfers. A transfer that owns a tag goes before those that yield it.
 func (c *Client) run(ctx context.Context, transfers []*transfer, options CopyOptions, do func(*transfer) error) []Outcome {
+	claims := map[Reference][]*transfer{}
+	for _, t := range transfers {
+		if claim := (Reference{Name: t.destination.Name, Tag: cmp.Or(t.destination.Tag, t.destination.Digest)}); t.Err == nil {
+			claims[claim] = append(claims[claim], t)
+		}
+	}
+	for _, rivals := range claims {
+		settle(rivals)
+	}
 	r := &run{CopyOptions: options, client: c, ownNames: namesOf(options.Own), progress: Progress{Total: len(transfers)}}
 	for _, yields := range []bool{false, true} {
 		_ = each(c, transfers, func(t *transfer) error {

@@ -55,6 +55,8 @@ type layout struct {
 	entries map[label][]v1.Descriptor
 	// unwritten counts the changes that index.json lacks.
 	unwritten int
+	// intact has the digests of the blobs that have been read and found whole.
+	intact sync.Map
 }
 
 // label is the annotation by which an entry of the index is found. It is zero for an entry that another program has added.
@@ -231,19 +233,27 @@ func (s layoutStore) Resolve(_ context.Context, version string) (*v1.Descriptor,
 		return &tagged[0], nil
 	}
 	if digest, err := v1.NewHash(version); err == nil {
-		if size, ok := s.size(digest); ok {
-			return &v1.Descriptor{Digest: digest, Size: size}, nil
+		if info, err := os.Stat(filepath.Join(s.dir, blobFile(digest))); err == nil {
+			return &v1.Descriptor{Digest: digest, Size: info.Size()}, nil
 		}
 	}
 	return nil, network.About(s.dir, network.Errorf(network.NotFound, "it lacks %s of %s", version, s.name))
 }
 
-func (s layoutStore) size(digest v1.Hash) (int64, bool) {
-	info, err := os.Stat(filepath.Join(s.dir, blobFile(digest)))
-	if err != nil {
-		return 0, false
+// isIntact reports whether the layout has a blob with the right content.
+func (s layoutStore) isIntact(ctx context.Context, blob v1.Descriptor) bool {
+	if _, known := s.intact.Load(blob.Digest); known {
+		return true
 	}
-	return info.Size(), true
+	content, err := s.Blob(ctx, blob)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = content.Close() }()
+	if _, err = io.Copy(io.Discard, content); err == nil {
+		s.intact.Store(blob.Digest, true)
+	}
+	return err == nil
 }
 
 func (s layoutStore) Blob(_ context.Context, blob v1.Descriptor) (io.ReadCloser, error) {
@@ -276,7 +286,7 @@ func (s layoutStore) referrers(_ context.Context, subject v1.Hash) ([]v1.Descrip
 }
 
 func (s layoutStore) putBlob(ctx context.Context, blob v1.Descriptor, open opener) error {
-	if size, ok := s.size(blob.Digest); ok && size == blob.Size {
+	if s.isIntact(ctx, blob) {
 		return nil
 	}
 	return network.About(s.name, s.options.Retry(ctx, func() error {
