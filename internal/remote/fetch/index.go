@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,7 @@ import (
 // parsed, where the text has the usual shape.
 type index struct {
 	site *site
+	text string
 	// blocks has the lines of each chart.
 	blocks map[string]string
 	whole  func() (map[string][]indexEntry, error)
@@ -29,7 +31,7 @@ type indexEntry struct {
 }
 
 func newIndex(site *site, text string) *index {
-	return &index{site, splitIndex(text), sync.OnceValues(func() (map[string][]indexEntry, error) { return parseIndex(text) })}
+	return &index{site, text, splitIndex(text), sync.OnceValues(func() (map[string][]indexEntry, error) { return parseIndex(text) })}
 }
 
 func parseIndex(text string) (map[string][]indexEntry, error) {
@@ -73,8 +75,19 @@ func (i *index) versions(name string) ([]indexEntry, error) {
 	if yaml.Unmarshal([]byte(i.blocks[name]), &block) == nil && len(block[name]) > 0 {
 		return block[name], nil
 	}
+	if len(i.blocks) > 0 && !mayBeKey(i.text, name) {
+		return nil, nil
+	}
 	whole, err := i.whole()
 	return whole[name], err
+}
+
+// mayBeKey reports whether name stands anywhere in a YAML text as a key would. It costs far less than parsing the text.
+func mayBeKey(text, name string) bool {
+	key, err := regexp.Compile(regexp.QuoteMeta(name) + `["']?\s*:\W`)
+	return err != nil || slices.ContainsFunc(key.FindAllStringIndex(text, -1), func(at []int) bool {
+		return at[0] == 0 || strings.ContainsAny(text[at[0]-1:at[0]], " \t\n\"'{,")
+	})
 }
 
 // choose takes the version that is spelled as asked, else the highest in the range, and of equals the newest.

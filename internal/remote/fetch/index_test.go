@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 func TestShapesOfAnIndex(t *testing.T) {
@@ -30,6 +32,8 @@ generated: now
 		"CRLF":     strings.ReplaceAll(usual, "\n", "\r\n"),
 		"indented": "entries:\n    web:\n        - version: 1.0\n        - version: 1.0.0+b",
 		"alias":    "entries:\n  other:\n  - &a {version: 1.0.0+b}\n  web:\n  - version: 1.0\n  - *a\n",
+		"merge":    "more: &a\n  web: [{version: 1.0}, {version: 1.0.0+b}]\nentries:\n  other:\n  - version: 1\n  <<: *a\n",
+		"one line": "entries:\n  other:\n  - version: 1\n  'web' : [{version: 1.0}, {version: 1.0.0+b}]\n",
 		"flow":     "entries: {web: [{version: 1.0}, {version: 1.0.0+b}]}\n",
 		"JSON":     `{"entries": {"web": [{"version": "1.0"}, {"version": "1.0.0+b", "urls": ["a\/b"]}]}}`,
 	} {
@@ -52,6 +56,11 @@ func TestOnlyOneChartOfAnIndexIsParsed(t *testing.T) {
 	}
 	index := newIndex(nil, text.String())
 	index.whole = nil
+	for _, misspelt := range []string{"chrat1", "chart", "hart1", "chart1.", ""} {
+		if _, err := index.choose(misspelt, ""); network.KindOf(err) != network.NotFound {
+			t.Errorf("%q: got %v", misspelt, err)
+		}
+	}
 	for _, chart := range []int{0, 50, 99} {
 		if got, err := index.choose(fmt.Sprint("chart", chart), ""); err != nil || got.Version != fmt.Sprint(chart, ".1.0") {
 			t.Errorf("chart %d: got %q, %v", chart, got.Version, err)
