@@ -18,56 +18,49 @@ import (
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
-// Base fetches the repository of a remote base. Dir is the root of the checkout, since the base may name files above
-// its Path.
+// Base fetches the repository of a remote base, and fails if that lacks the folder. Dir is the root of the checkout,
+// since the base may name files above its Path.
 func (f *Fetcher) Base(ctx context.Context, base Base) (Artifact, error) {
 	remote, err := parseGitURL(base.Repository)
 	if err != nil {
 		return Artifact{}, network.About(network.Redact(base.Repository), err)
 	}
-	return f.fetch(ctx, request{
+	artifact, err := f.fetch(ctx, request{
 		subject: remote.subject, key: cache.Key("base", remote.url, base.Ref, strconv.FormatBool(base.Submodules)), user: remote.user.String(),
 		mayBePinned: git.IsHash(base.Ref) || isRelease(base.Ref), check: f.checkFiles,
-		get: func(ctx context.Context) (Artifact, error) {
-			target, err := f.chooseBaseRef(ctx, remote, base.Ref)
-			if err != nil {
-				return Artifact{}, err
+		get: func(ctx context.Context) (artifact Artifact, err error) {
+			var target gitTarget
+			switch ref := cmp.Or(base.Ref, "HEAD"); {
+			case git.IsHash(ref):
+				target.commit = strings.ToLower(ref)
+			case ref == "HEAD", strings.HasPrefix(ref, "refs/"):
+				target, err = f.findRef(ctx, remote, ref)
+			default: // As in git fetch, a tag wins over a branch.
+				target, err = f.findRef(ctx, remote, tagPrefix+ref, branchPrefix+ref, "refs/"+ref)
 			}
-			artifact, err := f.checkout(ctx, remote, target, base.Submodules)
+			if err == nil {
+				artifact, err = f.checkout(ctx, remote, target, base.Submodules)
+			}
 			artifact.Pinned = git.IsHash(base.Ref) || isRelease(base.Ref) && strings.HasPrefix(target.ref, tagPrefix)
 			return artifact, err
 		},
 	})
-}
-
-// chooseBaseRef reads a ref as `git fetch` does, where a tag wins over a branch.
-func (f *Fetcher) chooseBaseRef(ctx context.Context, remote gitRemote, ref string) (gitTarget, error) {
-	switch {
-	case git.IsHash(ref):
-		return gitTarget{commit: strings.ToLower(ref)}, nil
-	case ref == "" || ref == "HEAD":
-		return f.findRef(ctx, remote, "HEAD")
-	case strings.HasPrefix(ref, "refs/"):
-		return f.findRef(ctx, remote, ref)
+	if info, _ := os.Stat(filepath.Join(artifact.Dir, base.Path)); err == nil && (info == nil || !info.IsDir()) {
+		return Artifact{}, network.About(remote.subject, network.Errorf(network.NotFound, "%s has no folder %q", artifact.Revision, base.Path))
 	}
-	for _, prefix := range []string{tagPrefix, branchPrefix, "refs/"} {
-		if target, err := f.findRef(ctx, remote, prefix+ref); !isMissingRef(err) {
-			return target, err
-		}
-	}
-	return gitTarget{}, network.Errorf(network.NotFound, "it has no branch or tag %q, and a commit must be written in full", ref)
+	return artifact, err
 }
 
 // Resource fetches an entry of a kustomization's resources, which may be a file (File) or a base (Dir, with the Path
 // that ParseBase gives). A URL alone does not tell which, so the likelier is tried first, and its error is returned.
 func (f *Fetcher) Resource(ctx context.Context, text string) (Artifact, error) {
 	base, isBase := ParseBase(text)
-	asBase := func() (Artifact, error) { return f.baseWithFolder(ctx, base) }
+	asBase := func() (Artifact, error) { return f.Base(ctx, base) }
 	asFile := func() (Artifact, error) { return f.manifestFile(ctx, text) }
 	switch {
 	case !isBase:
 		return asFile()
-	case !IsRemoteFile(text):
+	case !isWebURL(text):
 		return asBase()
 	}
 	address, _, _ := strings.Cut(text, "?")
@@ -86,18 +79,6 @@ func (f *Fetcher) Resource(ctx context.Context, text string) (Artifact, error) {
 		return artifact, nil
 	}
 	return Artifact{}, err
-}
-
-// baseWithFolder is Base, but fails if the repository lacks the folder.
-func (f *Fetcher) baseWithFolder(ctx context.Context, base Base) (Artifact, error) {
-	artifact, err := f.Base(ctx, base)
-	if err != nil {
-		return Artifact{}, err
-	}
-	if info, _ := os.Stat(filepath.Join(artifact.Dir, base.Path)); info == nil || !info.IsDir() {
-		return Artifact{}, network.About(network.Redact(base.Repository), network.Errorf(network.NotFound, "%s has no folder %q", artifact.Revision, base.Path))
-	}
-	return artifact, nil
 }
 
 // manifestFile is File, but refuses a web page, such as the one that a forge shows for a repository.
@@ -131,7 +112,7 @@ type Base struct {
 var baseStart = regexp.MustCompile(`^(?i:git::)?((?i:ssh|https?|file)://)?([a-zA-Z][a-zA-Z0-9-]*@)?`)
 
 // ParseBase reads an entry of a kustomization's resources or components as kustomize does, and reports whether it names
-// a repository. It does no I/O. Most URLs of plain files pass too: see IsRemoteFile and Fetcher.Resource.
+// a repository. It does no I/O. Most URLs of plain files pass too: see Fetcher.Resource.
 func ParseBase(text string) (Base, bool) {
 	text, query, _ := strings.Cut(text, "?")
 	host, rest, ok := cutBaseHost(text)
@@ -153,8 +134,8 @@ func ParseBase(text string) (Base, bool) {
 	return base, true
 }
 
-// IsRemoteFile reports whether kustomize would try to download text as a file.
-func IsRemoteFile(text string) bool {
+// isWebURL reports whether kustomize would try to download text as a file.
+func isWebURL(text string) bool {
 	address, err := url.Parse(text)
 	return err == nil && (address.Scheme == "http" || address.Scheme == "https")
 }

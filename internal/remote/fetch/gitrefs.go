@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -23,24 +22,19 @@ const (
 // gitTarget is a commit, with the ref that led to it if one did.
 type gitTarget struct{ commit, ref string }
 
-// missingRef tells a repository that lacks a ref from one that is not there.
-type missingRef struct{ failure *network.Error }
-
-func (m missingRef) Error() string { return m.failure.Error() }
-func (m missingRef) Unwrap() error { return m.failure }
-
-func isMissingRef(err error) bool { return errors.As(err, new(missingRef)) }
-
-// findRef looks a ref up in the server's list, so that a name from a manifest is never an argument of Git's.
-func (f *Fetcher) findRef(ctx context.Context, remote gitRemote, ref string) (gitTarget, error) {
-	refs, err := f.listRefs(ctx, remote, !strings.HasPrefix(ref, branchPrefix) && !strings.HasPrefix(ref, tagPrefix))
-	if err != nil {
-		return gitTarget{}, err
+// findRef returns the first of the refs that the server has, or else fails as NotFound.
+// It looks them up in the server's list, so that a name from a manifest is never an argument of Git's.
+func (f *Fetcher) findRef(ctx context.Context, remote gitRemote, refs ...string) (gitTarget, error) {
+	for _, ref := range refs {
+		commits, err := f.listRefs(ctx, remote, !strings.HasPrefix(ref, branchPrefix) && !strings.HasPrefix(ref, tagPrefix))
+		if err != nil || commits[ref] != "" {
+			return gitTarget{commits[ref], ref}, err
+		}
 	}
-	if refs[ref] == "" {
-		return gitTarget{}, missingRef{network.Errorf(network.NotFound, "it has no ref %q", ref)}
+	if len(refs) > 1 {
+		return gitTarget{}, network.Errorf(network.NotFound, "it has no branch or tag %q, and a commit must be written in full", strings.TrimPrefix(refs[0], tagPrefix))
 	}
-	return gitTarget{refs[ref], ref}, nil
+	return gitTarget{}, network.Errorf(network.NotFound, "it has no ref %q", refs[0])
 }
 
 // listRefs returns the commit of each branch and tag, or of all refs. On a forge, those are far more.
