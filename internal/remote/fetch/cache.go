@@ -39,7 +39,7 @@ func (s *shelf) store(check check, fill func(path string) (key string, err error
 	})
 }
 
-// pin says what a pinned request gave. It holds no path, so that the cache can be moved.
+// pin is the stored record of what a pinned request returned. It holds no path, so that the cache can be moved.
 type pin struct {
 	Entry    string `json:"entry"`
 	IsDir    bool   `json:"isDir"`

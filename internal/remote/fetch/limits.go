@@ -99,8 +99,11 @@ func (f *Fetcher) checkCopiedLayer(path string) error {
 	return nil
 }
 
-func (f *Fetcher) extract(archive, dir string) error {
-	if err := os.Mkdir(dir, 0o755); err != nil {
+// extract unpacks a download into dir. It saves it first, so that nothing is unpacked before its digest has been checked.
+func (f *Fetcher) extract(dir string, download io.Reader) error {
+	archive := dir + ".tgz"
+	defer func() { _ = os.Remove(archive) }()
+	if err := cmp.Or(f.saveDownload(archive, download), os.MkdirAll(dir, 0o755)); err != nil {
 		return err
 	}
 	return f.walkArchive(archive, func(name string, content io.Reader) error {

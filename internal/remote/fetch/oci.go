@@ -137,34 +137,22 @@ func (f *Fetcher) pull(ctx context.Context, repository *registry.Repository, ver
 		if err != nil {
 			return err
 		}
-		if !selected.extract {
-			return f.saveBlob(ctx, repository, blob, path)
-		}
-		scratch, remove, err := f.cache.Scratch()
-		if err != nil {
-			return err
-		}
-		defer remove()
-		if err := f.saveBlob(ctx, repository, blob, scratch+"/layer"); err != nil {
-			return err
-		}
-		return f.extract(scratch+"/layer", path)
+		return f.options.Network.Retry(ctx, func() error {
+			content, err := repository.Blob(ctx, blob)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = content.Close() }()
+			if !selected.extract {
+				return f.saveDownload(path, content)
+			}
+			return f.extract(path, content)
+		})
 	})
 	if selected.extract {
 		return Artifact{Dir: path, Digest: root.Digest.String()}, err
 	}
 	return Artifact{File: path, Digest: root.Digest.String()}, err
-}
-
-func (f *Fetcher) saveBlob(ctx context.Context, repository *registry.Repository, blob v1.Descriptor, path string) error {
-	return f.options.Network.Retry(ctx, func() error {
-		content, err := repository.Blob(ctx, blob)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = content.Close() }()
-		return f.saveDownload(path, content)
-	})
 }
 
 func selectLayer(ctx context.Context, repository *registry.Repository, d v1.Descriptor, mediaTypes []string) (v1.Descriptor, error) {
