@@ -2,7 +2,7 @@
 package tree
 
 import (
-	"errors"
+	"bytes"
 	"io"
 	"io/fs"
 	"os"
@@ -146,26 +146,14 @@ func ReadAll(name string, content io.Reader, limits transform.Limits, faults *fa
 
 // readAtMost allocates only once for a file of known size.
 func readAtMost(content io.Reader, limit int64) ([]byte, error) {
-	limited := io.LimitReader(content, limit)
-	file, ok := content.(fs.File)
-	if !ok {
-		return io.ReadAll(limited)
+	var data bytes.Buffer
+	if file, ok := content.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			data.Grow(int(min(info.Size(), limit)) + bytes.MinRead)
+		}
 	}
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return io.ReadAll(limited)
-	}
-	// The byte to spare shows the end, or that the file has grown.
-	data := make([]byte, min(info.Size()+1, limit))
-	length, err := io.ReadFull(limited, data)
-	switch {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return data[:length], nil
-	case err != nil:
-		return nil, err
-	}
-	rest, err := io.ReadAll(limited)
-	return append(data, rest...), err
+	_, err := data.ReadFrom(io.LimitReader(content, limit))
+	return data.Bytes(), err
 }
 
 // DocumentLimits returns the limits that hold for each document of a file.
