@@ -53,24 +53,24 @@ func (c checkout) write(ctx context.Context, remote gitRemote, target gitTarget,
 	if err := repository.fetch(ctx, target); err != nil {
 		return err
 	}
-	entries, err := repository.runner.Tree(ctx, target.commit)
+	entries, err := repository.Tree(ctx, target.commit)
 	if err != nil {
-		return localFailure(ctx, err)
+		return err
 	}
 	for _, entry := range entries { // They are counted before any is written.
 		if entry.IsSubmodule() {
 			continue
 		}
 		if err := c.budget.Add(entry.Path, entry.Size); err != nil {
-			return withKind(err)
+			return err
 		}
 	}
-	if err := repository.runner.CheckOut(ctx, target.commit, dir); err != nil || !c.submodules {
-		return localFailure(ctx, err)
+	if err := repository.CheckOut(ctx, target.commit, dir); err != nil || !c.submodules {
+		return err
 	}
-	submodules, err := repository.runner.Submodules(ctx, entries)
+	submodules, err := repository.Submodules(ctx, entries)
 	if err != nil {
-		return localFailure(ctx, err)
+		return err
 	}
 	for _, module := range submodules {
 		if depth >= deepestSubmodule {

@@ -12,13 +12,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flux-transform/flux-transform/internal/files/tarball"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 // gitDir is a bare repository that lives for one fetch. Neither the URL nor a credential is written to it.
 type gitDir struct {
-	runner  git.Runner
+	git.Runner
 	remote  gitRemote
 	options network.Options
 	// maxBytes bounds what is downloaded into it.
@@ -41,7 +42,7 @@ func (f *Fetcher) newGitDir(ctx context.Context, remote gitRemote, commit string
 	}
 	if err != nil {
 		remove()
-		return nil, localFailure(ctx, err)
+		return nil, err
 	}
 	return &gitDir{runner, remote, f.options.Network, f.options.Limits.TreeBytes, remove}, nil
 }
@@ -84,24 +85,10 @@ func withUser(runner git.Runner, remote gitRemote) git.Runner {
 	)
 }
 
-// run runs a command that needs no server.
-func (g *gitDir) run(ctx context.Context, args ...string) (string, error) {
-	output, err := g.runner.Run(ctx, args...)
-	return output, localFailure(ctx, err)
-}
-
-// localFailure gives the kind Local to the error of a command that needs no server.
-func localFailure(ctx context.Context, err error) error {
-	if err != nil && ctx.Err() == nil {
-		return network.Errorf(network.Local, "%v", err)
-	}
-	return err
-}
-
 // ask runs a command that talks to the server.
 func (g *gitDir) ask(ctx context.Context, args ...string) (output string, err error) {
 	err = g.options.Retry(ctx, func() (err error) {
-		output, err = g.runner.Run(ctx, args...)
+		output, err = g.Run(ctx, args...)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
@@ -118,7 +105,7 @@ func (g *gitDir) ask(ctx context.Context, args ...string) (output string, err er
 func (g *gitDir) download(ctx context.Context, args []string) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	objects := filepath.Join(g.runner.Dir, "objects")
+	objects := filepath.Join(g.Dir, "objects")
 	go func() {
 		for ticks := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-ticks {
 			if err := g.checkSize(objects); err != nil {
@@ -140,7 +127,7 @@ func (g *gitDir) checkSize(objects string) error {
 		return nil
 	})
 	if size > int64(g.maxBytes) {
-		return pastLimit("treeBytes", g.maxBytes, "the download is too large")
+		return &tarball.LimitError{What: "the download is too large", Limit: "treeBytes", Max: g.maxBytes}
 	}
 	return nil
 }
@@ -160,7 +147,7 @@ func (g *gitDir) fetch(ctx context.Context, target gitTarget) error {
 		if last != nil && network.KindOf(last) != network.Invalid {
 			return last
 		}
-		if _, err := g.run(ctx, "cat-file", "-e", target.commit+"^{commit}"); err == nil || ctx.Err() != nil {
+		if _, err := g.Run(ctx, "cat-file", "-e", target.commit+"^{commit}"); err == nil || ctx.Err() != nil {
 			return err
 		}
 	}

@@ -79,7 +79,7 @@ func (f *Fetcher) highestTag(ctx context.Context, remote gitRemote, versionRange
 		if err := repository.fetch(ctx, target); err != nil {
 			return gitTarget{}, err
 		}
-		date, err := repository.run(ctx, "log", "-1", "--no-show-signature", "--format=%ct", target.commit)
+		date, err := repository.Run(ctx, "log", "-1", "--no-show-signature", "--format=%ct", target.commit)
 		if err != nil {
 			return gitTarget{}, err
 		}

@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -14,18 +13,6 @@ import (
 
 // newBudget returns the budget of one source.
 func (f *Fetcher) newBudget() *tarball.Budget { return &tarball.Budget{Limits: f.options.Limits} }
-
-// withKind gives an error of a budget the kind PastLimit.
-func withKind(err error) error {
-	if tooLarge, ok := errors.AsType[*tarball.LimitError](err); ok {
-		return pastLimit(tooLarge.Limit, tooLarge.Max, tooLarge.What)
-	}
-	return err
-}
-
-func pastLimit(name string, limit int, what string) error {
-	return &network.Error{Kind: network.PastLimit, Reason: what, Limit: name, Max: limit}
-}
 
 // checkFiles holds a folder or a file to the limits.
 func (f *Fetcher) checkFiles(root string) error {
@@ -39,7 +26,7 @@ func (f *Fetcher) checkFiles(root string) error {
 			return err
 		}
 		name, _ := filepath.Rel(root, path)
-		return withKind(budget.Add(filepath.ToSlash(name), info.Size()))
+		return budget.Add(filepath.ToSlash(name), info.Size())
 	})
 }
 
@@ -51,7 +38,7 @@ func (f *Fetcher) copyDownload(to io.Writer, from io.Reader) error {
 	}
 	more, err := io.Copy(io.Discard, io.LimitReader(from, 1))
 	if more > 0 {
-		return pastLimit("fileBytes", limit, "the download is too large")
+		return &tarball.LimitError{What: "the download is too large", Limit: "fileBytes", Max: limit}
 	}
 	return err
 }
@@ -71,16 +58,12 @@ func (f *Fetcher) walkArchive(path string, visit func(name string, content io.Re
 		return err
 	}
 	defer file.Close()
-	err = tarball.Walk(file, f.newBudget(), func(name string, content io.Reader) error {
+	return tarball.Walk(file, f.newBudget(), func(name string, content io.Reader) error {
 		if !filepath.IsLocal(name) {
 			return network.Errorf(network.Invalid, "the archive's file %q lies outside it", name)
 		}
 		return visit(name, content)
 	})
-	if errors.Is(err, tarball.ErrDamaged) {
-		return network.Errorf(network.Invalid, "%v", err)
-	}
-	return withKind(err)
 }
 
 // checkArchive holds an archive to the limits, and what it would unpack to.
@@ -93,7 +76,7 @@ func (f *Fetcher) checkArchive(path string) error {
 
 // checkCopiedLayer is checkArchive for a layer that need not be an archive.
 func (f *Fetcher) checkCopiedLayer(path string) error {
-	if err := f.checkArchive(path); network.KindOf(err) != network.Invalid {
+	if err := network.About("", f.checkArchive(path)); network.KindOf(err) != network.Invalid {
 		return err
 	}
 	return nil

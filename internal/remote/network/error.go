@@ -11,12 +11,15 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 	"unicode"
+
+	"github.com/flux-transform/flux-transform/internal/files/tarball"
 )
 
 // Kind says what went wrong, so that a caller can choose a fix.
@@ -95,7 +98,7 @@ func KindOf(err error) Kind {
 // About returns err as an *Error, and gives it the subject if it has none. Nil and the error of a context stay.
 func About(subject string, err error) error {
 	known, ok := errors.AsType[*Error](err)
-	switch {
+	switch tooLarge, isLimit := errors.AsType[*tarball.LimitError](err); {
 	case err == nil:
 		return nil
 	case ok:
@@ -103,6 +106,8 @@ func About(subject string, err error) error {
 		return context.Canceled
 	case errors.Is(err, context.DeadlineExceeded):
 		return context.DeadlineExceeded
+	case isLimit:
+		known = &Error{Kind: PastLimit, Reason: tooLarge.What, Limit: tooLarge.Limit, Max: tooLarge.Max}
 	case lacksTLS(err):
 		known = Errorf(Unreachable, "the server answers without TLS")
 	case isLocal(err):
@@ -148,8 +153,10 @@ func lacksTLS(err error) bool {
 	return errors.As(err, new(tls.RecordHeaderError)) || errors.Is(err, http.ErrSchemeMismatch)
 }
 
+// isLocal reports whether err is about a file or a program of this machine.
 func isLocal(err error) bool {
-	return errors.As(err, new(*fs.PathError)) || errors.As(err, new(*os.LinkError))
+	return errors.As(err, new(*fs.PathError)) || errors.As(err, new(*os.LinkError)) ||
+		errors.As(err, new(*exec.Error)) || errors.As(err, new(*exec.ExitError))
 }
 
 // withoutURL drops the URL that net/http adds, whose query may hold a token.
