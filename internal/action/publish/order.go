@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 )
@@ -71,11 +70,11 @@ func (r *Remote) isNewer(ctx context.Context, other, sourceBranch string) (bool,
 	if otherIsOn != ownIsOn || err != nil {
 		return otherIsOn, err
 	}
-	ownTime, err := r.commitTime(ctx, own)
+	ownTime, err := r.history.CommitTime(ctx, own)
 	if err != nil {
 		return false, err
 	}
-	otherTime, err := r.commitTime(ctx, other)
+	otherTime, err := r.history.CommitTime(ctx, other)
 	return otherTime > ownTime, err
 }
 
@@ -90,14 +89,6 @@ func (r *Remote) isOn(ctx context.Context, branch, commit string) (bool, error) 
 		return false, err
 	}
 	return r.includes(ctx, tip, commit)
-}
-
-func (r *Remote) commitTime(ctx context.Context, commit string) (int64, error) {
-	seconds, err := r.history.Run(ctx, "log", "-1", "--no-show-signature", "--format=%ct", commit)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseInt(seconds, 10, 64)
 }
 
 // renderedElsewhere is for a branch that holds both source and output. It

@@ -79,11 +79,11 @@ func (f *Fetcher) highestTag(ctx context.Context, remote gitRemote, versionRange
 		if err := repository.fetch(ctx, target); err != nil {
 			return gitTarget{}, err
 		}
-		date, err := repository.Run(ctx, "log", "-1", "--no-show-signature", "--format=%ct", target.commit)
+		seconds, err := repository.CommitTime(ctx, target.commit)
 		if err != nil {
 			return gitTarget{}, err
 		}
-		if seconds, _ := strconv.ParseInt(date, 10, 64); seconds >= latest {
+		if seconds >= latest {
 			best, latest = target, seconds
 		}
 	}

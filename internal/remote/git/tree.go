@@ -72,3 +72,12 @@ func (r Runner) Submodules(ctx context.Context, entries []Entry) (submodules []S
 	}
 	return submodules, err
 }
+
+// CommitTime returns when a commit was made, in seconds since 1970.
+func (r Runner) CommitTime(ctx context.Context, commit string) (int64, error) {
+	seconds, err := r.Run(ctx, "log", "-1", "--no-show-signature", "--format=%ct", commit)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(seconds, 10, 64)
+}
