@@ -11,8 +11,6 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
-
-	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 // copyAttachments copies what is attached to a manifest that the destination has, to its platforms, and to the
@@ -49,11 +47,8 @@ func (t *transfer) copyReferrers(ctx context.Context, subject v1.Hash) error {
 	return each(t.client, wanted, func(d v1.Descriptor) error {
 		if !holds(listed, d) {
 			m, err := t.read(ctx, t.from, d)
-			if network.KindOf(err) == network.NotFound {
-				return nil // A fallback tag goes on listing what was deleted.
-			}
 			if err != nil {
-				return err
+				return unlessNotFound(err) // A fallback tag goes on listing what was deleted.
 			}
 			if err := t.copyReferrer(ctx, m, subject); err != nil {
 				return err
@@ -63,6 +58,7 @@ func (t *transfer) copyReferrers(ctx context.Context, subject v1.Hash) error {
 	})
 }
 
+// copyReferrer copies a referrer that the destination does not list.
 func (t *transfer) copyReferrer(ctx context.Context, m *Manifest, subject v1.Hash) error {
 	there, err := find(ctx, t.to, m.descriptor.Digest.String())
 	switch {

@@ -39,7 +39,11 @@ func (r *Repository) referrers(ctx context.Context, subject v1.Hash) ([]v1.Descr
 		case err != nil:
 			return nil, err
 		case page == nil && number == 0:
-			return r.fallbackReferrers(ctx, subject)
+			list, err := r.Manifest(ctx, subject.Algorithm+"-"+subject.Hex)
+			if err != nil {
+				return nil, unlessNotFound(err)
+			}
+			return list.Manifests, nil
 		case page == nil:
 			return nil, network.About(r.name, network.Errorf(network.Invalid, "a page of the referrers of %s is missing", subject))
 		}
@@ -100,15 +104,4 @@ func (r *Repository) get(ctx context.Context, address *url.URL) (*http.Response,
 	}
 	request.Header.Set("Accept", string(types.OCIImageIndex))
 	return reader.Do(request)
-}
-
-func (r *Repository) fallbackReferrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error) {
-	list, err := r.Manifest(ctx, subject.Algorithm+"-"+subject.Hex)
-	if network.KindOf(err) == network.NotFound {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	return list.Manifests, nil
 }

@@ -121,10 +121,15 @@ func (t *transfer) read(ctx context.Context, s store, d v1.Descriptor) (*Manifes
 // find returns what a version stands for, or nil if the store lacks it.
 func find(ctx context.Context, s store, version string) (*v1.Descriptor, error) {
 	found, err := s.Resolve(ctx, version)
+	return found, unlessNotFound(err)
+}
+
+// unlessNotFound returns err, or nil if its kind is NotFound.
+func unlessNotFound(err error) error {
 	if network.KindOf(err) == network.NotFound {
-		return nil, nil
+		return nil
 	}
-	return found, err
+	return err
 }
 
 // copyTagged copies a manifest and tags it. It fails before it copies if the tag is taken.
