@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 
 	"github.com/flux-transform/flux-transform/internal/remote/network"
@@ -150,5 +151,23 @@ func TestSaveFailsOnALossThatItCannotMend(t *testing.T) {
 	wantKinds(t, outcomes, "")
 	if network.KindOf(err) != network.NotFound || !strings.Contains(err.Error(), "/earlier:1 is missing or damaged") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// The index of a large layout is not written for each change.
+func TestSaveListsEveryImageAndKeepsWhatOthersListed(t *testing.T) {
+	from, to, dir := servers.NewRegistry(t, servers.Options{}), servers.NewRegistry(t, servers.Options{}), t.TempDir()
+	must(0, must(layout.Write(dir, empty.Index)).AppendImage(empty.Image))
+	var sources []string
+	for i := range 21 {
+		ref := fmt.Sprintf("app:%d", i)
+		from.PushArtifact(ref, text(ref))
+		sources = append(sources, from.Host+"/"+ref)
+	}
+	fine := make([]network.Kind, len(sources))
+	wantKinds(t, must(newClient().Save(t.Context(), sources, dir, registry.CopyOptions{})), fine...)
+	wantKinds(t, must(newClient().Load(t.Context(), dir, moveTo(from, to), registry.CopyOptions{})), fine...)
+	if got := len(must(must(layout.ImageIndexFromPath(dir)).IndexManifest()).Manifests); got != 1+2*len(sources) {
+		t.Errorf("the index has %d entries", got)
 	}
 }
