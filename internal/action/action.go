@@ -66,7 +66,7 @@ func Main(version string) int {
 	r.runner.Infof("flux-transform %s", cmp.Or(version, "(built from source)"))
 	r.prepare()
 	if !r.failed() {
-		err := r.carryOut(ctx)
+		err := r.execute(ctx)
 		if err != nil && !errors.Is(err, errRender) {
 			r.faults.Error(transform.Place{}, rules.Publish, err.Error(), r.fixFor(err))
 		}
@@ -100,8 +100,8 @@ func (r *run) prepare() {
 	}
 }
 
-// carryOut does what the inputs ask for: diff, commit, check or write.
-func (r *run) carryOut(ctx context.Context) error {
+// execute does what the inputs ask for: diff, commit, check or write.
+func (r *run) execute(ctx context.Context) error {
 	defer r.cleanUp()
 	if r.diff {
 		return r.showDiff(ctx)

@@ -100,7 +100,7 @@ func (r *run) comment(ctx context.Context, base string) error {
 	return err
 }
 
-// describeUse tells this use of the Action from the others, such as one for each cluster, so that each has a comment of its own.
+// describeUse returns what distinguishes this use of the Action from others, such as one for each cluster, so that each has a comment of its own.
 // The heading is for people, and leaves out the inputs that may come from GitHub's secrets.
 func (r *run) describeUse() (heading, marker string) {
 	var text strings.Builder

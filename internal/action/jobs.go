@@ -44,7 +44,7 @@ func (in inputs) selectJobs(file *config.File) ([]config.Settings, error) {
 	return jobs, err
 }
 
-// selection lets the same inputs choose the jobs of another commit.
+// selection returns the inputs in a form that chooses the jobs of another commit.
 func (r *run) selection() job.Selection {
 	return job.Selection{
 		Jobs: r.jobs, Config: cmp.Or(r.config, config.FileName), Assignments: r.assignments,
@@ -52,7 +52,7 @@ func (r *run) selection() job.Selection {
 	}
 }
 
-// render works the jobs out. previous has the content of each output folder; if it is nil, the disk has.
+// render runs the jobs, and writes nothing. previous has the content of each output folder; if it is nil, the disk has.
 func (r *run) render(ctx context.Context, previous []fs.FS) {
 	r.results = make(job.Results, len(r.jobs))
 	for i, settings := range r.jobs {
@@ -70,7 +70,7 @@ func (r *run) render(ctx context.Context, previous []fs.FS) {
 	r.results.RefuseSecrets(r.credentials)
 }
 
-// acceptUnsealed passes a folder that the CLI or the hook rendered: they do not seal unless asked.
+// acceptUnsealed accepts a folder that the CLI or the hook rendered: they do not seal unless asked.
 func (r *run) acceptUnsealed(ctx context.Context) {
 	for i, sealed := range r.results {
 		if sealed.Settings.SealIsSet || sealed.Plan == nil || len(sealed.Plan.Steps) == 0 {
@@ -83,7 +83,7 @@ func (r *run) acceptUnsealed(ctx context.Context) {
 	}
 }
 
-// host keeps the inputs and the job's token from becoming variables.
+// host returns the jobs' environment. It keeps the inputs and the job's token from becoming variables.
 func (r *run) host() job.Host {
 	environ := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "INPUT_") || strings.HasPrefix(entry, jobTokenName+"=")

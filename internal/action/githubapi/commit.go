@@ -68,7 +68,7 @@ func (c Client) treeWith(ctx context.Context, tree string, steps []outdir.Step) 
 	return tree, nil
 }
 
-// batches has the removals first and apart, since a new file may take the name of their folder.
+// batches cuts the steps into requests. Removals come first and apart, since a new file may take the name of their folder.
 func batches(steps []outdir.Step) (all [][]outdir.Step) {
 	for _, isRemoval := range []bool{true, false} {
 		size, isOpen := 0, false

@@ -43,7 +43,7 @@ func (c Client) HeadOf(ctx context.Context, number int) (string, error) {
 	})
 }
 
-// edit returns no URL if the pull request is not open.
+// edit changes the pull request and returns its URL, or "" if it is not open.
 func (c Client) edit(ctx context.Context, p Proposal, change *github.PullRequest) (string, error) {
 	open, _, err := c.api.PullRequests.List(ctx, c.owner, c.repository, &github.PullRequestListOptions{State: "open", Head: c.owner + ":" + p.Head, Base: p.Base})
 	if err != nil || len(open) == 0 {
@@ -95,7 +95,7 @@ func (c Client) findComment(ctx context.Context, number int, marker string) (*gi
 	}
 }
 
-// mayHaveWritten keeps the diff out of a comment that a person has copied, and could then change at will.
+// mayHaveWritten reports whether the author may be this Action. That keeps the diff out of a comment that a person has copied, and could then change at will.
 func (c Client) mayHaveWritten(ctx context.Context, author *github.User) (bool, error) {
 	if author.GetType() == "Bot" {
 		return true, nil

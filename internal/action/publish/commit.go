@@ -78,7 +78,7 @@ func (r *Remote) commit(ctx context.Context, parent string, author Author, messa
 // Signer has the server make a signed commit, and moves no ref. parent and its tree are empty for an orphan.
 type Signer func(ctx context.Context, parent, parentTree, message string, steps []outdir.Step) (commit string, err error)
 
-// signed returns the server's twin of a local commit. It is fetched, so that it can be pushed with the records as any other.
+// signed returns a commit that the server has signed, with the files of a local one. It is fetched, so that it can be pushed with the records as any other.
 func (a *attempt) signed(ctx context.Context, local, message string, steps []outdir.Step) (commit string, err error) {
 	var parentTree string
 	if a.tip() != "" {

@@ -1,7 +1,7 @@
 // Package publish commits output folders to a branch of a checkout's origin.
 //
 // It only reads the checkout. All else happens in bare repositories of its
-// own, which borrow the checkout's remote and credentials.
+// own, which use the checkout's remote and credentials.
 //
 // For each branch and folder, a ref on the remote records the source commit
 // that was rendered last. The branch's own history cannot tell that, since a

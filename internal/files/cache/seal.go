@@ -59,7 +59,7 @@ func HashFile(path string) (string, error) {
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil)), err
 }
 
-// Program tells this program from any that may give other results. It is empty if that cannot be done.
+// Program returns a text that identifies this build of the program. It is empty if that cannot be done.
 // Builds of one commit share it, so that a job that installs the program anew can use its cache.
 func Program() string {
 	info, ok := debug.ReadBuildInfo()

@@ -98,7 +98,7 @@ func CompareFS(folder fs.FS, files []File, keep []string) (*Plan, error) {
 	return p, nil
 }
 
-// compareWithDisk works the steps out anew.
+// compareWithDisk reads the folder and computes the steps again.
 func (p *Plan) compareWithDisk() error {
 	p.Steps, p.existing, p.hasGit = nil, map[string]fs.FileMode{}, false
 	p.read = func(name string) ([]byte, error) { return os.ReadFile(p.path(name)) }

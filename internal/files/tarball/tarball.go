@@ -36,7 +36,7 @@ func Walk(archive io.Reader, budget *Budget, visit func(name string, content io.
 		stream.free = 0
 		isRegular := header.Typeflag != tar.TypeXGlobalHeader && header.FileInfo().Mode().IsRegular()
 		if !isRegular && header.Size == 0 && others < budget.Limits.WithDefaults().Files {
-			others++ // Folders are no files, but there may not be any number of them.
+			others++ // Folders do not count as files, but their number is bounded too.
 			continue
 		}
 		if err := budget.Add(header.Name, header.Size); err != nil {
@@ -51,7 +51,7 @@ func Walk(archive io.Reader, budget *Budget, visit func(name string, content io.
 	}
 }
 
-// Check holds an archive to the limits.
+// Check checks an archive against the limits.
 func Check(archive io.Reader, budget *Budget) error {
 	return Walk(archive, budget, func(string, io.Reader) error { return nil })
 }
@@ -123,7 +123,7 @@ func (b *Budget) addBytes(size int, what string) error {
 	return nil
 }
 
-// LimitError says what has passed the limit of a name.
+// LimitError says what is too large, and the name and value of the limit.
 type LimitError struct {
 	What, Limit string
 	Max         int

@@ -19,7 +19,7 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Folder is what a folder of a checkout, and those above it, say about the files in it.
+// Folder has the ignore patterns and the submodules that apply in a folder of a checkout.
 type Folder struct {
 	// Ignore has the patterns of their .sourceignore files.
 	Ignore Ignore
@@ -60,7 +60,7 @@ func (f Folder) Submodule(path string) string {
 	return ""
 }
 
-// IsCheckedOut tells a submodule from the empty folder that Git leaves in its place.
+// IsCheckedOut reports whether a submodule has files, and is not the empty folder that Git leaves in its place.
 func IsCheckedOut(submodule string) bool {
 	entries, err := os.ReadDir(submodule)
 	return err != nil || len(entries) > 0
@@ -72,7 +72,7 @@ func NotCheckedOut(faults *fault.List, place transform.Place, name string) {
 		"run `git submodule update --init --recursive`, or in a workflow set `submodules: recursive` for actions/checkout; if Flux does not use it, list it in .sourceignore")
 }
 
-// above returns what the folders above one say, up to its Git root.
+// above reads the folders above path, up to its Git root.
 func above(path string) (Folder, error) {
 	if root := GitRoot(path); root == "" || root == path {
 		return Folder{}, nil

@@ -45,7 +45,7 @@ func (w *walk) run() {
 	}
 }
 
-// checkReferences adds a fault for each file that a kustomization names and the walk has passed over for Git's sake.
+// checkReferences adds a fault for each file that a kustomization names and the walk has skipped because Git ignores it.
 func (w *walk) checkReferences(entry Entry) {
 	if !layout.IsKustomizationFile(entry.Path) {
 		return

@@ -81,7 +81,7 @@ func (f *Fetcher) Resource(ctx context.Context, text string) (Artifact, error) {
 	return Artifact{}, err
 }
 
-// manifestFile is File, but refuses a web page, such as the one that a forge shows for a repository.
+// manifestFile is File, but refuses a web page, such as the one that GitHub shows for a repository.
 func (f *Fetcher) manifestFile(ctx context.Context, url string) (Artifact, error) {
 	artifact, err := f.File(ctx, url)
 	if err != nil {
@@ -90,7 +90,7 @@ func (f *Fetcher) manifestFile(ctx context.Context, url string) (Artifact, error
 	content, err := os.ReadFile(artifact.File)
 	content = bytes.TrimSpace(content)
 	if bytes.HasPrefix(content, []byte("<")) && !bytes.HasPrefix(content, []byte("<<")) {
-		err = network.Errorf(network.Invalid, "it is a web page, and no manifest")
+		err = network.Errorf(network.Invalid, "it is a web page, not a manifest")
 	}
 	if err != nil {
 		return Artifact{}, network.About(network.Redact(url), err)

@@ -9,28 +9,28 @@ import (
 	"github.com/flux-transform/flux-transform/internal/memo"
 )
 
-// shelf is the cache as a fetch uses it. It stores no URL.
-type shelf struct {
+// contentCache fills each entry of the cache once in a run, and checks its content. It stores no URL.
+type contentCache struct {
 	*cache.Cache
 	entries memo.Map[string, string]
 }
 
-// check says why the content at a path will not do.
+// check returns an error if the content at a path may not be used.
 type check func(path string) error
 
 // entry returns the path of the content with that key. If the cache lacks it, fill makes it at the path that it is given.
-func (s *shelf) entry(ctx context.Context, key string, check check, fill func(path string) error) (string, error) {
-	return s.entries.Try(ctx, key, func() (string, error) {
-		if s.Has(key) {
-			return s.Path(key), check(s.Path(key))
+func (c *contentCache) entry(ctx context.Context, key string, check check, fill func(path string) error) (string, error) {
+	return c.entries.Try(ctx, key, func() (string, error) {
+		if c.Has(key) {
+			return c.Path(key), check(c.Path(key))
 		}
-		return s.store(check, func(path string) (string, error) { return key, fill(path) })
+		return c.store(check, func(path string) (string, error) { return key, fill(path) })
 	})
 }
 
 // store adds an entry whose key is known only once it is filled.
-func (s *shelf) store(check check, fill func(path string) (key string, err error)) (string, error) {
-	return s.Store(func(path string) (string, error) {
+func (c *contentCache) store(check check, fill func(path string) (key string, err error)) (string, error) {
+	return c.Store(func(path string) (string, error) {
 		key, err := fill(path)
 		if err != nil {
 			return "", err
@@ -48,20 +48,20 @@ type pin struct {
 	Digest   string `json:"digest"`
 }
 
-func (s *shelf) pin(key string, a Artifact) error {
+func (c *contentCache) pin(key string, a Artifact) error {
 	data, err := json.Marshal(pin{filepath.Base(filepath.Dir(a.path())), a.Dir != "", a.Revision, a.Version, a.Digest})
 	if err != nil {
 		return err
 	}
-	return s.Pin(key, data)
+	return c.Pin(key, data)
 }
 
-func (s *shelf) pinned(key string) (Artifact, bool) {
+func (c *contentCache) pinned(key string) (Artifact, bool) {
 	var p pin
-	if json.Unmarshal(s.Pinned(key), &p) != nil || !filepath.IsLocal(p.Entry) || !s.Has(p.Entry) {
+	if json.Unmarshal(c.Pinned(key), &p) != nil || !filepath.IsLocal(p.Entry) || !c.Has(p.Entry) {
 		return Artifact{}, false
 	}
-	a := Artifact{File: s.Path(p.Entry), Revision: p.Revision, Version: p.Version, Digest: p.Digest, Pinned: true}
+	a := Artifact{File: c.Path(p.Entry), Revision: p.Revision, Version: p.Version, Digest: p.Digest, Pinned: true}
 	if p.IsDir {
 		a.Dir, a.File = a.File, ""
 	}

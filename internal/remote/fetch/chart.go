@@ -26,7 +26,7 @@ type Chart struct {
 	Insecure bool
 }
 
-// Chart fetches a chart's archive, as File.
+// Chart fetches a chart's archive into Artifact.File.
 func (f *Fetcher) Chart(ctx context.Context, spec Chart) (Artifact, error) {
 	if strings.HasPrefix(spec.Repository, "oci://") {
 		return f.ociChart(ctx, spec)
@@ -110,7 +110,7 @@ func wrongDigest(entry indexEntry, got, want string) error {
 	return network.Errorf(network.WrongDigest, "the archive of version %q is %s, and the index says %q", entry.Version, got, want)
 }
 
-// IsPinned tells Artifact.Pinned without a fetch.
+// IsPinned reports whether the spec stands for the same content on every run, as Artifact.Pinned will.
 func (c Chart) IsPinned() bool { return isRelease(c.Version) }
 
 // The types of the layer that holds a chart.

@@ -1,4 +1,4 @@
-// Package fetch gets the sources that are not at hand: Git and OCI repositories, charts, and kustomize's remote
+// Package fetch downloads the sources that the checkout lacks: Git and OCI repositories, charts, and kustomize's remote
 // resources. It chooses the revision as source-controller does, and keeps what it gets in a cache.
 //
 // Every error is a *network.Error, whose Kind tells the causes apart, or that of the context. None holds a credential.
@@ -32,7 +32,7 @@ type Options struct {
 	Progress func(step string) (end func())
 }
 
-// Artifact is what a fetch gave. Its files belong to the cache, and must not be changed.
+// Artifact is the result of a fetch. Its files belong to the cache, and must not be changed.
 type Artifact struct {
 	// Dir is a folder, and File an archive or a plain file. One of them is set.
 	Dir, File string
@@ -49,7 +49,7 @@ type Artifact struct {
 // Fetcher fetches for one run: what is asked for twice is fetched once. It is safe for concurrent use.
 type Fetcher struct {
 	options   Options
-	cache     *shelf
+	cache     *contentCache
 	registry  *registry.Client
 	transport *network.Transport
 	slots     network.Slots
@@ -67,7 +67,7 @@ func New(options Options) *Fetcher {
 	options.Timeout = cmp.Or(options.Timeout, 5*time.Minute)
 	return &Fetcher{
 		options:    options,
-		cache:      &shelf{Cache: cache.New(options.CacheDir, options.Network.Environ)},
+		cache:      &contentCache{Cache: cache.New(options.CacheDir, options.Network.Environ)},
 		registry:   registry.NewClient(options.Network),
 		transport:  network.NewTransport(options.Network, nil),
 		slots:      make(network.Slots, options.Network.Parallel),
@@ -82,11 +82,12 @@ type request struct {
 	key, user string
 	// mayBePinned says whether to look in the cache first.
 	mayBePinned bool
-	// check holds content to the limits, which may be lower than when it was stored.
+	// check checks content against the limits, which may be lower than when it was stored.
 	check check
 	get   func(context.Context) (Artifact, error)
 }
 
+// fetch answers a request from this run, from the cache, or else from the server.
 func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
 	artifact, err := f.artifacts.Try(ctx, cache.Key(r.key, r.user), func() (Artifact, error) {
 		defer f.slots.Take()()
@@ -106,6 +107,7 @@ func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
 	return artifact, nil
 }
 
+// download asks the server within the timeout, and records a pinned result in the cache.
 func (f *Fetcher) download(ctx context.Context, r request) (Artifact, error) {
 	bounded, cancel := context.WithTimeout(ctx, f.options.Timeout)
 	defer cancel()

@@ -24,7 +24,7 @@ type GitRepository struct {
 	RecurseSubmodules                 bool
 }
 
-// Git fetches a GitRepository, as Dir: all files as they were committed, with no .git, and with no link that leads out
+// Git fetches a GitRepository into Artifact.Dir: all files as they were committed, with no .git, and with no link that leads out
 // of the folder or nowhere.
 func (f *Fetcher) Git(ctx context.Context, spec GitRepository) (Artifact, error) {
 	remote, err := parseGitURL(spec.URL)
@@ -53,7 +53,7 @@ func (f *Fetcher) Git(ctx context.Context, spec GitRepository) (Artifact, error)
 	})
 }
 
-// IsPinned tells Artifact.Pinned without a fetch.
+// IsPinned reports whether the spec stands for the same content on every run, as Artifact.Pinned will.
 func (g GitRepository) IsPinned() bool {
 	if g.Commit == "" && g.Name != "" {
 		tag, isTag := strings.CutPrefix(strings.TrimSuffix(g.Name, peeled), tagPrefix)
@@ -65,7 +65,7 @@ func (g GitRepository) IsPinned() bool {
 func (f *Fetcher) chooseGit(ctx context.Context, remote gitRemote, spec GitRepository) (gitTarget, error) {
 	switch {
 	case spec.Commit != "" && !git.IsHash(spec.Commit):
-		return gitTarget{}, network.Errorf(network.Invalid, "%q is no full commit hash", spec.Commit)
+		return gitTarget{}, network.Errorf(network.Invalid, "%q is not a full commit hash", spec.Commit)
 	case spec.Commit != "":
 		return gitTarget{commit: strings.ToLower(spec.Commit)}, nil
 	case spec.Name != "":
@@ -80,7 +80,7 @@ func (f *Fetcher) chooseGit(ctx context.Context, remote gitRemote, spec GitRepos
 
 // gitRemote is a URL that is safe to hand to Git.
 type gitRemote struct {
-	// url holds no credential. The user of SSH is none.
+	// url holds no credential. The user name of an SSH URL stays in it.
 	url     string
 	subject string
 	// user is the one from an HTTP URL, or nil.

@@ -85,8 +85,8 @@ func withUser(runner git.Runner, remote gitRemote) git.Runner {
 	)
 }
 
-// ask runs a command that talks to the server.
-func (g *gitDir) ask(ctx context.Context, args ...string) (output string, err error) {
+// online runs a command that talks to the server, with retries.
+func (g *gitDir) online(ctx context.Context, args ...string) (output string, err error) {
 	err = g.options.Retry(ctx, func() (err error) {
 		output, err = g.Run(ctx, args...)
 		if err == nil || ctx.Err() != nil {
@@ -113,11 +113,11 @@ func (g *gitDir) download(ctx context.Context, args []string) error {
 			}
 		}
 	}()
-	_, err := g.ask(ctx, slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}, args)...)
+	_, err := g.online(ctx, slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}, args)...)
 	return cmp.Or(context.Cause(ctx), g.checkSize(objects), err)
 }
 
-// checkSize holds the folder in which Git stores objects to treeBytes.
+// checkSize fails if the folder in which Git stores objects is larger than treeBytes.
 func (g *gitDir) checkSize(objects string) error {
 	var size int64
 	_ = filepath.Walk(objects, func(_ string, info fs.FileInfo, err error) error {

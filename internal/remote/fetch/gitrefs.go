@@ -37,7 +37,7 @@ func (f *Fetcher) findRef(ctx context.Context, remote gitRemote, refs ...string)
 	return gitTarget{}, network.Errorf(network.NotFound, "it has no ref %q", refs[0])
 }
 
-// listRefs returns the commit of each branch and tag, or of all refs. On a forge, those are far more.
+// listRefs returns the commit of each branch and tag, or of all refs. A server such as GitHub has far more of those.
 func (f *Fetcher) listRefs(ctx context.Context, remote gitRemote, all bool) (map[string]string, error) {
 	return f.gitRefs.Try(ctx, cache.Key(remote.url, remote.user.String(), strconv.FormatBool(all)), func() (map[string]string, error) {
 		repository, err := f.newGitDir(ctx, remote, "")
@@ -49,7 +49,7 @@ func (f *Fetcher) listRefs(ctx context.Context, remote gitRemote, all bool) (map
 		if all {
 			args = args[:1]
 		}
-		list, err := repository.ask(ctx, append(args, "--", remote.url)...)
+		list, err := repository.online(ctx, append(args, "--", remote.url)...)
 		return git.ParseRefs(list), err
 	})
 }

@@ -39,7 +39,7 @@ func readHelmLogins(o network.Options) ([]helmLogin, error) {
 		Repositories []helmLogin `yaml:"repositories"`
 	}
 	if yaml.Unmarshal(data, &file) != nil { // The parser's message may quote a password.
-		return nil, network.Errorf(network.Local, "%s is no list of Helm repositories", path)
+		return nil, network.Errorf(network.Local, "%s is not a list of Helm repositories", path)
 	}
 	return file.Repositories, nil
 }

@@ -41,7 +41,7 @@ func parseIndex(text string) (map[string][]indexEntry, error) {
 	}
 	parsed := json.Unmarshal([]byte(text), &whole) == nil || yaml.Unmarshal([]byte(text), &whole) == nil
 	if !parsed || whole.APIVersion == "" && whole.Entries == nil {
-		return nil, network.Errorf(network.Invalid, "its index.yaml is no index of charts")
+		return nil, network.Errorf(network.Invalid, "its index.yaml is not an index of charts")
 	}
 	return whole.Entries, nil
 }

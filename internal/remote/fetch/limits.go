@@ -14,7 +14,7 @@ import (
 // newBudget returns the budget of one source.
 func (f *Fetcher) newBudget() *tarball.Budget { return &tarball.Budget{Limits: f.options.Limits} }
 
-// checkFiles holds a folder or a file to the limits.
+// checkFiles checks a folder or a file against the limits.
 func (f *Fetcher) checkFiles(root string) error {
 	budget := f.newBudget()
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
@@ -66,7 +66,7 @@ func (f *Fetcher) walkArchive(path string, visit func(name string, content io.Re
 	})
 }
 
-// checkArchive holds an archive to the limits, and what it would unpack to.
+// checkArchive checks an archive and its files against the limits.
 func (f *Fetcher) checkArchive(path string) error {
 	if err := f.checkFiles(path); err != nil {
 		return err

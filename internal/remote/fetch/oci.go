@@ -108,7 +108,7 @@ func (f *Fetcher) chooseOCI(ctx context.Context, repository *registry.Repository
 func checkTag(repository *registry.Repository, tag string) error {
 	ref, err := registry.ParseReference(repository.String() + ":" + tag)
 	if err != nil || ref.Tag != tag {
-		return network.Errorf(network.Invalid, "%q is no valid tag", tag)
+		return network.Errorf(network.Invalid, "%q is not a valid tag", tag)
 	}
 	return nil
 }
@@ -119,13 +119,13 @@ func (f *Fetcher) listTags(ctx context.Context, repository *registry.Repository)
 
 // layer says which layer of an artifact to take, and how.
 type layer struct {
-	// mediaTypes are those that will do. Without any, all do.
+	// mediaTypes are the accepted types. If it is empty, any is accepted.
 	mediaTypes []string
 	extract    bool
 	check      check
 }
 
-// pull gives an Artifact its path and its digest.
+// pull downloads a layer, unless the cache has it. Of the result, only the path and the digest are set.
 func (f *Fetcher) pull(ctx context.Context, repository *registry.Repository, version string, selected layer) (Artifact, error) {
 	root, err := repository.Resolve(ctx, version)
 	if err != nil {
@@ -177,7 +177,7 @@ func selectLayer(ctx context.Context, repository *registry.Repository, d v1.Desc
 	return v1.Descriptor{}, network.Errorf(network.NotFound, "the artifact has no layer of the type %q", mediaTypes[0])
 }
 
-// IsPinned tells Artifact.Pinned without a fetch.
+// IsPinned reports whether the spec stands for the same content on every run, as Artifact.Pinned will.
 func (o OCIRepository) IsPinned() bool {
 	return o.Digest != "" || isRelease(cmp.Or(o.SemVer, o.Tag))
 }

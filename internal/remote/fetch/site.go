@@ -28,7 +28,7 @@ func (f *Fetcher) site(base *url.URL, user *url.Userinfo) *site {
 func parseWebURL(text string) (*url.URL, *url.Userinfo, error) {
 	address, err := url.Parse(text)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, nil, network.Errorf(network.Invalid, "it is no valid URL with http:// or https://")
+		return nil, nil, network.Errorf(network.Invalid, "it is not a valid URL with http:// or https://")
 	}
 	user := address.User
 	address.User, address.Fragment = nil, ""
@@ -66,10 +66,10 @@ const (
 	verbatim   encoding = false
 )
 
-// get hands a body to read, and does so again if the connection breaks.
+// get passes the body of a URL to read, and does so again if the connection breaks.
 func (s *site) get(ctx context.Context, address *url.URL, mode encoding, read func(io.Reader) error) error {
 	if address.Scheme != "http" && address.Scheme != "https" {
-		return network.Errorf(network.Invalid, "it is no valid URL with http:// or https://")
+		return network.Errorf(network.Invalid, "it is not a valid URL with http:// or https://")
 	}
 	return s.options.Retry(ctx, func() error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
@@ -92,7 +92,7 @@ func (s *site) get(ctx context.Context, address *url.URL, mode encoding, read fu
 	})
 }
 
-// File fetches a plain file over HTTP or HTTPS, as File. It is never pinned.
+// File fetches a plain file over HTTP or HTTPS into Artifact.File. It is never pinned.
 func (f *Fetcher) File(ctx context.Context, rawURL string) (Artifact, error) {
 	subject := network.Redact(rawURL)
 	address, user, err := parseWebURL(rawURL)

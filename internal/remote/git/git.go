@@ -120,7 +120,7 @@ func (r Runner) List(ctx context.Context, args ...string) ([]string, error) {
 // but ssh could not ask for a passphrase from there, and Ctrl-C would not reach it.
 func killTree(ctx context.Context, process *os.Process) error {
 	if runtime.GOOS == "windows" {
-		_ = exec.CommandContext(ctx, "taskkill", "/T", "/F", "/PID", strconv.Itoa(process.Pid)).Run() // Kill says what matters.
+		_ = exec.CommandContext(ctx, "taskkill", "/T", "/F", "/PID", strconv.Itoa(process.Pid)).Run() // Only the error of Kill matters.
 		return process.Kill()
 	}
 	children := childrenOf(ctx, process.Pid) // Once it is dead, they have another parent.
@@ -150,7 +150,7 @@ func childrenOf(ctx context.Context, pid int) (children []string) {
 	return children
 }
 
-// IsTop reports whether a folder is the top of a work tree. That of a Snapshot is none, since it has no repository.
+// IsTop reports whether a folder is the top of a work tree. That of a Snapshot is not, since it has no repository.
 func IsTop(folder string) bool {
 	info, err := os.Stat(filepath.Join(folder, ".git"))
 	if err == nil && info.IsDir() {

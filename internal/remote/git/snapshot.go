@@ -18,7 +18,7 @@ type Fetcher func(ctx context.Context, repository Runner, commit string) (object
 
 // Snapshot is the files of a commit in a temporary folder, as a checkout with submodules would have them.
 type Snapshot struct {
-	// Lacking are the submodules that are empty, since their commits are missing. Each Path is absolute, and in the work tree.
+	// Lacking lists the submodules that are empty, since their commits are missing. Each Path is absolute, and in the work tree.
 	Lacking []Submodule
 
 	// scratch stands for the top of the file system, so that a path that leads out of the repository still says where to.

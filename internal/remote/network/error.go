@@ -43,7 +43,7 @@ const (
 	TagTaken Kind = "tag taken"
 	// OwnTag is such a tag in a repository that may be the user's own. It is never moved.
 	OwnTag Kind = "tag in use"
-	// TwoSources is a destination that two different sources claim.
+	// TwoSources is a destination to which two different sources would be copied.
 	TwoSources Kind = "two sources"
 	// Local is a fault of this machine: a full disk, a missing program.
 	Local Kind = "local failure"

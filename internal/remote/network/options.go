@@ -1,4 +1,4 @@
-// Package network is what all that talks to a server shares: the kinds of failure, retries, timeouts, and where the
+// Package network has what the clients of Git, registries and web servers share: the kinds of failure, retries, timeouts, and where the
 // machine keeps its settings.
 package network
 
@@ -17,7 +17,7 @@ type Options struct {
 	Environ []string
 	// Parallel bounds what is done at once. The default is 8.
 	Parallel int
-	// Attempts bounds the tries of a request that fails for the time being. The default is 5.
+	// Attempts bounds the tries of a request that fails temporarily. The default is 5.
 	Attempts int
 	// Pause is the wait before the second try, which doubles with each further one. The default is half a second.
 	Pause time.Duration

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Retry calls try until it gives no temporary error. What it returns is not temporary, so nested calls do not multiply.
+// Retry calls try until it returns no temporary error. What it returns is not temporary, so nested calls do not multiply.
 func (o Options) Retry(ctx context.Context, try func() error) error {
 	o = o.WithDefaults()
 	pause := o.Pause

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// Transport sends requests again that fail for the time being, and gives up on a silent server. Its errors, and those
-// of its responses' bodies, are for About. 429 and 5xx are errors.
+// Transport retries requests that fail temporarily, and gives up on a silent server. It turns 429 and 5xx into errors.
+// Pass its errors, and those of its responses' bodies, to About.
 type Transport struct {
 	options Options
 	inner   *http.Transport
@@ -44,7 +44,7 @@ func NewTransport(options Options, settings *tls.Config) *Transport {
 }
 
 func (t *Transport) dial(ctx context.Context, protocol, address string) (net.Conn, error) {
-	silent := Errorf(Unreachable, "%s takes no connection", address)
+	silent := Errorf(Unreachable, "the connection to %s timed out", address)
 	until, known := t.silentUntil.Load(address)
 	if known && time.Now().Before(until.(time.Time)) {
 		return nil, silent

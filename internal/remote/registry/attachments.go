@@ -21,7 +21,7 @@ func (t *transfer) copyAttachments(ctx context.Context, d v1.Descriptor) error {
 	}
 	var children []v1.Descriptor
 	if d.MediaType.IsIndex() {
-		m, err := t.read(ctx, t.to, d) // At the source, this would count as a pull.
+		m, err := t.read(ctx, t.to, d) // Reading it at the source would count as a pull.
 		if err != nil {
 			return err
 		}

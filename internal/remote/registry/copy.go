@@ -83,19 +83,19 @@ func newTransfer(pair Pair) *transfer {
 	return t
 }
 
-// settle decides among transfers that want one tag. A cluster may well run app:1, app:1@a and app:1@b. Then the
+// chooseTagOwner decides among transfers that want one tag. A cluster may well run app:1, app:1@a and app:1@b. Then the
 // reference that depends on the tag goes first, or else the same one on every run.
-func settle(rivals []*transfer) {
-	slices.SortStableFunc(rivals, func(a, b *transfer) int { return cmp.Compare(a.destination.Digest, b.destination.Digest) })
-	owner := rivals[0]
-	clash := slices.IndexFunc(rivals, func(t *transfer) bool {
+func chooseTagOwner(contenders []*transfer) {
+	slices.SortStableFunc(contenders, func(a, b *transfer) int { return cmp.Compare(a.destination.Digest, b.destination.Digest) })
+	owner := contenders[0]
+	clash := slices.IndexFunc(contenders, func(t *transfer) bool {
 		return t.source.Name != owner.source.Name || t.destination.Digest == "" && t.source.version() != owner.source.version()
 	})
-	for _, t := range rivals {
+	for _, t := range contenders {
 		t.yieldsTag = t.destination != owner.destination
 		if clash >= 0 {
 			t.Err = network.About(t.destination.String(),
-				network.Errorf(network.TwoSources, "both %s and %s would be copied there", owner.source, rivals[clash].source))
+				network.Errorf(network.TwoSources, "both %s and %s would be copied there", owner.source, contenders[clash].source))
 		}
 	}
 }
@@ -117,7 +117,7 @@ func (r *run) lock(name string) (unlock func()) {
 	return mutex.Unlock
 }
 
-// run does the transfers. A transfer that owns a tag goes before those that yield it.
+// run calls do for each transfer. Of those that want one tag, the owner goes first.
 func (c *Client) run(ctx context.Context, transfers []*transfer, options CopyOptions, do func(*transfer) error) []Outcome {
 	claims := map[Reference][]*transfer{}
 	for _, t := range transfers {
@@ -125,8 +125,8 @@ func (c *Client) run(ctx context.Context, transfers []*transfer, options CopyOpt
 			claims[claim] = append(claims[claim], t)
 		}
 	}
-	for _, rivals := range claims {
-		settle(rivals)
+	for _, contenders := range claims {
+		chooseTagOwner(contenders)
 	}
 	r := &run{CopyOptions: options, client: c, ownNames: namesOf(options.Own), progress: Progress{Total: len(transfers)}}
 	for _, yields := range []bool{false, true} {

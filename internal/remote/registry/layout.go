@@ -93,7 +93,7 @@ func openLayout(dir string, options network.Options) (*layout, error) {
 	return l, nil
 }
 
-// createLayout opens a layout for writing, after any other run that does.
+// createLayout opens a layout for writing, once no other run is writing it.
 func createLayout(ctx context.Context, dir string, options network.Options) (l *layout, unlock func(), err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, nil, err
@@ -127,7 +127,7 @@ func createLayout(ctx context.Context, dir string, options network.Options) (l *
 	return l, unlock, nil
 }
 
-// write gives a file its content all at once.
+// write replaces a file atomically.
 func (l *layout) write(name string, content io.Reader) error {
 	file, err := os.CreateTemp(l.dir, partialPrefix)
 	if err != nil {

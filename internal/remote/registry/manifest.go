@@ -49,7 +49,7 @@ func (m *Manifest) children() []v1.Descriptor {
 	return slices.DeleteFunc(slices.Clone(m.Manifests), func(part v1.Descriptor) bool { return !isManifest(part) })
 }
 
-// blobs returns the other parts, but for layers that their licence keeps at a URL of their own.
+// blobs returns the other parts, except layers whose licence forbids copying them.
 func (m *Manifest) blobs() []v1.Descriptor {
 	children := m.children()
 	return slices.DeleteFunc(m.parts(), func(part v1.Descriptor) bool {
@@ -57,7 +57,7 @@ func (m *Manifest) blobs() []v1.Descriptor {
 	})
 }
 
-// isManifest tells the entries of an index apart, since build caches list blobs there.
+// isManifest reports whether an entry of an index is a manifest. Build caches list blobs there.
 func isManifest(d v1.Descriptor) bool {
 	return d.MediaType.IsIndex() || strings.Contains(string(d.MediaType), ".manifest.")
 }
