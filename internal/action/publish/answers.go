@@ -35,15 +35,15 @@ func online(ctx context.Context, repository git.Runner, args ...string) (output 
 		case git.Explain(err).Kind == network.Unreachable:
 			return network.Temporary(err, 0)
 		}
-		return classify(err)
+		return err
 	})
-	return output, err
+	return output, classify(err)
 }
 
 // rateLimitWait stands in for Retry-After, which Git does not pass on.
 const rateLimitWait = time.Minute
 
-// classify wraps the error of a remote that has answered in the reason for its refusal.
+// classify wraps an error in the reason for which the remote has refused, if it has.
 func classify(err error) error {
 	switch {
 	case git.Explain(err).Kind == network.NotAllowed && !says(err, "[remote rejected]"):
@@ -52,7 +52,7 @@ func classify(err error) error {
 		return fmt.Errorf("%w: %w", ErrContended, err)
 	case says(err, "verified signatures"):
 		return fmt.Errorf("%w: %w", ErrUnsigned, err)
-	case says(err, "[remote rejected]"):
+	case says(err, "[remote rejected]") && !says(err, "Internal Server Error", "error in commit_refs"):
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	default:
 		return err

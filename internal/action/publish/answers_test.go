@@ -16,6 +16,7 @@ func TestWhyARemoteSaysNo(t *testing.T) {
 		"Commits must have verified signatures. ! [remote rejected] main": ErrUnsigned,
 		"! [remote rejected] main (protected branch hook declined)":       ErrRefused,
 		"! [remote rejected] refs/rendered-from/1 (permission denied)":    ErrRefused,
+		"! [remote rejected] main (Internal Server Error)":                nil,
 		"fatal: repository 'https://example.com/org/app/' not found":      nil,
 	} {
 		err := classify(fmt.Errorf("%w: %s", &exec.ExitError{}, message))
