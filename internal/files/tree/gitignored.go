@@ -4,10 +4,10 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 )
 
@@ -23,9 +23,7 @@ const (
 type GitIgnored struct {
 	environ []string
 	named   []string
-
-	mutex   sync.Mutex
-	folders map[string]ignoredIn
+	folders memo.Map[string, ignoredIn]
 }
 
 // ignoredIn is what Git says of the files in one folder.
@@ -46,7 +44,7 @@ func (e *GitError) Error() string {
 // NewGitIgnored takes a folder that the user has named, and any others that they have named inside it.
 // If a pattern ignores such a folder, or one above it, that is no part of the checkout, and all its files count.
 func NewGitIgnored(environ []string, named ...string) *GitIgnored {
-	g := &GitIgnored{environ: environ, folders: map[string]ignoredIn{}}
+	g := &GitIgnored{environ: environ}
 	for _, folder := range named {
 		g.named = append(g.named, Resolve(folder))
 	}
@@ -58,8 +56,6 @@ func (g *GitIgnored) Has(paths ...string) (bool, error) {
 	if g == nil {
 		return false, nil
 	}
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
 	for _, path := range paths {
 		folder := filepath.Dir(path)
 		if g.leadsToNamed(path) {
@@ -79,20 +75,22 @@ func (g *GitIgnored) leadsToNamed(folder string) bool {
 // has compares composed names, since Git on macOS gives those whatever the disk has.
 func (in ignoredIn) has(path string) bool { return in.isAll || in.paths[norm.NFC.String(path)] }
 
+// in returns what Git ignores in a folder. It asks Git only where a checkout or a named folder starts.
 func (g *GitIgnored) in(folder string) ignoredIn {
-	in, isKnown := g.folders[folder]
-	if isKnown || !Within(g.named[0], folder) {
-		return in
-	}
-	if folder != g.named[0] {
-		in = g.in(filepath.Dir(folder))
+	return g.folders.Get(folder, func() ignoredIn {
+		if !Within(g.named[0], folder) {
+			return ignoredIn{}
+		}
+		if folder == g.named[0] {
+			return g.ask(folder)
+		}
+		in := g.in(filepath.Dir(folder))
 		in.isAll = in.has(folder)
-	}
-	if folder == g.named[0] || in.isAll && g.leadsToNamed(folder) || !in.isAll && git.IsTop(folder) {
-		in = g.ask(folder)
-	}
-	g.folders[folder] = in
-	return in
+		if in.isAll && g.leadsToNamed(folder) || !in.isAll && git.IsTop(folder) {
+			return g.ask(folder)
+		}
+		return in
+	})
 }
 
 // ask asks the checkout that holds a folder, if one does.
