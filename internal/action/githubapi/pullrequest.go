@@ -14,7 +14,7 @@ type Proposal struct{ Head, Base string }
 // Open opens the pull request, or updates it if it is open, and returns its URL.
 func (c Client) Open(ctx context.Context, p Proposal, title, body string) (string, error) {
 	text := &github.PullRequest{Title: &title, Body: &body}
-	return persist(ctx, func() (string, error) {
+	return withRetries(ctx, func() (string, error) {
 		url, err := c.edit(ctx, p, text)
 		if url != "" || err != nil {
 			return url, err
@@ -32,18 +32,18 @@ func (c Client) Open(ctx context.Context, p Proposal, title, body string) (strin
 
 // Close closes the pull request and returns its URL, if it is open.
 func (c Client) Close(ctx context.Context, p Proposal) (string, error) {
-	return persist(ctx, func() (string, error) { return c.edit(ctx, p, &github.PullRequest{State: new("closed")}) })
+	return withRetries(ctx, func() (string, error) { return c.edit(ctx, p, &github.PullRequest{State: new("closed")}) })
 }
 
 // HeadOf returns the commit that a pull request has now.
 func (c Client) HeadOf(ctx context.Context, number int) (string, error) {
-	return persist(ctx, func() (string, error) {
+	return withRetries(ctx, func() (string, error) {
 		pull, _, err := c.api.PullRequests.Get(ctx, c.owner, c.repository, number)
 		return pull.GetHead().GetSHA(), err
 	})
 }
 
-// edit returns no URL if the pull request is not open.
+// edit changes the pull request and returns its URL, or "" if it is not open.
 func (c Client) edit(ctx context.Context, p Proposal, change *github.PullRequest) (string, error) {
 	open, _, err := c.api.PullRequests.List(ctx, c.owner, c.repository, &github.PullRequestListOptions{State: "open", Head: c.owner + ":" + p.Head, Base: p.Base})
 	if err != nil || len(open) == 0 {
@@ -59,7 +59,7 @@ func (c Client) edit(ctx context.Context, p Proposal, change *github.PullRequest
 // Comment keeps one comment on a pull request up to date, and returns its URL. The comment is known by its first line, marker.
 func (c Client) Comment(ctx context.Context, number int, marker, text string) (string, error) {
 	body := github.IssueCommentRequest{Body: marker + "\n" + text}
-	return persist(ctx, func() (string, error) {
+	return withRetries(ctx, func() (string, error) {
 		comment, err := c.findComment(ctx, number, marker)
 		switch {
 		case err != nil:
@@ -95,7 +95,7 @@ func (c Client) findComment(ctx context.Context, number int, marker string) (*gi
 	}
 }
 
-// mayHaveWritten keeps the diff out of a comment that a person has copied, and could then change at will.
+// mayHaveWritten reports whether the author may be this Action. That keeps the diff out of a comment that a person has copied, and could then change at will.
 func (c Client) mayHaveWritten(ctx context.Context, author *github.User) (bool, error) {
 	if author.GetType() == "Bot" {
 		return true, nil

@@ -235,7 +235,7 @@ type chartKey struct {
 // load reads each chart once, for all releases that use it.
 func (v *view) load(at *yamledit.Node, k chartKey, options chart.LoadOptions, read func() (*chart.Chart, error)) loadedChart {
 	k.options = fmt.Sprintf("%q %t %s", options.ValuesFiles, options.IgnoreMissingValuesFiles, options.Revision)
-	loaded := v.walk.charts.get(k, func() (loaded loadedChart) {
+	loaded := v.walk.charts.Get(k, func() (loaded loadedChart) {
 		loaded.Chart, loaded.err = read()
 		return loaded
 	})

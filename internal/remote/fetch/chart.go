@@ -26,7 +26,7 @@ type Chart struct {
 	Insecure bool
 }
 
-// Chart fetches a chart's archive, as File.
+// Chart fetches a chart's archive into Artifact.File.
 func (f *Fetcher) Chart(ctx context.Context, spec Chart) (Artifact, error) {
 	if strings.HasPrefix(spec.Repository, "oci://") {
 		return f.ociChart(ctx, spec)
@@ -58,7 +58,7 @@ func (f *Fetcher) Chart(ctx context.Context, spec Chart) (Artifact, error) {
 }
 
 func (f *Fetcher) index(ctx context.Context, base *url.URL, user *url.Userinfo) (*index, error) {
-	return f.indexes.do(ctx, cache.Key(base.String(), user.String()), func() (*index, error) {
+	return f.indexes.Try(ctx, cache.Key(base.String(), user.String()), func() (*index, error) {
 		site, err := f.helmSite(base, user)
 		if err != nil {
 			return nil, err
@@ -110,7 +110,7 @@ func wrongDigest(entry indexEntry, got, want string) error {
 	return network.Errorf(network.WrongDigest, "the archive of version %q is %s, and the index says %q", entry.Version, got, want)
 }
 
-// IsPinned tells Artifact.Pinned without a fetch.
+// IsPinned reports whether the spec stands for the same content on every run, as Artifact.Pinned will.
 func (c Chart) IsPinned() bool { return isRelease(c.Version) }
 
 // The types of the layer that holds a chart.
@@ -175,10 +175,7 @@ func (f *Fetcher) indexedOCIChart(ctx context.Context, entry indexEntry, want st
 	if err != nil {
 		return Artifact{}, err
 	}
-	repository, err := f.registry.Repository(ref, insecure)
-	if err != nil {
-		return Artifact{}, err
-	}
+	repository := f.registry.Repository(ref, insecure)
 	tag := cmp.Or(ref.Tag, versionToTag(entry.Version))
 	if err := checkTag(repository, tag); err != nil {
 		return Artifact{}, err

@@ -1,4 +1,4 @@
-// Package fetch gets the sources that are not at hand: Git and OCI repositories, charts, and kustomize's remote
+// Package fetch downloads the sources that the checkout lacks: Git and OCI repositories, charts, and kustomize's remote
 // resources. It chooses the revision as source-controller does, and keeps what it gets in a cache.
 //
 // Every error is a *network.Error, whose Kind tells the causes apart, or that of the context. None holds a credential.
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 	"github.com/flux-transform/flux-transform/internal/remote/registry"
 	"github.com/flux-transform/flux-transform/transform"
@@ -27,19 +28,11 @@ type Options struct {
 	Limits transform.Limits
 	// Timeout bounds one fetch, with its retries. The default is five minutes.
 	Timeout time.Duration
-	// Progress may be nil. It is called by one goroutine at a time, and must be quick.
-	Progress func(Event)
+	// Progress, if set, is told when a download starts, and returns what to call at its end. Downloads overlap.
+	Progress func(step string) (end func())
 }
 
-// Event is the start or the end of a fetch. What is pinned and in the cache has neither.
-type Event struct {
-	// Subject is the source's URL, without credentials.
-	Subject string
-	Done    bool
-	Err     error
-}
-
-// Artifact is what a fetch gave. Its files belong to the cache, and must not be changed.
+// Artifact is the result of a fetch. Its files belong to the cache, and must not be changed.
 type Artifact struct {
 	// Dir is a folder, and File an archive or a plain file. One of them is set.
 	Dir, File string
@@ -56,16 +49,15 @@ type Artifact struct {
 // Fetcher fetches for one run: what is asked for twice is fetched once. It is safe for concurrent use.
 type Fetcher struct {
 	options   Options
-	cache     *shelf
+	cache     *contentCache
 	registry  *registry.Client
 	transport *network.Transport
-	slots     chan struct{}
-	progress  sync.Mutex
+	slots     network.Slots
 
-	artifacts  once[Artifact]
-	gitRefs    once[map[string]string]
-	tags       once[[]string]
-	indexes    once[*index]
+	artifacts  memo.Map[string, Artifact]
+	gitRefs    memo.Map[string, map[string]string]
+	tags       memo.Map[string, []string]
+	indexes    memo.Map[string, *index]
 	helmLogins func() ([]helmLogin, error)
 }
 
@@ -75,10 +67,10 @@ func New(options Options) *Fetcher {
 	options.Timeout = cmp.Or(options.Timeout, 5*time.Minute)
 	return &Fetcher{
 		options:    options,
-		cache:      &shelf{Cache: cache.New(options.CacheDir, options.Network.Environ)},
+		cache:      &contentCache{Cache: cache.New(options.CacheDir, options.Network.Environ)},
 		registry:   registry.NewClient(options.Network),
 		transport:  network.NewTransport(options.Network, nil),
-		slots:      make(chan struct{}, options.Network.Parallel),
+		slots:      make(network.Slots, options.Network.Parallel),
 		helmLogins: sync.OnceValues(func() ([]helmLogin, error) { return readHelmLogins(options.Network) }),
 	}
 }
@@ -90,28 +82,24 @@ type request struct {
 	key, user string
 	// mayBePinned says whether to look in the cache first.
 	mayBePinned bool
-	// check holds content to the limits, which may be lower than when it was stored.
+	// check checks content against the limits, which may be lower than when it was stored.
 	check check
 	get   func(context.Context) (Artifact, error)
 }
 
+// fetch answers a request from this run, from the cache, or else from the server.
 func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
-	artifact, err := f.artifacts.do(ctx, cache.Key(r.key, r.user), func() (Artifact, error) {
-		select {
-		case f.slots <- struct{}{}:
-			defer func() { <-f.slots }()
-		case <-ctx.Done():
-			return Artifact{}, ctx.Err()
-		}
+	artifact, err := f.artifacts.Try(ctx, cache.Key(r.key, r.user), func() (Artifact, error) {
+		defer f.slots.Take()()
 		if r.mayBePinned {
 			if artifact, ok := f.cache.pinned(r.key); ok {
 				return artifact, r.check(artifact.path())
 			}
 		}
-		f.report(Event{Subject: r.subject})
-		artifact, err := f.download(ctx, r)
-		f.report(Event{Subject: r.subject, Done: true, Err: network.About(r.subject, err)})
-		return artifact, err
+		if f.options.Progress != nil {
+			defer f.options.Progress("fetching " + r.subject)()
+		}
+		return f.download(ctx, r)
 	})
 	if err != nil {
 		return Artifact{}, network.About(r.subject, err)
@@ -119,6 +107,7 @@ func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
 	return artifact, nil
 }
 
+// download asks the server within the timeout, and records a pinned result in the cache.
 func (f *Fetcher) download(ctx context.Context, r request) (Artifact, error) {
 	bounded, cancel := context.WithTimeout(ctx, f.options.Timeout)
 	defer cancel()
@@ -135,47 +124,4 @@ func (f *Fetcher) download(ctx context.Context, r request) (Artifact, error) {
 	return artifact, err
 }
 
-func (f *Fetcher) report(event Event) {
-	if f.options.Progress != nil {
-		f.progress.Lock()
-		defer f.progress.Unlock()
-		f.options.Progress(event)
-	}
-}
-
 func (a Artifact) path() string { return cmp.Or(a.Dir, a.File) }
-
-// once remembers a result for each key, and lets those who ask meanwhile wait for it.
-type once[T any] struct{ calls sync.Map }
-
-type call[T any] struct {
-	done  chan struct{}
-	value T
-	err   error
-	// abandoned means that the caller's context ended, which says nothing about the others.
-	abandoned bool
-}
-
-func (o *once[T]) do(ctx context.Context, key string, compute func() (T, error)) (T, error) {
-	for {
-		stored, running := o.calls.LoadOrStore(key, &call[T]{done: make(chan struct{})})
-		c := stored.(*call[T])
-		if !running {
-			c.value, c.err = compute()
-			c.abandoned = c.err != nil && ctx.Err() != nil
-			if c.abandoned {
-				o.calls.Delete(key)
-			}
-			close(c.done)
-			return c.value, c.err
-		}
-		select {
-		case <-c.done:
-			if !c.abandoned {
-				return c.value, c.err
-			}
-		case <-ctx.Done():
-			return *new(T), ctx.Err()
-		}
-	}
-}

@@ -3,25 +3,23 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/flux-transform/flux-transform/internal/files/tarball"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 // gitDir is a bare repository that lives for one fetch. Neither the URL nor a credential is written to it.
 type gitDir struct {
-	runner  git.Runner
+	git.Runner
 	remote  gitRemote
 	options network.Options
 	// maxBytes bounds what is downloaded into it.
@@ -35,8 +33,7 @@ func (f *Fetcher) newGitDir(ctx context.Context, remote gitRemote, commit string
 	if err != nil {
 		return nil, err
 	}
-	g := &gitDir{gitRunner(dir, f.options.Network, remote), remote, f.options.Network, f.options.Limits.TreeBytes, remove}
-	_, err = g.run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+hashName(commit))
+	runner, err := gitRunner(dir, f.options.Network, remote).Bare(ctx, dir, hashName(commit))
 	if err == nil {
 		err = os.Mkdir(filepath.Join(dir, "info"), 0o700)
 	}
@@ -47,7 +44,7 @@ func (f *Fetcher) newGitDir(ctx context.Context, remote gitRemote, commit string
 		remove()
 		return nil, err
 	}
-	return g, nil
+	return &gitDir{runner, remote, f.options.Network, f.options.Limits.TreeBytes, remove}, nil
 }
 
 func hashName(commit string) string {
@@ -58,23 +55,12 @@ func hashName(commit string) string {
 }
 
 func gitRunner(dir string, options network.Options, remote gitRemote) git.Runner {
-	// In a hook, these point into the user's own repository.
-	inherited := []string{
-		"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
-		"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_QUARANTINE_PATH", "GIT_CONFIG",
-	}
 	environ := slices.DeleteFunc(slices.Clone(options.Environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
 		// A trace would be part of an error's message.
-		return slices.Contains(inherited, name) || strings.HasPrefix(name, "GIT_TRACE") || name == "GIT_CURL_VERBOSE"
+		return strings.HasPrefix(entry, "GIT_TRACE") || strings.HasPrefix(entry, "GIT_CURL_VERBOSE=")
 	})
-	runner := git.Runner{Dir: dir, Environ: environ}.WithEnv("GIT_DIR="+dir, "GIT_ALLOW_PROTOCOL=https:http:ssh").WithConfig(
-		git.Setting{Key: "core.hooksPath", Value: os.DevNull},
-		git.Setting{Key: "core.fsmonitor", Value: "false"},
-		git.Setting{Key: "core.sparseCheckout", Value: "false"},
+	runner := git.Runner{Dir: dir, Environ: environ}.WithEnv("GIT_ALLOW_PROTOCOL=https:http:ssh").WithConfig(
 		git.Setting{Key: "core.longpaths", Value: "true"},
-		git.Setting{Key: "gc.auto", Value: "0"},
-		git.Setting{Key: "maintenance.auto", Value: "false"},
 		git.Setting{Key: "fetch.unpackLimit", Value: "1"},
 		git.Setting{Key: "http.lowSpeedLimit", Value: "1"},
 		git.Setting{Key: "http.lowSpeedTime", Value: strconv.Itoa(max(1, int(options.Silence.Seconds())))},
@@ -99,23 +85,18 @@ func withUser(runner git.Runner, remote gitRemote) git.Runner {
 	)
 }
 
-// run runs a command that needs no server.
-func (g *gitDir) run(ctx context.Context, args ...string) (string, error) {
-	output, err := g.runner.Run(ctx, args...)
-	if err != nil && ctx.Err() == nil {
-		return "", network.Errorf(network.Local, "%v", err)
-	}
-	return output, err
-}
-
-// ask runs a command that talks to the server.
-func (g *gitDir) ask(ctx context.Context, args ...string) (output string, err error) {
+// online runs a command that talks to the server, with retries.
+func (g *gitDir) online(ctx context.Context, args ...string) (output string, err error) {
 	err = g.options.Retry(ctx, func() (err error) {
-		output, err = g.runner.Run(ctx, args...)
-		if err != nil && ctx.Err() == nil {
-			return network.About(g.remote.subject, explainGit(err, g.remote))
+		output, err = g.Run(ctx, args...)
+		if err == nil || ctx.Err() != nil {
+			return err
 		}
-		return err
+		failure := git.Explain(err)
+		if _, query, ok := strings.Cut(g.remote.url, "?"); ok { // It may hold a token.
+			failure.Reason = strings.ReplaceAll(failure.Reason, query, "")
+		}
+		return network.About(g.remote.subject, failure)
 	})
 	return output, err
 }
@@ -124,7 +105,7 @@ func (g *gitDir) ask(ctx context.Context, args ...string) (output string, err er
 func (g *gitDir) download(ctx context.Context, args []string) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	objects := filepath.Join(g.runner.Dir, "objects")
+	objects := filepath.Join(g.Dir, "objects")
 	go func() {
 		for ticks := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-ticks {
 			if err := g.checkSize(objects); err != nil {
@@ -132,11 +113,11 @@ func (g *gitDir) download(ctx context.Context, args []string) error {
 			}
 		}
 	}()
-	_, err := g.ask(ctx, slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}, args)...)
+	_, err := g.online(ctx, slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}, args)...)
 	return cmp.Or(context.Cause(ctx), g.checkSize(objects), err)
 }
 
-// checkSize holds the folder in which Git stores objects to treeBytes.
+// checkSize fails if the folder in which Git stores objects is larger than treeBytes.
 func (g *gitDir) checkSize(objects string) error {
 	var size int64
 	_ = filepath.Walk(objects, func(_ string, info fs.FileInfo, err error) error {
@@ -146,7 +127,7 @@ func (g *gitDir) checkSize(objects string) error {
 		return nil
 	})
 	if size > int64(g.maxBytes) {
-		return pastLimit("treeBytes", g.maxBytes, "the download is too large")
+		return &tarball.LimitError{What: "the download is too large", Limit: "treeBytes", Max: g.maxBytes}
 	}
 	return nil
 }
@@ -166,7 +147,7 @@ func (g *gitDir) fetch(ctx context.Context, target gitTarget) error {
 		if last != nil && network.KindOf(last) != network.Invalid {
 			return last
 		}
-		if _, err := g.run(ctx, "cat-file", "-e", target.commit+"^{commit}"); err == nil || ctx.Err() != nil {
+		if _, err := g.Run(ctx, "cat-file", "-e", target.commit+"^{commit}"); err == nil || ctx.Err() != nil {
 			return err
 		}
 	}
@@ -174,45 +155,4 @@ func (g *gitDir) fetch(ctx context.Context, target gitTarget) error {
 		return last
 	}
 	return network.About(g.remote.subject, network.Errorf(network.NotFound, "it has no commit %s", target.commit))
-}
-
-var (
-	gitHTTPStatus = regexp.MustCompile(`(?:returned error:|RPC failed; HTTP) ([45]\d\d)`)
-	gitQuoted     = regexp.MustCompile(`'[^' ]*://[^ ]*'`)
-	urlUser       = regexp.MustCompile(`://[^/\s]*@`)
-)
-
-// explainGit gives a failure its kind. Git exits with 128 for all of them, so only its words, and those of ssh and
-// curl, tell them apart. What is not known is Invalid.
-func explainGit(err error, remote gitRemote) *network.Error {
-	if !errors.As(err, new(*exec.ExitError)) {
-		return network.Errorf(network.Local, "%v", err)
-	}
-	// The user's url.insteadOf may have put a token into the URL.
-	message := urlUser.ReplaceAllString(err.Error(), "://")
-	if address, err := url.Parse(remote.url); err == nil && address.RawQuery != "" {
-		message = strings.ReplaceAll(message, address.RawQuery, "")
-	}
-	words := strings.ToLower(gitQuoted.ReplaceAllString(message, "URL"))
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(words, phrase) })
-	}
-	failure := network.Errorf(network.Invalid, "%s", message)
-	switch status := gitHTTPStatus.FindStringSubmatch(message); {
-	case status != nil:
-		code, _ := strconv.Atoi(status[1])
-		failure.Kind, failure.Temporary = network.Status(code).Kind, network.Status(code).Temporary
-	case says("no space left", "cannot run ssh", "ssh: not found"):
-		failure.Kind = network.Local
-	case says("authentication failed", "could not read username", "could not read password", "permission denied", "access denied", "host key verification failed"):
-		failure.Kind = network.NotAllowed
-	case says("not found", "does not appear to be a git repository", "does not exist", "could not be found"):
-		failure.Kind = network.NotFound
-	case says("not our ref", "unadvertised object", "couldn't find remote ref"):
-	case says("connection reset", "connection closed", "empty reply", "early eof", "rpc failed", "unexpected disconnect", "hung up unexpectedly", "transfer closed"):
-		failure.Kind, failure.Temporary = network.Unreachable, true
-	case says("unable to access", "could not resolve", "connect to host", "timed out", "could not read from remote"):
-		failure.Kind = network.Unreachable
-	}
-	return failure
 }

@@ -2,14 +2,13 @@ package fetch
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
@@ -23,33 +22,24 @@ const (
 // gitTarget is a commit, with the ref that led to it if one did.
 type gitTarget struct{ commit, ref string }
 
-var commitHash = regexp.MustCompile(`^(?i:[0-9a-f]{40}|[0-9a-f]{64})$`)
-
-func isCommit(text string) bool { return commitHash.MatchString(text) }
-
-// missingRef tells a repository that lacks a ref from one that is not there.
-type missingRef struct{ failure *network.Error }
-
-func (m missingRef) Error() string { return m.failure.Error() }
-func (m missingRef) Unwrap() error { return m.failure }
-
-func isMissingRef(err error) bool { return errors.As(err, new(missingRef)) }
-
-// findRef looks a ref up in the server's list, so that a name from a manifest is never an argument of Git's.
-func (f *Fetcher) findRef(ctx context.Context, remote gitRemote, ref string) (gitTarget, error) {
-	refs, err := f.listRefs(ctx, remote, !strings.HasPrefix(ref, branchPrefix) && !strings.HasPrefix(ref, tagPrefix))
-	if err != nil {
-		return gitTarget{}, err
+// findRef returns the first of the refs that the server has, or else fails as NotFound.
+// It looks them up in the server's list, so that a name from a manifest is never an argument of Git's.
+func (f *Fetcher) findRef(ctx context.Context, remote gitRemote, refs ...string) (gitTarget, error) {
+	for _, ref := range refs {
+		commits, err := f.listRefs(ctx, remote, !strings.HasPrefix(ref, branchPrefix) && !strings.HasPrefix(ref, tagPrefix))
+		if err != nil || commits[ref] != "" {
+			return gitTarget{commits[ref], ref}, err
+		}
 	}
-	if refs[ref] == "" {
-		return gitTarget{}, missingRef{network.Errorf(network.NotFound, "it has no ref %q", ref)}
+	if len(refs) > 1 {
+		return gitTarget{}, network.Errorf(network.NotFound, "it has no branch or tag %q, and a commit must be written in full", strings.TrimPrefix(refs[0], tagPrefix))
 	}
-	return gitTarget{refs[ref], ref}, nil
+	return gitTarget{}, network.Errorf(network.NotFound, "it has no ref %q", refs[0])
 }
 
-// listRefs returns the commit of each branch and tag, or of all refs. On a forge, those are far more.
+// listRefs returns the commit of each branch and tag, or of all refs. A server such as GitHub has far more of those.
 func (f *Fetcher) listRefs(ctx context.Context, remote gitRemote, all bool) (map[string]string, error) {
-	return f.gitRefs.do(ctx, cache.Key(remote.url, remote.user.String(), strconv.FormatBool(all)), func() (map[string]string, error) {
+	return f.gitRefs.Try(ctx, cache.Key(remote.url, remote.user.String(), strconv.FormatBool(all)), func() (map[string]string, error) {
 		repository, err := f.newGitDir(ctx, remote, "")
 		if err != nil {
 			return nil, err
@@ -59,15 +49,8 @@ func (f *Fetcher) listRefs(ctx context.Context, remote gitRemote, all bool) (map
 		if all {
 			args = args[:1]
 		}
-		list, err := repository.ask(ctx, append(args, "--", remote.url)...)
-		refs := map[string]string{}
-		for line := range strings.Lines(list) {
-			commit, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
-			if isCommit(commit) { // A tag's commit follows the tag, and so replaces it.
-				refs[strings.TrimSuffix(ref, peeled)] = commit
-			}
-		}
-		return refs, err
+		list, err := repository.online(ctx, append(args, "--", remote.url)...)
+		return git.ParseRefs(list), err
 	})
 }
 
@@ -96,11 +79,11 @@ func (f *Fetcher) highestTag(ctx context.Context, remote gitRemote, versionRange
 		if err := repository.fetch(ctx, target); err != nil {
 			return gitTarget{}, err
 		}
-		date, err := repository.run(ctx, "log", "-1", "--no-show-signature", "--format=%ct", target.commit)
+		seconds, err := repository.CommitTime(ctx, target.commit)
 		if err != nil {
 			return gitTarget{}, err
 		}
-		if seconds, _ := strconv.ParseInt(date, 10, 64); seconds >= latest {
+		if seconds >= latest {
 			best, latest = target, seconds
 		}
 	}

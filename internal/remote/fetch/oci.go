@@ -68,7 +68,7 @@ func (f *Fetcher) repository(url string, insecure bool) (*registry.Repository, e
 	case ref.Tag != "" || ref.Digest != "":
 		return nil, network.Errorf(network.Invalid, "the URL may hold neither a tag nor a digest")
 	}
-	return f.registry.Repository(ref, insecure)
+	return f.registry.Repository(ref, insecure), nil
 }
 
 // chooseOCI returns the digest or the tag to pull.
@@ -108,24 +108,24 @@ func (f *Fetcher) chooseOCI(ctx context.Context, repository *registry.Repository
 func checkTag(repository *registry.Repository, tag string) error {
 	ref, err := registry.ParseReference(repository.String() + ":" + tag)
 	if err != nil || ref.Tag != tag {
-		return network.Errorf(network.Invalid, "%q is no valid tag", tag)
+		return network.Errorf(network.Invalid, "%q is not a valid tag", tag)
 	}
 	return nil
 }
 
 func (f *Fetcher) listTags(ctx context.Context, repository *registry.Repository) ([]string, error) {
-	return f.tags.do(ctx, repository.String(), func() ([]string, error) { return repository.Tags(ctx) })
+	return f.tags.Try(ctx, repository.String(), func() ([]string, error) { return repository.Tags(ctx) })
 }
 
 // layer says which layer of an artifact to take, and how.
 type layer struct {
-	// mediaTypes are those that will do. Without any, all do.
+	// mediaTypes are the accepted types. If it is empty, any is accepted.
 	mediaTypes []string
 	extract    bool
 	check      check
 }
 
-// pull gives an Artifact its path and its digest.
+// pull downloads a layer, unless the cache has it. Of the result, only the path and the digest are set.
 func (f *Fetcher) pull(ctx context.Context, repository *registry.Repository, version string, selected layer) (Artifact, error) {
 	root, err := repository.Resolve(ctx, version)
 	if err != nil {
@@ -133,38 +133,26 @@ func (f *Fetcher) pull(ctx context.Context, repository *registry.Repository, ver
 	}
 	entry := cache.Key("layer", root.Digest.String(), strings.Join(selected.mediaTypes, " "), strconv.FormatBool(selected.extract))
 	path, err := f.cache.entry(ctx, entry, selected.check, func(path string) error {
-		blob, err := selectLayer(ctx, repository, root, selected.mediaTypes)
+		blob, err := selectLayer(ctx, repository, *root, selected.mediaTypes)
 		if err != nil {
 			return err
 		}
-		if !selected.extract {
-			return f.saveBlob(ctx, repository, blob, path)
-		}
-		scratch, remove, err := f.cache.Scratch()
-		if err != nil {
-			return err
-		}
-		defer remove()
-		if err := f.saveBlob(ctx, repository, blob, scratch+"/layer"); err != nil {
-			return err
-		}
-		return f.extract(scratch+"/layer", path)
+		return f.options.Network.Retry(ctx, func() error {
+			content, err := repository.Blob(ctx, blob)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = content.Close() }()
+			if !selected.extract {
+				return f.saveDownload(path, content)
+			}
+			return f.extract(path, content)
+		})
 	})
 	if selected.extract {
 		return Artifact{Dir: path, Digest: root.Digest.String()}, err
 	}
 	return Artifact{File: path, Digest: root.Digest.String()}, err
-}
-
-func (f *Fetcher) saveBlob(ctx context.Context, repository *registry.Repository, blob v1.Descriptor, path string) error {
-	return f.options.Network.Retry(ctx, func() error {
-		content, err := repository.Blob(ctx, blob)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = content.Close() }()
-		return f.saveDownload(path, content)
-	})
 }
 
 func selectLayer(ctx context.Context, repository *registry.Repository, d v1.Descriptor, mediaTypes []string) (v1.Descriptor, error) {
@@ -189,7 +177,7 @@ func selectLayer(ctx context.Context, repository *registry.Repository, d v1.Desc
 	return v1.Descriptor{}, network.Errorf(network.NotFound, "the artifact has no layer of the type %q", mediaTypes[0])
 }
 
-// IsPinned tells Artifact.Pinned without a fetch.
+// IsPinned reports whether the spec stands for the same content on every run, as Artifact.Pinned will.
 func (o OCIRepository) IsPinned() bool {
 	return o.Digest != "" || isRelease(cmp.Or(o.SemVer, o.Tag))
 }

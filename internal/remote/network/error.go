@@ -11,11 +11,15 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 	"unicode"
+
+	"github.com/flux-transform/flux-transform/internal/files/tarball"
 )
 
 // Kind says what went wrong, so that a caller can choose a fix.
@@ -39,7 +43,7 @@ const (
 	TagTaken Kind = "tag taken"
 	// OwnTag is such a tag in a repository that may be the user's own. It is never moved.
 	OwnTag Kind = "tag in use"
-	// TwoSources is a destination that two different sources claim.
+	// TwoSources is a destination to which two different sources would be copied.
 	TwoSources Kind = "two sources"
 	// Local is a fault of this machine: a full disk, a missing program.
 	Local Kind = "local failure"
@@ -58,15 +62,15 @@ type Error struct {
 	Temporary bool
 
 	retryAfter time.Duration
+	cause      error
 }
 
 func (e *Error) Error() string {
-	text := fmt.Sprintf("%s: %s", e.Kind, e.Reason)
-	if e.Subject == "" {
-		return text
-	}
-	return e.Subject + ": " + text
+	parts := []string{e.Subject, string(e.Kind), e.Reason}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
+
+func (e *Error) Unwrap() error { return e.cause }
 
 // Errorf returns an Error that has no subject yet.
 func Errorf(kind Kind, format string, args ...any) *Error {
@@ -94,7 +98,7 @@ func KindOf(err error) Kind {
 // About returns err as an *Error, and gives it the subject if it has none. Nil and the error of a context stay.
 func About(subject string, err error) error {
 	known, ok := errors.AsType[*Error](err)
-	switch {
+	switch tooLarge, isLimit := errors.AsType[*tarball.LimitError](err); {
 	case err == nil:
 		return nil
 	case ok:
@@ -102,6 +106,8 @@ func About(subject string, err error) error {
 		return context.Canceled
 	case errors.Is(err, context.DeadlineExceeded):
 		return context.DeadlineExceeded
+	case isLimit:
+		known = &Error{Kind: PastLimit, Reason: tooLarge.What, Limit: tooLarge.Limit, Max: tooLarge.Max}
 	case lacksTLS(err):
 		known = Errorf(Unreachable, "the server answers without TLS")
 	case isLocal(err):
@@ -147,8 +153,10 @@ func lacksTLS(err error) bool {
 	return errors.As(err, new(tls.RecordHeaderError)) || errors.Is(err, http.ErrSchemeMismatch)
 }
 
+// isLocal reports whether err is about a file or a program of this machine.
 func isLocal(err error) bool {
-	return errors.As(err, new(*fs.PathError)) || errors.As(err, new(*os.LinkError))
+	return errors.As(err, new(*fs.PathError)) || errors.As(err, new(*os.LinkError)) ||
+		errors.As(err, new(*exec.Error)) || errors.As(err, new(*exec.ExitError))
 }
 
 // withoutURL drops the URL that net/http adds, whose query may hold a token.

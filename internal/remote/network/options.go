@@ -1,4 +1,4 @@
-// Package network is what all that talks to a server shares: the kinds of failure, retries, timeouts, and where the
+// Package network has what the clients of Git, registries and web servers share: the kinds of failure, retries, timeouts, and where the
 // machine keeps its settings.
 package network
 
@@ -17,19 +17,25 @@ type Options struct {
 	Environ []string
 	// Parallel bounds what is done at once. The default is 8.
 	Parallel int
-	// Attempts bounds the tries of a request that fails for the time being. The default is 5.
+	// Attempts bounds the tries of a request that fails temporarily. The default is 5.
 	Attempts int
 	// Pause is the wait before the second try, which doubles with each further one. The default is half a second.
 	Pause time.Duration
+	// LongestWait bounds a wait that a server asks for. A longer one would look like a hang. The default is two minutes.
+	LongestWait time.Duration
 	// Silence is how long a server may send nothing. The default is a minute.
 	Silence time.Duration
 }
+
+// Unattended are the options of a job in CI, where waiting is cheaper than running it again.
+var Unattended = Options{Pause: time.Second, LongestWait: 5 * time.Minute}
 
 // WithDefaults returns o with each zero replaced by its default.
 func (o Options) WithDefaults() Options {
 	o.Parallel = cmp.Or(o.Parallel, 8)
 	o.Attempts = cmp.Or(o.Attempts, 5)
 	o.Pause = cmp.Or(o.Pause, 500*time.Millisecond)
+	o.LongestWait = cmp.Or(o.LongestWait, 2*time.Minute)
 	o.Silence = cmp.Or(o.Silence, time.Minute)
 	return o
 }
@@ -72,4 +78,13 @@ func (o Options) HelmFile(name string) string {
 		usual = o.Below("APPDATA", "helm/"+name)
 	}
 	return cmp.Or(o.Below("HELM_CONFIG_HOME", name), o.Below("XDG_CONFIG_HOME", "helm/"+name), usual)
+}
+
+// Slots bounds how many goroutines do something at once.
+type Slots chan struct{}
+
+// Take waits for a free slot, and returns the function that frees it. Whoever holds one must end soon after a cancellation.
+func (s Slots) Take() (free func()) {
+	s <- struct{}{}
+	return func() { <-s }
 }

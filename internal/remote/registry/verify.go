@@ -2,16 +2,14 @@ package registry
 
 import (
 	"context"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/flux-transform/flux-transform/internal/memo"
 )
 
 // Presence says whether a registry has a reference.
 type Presence struct {
-	Reference string
-	// Digest is set if it is there.
-	Digest string
 	// Err is nil if it is there. Else network.KindOf tells NotFound, NotAllowed, Unreachable and Invalid apart.
 	Err error
 }
@@ -20,19 +18,12 @@ type Presence struct {
 // answer for each, in their order.
 func (c *Client) Verify(ctx context.Context, references []string) []Presence {
 	answers := make([]Presence, len(references))
-	asked := map[string]func() Presence{}
+	var asked memo.Map[string, error]
 	var group errgroup.Group
 	group.SetLimit(c.options.Parallel)
 	for i, text := range references {
-		if asked[text] == nil {
-			asked[text] = sync.OnceValue(func() Presence {
-				digest, err := c.resolve(ctx, text)
-				return Presence{text, digest, err}
-			})
-		}
-		ask := asked[text]
 		group.Go(func() error {
-			answers[i] = ask()
+			answers[i].Err = asked.Get(text, func() error { return c.verify(ctx, text) })
 			return nil
 		})
 	}
@@ -40,18 +31,10 @@ func (c *Client) Verify(ctx context.Context, references []string) []Presence {
 	return answers
 }
 
-func (c *Client) resolve(ctx context.Context, text string) (digest string, err error) {
+func (c *Client) verify(ctx context.Context, text string) error {
 	ref, err := ParseReference(text)
-	if err != nil {
-		return "", err
+	if err == nil {
+		_, err = c.Repository(ref, false).Resolve(ctx, ref.version())
 	}
-	repository, err := c.Repository(ref, false)
-	if err != nil {
-		return "", err
-	}
-	found, err := repository.Resolve(ctx, ref.version())
-	if err != nil {
-		return "", err
-	}
-	return found.Digest.String(), nil
+	return err
 }
