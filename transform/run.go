@@ -32,7 +32,7 @@ func (r *run) execute(ctx context.Context, inputs []File) *Result {
 	}
 	files := r.load(inputs)
 	if name := r.layout.TooLarge(); name != "" {
-		return &Result{Diagnostics: []Diagnostic{limitFault(Place{File: name}, "the kustomizations make too many different copies of their objects", "nodes", r.options.Limits.Nodes)}}
+		return &Result{Diagnostics: []Diagnostic{limitFault(Place{File: name}, "the kustomizations make too many copies of their objects", "nodes", r.options.Limits.Nodes)}}
 	}
 
 	var early, late []*part

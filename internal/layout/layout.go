@@ -6,7 +6,6 @@
 package layout
 
 import (
-	"hash/maphash"
 	"maps"
 	"path"
 	"regexp"
@@ -86,15 +85,9 @@ func Read(files map[string]string, limits yamledit.Limits) *Layout {
 		}
 	}
 
-	b := builder{
-		layout: l, limits: limits, names: newNamer(), seed: maphash.MakeSeed(),
-		objects: map[string][]member{}, building: map[*kustomization]bool{}, built: map[buildKey][]member{},
-	}
+	b := builder{layout: l, limits: limits, objects: map[string][]member{}, building: map[*kustomization]bool{}}
 	nested := map[*kustomization]bool{}
 	for _, k := range l.kustomizations {
-		for _, entry := range k.root.Get("configMapGenerator").Items() {
-			k.generators = append(k.generators, b.readGenerator(k, entry))
-		}
 		for _, entry := range Patches(k.root) {
 			k.patches = append(k.patches, b.readPatches(k, entry)...)
 		}
@@ -106,9 +99,7 @@ func Read(files map[string]string, limits yamledit.Limits) *Layout {
 	}
 	for _, name := range names {
 		if k := l.kustomizations[name]; k != nil && !nested[k] {
-			for _, m := range b.apply(k, nil) {
-				l.record(m.trace, m.optOut)
-			}
+			b.record(k)
 		}
 	}
 	return l
@@ -166,6 +157,13 @@ func (l *Layout) Use(part Part) Use {
 	return Use{}
 }
 
+func (l *Layout) use(part Part) *Use {
+	if l.uses[part] == nil {
+		l.uses[part] = &Use{Always: kube.NoSubstitution | kube.NoMirroring}
+	}
+	return l.uses[part]
+}
+
 // Holds reports whether a resource that a kustomization file names is in the tree.
 func (l *Layout) Holds(file, reference string) bool {
 	name := resolve(file, reference)
@@ -179,6 +177,6 @@ func (l *Layout) HasRemote(name string) bool {
 	return k != nil && k.hasRemote
 }
 
-// TooLarge returns the kustomization file at which the builds came to hold more different
+// TooLarge returns the kustomization file at which the builds came to hold more
 // copies of objects than the limit on nodes allows, or "". If there is one, Use is not reliable.
 func (l *Layout) TooLarge() string { return l.tooLarge }

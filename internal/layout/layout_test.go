@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	levels    = 40
+	levels    = 6
 	configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\n"
 	optsOut   = "commonLabels: {" + kube.SubstituteKey + ": disabled}\n"
 )
 
-// doubling returns a tree in which l40 includes l0 in 2^40 ways, through a field, and under as many names.
-func doubling(field, top string) map[string]string {
+// doubling returns a tree whose top includes l0 in 2^levels ways, through a field, and under as many names.
+func doubling(levels int, field, top string) map[string]string {
 	files := map[string]string{
 		"l0/c.yaml": configMap, "l0/kustomization.yaml": "resources: [c.yaml]\n",
 		"top/kustomization.yaml": fmt.Sprintf("%s: [../l%d]\n%s", field, levels, top),
@@ -47,13 +47,13 @@ func TestDoublingTreesGiveExactUses(t *testing.T) {
 		{"resources", patchFor(strings.Repeat("b", levels) + "c"), some},
 		{"resources", patchFor(strings.Repeat("b", levels+1) + "c"), none},
 		{"resources", patchFor("abba.*"), some},
-		{"resources", patchFor("[ab]{40}c"), all},
-		{"resources", patchFor("[ab]{41}c"), none},
+		{"resources", patchFor("[ab]{6}c"), all},
+		{"resources", patchFor("[ab]{7}c"), none},
 		{"resources", "configMapGenerator: [{name: c, behavior: merge, options: {labels: {" + kube.SubstituteKey + ": disabled}}}]\n", some},
 		{"components", "", none},
 		{"components", patchFor("c"), all},
 	} {
-		l := layout.Read(doubling(c.field, c.top), yamledit.DefaultLimits())
+		l := layout.Read(doubling(levels, c.field, c.top), yamledit.DefaultLimits())
 		use := l.Use(layout.Part{File: "l0/c.yaml"})
 		if l.TooLarge() != "" || (use.Always != 0) != (c.optedOut == all) || (use.Sometimes != 0) != (c.optedOut != none) {
 			t.Errorf("%s with %q: got %+v, too large at %q; want %s opted out", c.field, c.top, use, l.TooLarge(), c.optedOut)
@@ -62,7 +62,7 @@ func TestDoublingTreesGiveExactUses(t *testing.T) {
 }
 
 func TestManyRootsShareComponentsAndKeepTheirOwnUses(t *testing.T) {
-	files := doubling("components", "")
+	files := doubling(levels, "components", "")
 	files["l0/kustomization.yaml"], files["l0/patch.yaml"] = "patches: [{path: patch.yaml, target: {name: c}}]\n", "data: {}\n"
 	const roots = 100
 	for i := range roots {
@@ -82,11 +82,12 @@ func TestManyRootsShareComponentsAndKeepTheirOwnUses(t *testing.T) {
 	}
 }
 
-// This pattern tells 2^30 of the names apart.
-func TestCopiesThatAllDifferAreRefused(t *testing.T) {
+func TestEndlessCopiesAreRefused(t *testing.T) {
 	limits := yamledit.DefaultLimits()
 	limits.Nodes = 10_000
-	if layout.Read(doubling("resources", patchFor(".*a.{30}x")), limits).TooLarge() == "" {
-		t.Error("the limit was not reported")
+	for _, field := range []string{"resources", "components"} {
+		if layout.Read(doubling(40, field, ""), limits).TooLarge() == "" {
+			t.Errorf("%s: the limit was not reported", field)
+		}
 	}
 }

@@ -14,8 +14,8 @@ type patch struct {
 	selector
 	part   Part
 	optOut kube.OptOut
-	// outsider stands for a target that comes from outside the tree, or from a component's user.
-	outsider *origin
+	// declared is the type of a target that comes from outside the tree, or from a component's user.
+	declared kube.Type
 }
 
 func (b *builder) readPatches(k *kustomization, entry PatchEntry) (patches []patch) {
@@ -29,7 +29,7 @@ func (b *builder) readPatches(k *kustomization, entry PatchEntry) (patches []pat
 		if entry.Inline != nil {
 			part = Part{File: k.file, Offset: entry.Inline.Offset(), Inner: root.Offset()}
 		}
-		patches = append(patches, patch{newSelector(entry.Target, root, b.names), part, optOutOfPatch(root), &origin{Type: DeclaredTarget(entry.Target, root)}})
+		patches = append(patches, patch{newSelector(entry.Target, root), part, optOutOfPatch(root), DeclaredTarget(entry.Target, root)})
 	}
 	return patches
 }
@@ -39,27 +39,29 @@ func (b *builder) patch(patches []patch, members []member) []member {
 	if patches == nil {
 		return members
 	}
+	var all []int
 	byName := map[string][]int{}
-	index := func(i int) {
-		byName[""] = append(byName[""], i)
-		for _, key := range members[i].name.matches {
-			byName[key] = append(byName[key], i)
+	for i, m := range members {
+		all = append(all, i)
+		for _, name := range m.names {
+			byName[name] = append(byName[name], i)
 		}
 	}
-	for i := range members {
-		index(i)
-	}
 	for _, p := range patches {
-		targets := slices.DeleteFunc(slices.Clone(byName[p.name]), func(i int) bool { return !p.selects(members[i].origin) })
+		targets := all
+		if name, isLiteral := p.name.LiteralPrefix(); isLiteral && name != "" {
+			targets = byName[name]
+		}
+		targets = slices.DeleteFunc(slices.Clone(targets), func(i int) bool { return !p.selects(members[i]) })
 		if len(targets) == 0 {
-			targets, members = []int{len(members)}, append(members, member{state: state{origin: p.outsider, name: b.names.named("")}})
-			index(targets[0])
+			targets, all = []int{len(members)}, append(all, len(members))
+			members = append(members, member{Type: p.declared, names: []string{""}})
 		}
 		use := b.layout.use(p.part)
 		for _, i := range targets {
 			m := &members[i]
 			m.optOut |= p.optOut
-			m.add(p.part)
+			m.parts = append(m.parts, p.part)
 			if m.Kind != "" && !slices.Contains(use.Targets, m.Type) {
 				use.Targets = append(use.Targets, m.Type)
 			}
@@ -84,9 +86,7 @@ func optOutOfPatch(root *yamledit.Node) kube.OptOut {
 
 // selector is the target of a patch, whose fields kustomize reads as regular expressions.
 type selector struct {
-	group, kind *regexp.Regexp
-	// name is a key from the namer, or "" for any name.
-	name string
+	group, kind, name *regexp.Regexp
 	// labels are the matches of labelEquals.
 	labels [][]string
 }
@@ -103,14 +103,14 @@ func DeclaredTarget(target, patch *yamledit.Node) kube.Type {
 	return kube.Type{Kind: kind}
 }
 
-func newSelector(target, patch *yamledit.Node, names *namer) selector {
+func newSelector(target, patch *yamledit.Node) selector {
 	group, kind, name := target.Get("group").Text(), target.Get("kind").Text(), target.Get("name").Text()
 	if target == nil {
 		t := kube.TypeOf(patch)
 		group, kind, name = regexp.QuoteMeta(t.Group()), regexp.QuoteMeta(t.Kind), regexp.QuoteMeta(patch.Get("metadata", "name").Text())
 	}
 	labels := labelEquals.FindAllStringSubmatch(target.Get("labelSelector").Text(), -1)
-	return selector{group: whole(group), kind: whole(kind), name: names.addPattern(whole(name)), labels: labels}
+	return selector{group: whole(group), kind: whole(kind), name: whole(name), labels: labels}
 }
 
 var anything = regexp.MustCompile("")
@@ -128,13 +128,13 @@ func whole(pattern string) *regexp.Regexp {
 
 var labelEquals = regexp.MustCompile(`(?:^|,)\s*([\w./-]+)\s*==?\s*([\w.-]*)`)
 
-// selects checks all but the name. It errs towards true: of a label selector it only reads key=value, and
+// selects reports whether the patch applies to m. It errs towards true: of a label selector it only reads key=value, and
 // a label that the object lacks may come from a kustomization.
-func (s selector) selects(m *origin) bool {
+func (s selector) selects(m member) bool {
 	for _, term := range s.labels {
 		if value, ok := m.labels[term[1]]; ok && value != term[2] {
 			return false
 		}
 	}
-	return s.group.MatchString(m.Group()) && s.kind.MatchString(m.Kind)
+	return s.group.MatchString(m.Group()) && s.kind.MatchString(m.Kind) && slices.ContainsFunc(m.names, s.name.MatchString)
 }
