@@ -25,7 +25,7 @@ func (p *prover) conclude(trials []*trial) Outcome {
 			continue
 		}
 		for _, reached := range p.reach(t.target) {
-			outcome.isBuilt[p.entries[reached.file].Path] = outcome.isBuilt[p.entries[reached.file].Path] || reached.flux == nil
+			outcome.isBuilt[reached.file] = outcome.isBuilt[reached.file] || reached.flux == nil
 			for _, name := range reached.uses {
 				isUsed[name] = true
 			}

@@ -17,79 +17,76 @@ import (
 
 const useBuild = "use %s, which mirrors after kustomize has run"
 
-// trial is a target with all the edits of its build, and its verdict.
-type trial struct {
-	*target
-	edits []*edit
-	// isChild is set for a Flux Kustomization as another build has changed it.
-	isChild bool
-	verdict
-}
-
-// report names each entry once.
+// report returns an error for each entry that makes the builds differ, and a warning for each target that could not be compared.
 func (p *prover) report(trials []*trial) (faults fault.List) {
-	// A base has fewer edits than its overlays, and so is the first to be blamed for what they inherit.
-	trials = slices.SortedStableFunc(slices.Values(trials), func(a, b *trial) int { return cmp.Compare(len(a.edits), len(b.edits)) })
-	isSecret := slices.ContainsFunc(p.rendered.result.Files, func(file transform.Output) bool { return file.Secret })
-	blamed, proved, obstacles := map[*edit]bool{}, map[*edit]bool{}, map[*edit]fault.List{}
+	// A base comes before its overlays, so that what they inherit is described as the base has it.
+	trials = slices.SortedStableFunc(slices.Values(trials), func(a, b *trial) int { return cmp.Compare(len(a.reached), len(b.reached)) })
+	isSecret := slices.ContainsFunc(p.result(rendered).Files, func(file transform.Output) bool { return file.Secret })
+	blamed, proved, obstacles := map[*edit]bool{}, map[*target]bool{}, map[*target]fault.List{}
 	fail := func(e *edit, message string) {
 		if !blamed[e] {
 			blamed[e] = true
-			faults.Error(e.place, rules.RenderDiffers, message, useBuild, advice.Command("build", ""))
+			faults.Error(e.place, rules.RenderDiffers, "with the images mirrored first, kustomize "+message, useBuild, advice.Command("build", ""))
 		}
 	}
 	unproved := func(e *edit, why string) {
-		faults.Warn(e.place, rules.ImageLeft, "it is not proved that this does the same to mirrored images, since "+why,
+		faults.Warn(e.place, rules.ImageLeft, "it is not proved that this entry does the same to mirrored images, since "+why,
 			"render all that the build takes in, or "+useBuild, advice.Command("build", ""))
 	}
 	for _, t := range trials {
-		if t.isChild && t.obstacle != nil && slices.ContainsFunc(t.own, isCertain) {
-			unproved(blame(t.edits, difference{key: "images"}), "a Kustomization that it changes does not build by itself"+cause(t.obstacle, isSecret))
+		edits := editsOf(t.reached)
+		if t.isChild && t.obstacle != nil && slices.ContainsFunc(t.edits, needsProof) {
+			unproved(blame(edits, "images"), "a Kustomization that it changes does not build by itself"+cause(t.obstacle, isSecret))
 		}
-		for _, e := range t.edits {
-			proved[e] = proved[e] || t.obstacle == nil
-			if obstacles[e] == nil && !t.isChild {
-				obstacles[e] = t.obstacle
+		for _, reached := range t.reached {
+			proved[reached] = proved[reached] || t.obstacle == nil
+			if obstacles[reached] == nil && !t.isChild {
+				obstacles[reached] = t.obstacle
 			}
 		}
 		if t.failure != nil {
-			fail(blame(t.edits, difference{key: "test"}), "with the images mirrored first, kustomize fails"+cause(t.failure, isSecret))
+			fail(blame(edits, "test"), "fails"+cause(t.failure, isSecret))
 		}
 		for _, d := range t.differences {
-			fail(blame(t.edits, d), "with the images mirrored first, kustomize gives "+d.describe(isSecret))
+			fail(blame(edits, pathOf(cmp.Or(d.unmirrored, d.rendered))), "gives "+d.describe(isSecret))
 		}
 	}
 	for _, t := range p.targets {
-		if t.isForeign {
+		switch i := slices.IndexFunc(t.edits, needsProof); {
+		case t.isForeign:
 			faults = append(faults, p.movedSelectors(t)...)
-			continue
-		}
+		case i < 0:
 		// A component acts on what each of its users gives it, so one proof does not serve for all.
-		i := slices.IndexFunc(t.own, func(e *edit) bool { return isCertain(e) && (!proved[e] || t.isComponent && obstacles[e] != nil) })
-		if i < 0 {
-			continue
+		case obstacles[t] != nil && (t.isComponent || !proved[t]):
+			unproved(t.edits[i], "the input does not build by itself"+cause(obstacles[t], isSecret))
+		case !proved[t]:
+			unproved(t.edits[i], "no kustomization in the input uses this component")
 		}
-		why := "no kustomization in the input uses this component"
-		if obstacle := obstacles[t.own[i]]; obstacle != nil {
-			why = "the input does not build by itself" + cause(obstacle, isSecret)
-		}
-		unproved(t.own[i], why)
 	}
 	return faults.WithoutRepeats()
 }
 
-func isCertain(e *edit) bool { return !e.isGuess }
+func needsProof(e *edit) bool { return e.needsProof }
+
+// blame chooses the line to report: the first edit that mentions a word, or else the first that can act on any image.
+func blame(edits []*edit, word string) *edit {
+	i := slices.IndexFunc(edits, func(e *edit) bool { return strings.Contains(e.text, word) })
+	if i < 0 {
+		i = slices.IndexFunc(edits, func(e *edit) bool { return !e.isImages })
+	}
+	return edits[max(i, 0)]
+}
 
 // movedSelectors warns of the entries that render has moved with this tree's images, although they select in another source.
 func (p *prover) movedSelectors(t *target) (faults fault.List) {
-	before, after := t.flux(p.original), t.flux(p.rendered)
-	if before == nil || after == nil {
+	before, after := t.flux(original), t.flux(rendered)
+	if after == nil {
 		return nil
 	}
 	for i, entry := range before.Object.Get("spec", "images").Items() {
 		name := entry.Get("name")
-		_, err := p.known.mirror.Rewrite(item(after.Object.Get("spec", "images"), i).Get("name").Text())
-		if _, errBefore := p.known.mirror.Rewrite(name.Text()); errBefore == nil && errors.Is(err, images.ErrMirrored) {
+		_, err := p.accepted.mirror.Rewrite(children(after.Object.Get("spec", "images"))[strconv.Itoa(i)].Get("name").Text())
+		if _, errBefore := p.accepted.mirror.Rewrite(name.Text()); errBefore == nil && errors.Is(err, images.ErrMirrored) {
 			faults.Warn(before.Locate(name), rules.ImageLeft, "this entry moves with the images of the input, and its Kustomization seems to read another source",
 				"if that source is not mirrored too, "+useBuild, advice.Command("build", ""))
 		}

@@ -16,7 +16,7 @@ const (
 	bootstrapName = "flux-system"
 )
 
-// sources are the signs of which source the tree is, since nothing says so. Each is known by its kind and its name.
+// sources holds the evidence for which Flux source the tree is, since no file says so. A source is known by KIND/NAME.
 type sources struct {
 	// own are those that are most likely the tree.
 	own []string
@@ -29,25 +29,25 @@ func sourceKey(ref *yamledit.Node) string {
 	return ref.Get("kind").Text() + "/" + ref.Get("name").Text()
 }
 
-func (x *index) readSources() sources {
+func (p *prover) readSources() sources {
 	s := sources{fits: map[string]bool{}, urls: map[string]string{}}
-	for _, entry := range x.entries {
+	for _, entry := range p.entries {
 		if !layout.HasManifestExtension(entry.Name) {
 			continue
 		}
-		for _, object := range objectsNear(sourceGroup, entry.Data, x.limits) {
+		for _, object := range p.objectsOfGroup(sourceGroup, entry.Data) {
 			if kind, url := kube.TypeOf(object), object.Get("spec", "url").Text(); kind.Group() == sourceGroup && url != "" {
 				s.urls[kind.Kind+"/"+object.Get("metadata", "name").Text()] = strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git")
 			}
 		}
-		for _, object := range fluxKustomizations(entry.Data, x.limits) {
-			ref, specPath := object.Get("spec", "sourceRef"), source.Clean(object.Get("spec", "path").Text())
+		for _, flux := range fluxKustomizations(p.objectsOfGroup(kube.FluxKustomizationGroup, entry.Data), nil) {
+			ref, specPath := flux.Object.Get("spec", "sourceRef"), source.Clean(flux.Object.Get("spec", "path").Text())
 			key := sourceKey(ref)
 			if ref.Get("name").Text() == bootstrapName && !slices.Contains(s.own, key) {
 				s.own = append(s.own, key)
 			}
 			if specPath != "." && !s.fits[key] {
-				_, s.fits[key] = x.folderOf(specPath)
+				_, s.fits[key] = p.folders()[specPath]
 			}
 		}
 	}

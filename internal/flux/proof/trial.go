@@ -2,118 +2,110 @@ package proof
 
 import (
 	"context"
-	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
-	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
-	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// version is the tree in one state: as it was read, or transformed.
-type version struct {
-	files *source.Source
-	// result is nil for the tree as it was read. If it has an error, files is empty.
-	result *transform.Result
-}
+// trial is the comparison of one target's builds.
+type trial struct {
+	*target
+	// reached are the targets whose edits may act in the build.
+	reached []*target
+	// isChild is set for a Flux Kustomization as another build has changed it.
+	isChild bool
 
-func versionOf(entries []tree.Entry, result *transform.Result) version {
-	v := version{source.Empty(), result}
-	if result != nil && result.Err() != nil {
-		return v
-	}
-	for i, entry := range entries {
-		if result != nil {
-			entry.Data = result.Files[i].Data
-		}
-		_ = v.files.Add(entry.Name, source.File{Path: entry.Path}.WithData(entry.Data)) // The names of one tree do not clash.
-		// Messages call a folder by its path.
-		for name, read := entry.Name, entry.Path; name != "."; {
-			name, read = path.Dir(name), filepath.Dir(read)
-			_ = v.files.Add(name, source.File{Path: read, IsDir: true})
-		}
-	}
-	return v
-}
-
-// verdict is what came of one target.
-type verdict struct {
 	// obstacle is set if there is nothing to compare with, and failure if only the rendered files do not build.
 	obstacle, failure fault.List
 	differences       []difference
 	// images are those of the build, at their places in the tree.
 	images []transform.Image
-	// children are the Flux Kustomizations in the build that add edits to a folder of the tree.
-	children []*target
 }
 
-func (p *prover) try(ctx context.Context, t *target) verdict {
-	if p.rendered.result.Err() != nil { // It needs a live value.
-		return verdict{obstacle: fault.List(p.rendered.result.Diagnostics).Errors()}
-	}
-	original, faults := p.build(ctx, t, p.original)
-	if original == nil {
-		return verdict{obstacle: faults.Errors()}
-	}
-	text := original.Text()
-	mirrored := original.Transform(ctx, text, p.options)
-	if mirrored.Err() != nil {
-		return verdict{obstacle: fault.List(mirrored.Diagnostics).Errors()}
-	}
-	rendered, faults := p.build(ctx, t, p.rendered)
-	if rendered == nil {
-		plain, _ := p.build(ctx, t, p.unmirrored())
-		if plain == nil || slices.ContainsFunc(faults, func(d transform.Diagnostic) bool { return d.Rule == rules.Limit }) {
-			return verdict{obstacle: faults.Errors()}
+// tryWithChildren runs a trial, and returns it with the trials of the Flux Kustomizations that its
+// build has changed: a patch may give one of them edits that its file does not show.
+func (p *prover) tryWithChildren(ctx context.Context, parent *trial) []*trial {
+	trials, seen := []*trial{parent}, map[string]bool{}
+	for i := 0; i < len(trials) && ctx.Err() == nil; i++ {
+		for _, child := range p.try(ctx, trials[i]) {
+			if key := child.signature(); !child.isForeign && !seen[key] && !p.written[key] {
+				seen[key] = true
+				// The child's own edits have no lines, so those of its parent stand for them.
+				trials = append(trials, &trial{target: child, reached: slices.Concat(trials[i].reached, p.reach(child)[1:]), isChild: true})
+			}
 		}
-		return verdict{failure: faults.Errors()}
 	}
-	found, built := verdict{images: mirrored.Images, children: p.childrenOf(ctx, t, original, rendered)}, objectsOf(mirrored)
-	if compare(built, rendered.Objects, built) == nil {
-		return found
-	}
-
-	unmirrored := fault.Transform(ctx, kustomize.AsFiles(text), p.withoutMirror())
-	if unmirrored.Err() != nil {
-		return verdict{obstacle: fault.List(unmirrored.Diagnostics).Errors()}
-	}
-	plain := objectsOf(unmirrored)
-	found.differences = slices.DeleteFunc(compare(built, rendered.Objects, plain), func(d difference) bool { return p.known.explain(d, mirrored.Images) })
-	if len(found.differences) > 0 && p.substitutes() {
-		found.differences = p.dueToMirror(ctx, t, found, plain)
-	}
-	return found
+	return trials
 }
 
-// dueToMirror drops the differences that substitution makes by itself, in values that the mirror has no part in.
-func (p *prover) dueToMirror(ctx context.Context, t *target, found verdict, built []*yamledit.Node) []difference {
-	rendered, _ := p.build(ctx, t, p.unmirrored())
-	if rendered == nil {
-		return found.differences
-	}
-	anyway := map[difference]bool{}
-	for _, d := range compare(built, rendered.Objects, built) {
-		anyway[d] = true
-	}
-	return slices.DeleteFunc(found.differences, func(d difference) bool {
-		if p.known.leaveImageAt(d, found.images) {
-			d.built = d.unmirrored
+// try fills in a trial, and returns the Flux Kustomizations in its build.
+func (p *prover) try(ctx context.Context, t *trial) (children []*target) {
+	isBlockedBy := func(faults fault.List) bool {
+		if faults.Failed() {
+			t.obstacle = faults.Errors()
 		}
-		return anyway[d]
+		return t.obstacle != nil
+	}
+	built := perVersion(func(v version) build { return p.build(ctx, t.target, v) })
+	// The transform of the tree fails if it needs a live value.
+	if isBlockedBy(p.result(rendered).Diagnostics) || isBlockedBy(built(original).faults) {
+		return nil
+	}
+	text := built(original).Text()
+	mirrored := built(original).Transform(ctx, text, p.options)
+	if isBlockedBy(mirrored.Diagnostics) {
+		return nil
+	}
+	if faults := built(rendered).faults.Errors(); len(faults) > 0 {
+		if built(unmirrored).Built == nil || slices.ContainsFunc(faults, func(d transform.Diagnostic) bool { return d.Rule == rules.Limit }) {
+			t.obstacle = faults
+		} else {
+			t.failure = faults
+		}
+		return nil
+	}
+	if want := objectsOf(mirrored); compare(want, built(rendered).Objects, want) != nil {
+		result := fault.Transform(ctx, kustomize.AsFiles(text), p.optionsOf(unmirrored))
+		if isBlockedBy(result.Diagnostics) {
+			return nil
+		}
+		plain, bySubstitution := objectsOf(result), map[difference]bool{}
+		if p.substitutes() && built(unmirrored).Built != nil {
+			for _, d := range compare(plain, built(unmirrored).Objects, plain) {
+				bySubstitution[d] = true
+			}
+		}
+		t.differences = slices.DeleteFunc(compare(want, built(rendered).Objects, plain), func(d difference) bool {
+			return p.accepted.has(d, mirrored.Images, bySubstitution)
+		})
+	}
+	t.images = mirrored.Images
+	return p.fluxTargets(t.file, func(v version) []*kustomize.Flux {
+		b := built(v)
+		if b.Built == nil {
+			return nil
+		}
+		return fluxKustomizations(b.Objects, func(n *yamledit.Node) transform.Place { return b.Locate(n, kustomize.WholeNode) })
 	})
 }
 
-func (p *prover) build(ctx context.Context, t *target, v version) (*kustomize.Built, fault.List) {
-	request := kustomize.Request{Source: v.files, Dir: t.dir, Secrets: p.secrets, Substitutes: v.result == nil && p.substitutes()}
+// build is the result of one run of kustomize. Built is nil if there is an error among the faults.
+type build struct {
+	*kustomize.Built
+	faults fault.List
+}
+
+func (p *prover) build(ctx context.Context, t *target, v version) build {
+	request := kustomize.Request{Source: p.files(v), Dir: t.dir, Secrets: p.secrets, Substitutes: v == original && p.substitutes()}
 	if t.flux != nil {
 		request.Flux = t.flux(v)
 	}
-	return p.builder.Build(ctx, request)
+	built, faults := p.builder.Build(ctx, request)
+	return build{built, faults}
 }
 
 func objectsOf(result *transform.Result) []*yamledit.Node {
