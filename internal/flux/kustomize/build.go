@@ -97,7 +97,7 @@ func (b *Builder) Build(ctx context.Context, request Request) (*Built, fault.Lis
 		}
 		return nil, v.faults
 	}
-	built := &Built{Objects: objects, inputs: v.inputs, fallback: place, origins: map[*yamledit.Node]origin{}, rivals: map[string]*rivals{}}
+	built := &Built{Objects: objects, inputs: v.inputs, fallback: place, origins: map[*yamledit.Node]origin{}, byValue: map[string]map[string][]origin{}}
 	if request.Substitutes {
 		built.trace(func(m *marks) []*yamledit.Node {
 			marked, err := files.newView(request, m).run(ctx, dir, patches) // If marks break the build, the likeliest source is taken.

@@ -22,11 +22,12 @@ type Built struct {
 
 	inputs   []*input
 	origins  map[*yamledit.Node]origin
-	rivals   map[string]*rivals
 	fallback func() transform.Place
-	// mutex guards what is filled on first use: text, rivals, and the trees of the inputs.
+	// mutex guards what is filled on first use: text, byValue, and the trees of the inputs.
 	mutex sync.Mutex
 	text  string
+	// byValue has the scalars of the sources by their value, and then by each of placesOf.
+	byValue map[string]map[string][]origin
 }
 
 // Text returns the objects as YAML, each placeholder quoted and tagged as its author wrote it.

@@ -2,12 +2,11 @@ package kustomize
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -93,126 +92,40 @@ func placeholderOffsets(text string) []int {
 	}
 }
 
-// rivals are the scalars of the sources that have one value. They are indexed,
-// since a placeholder such as ${ENV} may stand in thousands of places.
-type rivals struct {
-	all []rival
-	// byPath has them by all their steps, and byStep by the first.
-	byPath, byStep map[string][]rival
-}
-
-type rival struct {
-	origin
-	steps      []string
-	kind, name string
-}
-
-func newRival(o origin) rival {
-	root := o.node.Root()
-	return rival{o, stepsUp(o.node), root.Get("kind").Text(), root.Get("metadata", "name").Text()}
-}
-
-func (r rival) path() string { return strings.Join(r.steps, "\x00") }
-
-// step is the same for all indexes.
-func (r rival) step() string {
-	if len(r.steps) == 0 || isIndex(r.steps[0]) {
-		return ""
-	}
-	return r.steps[0]
-}
-
-func newRivals(candidates []origin) *rivals {
-	r := &rivals{byPath: map[string][]rival{}, byStep: map[string][]rival{}}
-	for _, o := range candidates {
-		one := newRival(o)
-		r.all = append(r.all, one)
-		r.byPath[one.path()] = append(r.byPath[one.path()], one)
-		r.byStep[one.step()] = append(r.byStep[one.step()], one)
-	}
-	return r
-}
-
-// likeliest returns the scalars with n's value that stand in the place most like n's, in the order of reading.
+// likeliest returns the scalars of the sources that have n's value and stand in the place most like n's, in the order of reading.
 func (b *Built) likeliest(n *yamledit.Node) []origin {
-	r := b.rivals[n.Value]
-	if r == nil {
-		candidates := b.candidates(n.Value)
-		if len(candidates) < 2 {
-			return candidates
+	byPlace := b.byValue[n.Value]
+	if byPlace == nil { // A placeholder such as ${ENV} may stand in thousands of places.
+		byPlace = map[string][]origin{}
+		for _, o := range b.candidates(n.Value) {
+			for _, place := range placesOf(o.node) {
+				byPlace[place] = append(byPlace[place], o)
+			}
 		}
-		r = newRivals(candidates)
-		b.rivals[n.Value] = r
+		b.byValue[n.Value] = byPlace
 	}
-
-	built := newRival(origin{node: n})
-	nearest := r.byPath[built.path()]
-	if nearest == nil {
-		nearest = r.byStep[built.step()]
-	}
-	if nearest == nil {
-		nearest = r.all
-	}
-	var best []origin
-	bestScore := -1
-	for _, other := range nearest {
-		score := other.likenessTo(built)
-		if score > bestScore {
-			best, bestScore = best[:0], score
+	for _, place := range placesOf(n) {
+		// kustomize adds prefixes and suffixes to a name.
+		named := slices.DeleteFunc(slices.Clone(byPlace[place]), func(o origin) bool {
+			return nameOf(o.node) == "" || !strings.Contains(nameOf(n), nameOf(o.node))
+		})
+		if len(named) > 0 {
+			return named
 		}
-		if score == bestScore {
-			best = append(best, other.origin)
+		if byPlace[place] != nil {
+			return byPlace[place]
 		}
 	}
-	return best
+	return nil
 }
 
-// likenessTo goes by the path first, then by the object's name, then by its kind.
-func (r rival) likenessTo(built rival) int {
-	score := 8 * commonSteps(r.steps, built.steps)
-	if r.name == built.name {
-		score += 4
-	} else if r.name != "" && strings.Contains(built.name, r.name) { // kustomize adds prefixes and suffixes.
-		score += 2
-	}
-	if r.kind == built.kind {
-		score++
-	}
-	return score
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// placesOf describes where a scalar stands, from the most exact description to the least. Patches move the items of lists.
+func placesOf(n *yamledit.Node) []string {
+	kind, path := n.Root().Get("kind").Text(), n.Path(n.Root())
+	return []string{kind + "/" + nameOf(n) + " " + path, kind + " " + path, "path " + listIndex.ReplaceAllString(path, ""), "key " + n.Key().Text(), ""}
 }
 
-// stepsUp returns the keys and indexes from n to its object. In a JSON patch, they go on through the path.
-func stepsUp(n *yamledit.Node) []string {
-	var steps []string
-	for ; n.Parent() != nil; n = n.Parent() {
-		switch parent := n.Parent(); {
-		case n.Key().Text() == "value" && parent.Get("op") != nil:
-			path := kube.PatchPath(parent)
-			slices.Reverse(path)
-			return append(steps, path...)
-		case parent.Kind == yamledit.Sequence:
-			steps = append(steps, strconv.Itoa(n.Index()))
-		default:
-			steps = append(steps, n.Key().Text())
-		}
-	}
-	return steps
-}
-
-// commonSteps counts two for each step that agrees. Indexes that differ count one, since patches move items.
-func commonSteps(a, b []string) int {
-	score := 0
-	for i := range min(len(a), len(b)) {
-		switch {
-		case a[i] == b[i]:
-			score += 2
-		case isIndex(a[i]) && isIndex(b[i]):
-			score++
-		default:
-			return score
-		}
-	}
-	return score
-}
-
-func isIndex(step string) bool { return strings.Trim(step, "-0123456789") == "" }
+// nameOf returns the name of the object that n is in.
+func nameOf(n *yamledit.Node) string { return n.Root().Get("metadata", "name").Text() }
