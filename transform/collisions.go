@@ -30,8 +30,7 @@ func (c *Collisions) Check(images []Image) (found []Diagnostic) {
 	for _, image := range images {
 		origin, name := repositoriesOf(image)
 		// A digest alone names one image whatever the repository holds, and moves no tag.
-		ref, _ := imageref.Parse(image.Reference)
-		if name == "" || strings.HasPrefix(ref.Version, "@") || c.seen[[2]string{origin, name}] {
+		if name == "" || strings.HasPrefix(imageref.Of(image.Reference).Version, "@") || c.seen[[2]string{origin, name}] {
 			continue
 		}
 		c.seen[[2]string{origin, name}] = true
@@ -74,7 +73,7 @@ func repositoriesOf(image Image) (origin, name string) {
 	case image.Mirror == "":
 		return "", ref.Name()
 	default:
-		return ref.CanonicalName(), imageName(image.Mirror)
+		return ref.CanonicalName(), imageref.Of(image.Mirror).Name()
 	}
 }
 

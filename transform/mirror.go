@@ -74,40 +74,29 @@ func (m *mirrorer) scan(use layout.Use, root *yamledit.Node, walk func(*imagesca
 }
 
 func (m *mirrorer) visitImage(site imagescan.Site) (images.Destination, bool) {
-	probe := ""
-	if site.Form == imagescan.Registry {
-		probe = imagescan.RegistryProbe
-	}
-	destination, err := m.mirror.Rewrite(site.Reference + probe)
-	if site.Form == imagescan.OverrideName && site.Left == nil && errors.Is(err, imageref.ErrInvalid) && m.extendPattern(site) {
-		return destination, false
-	}
-	isSettled := errors.Is(err, images.ErrSkipped) || errors.Is(err, images.ErrMirrored)
+	move, isSelector := site.MoveTo(m.mirror), site.Form == imagescan.OverrideName
 	switch {
 	case site.Reference == "" && site.Left == optedOut:
-		return destination, false
-	case isSettled && site.Reference != "", err != nil && site.Left == nil:
-		site.Left = &imagescan.Reason{Why: err.Error()}
-		if errors.Is(err, imageref.ErrInvalid) && site.Form != imagescan.OverrideName {
-			site.Left = imagescan.Miss(site.Left.Why, "correct it, or %s", advice.Pass("skip-image", ""))
+		return move.Destination, false
+	case isSelector && site.Left == nil && errors.Is(move.Err, imageref.ErrInvalid):
+		if m.extendPattern(site) {
+			return move.Destination, false
 		}
-	case errors.Is(err, images.ErrNoMirror) && imageref.HasHost(site.Reference+probe):
-		site.Left = &imagescan.Reason{Why: site.Left.Why}
+		move.Left = &imagescan.Reason{Why: move.Left.Why} // A regular expression is no mistake.
+	case isSelector && move.Left == nil:
+		move.Left = m.overrideStays(site, move.Destination)
+	case !isSelector && !errors.Is(move.Err, images.ErrMirrored):
+		m.fates.note(site.Reference, move.Left == nil, m.isSecret(site))
 	}
-	if site.Form == imagescan.OverrideName && site.Left == nil {
-		site.Left = m.overrideStays(site, destination)
-	}
-	if site.Form != imagescan.OverrideName && !errors.Is(err, images.ErrMirrored) {
-		m.fates.note(site.Reference, site.Left == nil, m.isSecret(site))
-	}
-	m.recordImage(site, strings.TrimSuffix(destination.String(), probe))
-	return destination, site.Left == nil
+	site.Left = move.Left
+	m.recordImage(site, move.Name)
+	return move.Destination, site.Left == nil
 }
 
 func (m *mirrorer) recordImage(site imagescan.Site, mirrored string) {
 	image := Image{
 		Place:   m.placeIn(site.Node, site.Offset),
-		Partial: site.Form != imagescan.Whole || imageref.MaskTemplates(site.Reference, "\x00") != site.Reference,
+		Partial: site.IsPartial(),
 		Secret:  m.isSecret(site),
 	}
 	image.Selector = site.Form == imagescan.OverrideName

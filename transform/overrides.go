@@ -29,18 +29,11 @@ const (
 	concealed
 )
 
-func imageName(reference string) string {
-	if ref, err := imageref.Parse(reference); err == nil {
-		return ref.Name()
-	}
-	return reference
-}
-
 // fates are by the name of an image, without its version.
 type fates map[string]fate
 
 func (f fates) note(reference string, isMoved, isSecret bool) {
-	name := imageName(reference)
+	name := imageref.Of(reference).Name()
 	if isMoved {
 		f[name] |= moved
 	} else {
@@ -63,10 +56,10 @@ func (f fates) with(other fates) fates {
 
 // overrideStays returns why the name of an images: entry must not move, or nil if it must.
 func (m *mirrorer) overrideStays(site imagescan.Site, destination images.Destination) *imagescan.Reason {
-	name, renames := imageName(site.Reference), site.Node.Parent().Get("newName") != nil
+	name, renames := imageref.Of(site.Reference).Name(), site.Node.Parent().Get("newName") != nil
 	elsewhere := &imagescan.Reason{Why: "it selects images in manifests that are not rendered here"}
 	if !renames {
-		elsewhere.Fix = "add newName: " + imageName(destination.String()) + " to the entry"
+		elsewhere.Fix = "add newName: " + imageref.Of(destination.String()).Name() + " to the entry"
 	}
 
 	own := m.fates[name]
@@ -80,7 +73,7 @@ func (m *mirrorer) overrideStays(site imagescan.Site, destination images.Destina
 	case all&moved == 0 || !kube.TypeOf(m.object).IsFluxKustomization():
 		return elsewhere
 	case !m.folders()[strings.TrimPrefix(path.Clean("/"+m.object.Get("spec", "path").Text()), "/")]:
-		elsewhere.Fix = "if this Kustomization applies manifests that were mirrored, change name to " + imageName(destination.String())
+		elsewhere.Fix = "if this Kustomization applies manifests that were mirrored, change name to " + imageref.Of(destination.String()).Name()
 		return elsewhere
 	}
 

@@ -92,16 +92,27 @@ func isValid(text string) bool {
 	return err == nil
 }
 
-// HasHost reports whether text is a reference that names its registry.
-func HasHost(text string) bool {
-	ref, err := Parse(text)
-	return err == nil && ref.Host != ""
+// Of is Parse for text that need not be a reference. If it is none, all of it is the path.
+func Of(text string) Ref {
+	if ref, err := Parse(text); err == nil {
+		return ref
+	}
+	return Ref{Path: text}
 }
 
+// HasHost reports whether text is a reference that names its registry.
+func HasHost(text string) bool { return Of(text).Host != "" }
+
 // HasVersion reports whether text is a reference with a tag or a digest.
-func HasVersion(text string) bool {
-	ref, err := Parse(text)
-	return err == nil && ref.Version != ""
+func HasVersion(text string) bool { return Of(text).Version != "" }
+
+// HasTemplate reports whether a template or a placeholder stands in text.
+func HasTemplate(text string) bool { return MaskTemplates(text, "\x00") != text }
+
+// IsPrefix reports whether text is a host, perhaps with a path, that a name can follow.
+func IsPrefix(text string) bool {
+	ref := Of(text + "/name")
+	return ref.Host != "" && ref.Version == ""
 }
 
 // IsHost reports whether a container runtime takes a reference's first element for a registry.
@@ -122,7 +133,7 @@ func CanonicalHost(host string) string {
 
 // IsOfficial reports whether r is a one-part name on Docker Hub, which stands for library/name.
 func (r Ref) IsOfficial() bool {
-	return CanonicalHost(r.Host) == DockerHub && !strings.Contains(r.Path, "/") && MaskTemplates(r.Path, "\x00") == r.Path
+	return CanonicalHost(r.Host) == DockerHub && !strings.Contains(r.Path, "/") && !HasTemplate(r.Path)
 }
 
 // Name returns the reference as written, without its version.

@@ -106,13 +106,10 @@ func judgeUnparsed(text string, p promise, err error) (isSite bool, left *Reason
 	}
 }
 
-// isRegistryPrefix reports whether text is a host, perhaps with a path.
+// isRegistryPrefix reports whether text is a registry's host, perhaps with a path.
 func isRegistryPrefix(text string) bool {
-	ref, err := imageref.Parse(strings.TrimSuffix(text, "/") + "/name")
-	return err == nil && ref.Host != "" && ref.Version == "" && !otherHost.MatchString(ref.Host)
+	host, _, _ := strings.Cut(text, "/")
+	return imageref.IsPrefix(strings.TrimSuffix(text, "/")) && !otherHost.MatchString(host)
 }
 
-func isInRegistry(text string) bool {
-	ref, err := imageref.Parse(text)
-	return err == nil && publicRegistry.MatchString(ref.Host)
-}
+func isInRegistry(text string) bool { return publicRegistry.MatchString(imageref.Of(text).Host) }

@@ -1,8 +1,12 @@
 package imagescan
 
 import (
+	"errors"
+
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 // Form says how much of a reference a site holds.
@@ -30,6 +34,40 @@ type Site struct {
 	Form      Form
 	// Left is set if the site must not be rewritten.
 	Left *Reason
+}
+
+// IsPartial reports whether the site's reference cannot be pulled as it stands.
+func (s Site) IsPartial() bool { return s.Form != Whole || imageref.HasTemplate(s.Reference) }
+
+// Move is what a mirror makes of a site.
+type Move struct {
+	// Destination is for Scanner.Visit to return, and Name is the new name in the site's own form.
+	Destination images.Destination
+	Name        string
+	// Left is set if the site stays.
+	Left *Reason
+	// Err is the error of Mirror.Rewrite.
+	Err error
+}
+
+// MoveTo asks a mirror for the site's new name. A site that is left is no miss if the mirror would not take it anyway.
+func (s Site) MoveTo(mirror *images.Mirror) Move {
+	probe := ""
+	if s.Form == Registry {
+		probe = RegistryProbe
+	}
+	destination, err := mirror.Rewrite(s.Reference + probe)
+	move := Move{destination, trimVersion(destination, probe), s.Left, err}
+	isSettled := errors.Is(err, images.ErrSkipped) || errors.Is(err, images.ErrMirrored)
+	switch {
+	case s.Left == nil && errors.Is(err, imageref.ErrInvalid):
+		move.Left = invalid
+	case isSettled && s.Reference != "", err != nil && s.Left == nil:
+		move.Left = &Reason{Why: err.Error()}
+	case errors.Is(err, images.ErrNoMirror) && imageref.HasHost(s.Reference+probe):
+		move.Left = &Reason{Why: s.Left.Why}
+	}
+	return move
 }
 
 // Reason says why a site is left.

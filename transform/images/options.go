@@ -58,8 +58,7 @@ func checkPrefix(what, prefix string) (string, error) {
 }
 
 func isPrefix(prefix string) bool {
-	ref, err := imageref.Parse(prefix + "/name")
-	return err == nil && ref.Host != "" && ref.Version == "" && !strings.ContainsAny(prefix, "${<")
+	return imageref.IsPrefix(prefix) && !strings.ContainsAny(prefix, "${<")
 }
 
 func compileGlob(glob string) (*regexp.Regexp, error) {

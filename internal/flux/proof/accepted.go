@@ -29,7 +29,7 @@ func newAccepted(entries []tree.Entry, result *transform.Result, options images.
 	a := accepted{mirror: mirror, left: map[string]bool{}, templates: map[string]bool{}}
 	for _, image := range result.Images {
 		if image.Left != "" && !image.Selector {
-			a.left[pathOf(image.Reference)] = true
+			a.left[imageref.Of(image.Reference).Path] = true
 			if strings.Contains(image.Reference, "$(") {
 				a.templates[fieldOf(image)] = true
 			}
@@ -42,13 +42,6 @@ func newAccepted(entries []tree.Entry, result *transform.Result, options images.
 	}
 	a.warnsOfPolicy = slices.ContainsFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.PullPolicy })
 	return a
-}
-
-func pathOf(reference string) string {
-	if ref, err := imageref.Parse(reference); err == nil {
-		return ref.Path
-	}
-	return reference
 }
 
 // fieldOf returns an image's kind and field. It leaves out the object's name, which a build may change.
@@ -78,7 +71,7 @@ func (a accepted) has(d difference, built []transform.Image, bySubstitution map[
 
 // leaves reports whether render leaves an image that the build mirrors.
 func (a accepted) leaves(image transform.Image) bool {
-	path := pathOf(image.Reference)
+	path := imageref.Of(image.Reference).Path
 	return a.left[path] || a.templates[fieldOf(image)] ||
 		slices.ContainsFunc(a.excluded, func(data []byte) bool { return bytes.Contains(data, []byte(path)) })
 }

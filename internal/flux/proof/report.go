@@ -11,6 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
@@ -48,7 +49,7 @@ func (p *prover) report(trials []*trial) (faults fault.List) {
 			fail(blame(edits, "test"), "fails"+cause(t.failure, isSecret))
 		}
 		for _, d := range t.differences {
-			fail(blame(edits, pathOf(cmp.Or(d.unmirrored, d.rendered))), "gives "+d.describe(isSecret))
+			fail(blame(edits, imageref.Of(cmp.Or(d.unmirrored, d.rendered)).Path), "gives "+d.describe(isSecret))
 		}
 	}
 	for _, t := range p.targets {

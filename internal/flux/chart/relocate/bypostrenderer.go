@@ -9,6 +9,7 @@ import (
 	"github.com/fluxcd/pkg/apis/kustomize"
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -60,10 +61,10 @@ func (m *mover) isPostRendered(o *object) bool { return o.hook == "" || !m.optio
 func (m *mover) renames() (steps []step) {
 	for _, o := range m.current.objects {
 		for _, s := range m.sitesOf(o) {
-			if s.mirror == "" || !isContainerImage(s.field) || !m.isPostRendered(o) || m.isSecret(nameOf(s.reference)) {
+			if s.mirror == "" || !isContainerImage(s.field) || !m.isPostRendered(o) || m.isSecret(imageref.Of(s.reference).Name()) {
 				continue
 			}
-			if rename := (step{image: kustomize.Image{Name: nameOf(s.reference), NewName: nameOf(s.mirror)}}); !slices.Contains(steps, rename) {
+			if rename := (step{image: kustomize.Image{Name: imageref.Of(s.reference).Name(), NewName: imageref.Of(s.mirror).Name()}}); !slices.Contains(steps, rename) {
 				steps = append(steps, rename)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 )
 
 // maxRenders bounds the search for values. What it has not found by then is left to the post-renderer.
@@ -117,8 +118,8 @@ func (m *mover) solve(k knob, effects []effect) (solution string) {
 		}
 		start, fits := strings.CutSuffix(e.goal, rest)
 		// A value that is not set gets a copy of the render's text: of the name, or of the version too.
-		copied := nameOf(e.word)
-		if nameOf(start) != start {
+		copied := imageref.Of(e.word).Name()
+		if imageref.Of(start).Name() != start {
 			copied = e.word
 		}
 		copiesTooMuch := k.word == "" && e.goal != e.word && (m.isSecret(copied) || m.guessBehind(e.key, e.pointer, copied) != 0)

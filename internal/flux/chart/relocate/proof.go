@@ -79,10 +79,10 @@ func (m *mover) goal(o *object, f *field, text string) string {
 		return text
 	}
 	// A word that is no site may follow the value that it comes from, if it has the looks of a reference.
-	mayMove := imageref.HasHost(text+"/name") && strings.Contains(text, ".") || m.known[text] || m.known[nameOf(text)]
+	mayMove := imageref.HasHost(text+"/name") && strings.Contains(text, ".") || m.known[text] || m.known[imageref.Of(text).Name()]
 	for _, s := range m.sitesOf(o) {
 		switch {
-		case s.field != f || s.reference != text && nameOf(s.reference) != text:
+		case s.field != f || s.reference != text && imageref.Of(s.reference).Name() != text:
 		case s.isKept:
 			return text
 		case s.mirror != "" && s.reference == text:

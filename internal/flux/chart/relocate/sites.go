@@ -2,7 +2,6 @@ package relocate
 
 import (
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
@@ -66,24 +65,14 @@ func (m *mover) scan(o *object) {
 }
 
 func (m *mover) judge(found imagescan.Site) (*site, images.Destination) {
-	probe := ""
-	if found.Form == imagescan.Registry {
-		probe = imagescan.RegistryProbe
-	}
-	s := &site{reference: found.Reference, isPartial: found.Form != imagescan.Whole || imageref.MaskTemplates(found.Reference, "\x00") != found.Reference}
-	destination, err := m.mirror.Rewrite(found.Reference + probe)
-	isSettled := errors.Is(err, images.ErrSkipped) || errors.Is(err, images.ErrMirrored)
-	switch {
-	case isSettled && found.Reference != "", err != nil && found.Left == nil:
-		s.left, s.isDoubtful = err.Error(), errors.Is(err, imageref.ErrInvalid)
-	case found.Left != nil:
-		hasNoMirror := errors.Is(err, images.ErrNoMirror) && imageref.HasHost(found.Reference+probe)
-		s.left, s.isDoubtful = found.Left.Why, found.Left.Fix != "" && !hasNoMirror
-	default:
-		s.mirror = strings.TrimSuffix(destination.String(), probe)
+	s, move := &site{reference: found.Reference, isPartial: found.IsPartial()}, found.MoveTo(m.mirror)
+	if move.Left != nil {
+		s.left, s.isDoubtful = move.Left.Why, move.Left.Fix != ""
+	} else {
+		s.mirror = move.Name
 	}
 	s.isKept = s.mirror == "" && !s.isDoubtful
-	return s, destination
+	return s, move.Destination
 }
 
 // learn notes the references that the values and the first render leave no doubt about.
@@ -102,7 +91,7 @@ func (m *mover) learn() {
 	}
 	scanner := imagescan.Scanner{Visit: func(found imagescan.Site) (images.Destination, bool) {
 		isImage := found.Left == nil || found.Left.Fix != "" && imageref.HasVersion(found.Reference)
-		if name := nameOf(found.Reference); isImage && found.Form != imagescan.Registry && strings.Contains(name, "/") {
+		if name := imageref.Of(found.Reference).Name(); isImage && found.Form != imagescan.Registry && strings.Contains(name, "/") {
 			m.known[name] = true
 		}
 		return images.Destination{}, false
@@ -137,7 +126,9 @@ func (m *mover) recognize(o *object, f *field, text string) {
 	if !m.known[text] && !m.known[name] {
 		return
 	}
-	i := slices.IndexFunc(o.sites, func(s *site) bool { return s.field == f && (s.reference == text || nameOf(s.reference) == text) })
+	i := slices.IndexFunc(o.sites, func(s *site) bool {
+		return s.field == f && (s.reference == text || imageref.Of(s.reference).Name() == text)
+	})
 	s, _ := m.judge(imagescan.Site{Reference: text})
 	switch s.field = f; {
 	case i >= 0 && o.sites[i].isDoubtful && o.sites[i].reference == text:

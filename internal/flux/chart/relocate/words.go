@@ -99,12 +99,3 @@ func mirrored(mirror *images.Mirror, text string) string {
 	}
 	return strings.TrimSuffix(destination.String(), probe)
 }
-
-// nameOf returns a reference without its version.
-func nameOf(reference string) string {
-	ref, err := imageref.Parse(reference)
-	if err != nil {
-		return reference
-	}
-	return ref.Name()
-}
