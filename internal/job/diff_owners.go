@@ -3,7 +3,6 @@ package job
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -182,17 +181,8 @@ func addFields(owner *diff.Owner, object chart.Object, root *yamledit.Node) {
 
 // follow returns the node that a JSON pointer names, or else the last one on the way to it.
 func follow(n *yamledit.Node, pointer string) (found *yamledit.Node, isExact bool) {
-	for _, step := range kube.PointerSteps(pointer) {
-		next := n.Get(step)
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Items()) {
-			next = n.Items()[i]
-		}
-		if next == nil {
-			return n, false
-		}
-		n = next
-	}
-	return n, true
+	found, rest := n.Follow(kube.PointerSteps(pointer))
+	return found, rest == nil
 }
 
 func secretFields(changes []transform.Change) (fields []string) {

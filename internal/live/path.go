@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/theory/jsonpath"
 	"github.com/theory/jsonpath/spec"
 
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -116,16 +116,9 @@ func Find(object *yamledit.Node, text string) (n *yamledit.Node, steps []string,
 	if err := checkOne(len(found)); err != nil {
 		return nil, nil, err
 	}
-	n = object
-	for _, step := range found[0].Path {
-		switch step := step.(type) {
-		case spec.Name:
-			n, steps = n.Get(string(step)), append(steps, string(step))
-		case spec.Index:
-			n, steps = n.Items()[step], append(steps, strconv.Itoa(int(step)))
-		}
-	}
-	if n == object || n == nil {
+	steps = kube.PointerSteps(found[0].Path.Pointer())
+	n, rest := object.Follow(steps)
+	if n == object || rest != nil {
 		return nil, nil, errors.New("the path must lead to a field")
 	}
 	return n, steps, nil

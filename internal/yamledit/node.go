@@ -3,6 +3,7 @@ package yamledit
 import (
 	"iter"
 	"slices"
+	"strconv"
 
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 )
@@ -179,6 +180,21 @@ func (n *Node) Get(keys ...string) *Node {
 		n = found
 	}
 	return n
+}
+
+// Follow goes down through keys and list indexes as far as they lead. It returns the last node, and the steps that are left.
+func (n *Node) Follow(steps []string) (last *Node, rest []string) {
+	for i, step := range steps {
+		next := n.Get(step)
+		if index, err := strconv.Atoi(step); err == nil && 0 <= index && index < len(n.Items()) {
+			next = n.Content[index]
+		}
+		if next == nil {
+			return n, steps[i:]
+		}
+		n = next
+	}
+	return n, nil
 }
 
 // Scalars yields every scalar at or below n, keys too.

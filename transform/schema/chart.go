@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"strconv"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -133,8 +133,6 @@ func (r *chartReader) readChildren(schema *yamledit.Node) {
 	}
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
 // referenced returns the schema that a $ref leads to, or nil.
 func (r *chartReader) referenced(schema *yamledit.Node) *yamledit.Node {
 	reference := schema.Get("$ref").Text()
@@ -152,15 +150,8 @@ func (r *chartReader) referenced(schema *yamledit.Node) *yamledit.Node {
 	if target == nil {
 		return nil
 	}
-	steps := strings.Split(pointer, "/")
-	for _, step := range steps[1:] {
-		if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(target.Items()) {
-			target = target.Items()[i]
-		} else {
-			target = target.Get(pointerEscapes.Replace(step))
-		}
-	}
-	if target == nil || steps[0] != "" {
+	target, rest := target.Follow(kube.PointerSteps(pointer))
+	if rest != nil || pointer != "" && pointer[0] != '/' {
 		r.faults = append(r.faults, fmt.Errorf("$ref %q is no JSON pointer to a schema", reference))
 		return nil
 	}

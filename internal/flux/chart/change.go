@@ -60,9 +60,7 @@ func (c Change) ApplyTo(release *yamledit.Node) error {
 }
 
 func set(n *yamledit.Node, path []string, setting helm.Setting) bool {
-	for len(path) > 0 && child(n, path[0]) != nil {
-		n, path = child(n, path[0]), path[1:]
-	}
+	n, path = n.Follow(path)
 	switch {
 	case len(path) == 0 && n.Kind == yamledit.Scalar:
 		n.SetString(setting.Text)

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -33,7 +31,8 @@ func (r *rendering) reportRefusal(refusal helm.Refusal) {
 	place, fix := r.place(), "set it in spec.values"
 	switch {
 	case refusal.Origin == helm.FromSpec:
-		place, fix = r.Locate(cmp.Or(nearest(r.spec.Get("values"), refusal.Path), r.Release)), "correct it"
+		nearest, _ := r.spec.Get("values").Follow(refusal.Path)
+		place, fix = r.Locate(cmp.Or(nearest, r.Release)), "correct it"
 	case refusal.Origin != helm.FromChart:
 		entry := r.spec.Get("valuesFrom").Items()[refusal.Origin]
 		place, fix = r.Locate(entry), "correct it in the "+entry.Get("kind").Text()+" "+r.Secrets.Redact(entry.Get("name").Text())
@@ -69,25 +68,6 @@ func (r *rendering) reportUnknown() {
 // firstUnknown returns the index of the first entry of valuesFrom that is Unknown, or -1.
 func (r *rendering) firstUnknown() int {
 	return slices.IndexFunc(r.valuesFrom, func(v Values) bool { return v.State == Unknown })
-}
-
-// child returns the value of a key, or the item at an index, or nil.
-func child(n *yamledit.Node, step string) *yamledit.Node {
-	if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(n.Items()) {
-		return n.Items()[i]
-	}
-	return n.Get(step)
-}
-
-// nearest follows a path as far as it leads.
-func nearest(n *yamledit.Node, path []string) *yamledit.Node {
-	for _, step := range path {
-		if child(n, step) == nil {
-			break
-		}
-		n = child(n, step)
-	}
-	return n
 }
 
 func valuePath(path []string) string {
