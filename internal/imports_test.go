@@ -13,7 +13,7 @@ const module = "github.com/flux-transform/flux-transform/"
 var layers = [][]string{
 	{
 		"internal/yamledit", "internal/placeholder", "internal/stockflux", "internal/kube", "internal/imageref", "internal/imagescan",
-		"internal/live", "internal/layout", "internal/secret", "internal/worker", "internal/diag/advice", "internal/diag/rules",
+		"internal/live", "internal/hooks", "internal/layout", "internal/secret", "internal/worker", "internal/diag/advice", "internal/diag/rules",
 		"transform/schema", "transform/images", "api",
 	},
 	{"transform"},

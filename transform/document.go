@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -38,7 +39,7 @@ func (r *run) newDocument(f *file, source yamledit.Source) *document {
 		notesDefinitions: r.checksConflicts && f.Handling != Force,
 	}
 	if f.Handling != Copy { // A file that is only copied waits for nothing.
-		d.waiter.session = options.Live
+		d.waiter.session = hooks.Of(options).Live
 	}
 	d.mutator = mutator{waiter: d.waiter, typist: typist{log, options.Variables}, schemaOf: r.schemaOf}
 	d.substituter = &substituter{
@@ -133,7 +134,7 @@ func (d *document) manifests(parsed *yamledit.Document) {
 			d.objects, d.changes, d.holdsSecret = 0, nil, false
 			return
 		}
-		leavesImages := d.options.Substituted != nil && d.options.Substituted(object)
+		leavesImages := hooks.Of(d.options).Substituted != nil && hooks.Of(d.options).Substituted(object)
 		if !leavesImages {
 			d.mirrorer.mirrorImages(use, object, false)
 		}

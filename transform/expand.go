@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -137,7 +138,7 @@ var (
 func (x *expander) evaluate(token placeholder.Token, others foreign) (value placeholder.Value, used usage, err error) {
 	keep := x.options.Undefined == UndefinedKeep
 	_, defined := x.options.Variables[token.Name]
-	defined = defined || x.options.Live.Pending(token.Name) != nil
+	defined = defined || hooks.Of(x.options).Live.Pending(token.Name) != nil
 	isMalformed := token.Kind == placeholder.Malformed
 	switch {
 	case token.Kind == placeholder.Escape && !x.options.hasSecondPass():
@@ -157,7 +158,7 @@ func (x *expander) evaluate(token placeholder.Token, others foreign) (value plac
 			used.add(usage{[]string{name}, variable.Secret})
 			missing = missing || !defined
 			if !defined {
-				lack = cmp.Or(lack, x.options.Live.Pending(name))
+				lack = cmp.Or(lack, hooks.Of(x.options).Live.Pending(name))
 			}
 			return variable.Value, defined || x.options.Undefined == UndefinedEmpty
 		},

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -15,7 +16,7 @@ import (
 func TestSubstitutedSeesValuesAndMayLeaveImages(t *testing.T) {
 	options := with("V", "1")
 	options.Images.Registry = "m.test"
-	options.Substituted = func(object *yamledit.Node) bool { return object.Get("spec", "hostname").Text() == "keep-1" }
+	hooks.Of(&options).Substituted = func(object *yamledit.Node) bool { return object.Get("spec", "hostname").Text() == "keep-1" }
 	const containers = "\n  containers: [{image: %s/c:1}]\n"
 	checkMarked(t, options, pod+"  hostname: keep-«${V}→1»"+fmt.Sprintf(containers, "a.test")+
 		"---\n"+pod+"  hostname: move-«${V}→1»"+fmt.Sprintf(containers, "«a→m».test"))
@@ -36,7 +37,7 @@ func TestFilesContextReturnsTheCause(t *testing.T) {
 	cause := errors.New("enough")
 	ctx, cancel := context.WithCancelCause(t.Context())
 	options, seen := with("V", "1"), 0
-	options.Substituted = func(*yamledit.Node) bool {
+	hooks.Of(&options).Substituted = func(*yamledit.Node) bool {
 		seen++
 		cancel(cause)
 		return false
@@ -51,8 +52,8 @@ func TestFilesContextReturnsTheCause(t *testing.T) {
 func TestDiagnosticHasItsVariableAndAdvice(t *testing.T) {
 	for _, placeholder := range []string{"${HOTS}", "${HOTS:?}"} {
 		d := run(t, with("HOST", "a"), configMap+"  k: "+placeholder+"\n").Diagnostics[0]
-		fix := d.Advice.In(func(term advice.Term) string { return "<" + term.Name + ">" })
-		if d.Variable != "HOTS" || !strings.HasPrefix(fix, "did you mean HOST?") || !strings.Contains(fix, "<var>") || d.Advice.In(advice.Flags) != d.Fix {
+		fix := advice.Of(&d).In(func(term advice.Term) string { return "<" + term.Name + ">" })
+		if d.Variable != "HOTS" || !strings.HasPrefix(fix, "did you mean HOST?") || !strings.Contains(fix, "<var>") || advice.Of(&d).In(advice.Flags) != d.Fix {
 			t.Errorf("got %+v, with the fix %q", d, fix)
 		}
 	}

@@ -1,8 +1,7 @@
 package transform
 
 import (
-	"github.com/flux-transform/flux-transform/internal/live"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/transform/images"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -14,15 +13,6 @@ type Options struct {
 	Variables map[string]Variable `json:"-"`
 	// Schemas types kinds beyond the embedded ones and the CRDs in the input. It may be nil.
 	Schemas *schema.Catalog `json:"-"`
-	// Live brings values from other objects. It is for the front ends of this
-	// module, and no part of the stable API; without it, annotations that ask for such values are left.
-	Live *live.Session `json:"-"`
-	// Substituted, like Live, is for this module alone. It is called, concurrently, with each object
-	// that has its values, and may add to it. It returns whether the object's images are to be left.
-	Substituted func(object *yamledit.Node) (leavesImages bool) `json:"-"`
-	// Values, like Live, is for this module alone. It is called, concurrently, with each object that is about to be
-	// substituted, and says where that holds Helm values. It adds to what the input's own HelmReleases say.
-	Values func(object *yamledit.Node) ValuesTypes `json:"-"`
 	// ListImages fills Result.Images even if no mirror is set.
 	ListImages bool `json:"-"`
 	// OmitChanges leaves Result.Changes empty. That saves memory where placeholders are dense.
@@ -40,7 +30,11 @@ type Options struct {
 	Images images.Options `json:"images,omitzero"`
 	// Limits bound the input and the output.
 	Limits Limits `json:"limits,omitzero"`
+
+	hookSlot `json:"-"`
 }
+
+type hookSlot = hooks.Slot
 
 // Variable is the value of a placeholder.
 type Variable struct {

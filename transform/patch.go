@@ -7,6 +7,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -28,8 +29,8 @@ func (k kustomizer) patch(parsed *yamledit.Document, reparse func() (*yamledit.D
 			k.checkOtherTargets(parsed, reparse, use.Targets)
 		}
 	})
-	if annotation := annotationOf(root); annotation != nil && k.options.Live != nil {
-		k.waiter.liveFault(k.place(annotation), "a patch's annotation is resolved only in a build", k.options.Live.LeavesAnnotations())
+	if annotation := annotationOf(root); annotation != nil && hooks.Of(k.options).Live != nil {
+		k.waiter.liveFault(k.place(annotation), "a patch's annotation is resolved only in a build", hooks.Of(k.options).Live.LeavesAnnotations())
 	}
 	k.mirrorer.mirrorImages(use, root, true)
 	if use.Always&kube.NoMirroring == 0 && k.options.Images.HasMirror() {

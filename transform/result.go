@@ -112,12 +112,13 @@ type Diagnostic struct {
 	Variable string `json:"variable,omitempty"`
 	// Fix says what to do about it, in the terms of the command line.
 	Fix string `json:"fix,omitempty"`
-	// Advice is Fix as data, where that names an option or a command. It is for
-	// the front ends of this module, and no part of the stable API.
-	Advice *advice.Advice `json:"-"`
 	// Source is the line that Place points to, unless that could show a secret.
 	Source string `json:"source,omitempty"`
+
+	adviceSlot `json:"-"`
 }
+
+type adviceSlot = advice.Slot
 
 // Error returns "file:line:column: message [rule]".
 func (d Diagnostic) Error() string {
@@ -129,6 +130,6 @@ func (d Diagnostic) Error() string {
 
 // advised returns d with a fix. With terms, fix is a format for them.
 func (d Diagnostic) advised(fix string, terms ...advice.Term) Diagnostic {
-	d.Fix, d.Advice = advice.Fix(fix, terms...)
+	d.Fix = advice.Set(&d, fix, terms...)
 	return d
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -18,7 +19,7 @@ func newSchemaLookup(files []*file, options *Options) schemaLookup {
 			return nil
 		}
 		// A CRD in the input is about to replace the cluster's.
-		catalogs := []*schema.Catalog{options.Live.Schemas(t)}
+		catalogs := []*schema.Catalog{hooks.Of(options).Live.Schemas(t)}
 		for _, load := range crds()[t.Kind] {
 			catalogs = append(catalogs, load())
 		}

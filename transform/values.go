@@ -7,20 +7,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
-	"github.com/flux-transform/flux-transform/transform/schema"
 )
-
-// ValuesTypes says where an object holds Helm values. Like Options.Values, it is no part of the stable API.
-type ValuesTypes struct {
-	// Spec is the type of spec.values. It may be nil.
-	Spec *schema.Type
-	// Texts has the keys of a ConfigMap's data or a Secret's stringData whose text is YAML, each with its type or nil.
-	Texts map[string]*schema.Type
-}
 
 // valuesIndex knows which texts of a run are Helm values.
 type valuesIndex struct {
@@ -42,9 +34,9 @@ func newValuesIndex(files []*file, options *Options) *valuesIndex {
 
 // slots returns the nodes of an object that hold values, with their slots.
 func (v *valuesIndex) slots(object *yamledit.Node) map[*yamledit.Node]slot {
-	var types ValuesTypes
-	if v.options.Values != nil {
-		types = v.options.Values(object)
+	var types hooks.ValuesTypes
+	if hooks.Of(v.options).Values != nil {
+		types = hooks.Of(v.options).Values(object)
 	}
 	var texts *yamledit.Node
 	switch t := kube.TypeOf(object); {

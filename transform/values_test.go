@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
@@ -61,8 +62,8 @@ func TestValuesTakeTheTypesOfTheirChart(t *testing.T) {
 		t.Fatal(err)
 	}
 	options := with("N", "3", "WORD", "many")
-	options.Values = func(*yamledit.Node) transform.ValuesTypes {
-		return transform.ValuesTypes{Spec: typ, Texts: map[string]*schema.Type{"k": typ}}
+	hooks.Of(&options).Values = func(*yamledit.Node) hooks.ValuesTypes {
+		return hooks.ValuesTypes{Spec: typ, Texts: map[string]*schema.Type{"k": typ}}
 	}
 	const values = `    tag: «${N}→"3"»` + "\n" + `    count: «"${N}"→3»` + "\n    other: «${N}→3»\n"
 	checkMarked(t, options, helmRelease+"  values:\n"+values+"---\n"+configMap+"  k: |\n"+values)

@@ -163,7 +163,7 @@ func eachField(value reflect.Value, visit func(reflect.StructField, reflect.Valu
 func fieldsOf(value reflect.Value) map[string]reflect.Value {
 	fields := map[string]reflect.Value{}
 	for field, inner := range value.Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Anonymous {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Anonymous && name != "-" {
 			maps.Copy(fields, fieldsOf(inner))
 		} else if name != "-" {
 			fields[name] = inner

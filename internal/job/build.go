@@ -16,6 +16,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/files/split"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/lint"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -29,7 +30,7 @@ type build struct {
 }
 
 func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
-	b.walker.Saved, b.walker.Previous = options.Live.Saved, b.previous()
+	b.walker.Saved, b.walker.Previous = hooks.Of(&options).Live.Saved, b.previous()
 	if b.walker.Charts != nil {
 		b.walker.Charts.KeepsObjects = b.keepsReleases
 	}

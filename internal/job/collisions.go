@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
@@ -29,7 +30,7 @@ func (r *Result) checkCollisions(request Request, collisions *transform.Collisio
 	}
 	found := collisions.Check(r.comparableImages())
 	for i, d := range found {
-		found[i].Fix, found[i].Advice = advice.Fix("%s, or give each origin its own prefix with %s; if they are the same image, %s",
+		fault.SetFix(&found[i], "%s, or give each origin its own prefix with %s; if they are the same image, %s",
 			advice.Pass("keep-host", ""), advice.Option("mirror", ""), advice.Pass("ignore", rules.ImageCollision))
 		if request.workDir != "" && filepath.IsAbs(d.File) { // The user's globs name the files of the work tree.
 			found[i].File = tree.Shorten(request.workDir, d.File)

@@ -12,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -27,7 +28,7 @@ func settle(ctx context.Context, request Request, options transform.Options, p p
 		session.Cluster = request.Artifact.Cluster
 	}
 	given, before := options.Variables, result.Diagnostics
-	options.Live, result.Live = session, session
+	hooks.Of(&options).Live, result.Live = session, session
 	for range maxPasses {
 		result.Diagnostics, result.Changes, result.Images = nil, nil, nil
 		options.Variables = define(request.Settings, session, given)
@@ -131,19 +132,20 @@ func reportUnused(settings config.Settings, session *live.Session, faults *fault
 
 // reportWaiting fails the job, unless a cluster will bring the values and the output makes sense without them.
 func reportWaiting(request Request, result *Result) {
-	fix, data := advice.Fix("pass the object with %s", advice.Option("objects", "FILE"))
+	fix, terms := "pass the object with %s", []advice.Term{advice.Option("objects", "FILE")}
 	switch {
 	case request.Artifact == nil, request.Artifact.Cluster == nil:
 	case slices.ContainsFunc(result.Live.Held(), func(h live.Hold) bool { return !h.IsLeftOut }):
-		fix, data = "only a whole object can be held back, and not a patch, a generator's input or an item of a List: set spec.build", nil
+		fix, terms = "only a whole object can be held back, and not a patch, a generator's input or an item of a List: set spec.build", nil
 	case result.Diagnostics.Failed(), result.ObjectCount() > 0:
 		return
 	default:
-		fix, data = "", nil
+		fix, terms = "", nil
 	}
 	for i := range result.Diagnostics {
 		if d := &result.Diagnostics[i]; d.Rule == rules.Waiting {
-			d.Severity, d.Fix, d.Advice = transform.SeverityError, fix, data
+			d.Severity = transform.SeverityError
+			fault.SetFix(d, fix, terms...)
 		}
 	}
 }

@@ -66,7 +66,8 @@ func verify(ctx context.Context, request Request, found inventory) (faults fault
 // excuse makes a warning of the error about a reference that is not pulled as it is written.
 func (in inventory) excuse(image transform.Image, d *transform.Diagnostic) {
 	if in.proved.Replaces(image) {
-		d.Severity, d.Fix, d.Advice = transform.SeverityWarning, "kustomize replaces this reference, so it matters only if its base is also applied by itself", nil
+		d.Severity = transform.SeverityWarning
+		fault.SetFix(d, "kustomize replaces this reference, so it matters only if its base is also applied by itself")
 	}
 }
 

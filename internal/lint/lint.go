@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -85,7 +87,8 @@ func (l *linter) compareAll(ctx context.Context, scalars []*yamledit.Node) {
 // meant transforms the build. Where that fails Flux does no better, so each
 // error is a finding, and the rest is transformed without its scalar.
 func (l *linter) meant(ctx context.Context) []*yamledit.Node {
-	options := transform.Options{Variables: l.Options.Variables, Schemas: l.Options.Schemas, Values: l.Options.Values, Limits: l.Options.Limits, Always: true}
+	options := transform.Options{Variables: l.Options.Variables, Schemas: l.Options.Schemas, Limits: l.Options.Limits, Always: true}
+	hooks.Of(&options).Values = hooks.Of(&l.Options).Values
 	if l.Options.Undefined == transform.UndefinedEmpty {
 		options.Undefined = transform.UndefinedEmpty
 	}
@@ -131,7 +134,7 @@ func Judge(ctx context.Context, unit *walk.Unit) (faults, findings fault.List) {
 		switch {
 		case d.Rule == rules.NotInGit:
 			d.Severity, d.Rule = transform.SeverityWarning, rules.Skipped
-		case d.Rule == rules.RemoteBase && d.Advice != nil && unit.Folder != "":
+		case d.Rule == rules.RemoteBase && advice.Of(&d) != nil && unit.Folder != "":
 			d.Severity, d.Rule, d.Message = transform.SeverityWarning, rules.Skipped, unit.Folder+" is skipped, since this is not at hand"
 			unit.Skipped = true
 		case d.Rule == rules.NotInArtifact, d.Rule == rules.SameName:

@@ -49,14 +49,26 @@ type Advice struct {
 	terms  []Term
 }
 
-// Fix returns a fix in the wording of the command line, and as data. It takes a
-// format with %s for each term. Without terms, that is plain text and there is no Advice.
-func Fix(format string, terms ...Term) (string, *Advice) {
+// Slot is embedded in transform.Diagnostic. It exports nothing, so it adds nothing to the public API.
+type Slot struct{ advice *Advice }
+
+func (s *Slot) slot() *Slot { return s }
+
+// diagnostic is a *transform.Diagnostic.
+type diagnostic interface{ slot() *Slot }
+
+// Of returns the advice of a diagnostic, or nil if its fix is plain text.
+func Of(d diagnostic) *Advice { return d.slot().advice }
+
+// Set gives a diagnostic its advice, and returns the text for its Fix in the wording of the command line.
+// It takes a format with %s for each term. Without terms, that is plain text and there is no Advice.
+func Set(d diagnostic, format string, terms ...Term) string {
+	d.slot().advice = nil
 	if len(terms) == 0 {
-		return format, nil
+		return format
 	}
-	a := &Advice{format, terms}
-	return a.In(Flags), a
+	d.slot().advice = &Advice{format, terms}
+	return Of(d).In(Flags)
 }
 
 // Wording names the options and the commands for the users of one front end.

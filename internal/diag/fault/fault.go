@@ -23,8 +23,13 @@ type List []transform.Diagnostic
 // Error adds a diagnostic that fails the run. With terms, fix is a format for them.
 func (l *List) Error(place transform.Place, rule, message, fix string, terms ...advice.Term) {
 	d := transform.Diagnostic{Place: place, Severity: transform.SeverityError, Rule: rule, Message: message}
-	d.Fix, d.Advice = advice.Fix(fix, terms...)
+	SetFix(&d, fix, terms...)
 	*l = append(*l, d)
+}
+
+// SetFix replaces the fix of a diagnostic. With terms, fix is a format for them.
+func SetFix(d *transform.Diagnostic, fix string, terms ...advice.Term) {
+	d.Fix = advice.Set(d, fix, terms...)
 }
 
 // Warn is Error for a diagnostic that does not fail the run.
@@ -40,8 +45,8 @@ func (l List) Last() *transform.Diagnostic { return &l[len(l)-1] }
 func (l List) In(wording advice.Wording) List {
 	worded := slices.Clone(l)
 	for i, d := range worded {
-		if d.Advice != nil {
-			worded[i].Fix = d.Advice.In(wording)
+		if a := advice.Of(&d); a != nil {
+			worded[i].Fix = a.In(wording)
 		}
 	}
 	return worded

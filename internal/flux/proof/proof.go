@@ -19,6 +19,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/worker"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -101,7 +102,7 @@ func Render(ctx context.Context, workers *worker.Pool, entries []tree.Entry, opt
 
 func newProver(ctx context.Context, workers *worker.Pool, entries []tree.Entry, options transform.Options) *prover {
 	// These have no bearing on images. Without a session, live values are not asked for again.
-	options.Live, options.Seal, options.RepairTypes, options.Images.StrictImages, options.OmitChanges = nil, false, false, false, true
+	hooks.Of(&options).Live, options.Seal, options.RepairTypes, options.Images.StrictImages, options.OmitChanges = nil, false, false, false, true
 	if options.Undefined != transform.UndefinedEmpty {
 		options.Undefined = transform.UndefinedKeep
 	}

@@ -113,7 +113,7 @@ func redact(units []*Unit) {
 			for i, d := range list {
 				list[i].Message = secrets.Redact(d.Message)
 				if secrets.In(d.Fix) {
-					list[i].Fix, list[i].Advice = secrets.Redact(d.Fix), nil
+					fault.SetFix(&list[i], secrets.Redact(d.Fix))
 				}
 			}
 		}

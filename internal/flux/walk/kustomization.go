@@ -24,8 +24,8 @@ func (kustomizationMaker) make(ctx context.Context, v *view) {
 	}
 	built, faults := v.walk.build(ctx, request)
 	for i, d := range faults {
-		if d.Rule == rules.RemoteBase && d.Advice != nil && v.walk.Source == nil {
-			faults[i].Fix, faults[i].Advice = advice.Fix("keep a copy in the repository, name a checkout of it with %s, or %s or %s",
+		if d.Rule == rules.RemoteBase && advice.Of(&d) != nil && v.walk.Source == nil {
+			fault.SetFix(&faults[i], "keep a copy in the repository, name a checkout of it with %s, or %s or %s",
 				advice.Option("source", "URL=DIR"), advice.Pass("fetch", ""), advice.Option("allow-remote-bases", ""))
 		}
 	}

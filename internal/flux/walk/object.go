@@ -9,6 +9,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -52,7 +53,7 @@ type Object struct {
 	schemas func() *schema.Catalog
 	files   *source.Source
 	// types is set for what a release says of the objects that hold its values.
-	types transform.ValuesTypes
+	types hooks.ValuesTypes
 	// moved has the keys of such an object whose images the release moves.
 	moved []string
 }

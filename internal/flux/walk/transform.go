@@ -9,6 +9,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/config/vars"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -63,7 +64,7 @@ func (v *view) apply(ctx context.Context, options transform.Options) (*transform
 		}
 	}
 	var mutex sync.Mutex
-	options.Substituted = func(object *yamledit.Node) (leavesImages bool) {
+	hooks.Of(&options).Substituted = func(object *yamledit.Node) (leavesImages bool) {
 		i := sort.Search(len(documents), func(i int) bool { return documents[i].Offset > object.Offset() }) - 1
 		mutex.Lock()
 		defer mutex.Unlock()
@@ -135,7 +136,7 @@ func (v *view) chooseOptions() {
 		options.Seal, byDefault = false, byDefault || options.Seal || staysWithFlux
 		options.Schemas = v.schemas(options)
 	}
-	options.Values = v.valuesTypes(options)
+	hooks.Of(&options).Values = v.valuesTypes(options)
 	v.Options = vars.WithSeal(options, byDefault)
 	vars.AddSecrets(&v.Secrets, options.Variables)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -22,8 +23,8 @@ func typesKey(k key) key {
 }
 
 // valuesTypes returns the option that types Helm's values in v's build, by what releases have said so far.
-func (v *view) valuesTypes(options transform.Options) func(*yamledit.Node) transform.ValuesTypes {
-	byName := map[kube.Ref]transform.ValuesTypes{}
+func (v *view) valuesTypes(options transform.Options) func(*yamledit.Node) hooks.ValuesTypes {
+	byName := map[kube.Ref]hooks.ValuesTypes{}
 	for _, object := range v.Built.Objects {
 		ref := refTo(object)
 		if !matters(ref) || !options.RepairTypes && (!options.Always || !object.HoldsPlaceholder()) {
@@ -31,7 +32,7 @@ func (v *view) valuesTypes(options transform.Options) func(*yamledit.Node) trans
 		}
 		k := typesKey(key{v.Cluster, named(ref, v.Variables.guess(ref.Namespace), v.Variables.guess(ref.Name))})
 		v.get(k)
-		types := transform.ValuesTypes{Texts: map[string]*schema.Type{}}
+		types := hooks.ValuesTypes{Texts: map[string]*schema.Type{}}
 		for _, o := range v.walk.objects[k] {
 			types.Spec = cmp.Or(types.Spec, o.types.Spec)
 			for name, typ := range o.types.Texts {
@@ -40,14 +41,14 @@ func (v *view) valuesTypes(options transform.Options) func(*yamledit.Node) trans
 		}
 		byName[ref] = types
 	}
-	return func(object *yamledit.Node) transform.ValuesTypes { return byName[refTo(object)] }
+	return func(object *yamledit.Node) hooks.ValuesTypes { return byName[refTo(object)] }
 }
 
 // giveTypes tells the units that apply v's release and its valuesFrom objects what those hold.
 func (v *view) giveTypes(typ *schema.Type) {
 	release := v.Object
 	if typ != nil {
-		v.give(&Object{key: typesKey(release.key), state: fmt.Sprintf("%p", typ), types: transform.ValuesTypes{Spec: typ}})
+		v.give(&Object{key: typesKey(release.key), state: fmt.Sprintf("%p", typ), types: hooks.ValuesTypes{Spec: typ}})
 	}
 	given, movesImages := map[key]*Object{}, v.chart.Chart != nil && v.task.parent.unit.IsKustomization() && v.walk.scansImages()
 	for _, entry := range release.Spec("valuesFrom").Items() {
@@ -58,7 +59,7 @@ func (v *view) giveTypes(typ *schema.Type) {
 			continue
 		}
 		if given[k] == nil {
-			given[k] = &Object{key: typesKey(k), state: fmt.Sprintf("%p", typ), types: transform.ValuesTypes{Texts: map[string]*schema.Type{}}}
+			given[k] = &Object{key: typesKey(k), state: fmt.Sprintf("%p", typ), types: hooks.ValuesTypes{Texts: map[string]*schema.Type{}}}
 			v.give(given[k])
 		}
 		name := cmp.Or(entry.Get("valuesKey").Text(), "values.yaml")

@@ -189,7 +189,7 @@ func (v Variables) Explain(result *transform.Result, userGaveValues bool) {
 	for i, d := range result.Diagnostics {
 		if d.Rule == rules.Undefined && v.MayBeSet(d.Variable) {
 			result.Diagnostics[i].Message += ": " + culprit(d.Variable)
-			result.Diagnostics[i].Fix, result.Diagnostics[i].Advice = advice.Fix(outsideFix, outsideTerms...)
+			fault.SetFix(&result.Diagnostics[i], outsideFix, outsideTerms...)
 		}
 	}
 	faults, reported := fault.List(result.Diagnostics), map[string]bool{}
@@ -210,13 +210,13 @@ func (v Variables) Explain(result *transform.Result, userGaveValues bool) {
 func (v *view) advisePostBuild() {
 	for i := range v.Result.Diagnostics {
 		switch d := &v.Result.Diagnostics[i]; {
-		case d.Advice == nil, v.Variables.MayBeSet(d.Variable):
+		case advice.Of(d) == nil, v.Variables.MayBeSet(d.Variable):
 		case d.Rule == rules.Undefined:
-			d.Fix, d.Advice = fmt.Sprintf("%sset it in the postBuild of %s, give it a default (${%s:=…}), or escape it ($${%[3]s})", d.Advice.Text(), v.Folder, d.Variable), nil
+			fault.SetFix(d, fmt.Sprintf("%sset it in the postBuild of %s, give it a default (${%s:=…}), or escape it ($${%[3]s})", advice.Of(d).Text(), v.Folder, d.Variable))
 		case d.Rule == rules.Required:
-			d.Fix, d.Advice = d.Advice.Text()+"set it in the postBuild of "+v.Folder, nil
+			fault.SetFix(d, advice.Of(d).Text()+"set it in the postBuild of "+v.Folder)
 		case d.Rule == rules.Malformed:
-			d.Fix, d.Advice = d.Advice.Text(), nil
+			fault.SetFix(d, advice.Of(d).Text())
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/testkit"
@@ -42,7 +43,9 @@ func follow(t *testing.T, archive string) (output, messages string, transforms i
 	defer pool.Close()
 	walker := &walk.Walker{Builder: &kustomize.Builder{Workers: pool, Base: root}, Root: root, Dir: "cluster", Recursive: true}
 	counter := &schemaCounter{}
-	found := walker.Walk(t.Context(), transform.Options{Images: images.Options{Registry: "m.test"}, Live: &live.Session{Cluster: counter}})
+	options := transform.Options{Images: images.Options{Registry: "m.test"}}
+	hooks.Of(&options).Live = &live.Session{Cluster: counter}
+	found := walker.Walk(t.Context(), options)
 	for _, u := range found.Units {
 		output += string(u.Output.Data)
 		messages += fmt.Sprint(u.Faults)

@@ -1,0 +1,36 @@
+// Package hooks holds the options of a transform that only this module can set.
+package hooks
+
+import (
+	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// Hooks let the front ends take part in a transform. Each may be nil.
+type Hooks struct {
+	// Live brings values from other objects. Without it, annotations that ask for such values are left.
+	Live *live.Session
+	// Substituted is called, concurrently, with each object that has its values, and may
+	// add to it. It returns whether the object's images are to be left.
+	Substituted func(object *yamledit.Node) (leavesImages bool)
+	// Values is called, concurrently, with each object that is about to be substituted, and says
+	// where that holds Helm values. It adds to what the input's own HelmReleases say.
+	Values func(object *yamledit.Node) ValuesTypes
+}
+
+// ValuesTypes says where an object holds Helm values.
+type ValuesTypes struct {
+	// Spec is the type of spec.values. It may be nil.
+	Spec *schema.Type
+	// Texts has the keys of a ConfigMap's data or a Secret's stringData whose text is YAML, each with its type or nil.
+	Texts map[string]*schema.Type
+}
+
+// Slot is embedded in transform.Options. It exports nothing, so it adds nothing to the public API.
+type Slot struct{ hooks Hooks }
+
+func (s *Slot) get() *Hooks { return &s.hooks }
+
+// Of returns the hooks of a *transform.Options, to be read or set.
+func Of(options interface{ get() *Hooks }) *Hooks { return options.get() }
