@@ -164,3 +164,17 @@ func (m *mirrorer) isSecret(site imagescan.Site) bool {
 	return m.secrets != nil && parent != nil && !strings.Contains(site.Node.Value, site.Reference) &&
 		slices.ContainsFunc(parent.Content, func(n *yamledit.Node) bool { return m.secrets[n] })
 }
+
+// collisionWarnings adds images to those of a call. It only warns: a front end judges the images of all its calls together.
+func collisionWarnings(collisions *imagescan.Collisions, images []Image) (found []Diagnostic) {
+	for _, image := range images {
+		message, _ := collisions.Add(imagescan.Use{
+			Reference: image.Reference, Mirror: image.Mirror, Object: image.Object, Field: image.Field, Partial: image.Partial, Selector: image.Selector,
+		})
+		if message != "" {
+			found = append(found, Diagnostic{Place: image.Place, Severity: SeverityWarning, Rule: rules.ImageCollision, Message: message}.advised(
+				"unless they are the same, %s, or give each origin its own prefix with %s", advice.Pass("keep-host", ""), advice.Option("mirror", "")))
+		}
+	}
+	return found
+}

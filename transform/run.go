@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
@@ -138,14 +139,14 @@ func (r *run) collect(files []*file) *Result {
 		changes = 0
 	}
 	result := &Result{Changes: slices.Grow([]Change(nil), changes), Images: slices.Grow([]Image(nil), images)}
-	conflicts, collisions := newConflictCheck(files, r.options.Variables), &Collisions{}
+	conflicts, collisions := newConflictCheck(files, r.options.Variables), &imagescan.Collisions{}
 	for _, f := range files {
 		if f.Handling == Copy {
 			continue
 		}
 		var diagnostics []Diagnostic
 		for _, p := range f.parts {
-			found := r.completed(p, slices.Concat(p.diagnostics, conflicts.check(p), asWarnings(collisions.Check(p.images))))
+			found := r.completed(p, slices.Concat(p.diagnostics, conflicts.check(p), collisionWarnings(collisions, p.images)))
 			if r.options.OmitChanges {
 				p.changes = nil
 			}

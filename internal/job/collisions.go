@@ -9,6 +9,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -17,23 +18,32 @@ func (all Results) CheckCollisions() {
 	if len(all) < 2 || all.Failed() {
 		return
 	}
-	var collisions transform.Collisions
+	var collisions imagescan.Collisions
 	for _, result := range all {
 		result.checkCollisions(Request{}, &collisions)
 	}
 }
 
 // checkCollisions judges all images of a job together. The job must have no error yet.
-func (r *Result) checkCollisions(request Request, collisions *transform.Collisions) {
+func (r *Result) checkCollisions(request Request, collisions *imagescan.Collisions) {
 	if !r.Settings.Images.HasMirror() {
 		return
 	}
-	found := collisions.Check(r.comparableImages())
-	for i, d := range found {
-		fault.SetFix(&found[i], "%s, or give each origin its own prefix with %s; if they are the same image, %s",
+	var found fault.List
+	for _, image := range r.comparableImages() {
+		message, isCertain := collisions.Add(imagescan.Use{
+			Reference: image.Reference, Mirror: image.Mirror, Object: image.Object, Field: image.Field, Partial: image.Partial, Selector: image.Selector,
+		})
+		if message == "" {
+			continue
+		}
+		if request.workDir != "" && filepath.IsAbs(image.File) { // The user's globs name the files of the work tree.
+			image.File = tree.Shorten(request.workDir, image.File)
+		}
+		found.Warn(image.Place, rules.ImageCollision, message, "%s, or give each origin its own prefix with %s; if they are the same image, %s",
 			advice.Pass("keep-host", ""), advice.Option("mirror", ""), advice.Pass("ignore", rules.ImageCollision))
-		if request.workDir != "" && filepath.IsAbs(d.File) { // The user's globs name the files of the work tree.
-			found[i].File = tree.Shorten(request.workDir, d.File)
+		if isCertain {
+			found.Last().Severity = transform.SeverityError
 		}
 	}
 	// This replaces the warnings of single transforms.

@@ -10,6 +10,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -50,7 +51,7 @@ func takeInventory(ctx context.Context, request Request) (*Result, inventory) {
 	result, p := produce(ctx, request)
 	var proved proof.Outcome
 	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request, &transform.Collisions{})
+		result.checkCollisions(request, &imagescan.Collisions{})
 		proved = p.prove(ctx) // Its faults are about files that are not written here.
 	}
 	found := inventoryOf(result, proved)

@@ -16,6 +16,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/internal/secret"
@@ -92,7 +93,7 @@ func Run(ctx context.Context, request Request) *Result {
 	}
 	result, p := produce(ctx, request)
 	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request, &transform.Collisions{})
+		result.checkCollisions(request, &imagescan.Collisions{})
 		vouch(ctx, request, p, result)
 	}
 	if result.Diagnostics.Failed() {

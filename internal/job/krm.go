@@ -8,6 +8,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/krm"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -47,7 +48,7 @@ func Function(ctx context.Context, host Host, flags []config.Assignment) (*Resul
 			result.add(transformed)
 			if !result.Diagnostics.Failed() {
 				result.Settings = settings
-				result.checkCollisions(Request{}, &transform.Collisions{})
+				result.checkCollisions(Request{}, &imagescan.Collisions{})
 			}
 			if !result.Diagnostics.Failed() {
 				text = string(transformed.Files[0].Data)
