@@ -49,12 +49,16 @@ func (resourceSetMaker) make(ctx context.Context, v *view) {
 	if !ok {
 		return
 	}
+	siblings := map[kube.Ref]*yamledit.Node{}
+	for _, m := range slices.Backward(objects) {
+		siblings[refTo(m.node)] = m.node
+	}
 	for _, m := range objects {
 		addCommonMetadata(m.node, v.Object.Spec("commonMetadata"))
 		v.Made.Data = append(v.Made.Data, "---\n"+yamledit.Formatter{}.Format(m.node)...)
 		if ref := refTo(m.node); matters(ref) {
 			v.promises = append(v.promises, v.here(ref))
-			v.giveMade(m, objects)
+			v.giveMade(m, siblings)
 		}
 	}
 	v.Made.Objects, v.Made.Secret = len(objects), v.isSecret
@@ -115,7 +119,7 @@ func (v *view) parseMade(texts []string, templates []*yamledit.Node) (objects []
 	return objects, true
 }
 
-func (v *view) giveMade(m made, siblings []made) {
+func (v *view) giveMade(m made, siblings map[kube.Ref]*yamledit.Node) {
 	set := v.Object
 	o := &Object{Node: m.node.Snapshot(), isPending: set.isPending || v.isPending}
 	o.locate = func(n *yamledit.Node) transform.Place {
@@ -130,8 +134,8 @@ func (v *view) giveMade(m made, siblings []made) {
 		ref := kube.Ref{Kind: o.Node.Get("kind").Text(), Namespace: namespace, Name: name}
 		o.key = v.here(refTo(o.Node))
 		var original *Object
-		if i := slices.IndexFunc(siblings, func(sibling made) bool { return refTo(sibling.node) == ref }); i >= 0 {
-			original = &Object{Node: siblings[i].node.Snapshot(), locate: o.locate, isSecret: o.isSecret, isPending: o.isPending}
+		if sibling := siblings[ref]; sibling != nil {
+			original = &Object{Node: sibling.Snapshot(), locate: o.locate, isSecret: o.isSecret, isPending: o.isPending}
 		} else {
 			original = v.need(v.here(ref))
 		}
