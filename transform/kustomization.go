@@ -82,8 +82,8 @@ func (k kustomizer) configMapGenerator(generator *yamledit.Node, at slot) {
 	for _, literal := range generator.Get("literals").Items() {
 		k.mirrorer.mirrorText(use, literal, "")
 	}
-	keepsPlaceholder := func(name string) bool {
-		input := k.run.files[name]
+	keepsPlaceholder := func(reference layout.Reference) bool {
+		input := k.run.files[reference.Path]
 		return input != nil && input.isText && placeholder.Present(string(input.output().Data))
 	}
 	if k.options.Seal && use.Always&kube.NoSubstitution == 0 &&

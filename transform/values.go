@@ -120,8 +120,8 @@ func (v *valuesIndex) findGeneratorFiles(files []*file) map[string]bool {
 	for f, document := range documentsWith(files, "configMapGenerator") {
 		for _, root := range yamledit.Roots(document.Text, v.options.Limits.document()) {
 			for _, generator := range root.Get("configMapGenerator").Items() {
-				for key, name := range layout.GeneratorFiles(f.Name, generator) {
-					names[name] = names[name] || v.isNamedInGenerator(generator, key)
+				for _, input := range layout.GeneratorInputs(f.Name, generator) {
+					names[input.Path] = names[input.Path] || input.Role == layout.TextInput && v.isNamedInGenerator(generator, input.Key)
 				}
 			}
 		}

@@ -136,7 +136,7 @@ func generate(k *kustomization, entry *yamledit.Node, members []member) []member
 	m.optOut |= kube.OptOutOf(entry.Get("options")) | kube.OptOutOf(k.root.Get("generatorOptions"))
 	m.parts = append(m.parts, Part{File: k.file, Offset: entry.Offset()})
 	for _, input := range GeneratorInputs(k.file, entry) {
-		m.parts = append(m.parts, Part{File: input, Offset: WholeFile})
+		m.parts = append(m.parts, Part{File: input.Path, Offset: WholeFile})
 	}
 	return members
 }

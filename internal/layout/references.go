@@ -11,6 +11,8 @@ import (
 type Reference struct {
 	Node *yamledit.Node
 	Path string
+	// Key is the key of the entry that a generator makes of a whole file.
+	Key string
 	// Role is Other for kustomize's own configuration.
 	Role Role
 	// IsPlugin is set for the configuration of a generator, transformer or
@@ -77,11 +79,11 @@ func (r Role) IsGeneratorInput() bool { return r == SecretInput || r == TextInpu
 func generatorReferences(generator *yamledit.Node) []Reference {
 	var references []Reference
 	for _, item := range itemsOf(generator, "files") {
-		path := item.Text()
-		if _, afterKey, ok := strings.Cut(path, "="); ok {
-			path = afterKey
+		key, name, hasKey := strings.Cut(item.Text(), "=")
+		if !hasKey {
+			key, name = path.Base(key), key
 		}
-		references = append(references, Reference{Node: item, Path: path, Role: TextInput})
+		references = append(references, Reference{Node: item, Path: name, Key: key, Role: TextInput})
 	}
 	for _, item := range append(itemsOf(generator, "envs"), Field(generator, "env")) {
 		if item.Text() != "" {
@@ -91,24 +93,11 @@ func generatorReferences(generator *yamledit.Node) []Reference {
 	return references
 }
 
-// GeneratorInputs returns the files that a generator in a kustomization file reads.
-func GeneratorInputs(file string, generator *yamledit.Node) []string {
-	var names []string
-	for _, reference := range generatorReferences(generator) {
-		names = append(names, resolve(file, reference.Path))
+// GeneratorInputs returns the files that a generator in a kustomization file reads, with their paths in the tree.
+func GeneratorInputs(file string, generator *yamledit.Node) []Reference {
+	inputs := generatorReferences(generator)
+	for i, input := range inputs {
+		inputs[i].Path = resolve(file, input.Path)
 	}
-	return names
-}
-
-// GeneratorFiles returns the files that a generator in a kustomization file makes into entries, by their keys.
-func GeneratorFiles(file string, generator *yamledit.Node) map[string]string {
-	files := map[string]string{}
-	for _, item := range itemsOf(generator, "files") {
-		key, name, hasKey := strings.Cut(item.Text(), "=")
-		if !hasKey {
-			key, name = path.Base(key), key
-		}
-		files[key] = resolve(file, name)
-	}
-	return files
+	return inputs
 }
