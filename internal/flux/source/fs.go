@@ -1,14 +1,13 @@
 package source
 
 import (
+	"archive/tar"
 	"bytes"
 	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"path"
-	"time"
 )
 
 // FS returns the files that the artifact has, for code that takes a file system.
@@ -27,7 +26,11 @@ func (a artifactFS) Stat(name string) (fs.FileInfo, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "stat", Path: name, Err: err}
 	}
-	return info{file}, nil
+	header := tar.Header{Name: file.Name, Size: int64(file.Size), Mode: 0o444}
+	if file.IsDir {
+		header.Typeflag, header.Mode = tar.TypeDir, 0o555
+	}
+	return header.FileInfo(), nil
 }
 
 func (a artifactFS) ReadDir(name string) ([]fs.DirEntry, error) {
@@ -52,32 +55,17 @@ func (a artifactFS) Open(name string) (fs.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, _ := found.(info)
-	if file.Data == nil && !file.File.IsDir {
+	file, _ := a.source.Stat(name) // It has just been found.
+	if file.Data == nil && !file.IsDir {
 		return os.Open(file.Path)
 	}
-	return opened{bytes.NewReader(file.Data), file}, nil
+	return opened{io.NopCloser(bytes.NewReader(file.Data)), found}, nil
 }
 
+// opened is a folder, or a file in memory.
 type opened struct {
-	io.Reader
-	file info
+	io.ReadCloser
+	info fs.FileInfo
 }
 
-func (o opened) Stat() (fs.FileInfo, error) { return o.file, nil }
-func (opened) Close() error                 { return nil }
-
-type info struct{ File }
-
-func (i info) Name() string     { return path.Base(i.File.Name) }
-func (i info) Size() int64      { return int64(i.File.Size) }
-func (i info) IsDir() bool      { return i.File.IsDir }
-func (info) ModTime() time.Time { return time.Time{} }
-func (info) Sys() any           { return nil }
-
-func (i info) Mode() fs.FileMode {
-	if i.File.IsDir {
-		return fs.ModeDir | 0o555
-	}
-	return 0o444
-}
+func (o opened) Stat() (fs.FileInfo, error) { return o.info, nil }
