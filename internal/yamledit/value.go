@@ -3,21 +3,13 @@ package yamledit
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 )
 
-// FromValue returns the tree of a value such as encoding/json decodes, with its keys
-// sorted. The tree has no source text, so it is only for reading and formatting.
-func FromValue(value any) (*Node, error) {
-	d := &Document{limits: NoLimits()}
-	var err error
-	d.Root, err = d.fromValue(value)
-	return d.Root, err
-}
-
-func (d *Document) fromValue(value any) (*Node, error) {
+func (d *Document) fromValue(value any) *Node {
 	n := &Node{document: d, Kind: Scalar}
 	var children []any
 	switch value := value.(type) {
@@ -30,19 +22,15 @@ func (d *Document) fromValue(value any) (*Node, error) {
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			children = append(children, key, value[key])
 		}
-	default:
-		encoded, err := json.Marshal(value)
-		n.Value = string(encoded)
-		return n, err
+	case nil:
+		n.Value = "null"
+	default: // A boolean or a json.Number.
+		n.Value = fmt.Sprint(value)
 	}
 	for _, child := range children {
-		converted, err := d.fromValue(child)
-		if err != nil {
-			return nil, err
-		}
-		n.adopt(converted)
+		n.adopt(d.fromValue(child))
 	}
-	return n, nil
+	return n
 }
 
 // JSON returns n as Kubernetes reads it. Tags are passed over.
@@ -69,7 +57,7 @@ func (n *Node) JSON() json.RawMessage {
 	return json.RawMessage(Quote(n.Value))
 }
 
-// Snapshot returns a copy of n's present value, which like that of FromValue has no source text.
+// Snapshot returns a copy of n's present value, which like that of FromJSON has no source text.
 func (n *Node) Snapshot() *Node {
 	d := &Document{limits: NoLimits()}
 	d.Root = d.snapshot(n)
@@ -91,7 +79,7 @@ func (d *Document) snapshot(n *Node) *Node {
 	return copied
 }
 
-// FromStruct is FromValue for a value that encoding/json can write.
+// FromStruct is FromJSON for a value that encoding/json can write.
 func FromStruct[T any](value T) (*Node, error) {
 	encoded, err := json.Marshal(value)
 	if err != nil {
@@ -100,7 +88,8 @@ func FromStruct[T any](value T) (*Node, error) {
 	return FromJSON(encoded)
 }
 
-// FromJSON is FromValue for JSON. Numbers keep their digits.
+// FromJSON returns the tree of a JSON value, with its keys sorted. Numbers keep their digits.
+// The tree has no source text, so it is only for reading and formatting.
 func FromJSON(encoded []byte) (*Node, error) {
 	var value any
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
@@ -108,5 +97,7 @@ func FromJSON(encoded []byte) (*Node, error) {
 	if err := decoder.Decode(&value); err != nil {
 		return nil, err
 	}
-	return FromValue(value)
+	d := &Document{limits: NoLimits()}
+	d.Root = d.fromValue(value)
+	return d.Root, nil
 }
