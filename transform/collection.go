@@ -19,8 +19,8 @@ func (t *typist) parseCollection(text string) *yamledit.Node {
 	return found
 }
 
-// trimCollection keeps the indentation of a first line that later lines align
-// with, and the line feed that ends a block scalar.
+// trimCollection trims a text of one line. A longer one keeps the indentation of its
+// first line, and the line feed that ends a block scalar.
 func trimCollection(text string) string {
 	if trimmed := strings.TrimSpace(text); !strings.Contains(trimmed, "\n") {
 		return trimmed

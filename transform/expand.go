@@ -176,7 +176,7 @@ func (x *expander) evaluate(token placeholder.Token, others foreign) (value plac
 	return value, used, err
 }
 
-// lineFinder reads each byte once, however many placeholders a line has.
+// lineFinder finds the line of each placeholder. It reads each byte once, however many placeholders a line has.
 type lineFinder struct {
 	text            string
 	start, searched int

@@ -80,7 +80,7 @@ func (f *file) isOtherText(limits Limits) bool {
 	})
 }
 
-// isOptional reports whether the file need not be a manifest at all. Only the Kubernetes objects in it are changed.
+// isOptional reports whether the file may be something other than a manifest. Only the Kubernetes objects in it are changed.
 func (f *file) isOptional() bool { return f.Handling != Force && f.role == layout.Candidate }
 
 func (f *file) output() Output {

@@ -92,7 +92,7 @@ func (k kustomizer) configMapGenerator(generator *yamledit.Node, at slot) {
 	}
 }
 
-// secretLiteral only warns: Flux sees the literals of a secretGenerator as base64, and so never substitutes in them.
+// secretLiteral warns of a placeholder: Flux sees the literals of a secretGenerator as base64, and so never substitutes in them.
 func (k kustomizer) secretLiteral(_, literal *yamledit.Node) {
 	if k.options.substitutes() && strings.Contains(literal.Text(), "${") {
 		k.warn(k.place(literal), rules.NotTransformed, "placeholders in a secretGenerator are not substituted, here or by Flux",

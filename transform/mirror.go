@@ -39,7 +39,7 @@ type mirrorer struct {
 
 var optedOut = &imagescan.Reason{Why: "its object opts out"}
 
-// mirrorImages passes over the skipped nodes. An object that is partial, such as a patch, need not name its image.
+// mirrorImages mirrors the images at or below root, except in the skipped nodes. An object that is partial, such as a patch, need not name its image.
 func (m *mirrorer) mirrorImages(use layout.Use, root *yamledit.Node, isPartial bool, skipped ...*yamledit.Node) {
 	m.scan(use, root, func(scanner *imagescan.Scanner) error {
 		scanner.SetAside = skipped
@@ -53,7 +53,7 @@ func (m *mirrorer) mirrorText(use layout.Use, n *yamledit.Node, label string) {
 	}
 }
 
-// scan also walks what opts out, so that its images are listed as left.
+// scan runs a walk with a new scanner. The images of an object that opts out are listed as left.
 func (m *mirrorer) scan(use layout.Use, root *yamledit.Node, walk func(*imagescan.Scanner) error) {
 	if m == nil {
 		return

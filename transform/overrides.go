@@ -88,8 +88,8 @@ func (m *mirrorer) overrideStays(site imagescan.Site, destination images.Destina
 	return nil
 }
 
-// extendPattern takes a name that is a regular expression, and so has no mirror name. It adds
-// the new names of the references that it selected, and reports whether there were any.
+// extendPattern adds to a selector that is a regular expression the new names of the
+// references that it matched. It reports whether there were any.
 func (m *mirrorer) extendPattern(site imagescan.Site) bool {
 	before := site.Node.Value
 	pattern, err := regexp.Compile("^" + before + "$")

@@ -81,7 +81,7 @@ func (p *part) documents() iter.Seq[yamledit.Source] {
 	return p.text.Documents()
 }
 
-// transform stops early once values have added more than room, or ctx is done.
+// transform transforms the part's documents. It stops once values have added more than room, or ctx is done.
 func (p *part) transform(ctx context.Context, r *run, room int) {
 	for source := range p.documents() {
 		if ctx.Err() != nil {

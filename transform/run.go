@@ -60,7 +60,7 @@ func (r *run) execute(ctx context.Context, inputs []File) *Result {
 	return r.collect(files)
 }
 
-// transformAll gives up and returns faults if the documents grow too large together.
+// transformAll transforms parts in parallel. It stops and returns faults if the documents grow too large together.
 // Each may keep to its own limit, and still they can exhaust memory.
 func (r *run) transformAll(ctx context.Context, parts []*part) []Diagnostic {
 	limit := max(r.options.Limits.FileBytes, r.options.Limits.OutputBytes, Limits{}.WithDefaults().FileBytes)

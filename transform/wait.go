@@ -19,7 +19,7 @@ type waiter struct {
 	isHeld bool
 }
 
-// lack reports a place that gets no live value. If the value may yet come, the
+// lack reports that a live value is missing at a place. If the value may yet come, the
 // object is held back, unless the place is left for another program.
 func (w *waiter) lack(place Place, err *live.Error, isLeft bool) {
 	message, isMissing := w.secretValues.Redact(err.Error()), live.IsMissing(err)

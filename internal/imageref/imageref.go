@@ -92,7 +92,7 @@ func isValid(text string) bool {
 	return err == nil
 }
 
-// Of is Parse for text that need not be a reference. If it is none, all of it is the path.
+// Of splits text that need not be a valid reference. If it is none, all of it becomes the path.
 func Of(text string) Ref {
 	if ref, err := Parse(text); err == nil {
 		return ref

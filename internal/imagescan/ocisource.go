@@ -96,7 +96,7 @@ func hostFieldsOf(spec *yamledit.Node) (values []*yamledit.Node) {
 	return values
 }
 
-// dropHostFields takes the spec of a source whose URL has been mirrored from an address.
+// dropHostFields removes the hostFields of a source whose URL has moved from an address to another host.
 func (s *Scanner) dropHostFields(spec *yamledit.Node, address string) {
 	hostOf := func(address string) string {
 		host, _, _ := strings.Cut(address, "/")
@@ -112,7 +112,7 @@ func (s *Scanner) dropHostFields(spec *yamledit.Node, address string) {
 	}
 }
 
-// hasHostField is hostFieldsOf for the source whose URL is at offset in text that is not YAML.
+// hasHostField reports whether the source whose URL is at offset, in text that is not YAML, sets one of the hostFields.
 func hasHostField(text string, offset int) bool {
 	before := text[:offset]
 	indent, _, _ := strings.Cut(before[strings.LastIndexByte(before, '\n')+1:], "url:")

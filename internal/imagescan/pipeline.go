@@ -22,7 +22,7 @@ var (
 	describesBuild = regexp.MustCompile(`(?i)\b(push|pushed|produce|produced|publish|published|to build|be built|destination)\b`)
 )
 
-// isPushCommand looks for the words first, since the expression is slow.
+// isPushCommand reports whether a command builds, copies or pushes images. It looks for the words first, since the expression is slow.
 func isPushCommand(text string) bool {
 	return (containsAny(text, pushVerbs...) || strings.Contains(text, "kaniko")) && pushCommand.MatchString(text)
 }

@@ -81,7 +81,7 @@ func Name(object *yamledit.Node) string {
 // would break its checksum.
 func IsEncrypted(root *yamledit.Node) bool { return root.Get("sops", "mac") != nil }
 
-// IsEncryptedText is IsEncrypted for a file in any of the formats of SOPS.
+// IsEncryptedText reports whether SOPS encrypted a file, in any of its formats.
 func IsEncryptedText(text string) bool {
 	return strings.Contains(text, "ENC[AES256_GCM,") && strings.Contains(text, "sops") && strings.Contains(text, "mac")
 }

@@ -16,7 +16,7 @@ type kustomization struct {
 	patches []patch
 }
 
-// readKustomization returns nil for a file of that name which holds some other object.
+// readKustomization parses a kustomization file. It returns nil if the file holds some other object.
 func readKustomization(name, text string, limits yamledit.Limits) *kustomization {
 	k := &kustomization{file: name}
 	if roots := yamledit.Roots(text, limits); len(roots) > 0 {

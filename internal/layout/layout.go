@@ -65,7 +65,7 @@ var remoteReference = regexp.MustCompile(`(?i)^([a-z][a-z0-9+.-]*://|git::|gh:|[
 // IsRemote reports whether kustomize would fetch a resource, unless a local file has that name.
 func IsRemote(reference string) bool { return remoteReference.MatchString(reference) }
 
-// Read takes the text of each file by its clean, slash-separated path. A file
+// Read returns the layout of a tree, given the text of each file by its clean, slash-separated path. A file
 // that does not parse is passed over: whoever transforms it reports that.
 func Read(files map[string]string, limits yamledit.Limits) *Layout {
 	l := &Layout{files: files, roles: map[string]Role{}, kustomizations: map[string]*kustomization{}, uses: map[Part]*Use{}}

@@ -80,7 +80,7 @@ func (s *Session) FindCycle() Cycle {
 	return nil
 }
 
-// neededBy sorts its result, since documents note their needs in any order.
+// neededBy returns the held objects that an object takes values from. It sorts them, since documents note their needs in any order.
 func (s *Session) neededBy(object kube.Ref, named map[string][]kube.Ref) []kube.Ref {
 	var needed []kube.Ref
 	for _, source := range s.needs[object] {

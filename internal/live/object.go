@@ -59,7 +59,7 @@ func (m *Manifests) Add(root *yamledit.Node, isSecret bool) {
 // Refs lists the objects.
 func (m *Manifests) Refs() []kube.Ref { return m.refs }
 
-// candidates prefers the objects whose namespace is the very one that the source names.
+// candidates returns the objects that a source may mean. Those in the very namespace that it names come alone.
 func (m *Manifests) candidates(source Source) []manifest {
 	ref := source.SourceRef
 	var exact, loose []manifest
@@ -81,7 +81,7 @@ func (m *Manifests) candidates(source Source) []manifest {
 // ErrNoObject is the cause for an object that does not exist.
 const ErrNoObject = Missing("there is no such object")
 
-// take accepts several objects of one name, such as a base and its patch, if those that have the field agree.
+// take returns a source's value. Several objects of one name, such as a base and its patch, must agree if they have the field.
 func (m *Manifests) take(source Source) (Value, error) {
 	var values []Value
 	var missing error = ErrNoObject

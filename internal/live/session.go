@@ -87,7 +87,7 @@ func (s *Session) Resolve(source Source) (Value, *Error) {
 	return a.value, nil
 }
 
-// Define is Resolve for a variable, with its default. Call it before each pass.
+// Define returns a variable's value or its default. Call it before each pass.
 func (s *Session) Define(v Variable) (Value, *Error) {
 	if s.pending == nil {
 		s.pending = map[string]*Error{}

@@ -89,7 +89,7 @@ func IsMissing(err error) bool {
 	return ok
 }
 
-// Check finds what is wrong with v whatever the object holds.
+// Check returns an error if v is invalid, whatever the object holds.
 func (v Variable) Check() error {
 	if err := placeholder.CheckName(v.Name); err != nil {
 		return err

@@ -28,7 +28,7 @@ func operate(operator, value string, arguments []string, maxBytes int) (string, 
 	}
 }
 
-// substring counts characters, where Flux counts bytes.
+// substring evaluates ${v:offset:length}. It counts characters, where Flux counts bytes.
 func substring(value string, arguments []string) (string, error) {
 	characters := []rune(value)
 	start, ok := parseOffset(arguments[0])
@@ -56,7 +56,7 @@ func substring(value string, arguments []string) (string, error) {
 	return string(characters[start:end]), nil
 }
 
-// replace takes its pattern as plain text, as Flux does.
+// replace evaluates ${v/pattern/with} and its variants. It takes the pattern as plain text, as Flux does.
 func replace(operator, value, pattern, with string, maxBytes int) (string, error) {
 	switch {
 	case operator == "/#" && strings.HasPrefix(value, pattern):

@@ -57,7 +57,7 @@ func checkExpression(expression *parse.FuncNode) bool {
 	return true
 }
 
-// parseOffset also reads bash's two ways to write a negative offset: " -2" and "(-2)".
+// parseOffset reads a whole number, and bash's two ways to write a negative offset: " -2" and "(-2)".
 func parseOffset(text string) (int, bool) {
 	text = strings.TrimSpace(text)
 	if strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") {

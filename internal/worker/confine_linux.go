@@ -20,7 +20,7 @@ func confine(limits Limits) error {
 	return errors.Join(setLimit(unix.RLIMIT_DATA, uint64(limits.Memory)+addressSlack), setLimit(unix.RLIMIT_NOFILE, descriptors))
 }
 
-// setLimit leaves the hard limit, so that the next task can have a higher one.
+// setLimit sets a soft limit. It leaves the hard one, so that the next task can have a higher one.
 func setLimit(resource int, value uint64) error {
 	var limit unix.Rlimit
 	if err := unix.Getrlimit(resource, &limit); err != nil {

@@ -66,7 +66,7 @@ func Lookup(apiVersion, kind string, catalogs ...*Catalog) *Type {
 	return best()
 }
 
-// inGroup also accepts what a schema file's name tells of a group: its first
+// inGroup reports whether e describes a group. A schema file's name may give only the group's first
 // label, ending in a dot, or anyGroup.
 func (e entry) inGroup(group string) bool {
 	if strings.HasSuffix(e.group, ".") {
@@ -75,7 +75,7 @@ func (e entry) inGroup(group string) bool {
 	return e.group == group || e.group == anyGroup
 }
 
-// kindKey ignores case, since schema files have lower-case names.
+// kindKey returns a kind in lower case, since schema files have lower-case names.
 func kindKey(kind string) string { return strings.ToLower(kind) }
 
 func splitAPIVersion(apiVersion string) (group, version string) {

@@ -13,7 +13,7 @@ var kindsByTypeNames = map[string]Kind{
 	"integer string": IntOrString, "number string": IntOrString, "array": List, "object": Object,
 }
 
-// typeNames accepts one name or a list of them.
+// typeNames returns the names in a schema's type, which is one name or a list.
 func typeNames(schema *yamledit.Node) []string {
 	var names []string
 	if types := schema.Get("type"); !types.IsNull() {
@@ -26,7 +26,7 @@ func typeNames(schema *yamledit.Node) []string {
 
 func isTrue(n *yamledit.Node) bool { return n != nil && yamledit.Read(n.Value).Canonical == "true" }
 
-// kindOf reads a schema of JSON Schema or OpenAPI. True, false and tuples say nothing.
+// kindOf returns the kind of a schema in JSON Schema or OpenAPI. True, false and tuples say nothing.
 func kindOf(schema *yamledit.Node) Kind {
 	names := typeNames(schema)
 	if len(names) == 0 {

@@ -66,7 +66,7 @@ func Artifacts(ctx context.Context, spec *yamledit.Node, sources map[string]*sou
 	return artifacts, nil
 }
 
-// open reads @alias/path.
+// open returns the source and the path that @ALIAS/PATH names.
 func (g *generator) open(at *yamledit.Node, text string) (*source.Source, string, *Fault) {
 	alias, name, hasPath := strings.Cut(strings.TrimPrefix(text, "@"), "/")
 	switch {

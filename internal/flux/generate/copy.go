@@ -76,7 +76,7 @@ func (c *copying) nothingMatches(why source.Reason) *Fault {
 	return fault
 }
 
-// copyOne does as cp -r: a folder is copied into the destination, and not only its content.
+// copyOne copies one file or folder as cp -r does: a folder is copied into the destination, and not only its content.
 func (c *copying) copyOne(isIntoFolder bool) *Fault {
 	name := path.Clean(c.pattern)
 	file, err := c.from.Stat(name)
@@ -101,7 +101,7 @@ func (c *copying) copyOne(isIntoFolder bool) *Fault {
 	}
 }
 
-// copyMatches keeps the whole path of each match, unless the pattern is FOLDER/**.
+// copyMatches copies what a glob matches. Each match keeps its whole path, unless the pattern is FOLDER/**.
 func (c *copying) copyMatches() *Fault {
 	// Only for Extract does ** span folders. Elsewhere it is *, and each folder that matches is copied whole.
 	matches, err := fs.Glob(c.from.FS(), c.pattern)
@@ -174,7 +174,7 @@ func (c *copying) merges(file source.File) bool {
 	return c.strategy == "Merge" && (matches || file.Name == path.Clean(c.pattern))
 }
 
-// put also takes a file that the source leaves out, so that a build which misses it can say why.
+// put adds a file to the artifact. One that the source leaves out is added with its reason, so that a build which misses it can say why.
 func (c *copying) put(name string, file source.File) *Fault {
 	old, err := c.to.Stat(name)
 	exists := err == nil

@@ -113,7 +113,7 @@ func asFluxReads(object *resource.Resource) ([]byte, error) {
 	return json.Marshal(value)
 }
 
-// survivesRewriting is true only of the ordinary cases.
+// survivesRewriting reports whether n is certain to keep its value when it is written as YAML and read again.
 func survivesRewriting(n *yaml.Node) bool {
 	if n.Kind != yaml.ScalarNode {
 		return n.Kind != yaml.AliasNode && !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !survivesRewriting(child) })

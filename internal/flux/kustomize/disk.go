@@ -19,7 +19,7 @@ type disk struct {
 	*Builder
 	// mounts has the build's own source first, then its remote bases.
 	mounts []mount
-	// bases has the path of each remote resource that is at hand, by its URL.
+	// bases has the path of each remote resource that has a local copy, by its URL.
 	bases map[string]string
 	read  map[string]*input
 	bytes int
@@ -118,7 +118,7 @@ func (d *disk) input(path string, faults *fault.List) (*input, error) {
 	return d.read[path], nil
 }
 
-// madeUpPath is for a source that is not on disk, or must not be mixed up with the build's own. It lies on the volume of near.
+// madeUpPath returns a path, on the volume of near, at which to mount a source that has no folder in the build.
 func madeUpPath(near, name string) string {
 	return filepath.Join(filepath.VolumeName(near)+string(filepath.Separator), ".flux-transform", name)
 }

@@ -131,7 +131,7 @@ func (r fieldReader) text(n *yamledit.Node) string {
 	return n.Value
 }
 
-// replace lets even an empty string win over what the field had.
+// replace sets the field unless n is null. An empty string counts as a value.
 func (r fieldReader) replace(field *string, n *yamledit.Node) {
 	if !n.IsNull() {
 		*field = r.text(n)

@@ -21,7 +21,7 @@ type Finder struct {
 	offsets map[*yamledit.Node]map[yamledit.Position]int
 }
 
-// NewFinder takes a result of Text or TextWithout.
+// NewFinder returns a Finder for a result of Text or TextWithout.
 func (b *Built) NewFinder(text string) *Finder {
 	return &Finder{
 		built: b, documents: yamledit.Split(text),

@@ -34,7 +34,7 @@ func (v *view) generate(ctx context.Context, dir string, patches []*input) error
 	return err
 }
 
-// readTop passes over the fields that kustomize does not know, as Flux does.
+// readTop reads the folder's kustomization, or lists its manifests if it has none. It ignores the fields that kustomize does not know, as Flux does.
 func (v *view) readTop(ctx context.Context, dir string, top *types.Kustomization) error {
 	path := v.kustomizationIn(dir)
 	if path == "" {

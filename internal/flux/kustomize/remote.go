@@ -49,7 +49,7 @@ func (v *view) refuseRemote(place transform.Place) {
 	}
 }
 
-// checkRemote takes a kustomization file, or one that goes into the configuration of plugins.
+// checkRemote refuses each URL that kustomize would fetch for a kustomization file or a plugin's configuration.
 func (v *view) checkRemote(s *input, folder string, isPlugin bool) {
 	roots := s.documents()
 	if s.parseErr != nil {
@@ -84,13 +84,13 @@ func (v *view) checkPlugin(root *yamledit.Node, place func(*yamledit.Node) trans
 	}
 }
 
-// Base is a remote resource that is at hand: a file or a folder of a source. The zero value is none.
+// Base is the local copy of a remote resource: a file or a folder of a source. The zero value is none.
 type Base struct {
 	Source *source.Source
 	Name   string
 }
 
-// supplyBases returns the text of a kustomization with a path in place of each URL whose files are at hand.
+// supplyBases returns the text of a kustomization with a path in place of each URL that has a local copy.
 func (v *view) supplyBases(ctx context.Context, s *input, folder string, text []byte) []byte {
 	var references []layout.Reference
 	for _, root := range s.documents() {
@@ -108,7 +108,7 @@ func (v *view) supplyBases(ctx context.Context, s *input, folder string, text []
 	all.Wait()
 	for i, base := range bases {
 		if errs[i] != nil {
-			v.faults.Error(s.placeOf(references[i].Node), rules.RemoteBase, "cannot get it: "+errs[i].Error(), "check the URL, and what stands in for it")
+			v.faults.Error(s.placeOf(references[i].Node), rules.RemoteBase, "cannot get this remote resource: "+errs[i].Error(), "check the URL, and any local folder that is given for it")
 		} else if base.Source != nil {
 			m := mount{madeUpPath(folder, "base-"+strconv.Itoa(len(v.mounts))), base.Source}
 			v.mounts, v.bases[references[i].Path] = append(v.mounts, m), filepath.Join(m.dir, filepath.FromSlash(base.Name))

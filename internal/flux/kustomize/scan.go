@@ -32,7 +32,7 @@ func (v *view) kustomizationIn(dir string) string {
 // files at any depth, and whole each folder that has a kustomization.
 func (v *view) scan(dir string) (resources []string) {
 	packed, unpacked := v.manifestsIn(dir)
-	// Where our output stands in for the artifact, or links are all there is, leaving them out would only prune.
+	// Links are kept if the output replaces the artifact, or if the folder has nothing else: leaving them out would prune.
 	if v.ReplacesArtifact || len(packed) == 0 {
 		packed, unpacked = append(packed, unpacked...), nil
 		slices.SortFunc(packed, func(a, b string) int { return slices.Compare(steps(a), steps(b)) })
@@ -48,7 +48,7 @@ func (v *view) scan(dir string) (resources []string) {
 	return resources
 }
 
-// manifestsIn returns apart those that the checkout has and the artifact lacks, though the user has not ruled them out.
+// manifestsIn returns the manifests below a folder. Unpacked ones are missing from the artifact, though the user has not excluded them.
 func (v *view) manifestsIn(dir string) (packed, unpacked []string) {
 	names, err := v.request.Source.List(tree.Shorten(v.path("."), dir))
 	if err != nil {
@@ -77,7 +77,7 @@ func (v *view) manifestsIn(dir string) (packed, unpacked []string) {
 	return packed, unpacked
 }
 
-// isManifest warns of a file that looks like one and is not taken.
+// isManifest reports whether Flux takes a file for a manifest. It warns of one that only looks like it.
 func (v *view) isManifest(path, name string) bool {
 	switch {
 	case !isYAMLName(name) && isYAMLName(strings.ToLower(name)):

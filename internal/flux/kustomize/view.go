@@ -28,7 +28,7 @@ type view struct {
 	// marks is set in the second build.
 	marks *marks
 
-	// top is the path of the kustomization that is built, and topText what stands in for it.
+	// top is the path of the kustomization that is built, and topText the text that kustomize gets for it.
 	top, topText string
 	// roles and plugins say how the kustomizations that were read refer to each path.
 	roles   map[string]layout.Role
@@ -123,7 +123,7 @@ func isPastLimit(err error) bool {
 	return errors.Is(err, yamledit.ErrTooLarge) || errors.Is(err, yamledit.ErrTooManyNodes) || errors.Is(err, yamledit.ErrTooDeep)
 }
 
-// checkKustomization looks at a kustomization before kustomize does, whose errors have no position.
+// checkKustomization checks the fields and paths of a kustomization first, since kustomize's errors have no position.
 func (v *view) checkKustomization(s *input, folder string) {
 	v.kustomization = s
 	if v.checked[s] && !v.plugins[folder] {

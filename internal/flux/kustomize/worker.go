@@ -116,7 +116,7 @@ type parentFiles struct {
 	hasOpenAPI bool
 }
 
-// build has the options of Flux's Build.
+// build runs kustomize with the options of Flux's Build, and returns the objects as JSON.
 func (p *parentFiles) build(dir string) ([][]byte, error) {
 	return worker.Recovering(func() ([][]byte, error) {
 		options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
@@ -210,5 +210,5 @@ func useDefinitions() error {
 	return err
 }
 
-// useDefinitionsOnce is for a worker, since kustomize has one schema in each process.
+// useDefinitionsOnce calls useDefinitions once for each worker, since kustomize has one schema in each process.
 var useDefinitionsOnce = sync.OnceValue(useDefinitions)

@@ -7,7 +7,7 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Outcome is what the builds of a tree have shown. The zero value is that of a tree that needs no proof.
+// Outcome is the result of comparing a tree's builds. It is zero if nothing had to be built.
 type Outcome struct {
 	// Faults has an error where rendering would change a build, and a warning where that cannot be told.
 	Faults fault.List

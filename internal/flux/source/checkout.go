@@ -29,7 +29,7 @@ type Packing struct {
 	GitIgnored *tree.GitIgnored
 }
 
-// checkout is a folder, of which it looks only at what is asked for.
+// checkout is a folder on disk. Its files are looked at only when they are asked for.
 type checkout struct {
 	dir string
 	Packing
@@ -135,7 +135,7 @@ func (c *checkout) entry(name string) entry {
 	return e
 }
 
-// describe takes what the system has said of a name.
+// describe returns the File for a name, given its path without links and the result of a stat.
 func (c *checkout) describe(name, target string, info fs.FileInfo, err error) (File, error) {
 	written := c.path(name)
 	file := File{File: outdir.File{Name: tree.Shorten(c.dir, target)}, Path: written}

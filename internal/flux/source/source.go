@@ -55,10 +55,10 @@ func (f File) WithData(data []byte) File {
 	return f
 }
 
-// ErrOutside is for a name that a symbolic link leads out of the checkout.
+// ErrOutside is the error for a name that a symbolic link leads out of the checkout.
 var ErrOutside = errors.New("it lies outside the source")
 
-// SubmoduleError is for a name in a Git submodule that is not checked out.
+// SubmoduleError is the error for a name in a Git submodule that is not checked out.
 type SubmoduleError struct{ Path string }
 
 func (e *SubmoduleError) Error() string {
@@ -174,7 +174,7 @@ func (s *Source) Files(name string) iter.Seq2[File, error] {
 	}
 }
 
-// AllFiles is Files, with the files that are left out by themselves, and not with their whole folder.
+// AllFiles is like Files, but also yields the files that the artifact leaves out, unless it leaves out their folder.
 func (s *Source) AllFiles(name string) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) { s.walk(name, yield) }
 }
@@ -216,7 +216,7 @@ const (
 	InSubmodule    Reason = "lies in a Git submodule, and its source has no recurseSubmodules"
 )
 
-// IsChosen tells what users have ruled out themselves from what may surprise them.
+// IsChosen reports whether the user has excluded the file on purpose.
 func (r Reason) IsChosen() bool {
 	return r == InSourceignore || r == InSpecIgnore || r == IgnoredByGit || r == NotSparse
 }
