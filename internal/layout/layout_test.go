@@ -91,3 +91,21 @@ func TestEndlessCopiesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatchSelectsAsKustomizeDoes(t *testing.T) {
+	for target, want := range map[string]bool{
+		"{kind: ConfigMap}": true, "{kind: Secret}": false, "{kind: Config}": false, "{group: apps}": false,
+		"{name: c}": true, "{name: p-c}": true, "{name: p-.*}": true, "{name: p-}": false, "{name: c-s}": false, "{name: '('}": false,
+		"{labelSelector: app=a}": true, "{labelSelector: app=b}": false, "{labelSelector: added=later}": true,
+	} {
+		l := layout.Read(map[string]string{
+			"base/c.yaml":             "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c, labels: {app: a}}\n",
+			"base/kustomization.yaml": "resources: [c.yaml]\nnamePrefix: p-\n",
+			"kustomization.yaml":      "resources: [base]\nnameSuffix: -s\npatches: [{path: patch.yaml, target: " + target + "}]\n",
+			"patch.yaml":              "metadata: {labels: {" + kube.SubstituteKey + ": disabled}}\n",
+		}, yamledit.DefaultLimits())
+		if got := l.Use(layout.Part{File: "base/c.yaml"}).Always != 0; got != want {
+			t.Errorf("%s: got %t", target, got)
+		}
+	}
+}
