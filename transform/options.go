@@ -31,10 +31,11 @@ type Options struct {
 	// Limits bound the input and the output.
 	Limits Limits `json:"limits,omitzero"`
 
-	hookSlot `json:"-"`
+	hookSlot `json:"-"` //nolint:unused // hooks.Of reaches it.
 }
 
-type hookSlot = hooks.Slot
+// hookSlot lets Options embed the slot without exporting a field.
+type hookSlot = hooks.Slot //nolint:unused // Options embeds it.
 
 // Variable is the value of a placeholder.
 type Variable struct {

@@ -115,10 +115,11 @@ type Diagnostic struct {
 	// Source is the line that Place points to, unless that could show a secret.
 	Source string `json:"source,omitempty"`
 
-	adviceSlot `json:"-"`
+	adviceSlot `json:"-"` //nolint:unused // advice.Of reaches it.
 }
 
-type adviceSlot = advice.Slot
+// adviceSlot lets Diagnostic embed the slot without exporting a field.
+type adviceSlot = advice.Slot //nolint:unused // Diagnostic embeds it.
 
 // Error returns "file:line:column: message [rule]".
 func (d Diagnostic) Error() string {

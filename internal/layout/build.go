@@ -69,7 +69,7 @@ func (b *builder) apply(k *kustomization, members []member) []member {
 	for i, m := range members {
 		members[i].optOut |= optOut
 		if prefix+suffix != "" {
-			members[i].names = append(m.names, prefix+m.names[len(m.names)-1]+suffix)
+			members[i].names = append(members[i].names, prefix+m.names[len(m.names)-1]+suffix)
 		}
 	}
 	b.count(k, k.file, len(members))
