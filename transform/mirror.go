@@ -39,7 +39,7 @@ type mirrorer struct {
 
 var optedOut = &imagescan.Reason{Why: "its object opts out"}
 
-// mirrorImages passes over the skipped nodes. An object that is partial, such as a patch, need not name its image.
+// mirrorImages mirrors the images at or below root, except in the skipped nodes. An object that is partial, such as a patch, need not name its image.
 func (m *mirrorer) mirrorImages(use layout.Use, root *yamledit.Node, isPartial bool, skipped ...*yamledit.Node) {
 	m.scan(use, root, func(scanner *imagescan.Scanner) error {
 		scanner.SetAside = skipped
@@ -53,7 +53,7 @@ func (m *mirrorer) mirrorText(use layout.Use, n *yamledit.Node, label string) {
 	}
 }
 
-// scan also walks what opts out, so that its images are listed as left.
+// scan runs a walk with a new scanner. The images of an object that opts out are listed as left.
 func (m *mirrorer) scan(use layout.Use, root *yamledit.Node, walk func(*imagescan.Scanner) error) {
 	if m == nil {
 		return
@@ -74,40 +74,29 @@ func (m *mirrorer) scan(use layout.Use, root *yamledit.Node, walk func(*imagesca
 }
 
 func (m *mirrorer) visitImage(site imagescan.Site) (images.Destination, bool) {
-	probe := ""
-	if site.Form == imagescan.Registry {
-		probe = imagescan.RegistryProbe
-	}
-	destination, err := m.mirror.Rewrite(site.Reference + probe)
-	if site.Form == imagescan.OverrideName && site.Left == nil && errors.Is(err, imageref.ErrInvalid) && m.extendPattern(site) {
-		return destination, false
-	}
-	isSettled := errors.Is(err, images.ErrSkipped) || errors.Is(err, images.ErrMirrored)
+	move, isSelector := site.MoveTo(m.mirror), site.Form == imagescan.OverrideName
 	switch {
 	case site.Reference == "" && site.Left == optedOut:
-		return destination, false
-	case isSettled && site.Reference != "", err != nil && site.Left == nil:
-		site.Left = &imagescan.Reason{Why: err.Error()}
-		if errors.Is(err, imageref.ErrInvalid) && site.Form != imagescan.OverrideName {
-			site.Left = imagescan.Miss(site.Left.Why, "correct it, or %s", advice.Pass("skip-image", ""))
+		return move.Destination, false
+	case isSelector && site.Left == nil && errors.Is(move.Err, imageref.ErrInvalid):
+		if m.extendPattern(site) {
+			return move.Destination, false
 		}
-	case errors.Is(err, images.ErrNoMirror) && imageref.HasHost(site.Reference+probe):
-		site.Left = &imagescan.Reason{Why: site.Left.Why}
+		move.Left = &imagescan.Reason{Why: move.Left.Why} // A regular expression is no mistake.
+	case isSelector && move.Left == nil:
+		move.Left = m.overrideStays(site, move.Destination)
+	case !isSelector && !errors.Is(move.Err, images.ErrMirrored):
+		m.fates.note(site.Reference, move.Left == nil, m.isSecret(site))
 	}
-	if site.Form == imagescan.OverrideName && site.Left == nil {
-		site.Left = m.overrideStays(site, destination)
-	}
-	if site.Form != imagescan.OverrideName && !errors.Is(err, images.ErrMirrored) {
-		m.fates.note(site.Reference, site.Left == nil, m.isSecret(site))
-	}
-	m.recordImage(site, strings.TrimSuffix(destination.String(), probe))
-	return destination, site.Left == nil
+	site.Left = move.Left
+	m.recordImage(site, move.Name)
+	return move.Destination, site.Left == nil
 }
 
 func (m *mirrorer) recordImage(site imagescan.Site, mirrored string) {
 	image := Image{
 		Place:   m.placeIn(site.Node, site.Offset),
-		Partial: site.Form != imagescan.Whole || imageref.MaskTemplates(site.Reference, "\x00") != site.Reference,
+		Partial: site.IsPartial(),
 		Secret:  m.isSecret(site),
 	}
 	image.Selector = site.Form == imagescan.OverrideName
@@ -174,4 +163,18 @@ func (m *mirrorer) isSecret(site imagescan.Site) bool {
 	parent := site.Node.Parent()
 	return m.secrets != nil && parent != nil && !strings.Contains(site.Node.Value, site.Reference) &&
 		slices.ContainsFunc(parent.Content, func(n *yamledit.Node) bool { return m.secrets[n] })
+}
+
+// collisionWarnings adds images to those of a call. It only warns: a front end judges the images of all its calls together.
+func collisionWarnings(collisions *imagescan.Collisions, images []Image) (found []Diagnostic) {
+	for _, image := range images {
+		message, _ := collisions.Add(imagescan.Use{
+			Reference: image.Reference, Mirror: image.Mirror, Object: image.Object, Field: image.Field, Partial: image.Partial, Selector: image.Selector,
+		})
+		if message != "" {
+			found = append(found, Diagnostic{Place: image.Place, Severity: SeverityWarning, Rule: rules.ImageCollision, Message: message}.advised(
+				"unless they are the same, %s, or give each origin its own prefix with %s", advice.Pass("keep-host", ""), advice.Option("mirror", "")))
+		}
+	}
+	return found
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
@@ -32,7 +33,7 @@ func (r *run) execute(ctx context.Context, inputs []File) *Result {
 	}
 	files := r.load(inputs)
 	if name := r.layout.TooLarge(); name != "" {
-		return &Result{Diagnostics: []Diagnostic{limitFault(Place{File: name}, "the kustomizations make too many different copies of their objects", "nodes", r.options.Limits.Nodes)}}
+		return &Result{Diagnostics: []Diagnostic{limitFault(Place{File: name}, "the kustomizations make too many copies of their objects", "nodes", r.options.Limits.Nodes)}}
 	}
 
 	var early, late []*part
@@ -59,7 +60,7 @@ func (r *run) execute(ctx context.Context, inputs []File) *Result {
 	return r.collect(files)
 }
 
-// transformAll gives up and returns faults if the documents grow too large together.
+// transformAll transforms parts in parallel. It stops and returns faults if the documents grow too large together.
 // Each may keep to its own limit, and still they can exhaust memory.
 func (r *run) transformAll(ctx context.Context, parts []*part) []Diagnostic {
 	limit := max(r.options.Limits.FileBytes, r.options.Limits.OutputBytes, Limits{}.WithDefaults().FileBytes)
@@ -138,14 +139,14 @@ func (r *run) collect(files []*file) *Result {
 		changes = 0
 	}
 	result := &Result{Changes: slices.Grow([]Change(nil), changes), Images: slices.Grow([]Image(nil), images)}
-	conflicts, collisions := newConflictCheck(files, r.options.Variables), &Collisions{}
+	conflicts, collisions := newConflictCheck(files, r.options.Variables), &imagescan.Collisions{}
 	for _, f := range files {
 		if f.Handling == Copy {
 			continue
 		}
 		var diagnostics []Diagnostic
 		for _, p := range f.parts {
-			found := r.completed(p, slices.Concat(p.diagnostics, conflicts.check(p), asWarnings(collisions.Check(p.images))))
+			found := r.completed(p, slices.Concat(p.diagnostics, conflicts.check(p), collisionWarnings(collisions, p.images)))
 			if r.options.OmitChanges {
 				p.changes = nil
 			}

@@ -16,6 +16,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/mirror/inventory"
 	"github.com/flux-transform/flux-transform/internal/report"
@@ -94,7 +95,7 @@ func Run(ctx context.Context, request Request) *Result {
 	}
 	result, p := produce(ctx, request)
 	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request, &transform.Collisions{})
+		result.checkCollisions(request, &imagescan.Collisions{})
 		checkImages(ctx, request, p, result)
 	}
 	if result.Diagnostics.Failed() {
@@ -166,7 +167,7 @@ func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inv
 	result, p := produce(ctx, request)
 	var proved proof.Outcome
 	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request, &transform.Collisions{})
+		result.checkCollisions(request, &imagescan.Collisions{})
 		proved = p.prove(ctx) // Its faults are about files that are not written here.
 	}
 	found := inventoryOf(result, proved)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
@@ -53,7 +54,7 @@ func judge(ctx context.Context, unit *walk.Unit) (faults, findings fault.List) {
 		switch {
 		case d.Rule == rules.NotInGit:
 			d.Severity, d.Rule = transform.SeverityWarning, rules.Skipped
-		case d.Rule == rules.RemoteBase && d.Advice != nil && unit.Folder != "":
+		case d.Rule == rules.RemoteBase && advice.Of(&d) != nil && unit.Folder != "":
 			d.Severity, d.Rule, d.Message = transform.SeverityWarning, rules.Skipped, unit.Folder+" is skipped, since this remote base is not fetched"
 			unit.Skipped = true
 		case d.Rule == rules.NotInArtifact, d.Rule == rules.SameName:

@@ -22,11 +22,12 @@ type Built struct {
 
 	inputs   []*input
 	origins  map[*yamledit.Node]origin
-	rivals   map[string]*rivals
 	fallback func() transform.Place
-	// mutex guards what is filled on first use: text, rivals, and the trees of the inputs.
+	// mutex guards what is filled on first use: text, byValue, and the trees of the inputs.
 	mutex sync.Mutex
 	text  string
+	// byValue has the scalars of the sources by their value, and then by each of placesOf.
+	byValue map[string]map[string][]origin
 }
 
 // Text returns the objects as YAML, each placeholder quoted and tagged as its author wrote it.
@@ -112,7 +113,7 @@ func asFluxReads(object *resource.Resource) ([]byte, error) {
 	return json.Marshal(value)
 }
 
-// survivesRewriting is true only of the ordinary cases.
+// survivesRewriting reports whether n is certain to keep its value when it is written as YAML and read again.
 func survivesRewriting(n *yaml.Node) bool {
 	if n.Kind != yaml.ScalarNode {
 		return n.Kind != yaml.AliasNode && !slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !survivesRewriting(child) })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -77,7 +78,7 @@ type Object struct {
 	schemas func() *schema.Catalog
 	files   *source.Source
 	// types is set for a note on the topic valuesTypes.
-	types transform.ValuesTypes
+	types hooks.ValuesTypes
 	// moved has the keys of such an object whose images the release moves.
 	moved []string
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -85,7 +86,8 @@ func (l *linter) compareAll(ctx context.Context, scalars []*yamledit.Node) {
 // meant transforms the build. Where that fails Flux does no better, so each
 // error is a finding, and the rest is transformed without its scalar.
 func (l *linter) meant(ctx context.Context) []*yamledit.Node {
-	options := transform.Options{Variables: l.Options.Variables, Schemas: l.Options.Schemas, Values: l.Options.Values, Limits: l.Options.Limits, Always: true}
+	options := transform.Options{Variables: l.Options.Variables, Schemas: l.Options.Schemas, Limits: l.Options.Limits, Always: true}
+	hooks.Of(&options).Values = hooks.Of(&l.Options).Values
 	if l.Options.Undefined == transform.UndefinedEmpty {
 		options.Undefined = transform.UndefinedEmpty
 	}

@@ -61,7 +61,8 @@ func (in Inventory) Verify(ctx context.Context, settings config.Settings, enviro
 // Excuse turns the error about a reference into a warning, if kustomize replaces that reference.
 func (in Inventory) Excuse(image transform.Image, d *transform.Diagnostic) {
 	if in.proved.Replaces(image) {
-		d.Severity, d.Fix, d.Advice = transform.SeverityWarning, "kustomize replaces this reference, so it matters only if its base is also applied by itself", nil
+		d.Severity = transform.SeverityWarning
+		fault.SetFix(d, "kustomize replaces this reference, so it matters only if its base is also applied by itself")
 	}
 }
 
