@@ -22,7 +22,7 @@ type copyCall struct {
 }
 
 func (a *App) copyCommand() *cobra.Command {
-	c := &copyCall{inventoryCall: inventoryCall{call: call{app: a, prefersTargets: true}}}
+	c := &copyCall{inventoryCall: inventoryCall{call: call{app: a}}}
 	command := &cobra.Command{
 		Use:   "copy [PATH...]",
 		Short: "Copy the images that the input pulls to the mirror",
@@ -55,6 +55,7 @@ It reads the same input as images, and logs in as Docker, Podman or Helm would.`
 // jobs gives --load, which reads no manifests, only its settings.
 func (c *copyCall) jobs(paths []string) ([]config.Settings, error) {
 	if c.load == "" {
+		c.prefersTargets = true
 		return c.inventoryCall.jobs(paths)
 	}
 	jobs, err := c.jobsFor(config.Render, paths)
