@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -93,12 +92,8 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 		found.Coverage = nil
 	}
 	verdict := c.report(found, c.app.Stderr)
-	text, err := diff.Formats[c.diffFormat](*compared)
-	if err == nil {
-		_, err = io.WriteString(c.app.Stdout, text)
-	}
-	if err != nil {
-		return outputError{err}
+	if err := write(c.app.Stdout, diff.Formats[c.diffFormat](*compared)); err != nil {
+		return err
 	}
 	if c.exitCode && compared.Differs() {
 		return cmp.Or(verdict, errDiffers)

@@ -153,8 +153,11 @@ func printableLines(text string) []string {
 }
 
 // Formats has each way to write a result, by its name.
-var Formats = map[string]func(Result) (string, error){
-	"text":     func(r Result) (string, error) { return r.Text(), nil },
-	"markdown": func(r Result) (string, error) { return r.Markdown(CommentLimit), nil },
-	"json":     Result.JSON,
+var Formats = map[string]func(Result) string{
+	"text":     Result.Text,
+	"markdown": func(r Result) string { return r.Markdown(CommentLimit) },
+	"json": func(r Result) string {
+		text, _ := r.JSON() // A result holds only strings, numbers and booleans, which always encode.
+		return text
+	},
 }

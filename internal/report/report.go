@@ -148,7 +148,7 @@ func Count(number int, noun string) string {
 	return fmt.Sprintf("%d %s", number, noun)
 }
 
-// addCoverage sums up two jobs, either of which may have none.
+// AddCoverage returns the sum for two jobs, either of which may have no coverage.
 func AddCoverage(a, b *Coverage) *Coverage {
 	if a == nil || b == nil {
 		return cmp.Or(a, b)

@@ -34,12 +34,12 @@ func TestChartsInOCIRepositories(t *testing.T) {
 				"spec: {chart: {spec: {chart: web, version: '" + c.version + "', sourceRef: {kind: HelmRepository, name: r}}}}}\n"
 			result := fault.Transform(t.Context(), []transform.File{{Name: "a.yaml", Data: []byte(text)}}, settings.Options)
 			in := Of(Job{Settings: settings, Outputs: result.Files, Images: result.Images}, proof.Outcome{})
-			named := ""
+			var named []string
 			for _, image := range in.Named() {
-				named += strings.TrimPrefix(image.Mirror, "m.test/")
+				named = append(named, strings.TrimPrefix(image.Mirror, "m.test/"))
 			}
 			warnings := in.Unnamed("is not copied")
-			if named != c.named || len(warnings) != min(len(c.warning), 1) || !strings.Contains(fmt.Sprint(warnings), c.warning) {
+			if strings.Join(named, " ") != c.named || len(warnings) != min(len(c.warning), 1) || !strings.Contains(fmt.Sprint(warnings), c.warning) {
 				t.Errorf("got %q and %v", named, warnings)
 			}
 		})
