@@ -1,6 +1,7 @@
 package registry_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -73,10 +74,13 @@ func TestCopyGoesOnWhereverItStopped(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		var writes atomic.Int32
 		to.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
-			if r.Method == http.MethodPut && writes.Add(1) >= stop {
+			// Unlike a real registry, this one would store a manifest whose body was cut short.
+			body, err := io.ReadAll(r.Body)
+			if err != nil || r.Method == http.MethodPut && writes.Add(1) >= stop {
 				cancel()
 				panic(http.ErrAbortHandler)
 			}
+			r.Body = io.NopCloser(bytes.NewReader(body))
 			return false
 		})
 		err := newClient().Copy(ctx, pairs, registry.CopyOptions{})[0].Err
