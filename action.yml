@@ -115,9 +115,9 @@ inputs:
   api-versions:
     description: API versions that charts find in the cluster, one per line.
   fetch:
-    description: If true, get the sources, charts and remote bases that are not at hand from the network.
+    description: If true, get the sources, charts and remote bases that are not in the checkout from the network.
   cache-dir:
-    description: The folder that keeps what is fetched and what releases gave, for actions/cache.
+    description: The folder that keeps what is fetched and rendered Helm releases, for actions/cache.
   ignore:
     description: Warnings to accept, one RULE or RULE:GLOB per line.
   relink:

@@ -12,24 +12,22 @@ import (
 // It should be at most 13 times as much.
 func BenchmarkGrowth(b *testing.B) {
 	binary := buildBinary(b)
-	build := []string{binary, "build", "--recursive", "cluster", "--root", "."}
 	for _, c := range []struct {
 		name    string
 		count   int
 		archive func(count int) string
 		command []string
-		code    int
 	}{
-		{"oci-releases", 1000, ociReleases, []string{binary, "images", "all.yaml", "--registry", "registry.example.com", "--oci-sources", "--pairs"}, 0},
-		{"copy-from", 1000, copiedConfigMaps, build, 0},
-		{"components", 300, withComponents, build, 1},
+		{"oci-releases", 1000, ociReleases, []string{binary, "images", "all.yaml", "--registry", "registry.example.com", "--oci-sources", "--pairs"}},
+		{"copy-from", 1000, copiedConfigMaps, []string{binary, "build", "--recursive", "cluster", "--root", "."}},
+		{"components", 300, withComponents, []string{binary, "render", ".", "--registry", "registry.example.com"}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			smallDir, largeDir := testkit.WriteTree(b, c.archive(c.count)), testkit.WriteTree(b, c.archive(10*c.count))
 			small, large := unmeasured, unmeasured
 			for b.Loop() {
-				small.keep(measureExit(b, c.code, smallDir, c.command...))
-				large.keep(measureExit(b, c.code, largeDir, c.command...))
+				small.keep(measure(b, smallDir, c.command...))
+				large.keep(measure(b, largeDir, c.command...))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(large.cpu, "large-cpu-s")
@@ -70,7 +68,7 @@ spec:
 ` + repeated("    - team: t%d\n", count)
 }
 
-// withComponents returns Kustomizations that each have three files and name a component that is missing, so each has a fault to locate.
+// withComponents returns Kustomizations that each have three files and name a component that is missing.
 func withComponents(count int) (archive string) {
 	for _, pod := range []string{"a", "b", "c"} {
 		archive += repeated("-- apps/a%d/"+pod+".yaml --\n{apiVersion: v1, kind: Pod, metadata: {name: "+pod+"}, spec: {containers: [{name: c, image: 'a.test/b:1'}]}}\n", count)

@@ -17,22 +17,12 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-type (
-	// Files are those of a source.
-	Files = source.Source
-	// Trace is what has been asked of Files.
-	Trace = source.Trace
-)
-
-// OpenFiles opens the folder of an unpacked artifact.
-func OpenFiles(dir string) (*Files, error) { return source.Open(dir, source.Packing{IsDone: true}) }
-
 // Artifact is the input of a SourceTransform.
 type Artifact struct {
 	// Root is the folder that diagnostics name files from.
 	Root string
 	// Files has the source's files.
-	Files *Files
+	Files *source.Source
 	// Build, if set, has the path and the build fields of a Flux Kustomization's spec.
 	Build *yamledit.Node
 	// Cluster gives live values and schemas. Without it, they come from the output and from Settings.Objects.

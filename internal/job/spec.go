@@ -17,17 +17,11 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// Installation is what a controller knows beyond one SourceTransform.
-type Installation = migrate.Installation
-
-// MadeForKey is the annotation by which a SourceTransform that a recursive one has made names its Kustomization.
-const MadeForKey = migrate.MadeForKey
-
 // Spec is a SourceTransform, for what its settings do not say.
 type Spec struct {
 	Fields       *yamledit.Node
 	Namespace    string
-	Installation Installation
+	Installation migrate.Installation
 }
 
 // RunSpec is Run for the Artifact of a SourceTransform. If that is recursive, it moves the Kustomizations in the output.
@@ -86,7 +80,7 @@ func (r Request) renderSpec(ctx context.Context, rendering walk.Rendering) ([]ou
 		request.Artifact.Charts.Surroundings, request.Settings.KubeVersion = rendering.Around, r.Settings.KubeVersion
 		request.Settings.APIVersions = append(rendering.Around.APIVersions(), r.Settings.APIVersions...)
 	}
-	installation := Installation{Read: func(ref kube.Ref, use func(*source.Source)) {
+	installation := migrate.Installation{Read: func(ref kube.Ref, use func(*source.Source)) {
 		if files := rendering.Around.Source(ctx, ref); files != nil {
 			use(files)
 		}

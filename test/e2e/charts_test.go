@@ -36,7 +36,7 @@ func TestEachBumpIsOneUpgrade(t *testing.T) {
 		return map[string]string{"apps/all.yaml": c.exactVersions(n, "driftDetection: {mode: enabled},\n values: {helper: true, id: '${id}'}")}
 	}
 	s, r := w.startSidecar(), w.repository(files(1))
-	w.apply(withCharts("apps", `substitute: {id: "12"}`) + consumer("apps", ""))
+	w.apply(withCharts(`substitute: {id: "12"}`) + consumer("apps", ""))
 	w.expectHistory("1", exactReleases...)
 	w.expect("HelmRelease/oci", "{.spec.values.id}", "12")
 
@@ -88,7 +88,7 @@ func TestARangeMovesOnInOneUpgrade(t *testing.T) {
 		c.ociRepository("oci", "semver: '>=1.0.0'") + w.release("oci", fromOCI("oci"), needsPatch) +
 		w.release("inline", "chart: {kind: OCIRepository, spec: {"+strings.Replace(c.ociSpec("semver: '*'"), "1h", "2s", 1)+"}}", needsPatch),
 	})
-	w.apply(withCharts("apps", "") + consumer("apps", ""))
+	w.apply(withCharts("") + consumer("apps", ""))
 	w.expectHistory("1", releases...)
 	c.publish(2, webChart(2))
 	w.reconcile("HelmRepository/charts")
@@ -104,7 +104,7 @@ func TestABumpInAnotherKustomizationIsOneUpgrade(t *testing.T) {
 	c := w.serveCharts(1, 2)
 	w.startSidecar()
 	r := w.repository(map[string]string{"sources/all.yaml": c.ociRepository("web", "tag: 1.0.0"), "apps/all.yaml": w.release("web", fromOCI("web"), needsPatch)})
-	w.apply(w.stock("sources", "") + withCharts("apps", "dependsOn: [{name: sources}]") + consumer("apps", "dependsOn: [{name: sources}]"))
+	w.apply(w.stock("sources", "") + withCharts("dependsOn: [{name: sources}]") + consumer("apps", "dependsOn: [{name: sources}]"))
 	w.expectHistory("1", "web")
 	r.push(map[string]string{"sources/all.yaml": c.ociRepository("web", "tag: 2.0.0")})
 	w.expectHistory("1 2", "web")
@@ -123,7 +123,7 @@ func TestAChartInGitNeverRunsAWrongTag(t *testing.T) {
 	}
 	w.startSidecar()
 	r := w.repository(files(1))
-	w.apply(withCharts("apps", "") + consumer("apps", ""))
+	w.apply(withCharts("") + consumer("apps", ""))
 	w.expectHistory("1", "version", "revision")
 	w.expectHistory("1-origin", "patched")
 	w.expect("SourceTransform/apps", "{.status.diagnostics[*].message}", ".*helper:1 in Deployment/patched is not mirrored.*")
@@ -142,7 +142,7 @@ func TestABadReleaseHoldsUpNothing(t *testing.T) {
 	}
 	w.startSidecar()
 	r := w.repository(files(1))
-	w.apply(withCharts("apps", "") + consumer("apps", ""))
+	w.apply(withCharts("") + consumer("apps", ""))
 	w.expectHistory("1", exactReleases...)
 	bump := func(n int, cause string) {
 		t.Helper()
@@ -199,7 +199,7 @@ func TestAReleaseOutlivesItsRepository(t *testing.T) {
 	}
 	w.startSidecar()
 	r := w.repository(files("1.0.0"))
-	w.apply(variables("Secret", "username: flux, password: old") + withCharts("apps", "") + consumer("apps", ""))
+	w.apply(variables("Secret", "username: flux, password: old") + withCharts("") + consumer("apps", ""))
 	w.expectHistory("1", "web")
 
 	// The password changes at the server first.
@@ -234,7 +234,7 @@ func TestANewReleaseKeepsItsPlaceInTheOrder(t *testing.T) {
 	w.startSidecar()
 	w.repository(map[string]string{"apps/all.yaml": c.helmRepository("") + w.release("web", fromRepository("1.0.0")), "users/all.yaml": w.configMap("user", "a")})
 	// The health check would outlast the test, if a new artifact did not end it.
-	w.apply(withCharts("apps", "") + consumer("apps", "wait: true, timeout: 30m") + w.stock("users", "dependsOn: [{name: apps}]"))
+	w.apply(withCharts("") + consumer("apps", "wait: true, timeout: 30m") + w.stock("users", "dependsOn: [{name: apps}]"))
 	w.expect("HelmRelease/web", ready, "False .*")
 	w.reconcile("Kustomization/users")
 	w.expect("Kustomization/users", ready, "False DependencyNotReady.*")
@@ -254,7 +254,7 @@ func TestAReleaseMovesToAnotherKustomization(t *testing.T) {
 		"apps/all.yaml": c.helmRepository("") + c.ociRepository("oci", "tag: 1.0.0") + w.stock("new", "") + w.stock("old", "dependsOn: [{name: new}]"),
 		"new/own.yaml":  w.configMap("new", "a"), "old/own.yaml": w.configMap("old", "a"), "old/releases.yaml": releases,
 	})
-	w.apply(withCharts("apps", "recursive: true") + consumer("apps", ""))
+	w.apply(withCharts("recursive: true") + consumer("apps", ""))
 	w.expectHistory("1", "repository", "oci")
 	uids := w.uids("HelmRelease")
 	revision := r.push(map[string]string{"old/releases.yaml": "", "new/releases.yaml": releases})
@@ -275,7 +275,7 @@ func TestAdoptingAndLeavingIsOneUpgradeEach(t *testing.T) {
 	w.expectHistory("1-origin", releases...)
 	uids := w.uids("HelmRelease", "HelmChart")
 
-	w.apply(withCharts("apps", "") + consumer("apps", ""))
+	w.apply(withCharts("") + consumer("apps", ""))
 	w.expectHistory("1-origin 1", releases...)
 
 	w.apply(w.stock("apps", ""))
@@ -300,14 +300,14 @@ func TestChartsOfAnotherNamespace(t *testing.T) {
 		s, team := w.newSidecar(), layout(w)
 		s.command = append([]string{"env", "RUNTIME_NAMESPACE=" + w.namespace}, s.command...)
 		s.start()
-		w.apply(withCharts("apps", "") + consumer("apps", ""))
+		w.apply(withCharts("") + consumer("apps", ""))
 		team.expectHistory("1", exactReleases...)
 	})
 	t.Run("a tenant needs an account that may read them", func(t *testing.T) {
 		w := newWorld(t)
 		team := layout(w)
 		w.startSidecar()
-		w.apply(withCharts("apps", "serviceAccountName: tenant") + consumer("apps", ""))
+		w.apply(withCharts("serviceAccountName: tenant") + consumer("apps", ""))
 		team.expect("OCIRepository/oci", ready, "True .*")
 		team.expect("HelmRepository/charts", ready, "True .*")
 		w.reconcile("SourceTransform/apps")
@@ -331,7 +331,7 @@ func TestValuesOfASecretStayHidden(t *testing.T) {
 	const from = "valuesFrom: [{kind: Secret, name: variables}]"
 	w.startSidecar()
 	w.repository(map[string]string{"apps/all.yaml": c.helmRepository("") + w.release("web", fromRepository("1.0.0"), from, needsPatch) + w.release("tell", fromRepository("2.0.0"), from)})
-	w.apply(variables("Secret", "values.yaml: 'note: "+password+"'") + withCharts("apps", "") + consumer("apps", ""))
+	w.apply(variables("Secret", "values.yaml: 'note: "+password+"'") + withCharts("") + consumer("apps", ""))
 	w.expectHistory("1", "web")
 	w.expect("SourceTransform/apps", releasesWaiting, "UnusableChart: .*/tell: .*may hold a secret.*")
 }
@@ -344,18 +344,18 @@ func TestRealChartsDifferOnlyInTheirImages(t *testing.T) {
 	}
 	w := newNamespace(t)
 	c, names := w.serveCharts(), []string{"podinfo", "traefik", "velero", "strimzi-kafka-operator"}
-	all := c.helmRepository("")
+	var releases strings.Builder
 	for _, name := range names {
 		run(w, c.index.Dir, tool("helm"), "package", "--version", "1.0.0", filepath.Join(root, name))
 		// No kubelet would complete a hook, and the CRDs would make the sidecars of other tests render again.
 		const action = "{disableWait: true, disableHooks: true, crds: Skip}"
-		all += w.manifest("HelmRelease", name, "interval: 1h, install: "+action+", upgrade: "+action+", "+strings.Replace(fromRepository("1.0.0"), "web", name, 1)+
-			map[string]string{"velero": ", values: {backupsEnabled: false, snapshotsEnabled: false}"}[name])
+		releases.WriteString(w.manifest("HelmRelease", name, "interval: 1h, install: "+action+", upgrade: "+action+", "+strings.Replace(fromRepository("1.0.0"), "web", name, 1)+
+			map[string]string{"velero": ", values: {backupsEnabled: false, snapshotsEnabled: false}"}[name]))
 	}
 	run(w, c.index.Dir, tool("helm"), "repo", "index", ".")
 	w.startSidecar()
-	w.repository(map[string]string{"apps/all.yaml": all})
-	w.apply(withCharts("apps", "") + consumer("apps", ""))
+	w.repository(map[string]string{"apps/all.yaml": c.helmRepository("") + releases.String()})
+	w.apply(withCharts("") + consumer("apps", ""))
 	w.expectHistory(`\S*-origin`, names...)
 	w.apply(w.stock("apps", ""))
 	w.expectHistory(`\S*-origin \S*-origin`, names...)

@@ -128,9 +128,9 @@ func fromGit(strategy string) string {
 	return "chart: {spec: {chart: ./chart, reconcileStrategy: " + strategy + ", sourceRef: {kind: GitRepository, name: source}}}"
 }
 
-// withCharts is a SourceTransform that mirrors the charts in the folder of its name.
-func withCharts(name, spec string) string {
-	return sourceTransform(name, "build: {path: "+name+"}, charts: true, images: {registry: "+mirror+"}, "+spec)
+// withCharts is the SourceTransform apps, which mirrors the charts in the folder of that name.
+func withCharts(spec string) string {
+	return sourceTransform("apps", "build: {path: apps}, charts: true, images: {registry: "+mirror+"}, "+spec)
 }
 
 const releasesWaiting = `{range .status.conditions[?(@.type=="ReleasesWaiting")]}{.reason}: {.message}{end}`
@@ -144,11 +144,11 @@ type revision struct {
 }
 
 func (r revision) text() string {
-	text := r.Manifest
+	documents := []string{r.Manifest}
 	for _, hook := range r.Hooks {
-		text += "\n---\n" + hook.Manifest
+		documents = append(documents, hook.Manifest)
 	}
-	return text
+	return strings.Join(documents, "\n---\n")
 }
 
 var acmeImage = regexp.MustCompile(`([\w.]+)/acme/[\w-]+:(\w+)`)

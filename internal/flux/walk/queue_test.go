@@ -10,7 +10,7 @@ import (
 
 func TestUnblockPicksThoseThatOthersWaitFor(t *testing.T) {
 	keys := func(names string) (found []key) {
-		for _, name := range strings.Fields(names) {
+		for name := range strings.FieldsSeq(names) {
 			kind := kube.Ref{Kind: "ConfigMap"}
 			if name == "child" {
 				kind = kustomizationKind

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -54,7 +54,7 @@ func TestGzipBombsAreRefusedInOneGibibyte(t *testing.T) {
 	} {
 		cache, _ := newCache(t, transform.Limits{})
 		from, _ := serveArchive(t, archive)
-		if err := cache.Use(t.Context(), "source", from, func(*job.Files) {}); err == nil || !strings.Contains(err.Error(), want) {
+		if err := cache.Use(t.Context(), "source", from, func(*source.Source) {}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

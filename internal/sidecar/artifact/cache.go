@@ -22,7 +22,7 @@ import (
 	"github.com/fluxcd/pkg/tar"
 
 	"github.com/flux-transform/flux-transform/internal/files/tarball"
-	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -46,7 +46,7 @@ type unpacked struct {
 	dir, digest string
 	// fill sets files and survey, once.
 	fill   func() error
-	files  *job.Files
+	files  *source.Source
 	survey survey
 	// users counts the callers of Use, and the cache itself.
 	users int
@@ -60,7 +60,7 @@ func NewCache(dir string, limits transform.Limits) (*Cache, error) {
 
 // Use calls read with an artifact's files, which have a trace of their own.
 // name tells the artifact's source from all others. Only the last call of read counts, and none after an error.
-func (c *Cache) Use(ctx context.Context, name string, artifact *meta.Artifact, read func(*job.Files)) error {
+func (c *Cache) Use(ctx context.Context, name string, artifact *meta.Artifact, read func(*source.Source)) error {
 	err := c.use(ctx, name, artifact, read)
 	if errors.Is(err, errChanged) {
 		return c.use(ctx, name, artifact, read)
@@ -68,7 +68,7 @@ func (c *Cache) Use(ctx context.Context, name string, artifact *meta.Artifact, r
 	return err
 }
 
-func (c *Cache) use(ctx context.Context, name string, artifact *meta.Artifact, read func(*job.Files)) error {
+func (c *Cache) use(ctx context.Context, name string, artifact *meta.Artifact, read func(*source.Source)) error {
 	u := c.acquire(ctx, name, artifact)
 	defer c.release(u)
 
@@ -107,7 +107,7 @@ func (c *Cache) acquire(ctx context.Context, name string, artifact *meta.Artifac
 		u.fill = sync.OnceValue(func() error {
 			err := download(ctx, artifact, u.dir, c.limits)
 			if err == nil {
-				u.files, err = job.OpenFiles(filepath.Join(u.dir, filesFolder))
+				u.files, err = source.Open(filepath.Join(u.dir, filesFolder), source.Packing{IsDone: true})
 			}
 			if err == nil {
 				u.survey, err = surveyOf(u.files.Dir())

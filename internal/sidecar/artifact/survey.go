@@ -6,7 +6,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/flux-transform/flux-transform/internal/job"
+	"github.com/flux-transform/flux-transform/internal/flux/source"
 )
 
 // survey is what a folder held when it was unpacked, by name. A file that went
@@ -45,7 +45,7 @@ func surveyOf(dir string) (survey, error) {
 }
 
 // holds reports whether all that a trace has asked for is still as it was.
-func (s survey) holds(dir string, trace *job.Trace) bool {
+func (s survey) holds(dir string, trace *source.Trace) bool {
 	names := map[string]bool{".": true}
 	for name, isListed := range trace.Names() {
 		name = cleanName(name)

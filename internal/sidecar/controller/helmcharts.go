@@ -36,8 +36,8 @@ const (
 // packedChart returns the chart of a release with spec.chart, from a HelmChart. That of helm-controller follows
 // the applied release, so it lacks a new chart, and does not follow a range that has been pinned.
 func (s *supplier) packedChart(from source, order chartOrder) (foundChart, error) {
-	wanted, err := s.ownChart(from, order)
-	if err != nil {
+	wanted := s.ownChart(from, order)
+	if wanted == nil {
 		return noChart("a field of spec.chart.spec has the wrong type; quote a version that looks like a number"), nil
 	}
 	theirRef := refer(from, sourcev1.HelmChartKind, "", order.release.Namespace+"-"+order.release.Name)
@@ -77,11 +77,12 @@ func (s *supplier) packedChart(from source, order chartOrder) (foundChart, error
 }
 
 // ownChart returns the HelmChart by which the controller asks source-controller for the chart of a release.
-func (s *supplier) ownChart(from source, order chartOrder) (*sourcev1.HelmChart, error) {
+// It returns nil if the release's spec.chart.spec is not that of a HelmChart.
+func (s *supplier) ownChart(from source, order chartOrder) *sourcev1.HelmChart {
 	wanted := &sourcev1.HelmChart{}
 	spec := &wanted.Spec
-	if err := json.Unmarshal([]byte(order.template), spec); err != nil {
-		return nil, err
+	if json.Unmarshal([]byte(order.template), spec) != nil {
+		return nil
 	}
 	spec.SourceRef, spec.Suspend = sourcev1.LocalHelmChartSourceReference{Kind: order.source.Kind, Name: order.source.Name}, false
 	spec.Version, spec.ReconcileStrategy = cmp.Or(spec.Version, "*"), cmp.Or(spec.ReconcileStrategy, sourcev1.ReconcileStrategyChartVersion)
@@ -94,9 +95,9 @@ func (s *supplier) ownChart(from source, order chartOrder) (*sourcev1.HelmChart,
 		wanted.Labels[kube.ShardLabel] = shard
 	}
 	// Any change gives another name, so no artifact is ever that of an earlier spec or repository.
-	data, err := json.Marshal(wanted)
+	data, _ := json.Marshal(wanted) // It came from JSON.
 	wanted.Namespace, wanted.Name = order.source.Namespace, fmt.Sprintf("flux-transform-%.10x", sha256.Sum256(append(data, selectionOf(from)...)))
-	return wanted, err
+	return wanted
 }
 
 func isAsWanted(chart, wanted *sourcev1.HelmChart) bool {

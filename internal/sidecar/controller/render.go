@@ -15,6 +15,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	fluxsource "github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
@@ -166,7 +167,7 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	var stopped error
 	var read filesRead
 	start := time.Now()
-	err = a.useSource(ctx, from, func(files *job.Files) {
+	err = a.useSource(ctx, from, func(files *fluxsource.Source) {
 		request.Artifact.Root, request.Artifact.Files = files.Dir(), files
 		result, stopped = a.supervise(ctx, request, now)
 		if stopped == nil && request.Settings.Builds() && !result.Diagnostics.Failed() { // Without a build, it has read all.
@@ -195,7 +196,7 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	case r.err != nil, r.findings.hasUnusableChart:
 		r.expiry = time.Now().Add(limitRetry)
 	}
-	if r.err != nil {
+	if !r.isGood() {
 		return r, nil
 	}
 	r.stored, err = a.Store.Put(ownerOf(a.object), result.Files)
@@ -227,11 +228,11 @@ func failureOf(result *job.Result, view *cluster.View) error {
 
 // filesRead is what a render has read of its source. The zero value may be all of it.
 type filesRead struct {
-	trace *job.Trace
+	trace *fluxsource.Trace
 	sum   fingerprint
 }
 
-func filesReadOf(files *job.Files) filesRead {
+func filesReadOf(files *fluxsource.Source) filesRead {
 	sum, err := files.Trace().Sum(files)
 	if err != nil {
 		return filesRead{}
@@ -249,7 +250,7 @@ func (a *attempt) carryOver(ctx context.Context, last *rendering, from *meta.Art
 	}
 	isAlike := last.inputs.digest == now.digest
 	if !isAlike && last.read.trace != nil {
-		err := a.useSource(ctx, from, func(files *job.Files) {
+		err := a.useSource(ctx, from, func(files *fluxsource.Source) {
 			sum, err := last.read.trace.Sum(files)
 			isAlike = err == nil && sum == last.read.sum
 		})

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
-	"github.com/flux-transform/flux-transform/internal/job"
+	fluxsource "github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/kube"
 )
 
@@ -118,7 +118,7 @@ func (a *attempt) sourceArtifact(ctx context.Context) (*meta.Artifact, error) {
 }
 
 // useSource calls read with the files of the source's artifact.
-func (a *attempt) useSource(ctx context.Context, from *meta.Artifact, read func(*job.Files)) error {
+func (a *attempt) useSource(ctx context.Context, from *meta.Artifact, read func(*fluxsource.Source)) error {
 	if err := a.Sources.Use(ctx, sourceOf(a.object).String(), from, read); err != nil {
 		return retried.fail(v1alpha1.SourceUnavailableReason, "cannot get the artifact of %s: %s", sourceOf(a.object), bounded(err.Error()))
 	}

@@ -9,20 +9,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
-	"github.com/flux-transform/flux-transform/internal/job"
+	fluxsource "github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/migrate"
 )
 
 // installation answers the questions of a recursive render about the cluster.
-func (s *supplier) installation() job.Installation {
-	i := job.Installation{RefusesOtherNamespaces: s.NoCrossNamespaceRefs, RefusesSecrets: !s.AllowSecrets, Namespace: s.Namespace}
+func (s *supplier) installation() migrate.Installation {
+	i := migrate.Installation{RefusesOtherNamespaces: s.NoCrossNamespaceRefs, RefusesSecrets: !s.AllowSecrets, Namespace: s.Namespace}
 	i.IsTaken = func(namespace, name, kustomization string) bool {
 		isTaken, _ := observe(s, func(s *supplier) (bool, error) { // An error fails the render.
 			return s.isTaken(kube.Ref{Kind: sourcev1.ExternalArtifactKind, Namespace: namespace, Name: name}, kustomization)
 		})
 		return isTaken
 	}
-	i.Read = func(ref kube.Ref, use func(*job.Files)) {
+	i.Read = func(ref kube.Ref, use func(*fluxsource.Source)) {
 		// An object learns nothing of the files of a source that it could not name itself.
 		if !holdsFiles(ref.Kind) || s.access().Source(ref) != kube.Allowed {
 			return
@@ -58,7 +59,7 @@ func (s *supplier) isTaken(ref kube.Ref, kustomization string) (bool, error) {
 	}
 	owner := metav1.GetControllerOf(&external)
 	return external.UID != "" && (owner == nil || owner.Kind != v1alpha1.SourceTransformKind) ||
-		publisher.UID != "" && publisher.Annotations[job.MadeForKey] != kustomization, cannotRead(ref, err)
+		publisher.UID != "" && publisher.Annotations[migrate.MadeForKey] != kustomization, cannotRead(ref, err)
 }
 
 // cannotRead returns nil if err is nil.
