@@ -56,7 +56,7 @@ func TestSourcesHoldWhatTheControllersPack(t *testing.T) {
 	check(w, os.MkdirAll(filepath.Join(own.dir, "cluster"), 0o700))
 	check(w, os.WriteFile(filepath.Join(own.dir, "cluster/all.yaml"), []byte(cluster), 0o600))
 	out := t.TempDir()
-	run(w, own.dir, inScratch("flux-transform"), "build", "--recursive", "cluster", "--strict-coverage", "--source", "other="+other.dir, "-o", out)
+	run(w, own.dir, inScratch("flux-transform"), "build", "--recursive", "cluster", "--strict-coverage", "--source", "default=.", "--source", "other="+other.dir, "-o", out)
 	built := testkit.ReadTree(t, out)
 	for name := range features {
 		w.expect("Kustomization/"+name, ready, "True .*")
