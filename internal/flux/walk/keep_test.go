@@ -17,9 +17,10 @@ func TestASkippedReleaseKeepsTheSourceOfItsRewrite(t *testing.T) {
 	u := &Unit{Object: document{root: yamledit.FirstRoot(release("web"))}.in(""), Parent: &Unit{}}
 	for name, want := range map[string]string{"web": "", "web-copy": repository("web-copy")} {
 		rewritten := withMark(release(name), u.Object)
-		old, chartSource := readPrevious(fstest.MapFS{
+		w := &walk{previous: readPrevious(fstest.MapFS{
 			"other/parent/manifests.yaml": {Data: []byte(repository("web") + rewritten + repository("web-copy"))},
-		}).rewriteOf(u)
+		})}
+		old, chartSource := w.rewriteOf(u)
 		if old.text != rewritten || chartSource != want {
 			t.Errorf("%s: got the release %q and the source %q", name, old.text, chartSource)
 		}

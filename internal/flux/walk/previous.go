@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -214,7 +215,7 @@ func (w *walk) keepRewrites(units []*Unit) (kept []*Object) {
 			case u.IsKustomization() && w.Relink == nil:
 				return text
 			}
-			old, chartSource := w.previous.rewriteOf(u)
+			old, chartSource := w.rewriteOf(u)
 			if old.root == nil {
 				return text
 			}
@@ -250,20 +251,23 @@ func hashOf(o *Object) string {
 	return fmt.Sprintf("sha256-%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
 
-// rewriteOf returns the old rewrite of a skipped unit's object, if any, and the text of the source that
-// was written for it. It adds an error if the object has changed since, so that the rewrite does not fit.
-func (p previous) rewriteOf(u *Unit) (old document, chartSource string) {
-	hash := hashOf(u.Object)
+// rewriteOf returns the old rewrite of a skipped unit's object, if any, and the text of the source that was written
+// for it. It adds an error if the object or its pinned source has changed since, so that the rewrite does not fit.
+func (w *walk) rewriteOf(u *Unit) (old document, chartSource string) {
+	p, hash := w.previous, hashOf(u.Object)
 	for _, folder := range slices.Sorted(maps.Keys(p)) { // It may have moved to another parent.
 		for _, d := range p[folder] {
-			if markOf(d.root) == hash {
-				return d, p.sourceFor(d, u.Object, folder)
+			if markOf(d.root) != hash {
+				continue
+			}
+			if pinned := p.sourceFor(d, u.Object, folder); !w.isOutdated(pinned, u.Object) {
+				return d, pinned.text
 			}
 		}
 	}
 	for _, d := range slices.Concat(p[u.Parent.Folder], p[p.folderFor(u.Parent.Object)]) {
 		if refTo(d.root) == u.Object.Ref() && markOf(d.root) != "" && markOf(d.root) != markOf(u.Object.Node) {
-			u.Faults.Error(u.Object.Place(), rules.Output, "this has changed and is skipped, so it would lose the rewrite that the old output has",
+			u.Faults.Error(u.Object.Place(), rules.Output, "this is skipped, and it or its source has changed, so it would lose the rewrite that the old output has",
 				"pass what its skipped warning asks for; to do without the rewrite, delete its annotation "+rewrittenKey+" in the output")
 			break
 		}
@@ -271,16 +275,19 @@ func (p previous) rewriteOf(u *Unit) (old document, chartSource string) {
 	return document{}, ""
 }
 
-// sourceFor returns the text of the source that a rewrite has put in place of a release's chartRef, or "".
-func (p previous) sourceFor(rewritten document, release *Object, folder string) string {
+// sourceFor returns the source that a rewrite has put in place of a release's chartRef, if any.
+func (p previous) sourceFor(rewritten document, release *Object, folder string) document {
 	chartRef := rewritten.root.Get("spec", "chartRef")
-	if chartRef.Get("name").Text() == release.Spec("chartRef", "name").Text() {
-		return ""
-	}
 	for _, d := range p[folder] {
-		if refTo(d.root) == release.refers(chartRef, ociKind) {
-			return d.text
+		if chartRef.Get("name").Text() != release.Spec("chartRef", "name").Text() && refTo(d.root) == release.refers(chartRef, ociKind) {
+			return d
 		}
 	}
-	return ""
+	return document{}
+}
+
+// isOutdated reports whether the OCIRepository that a release names now differs from its pinned copy, which may be zero.
+func (w *walk) isOutdated(pinned document, release *Object) bool {
+	original := w.find(key{cluster: release.key.cluster, Ref: release.refers(release.Spec("chartRef"), ociKind)})
+	return pinned.root != nil && original != nil && !bytes.Equal(original.applied().Get("spec").JSON(), pinned.root.Get("spec").JSON())
 }
