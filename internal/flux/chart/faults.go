@@ -107,7 +107,7 @@ func (r *rendering) reportImage(image relocate.Image) {
 		r.imageLeft(isLeft+" ("+r.valuesFrom[unknown].Why+")", r.valuesFrom[unknown].Fix+", or set the image in spec.values")
 	case image.Missed:
 		r.imageLeft(isLeft, "set it in the values, or %s if it is not pulled", advice.Pass("skip-image", ""))
-	case image.Way > relocate.ByValues && image.Hook != "" && r.spec.Get("postRenderStrategy").IsNull():
+	case image.ByPostRenderer && image.Hook != "" && r.spec.Get("postRenderStrategy").IsNull():
 		r.imageLeft(subject+" is moved only by a post-renderer, which helm-controller may not run on a hook before version 1.6",
 			"set spec.postRenderStrategy to combined, which needs helm-controller 1.6")
 	}

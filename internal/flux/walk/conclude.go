@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
@@ -45,7 +44,7 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 			}
 		}
 	}
-	w.finish(ctx, tasks)
+	rewriteReleases(cluster.Units)
 	if ctx.Err() != nil {
 		cluster.Faults.Interrupted(ctx)
 	}
@@ -61,27 +60,17 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 	return cluster
 }
 
-// finish does the last work of each task, and puts the objects that it has changed into their parents' output.
-func (w *walk) finish(ctx context.Context, tasks []*task) {
-	var views []*view
-	for _, t := range tasks {
-		if _, ok := t.maker().(finisher); ok && t.last.Unit == t.unit {
-			views = append(views, t.last)
-		}
-	}
-	w.runAll(ctx, views, func(v *view) { v.task.maker().(finisher).finish(ctx, v) })
+// rewriteReleases puts the releases that have changed, and their pinned sources, into their parents' output.
+func rewriteReleases(units []*Unit) {
 	changed := map[*Unit]map[kube.Ref]string{}
-	for _, v := range views {
-		if v.changed != "" && changed[v.Parent] == nil {
-			changed[v.Parent] = map[kube.Ref]string{}
+	for _, u := range units {
+		if u.changed != "" {
+			if changed[u.Parent] == nil {
+				changed[u.Parent] = map[kube.Ref]string{}
+			}
+			changed[u.Parent][u.Object.Ref()] = u.changed
 		}
-		if v.changed != "" {
-			changed[v.Parent][v.Object.Ref()] = v.changed
-		}
-		if v.added != "" && len(v.Parent.Output.Data) > 0 {
-			v.Parent.Output.Data = slices.Concat(v.Parent.Output.Data, []byte(v.added))
-			v.Parent.Output.Objects++
-		}
+		u.Parent.add(u.added)
 	}
 	for parent, texts := range changed {
 		parent.edit(func(ref kube.Ref, text string) string { return cmp.Or(texts[ref], text) })
@@ -91,10 +80,9 @@ func (w *walk) finish(ctx context.Context, tasks []*task) {
 // runAlone runs a task for an object whose name another has taken. No other task learns of it.
 func (w *walk) runAlone(ctx context.Context, o *Object) *task {
 	t := &task{object: o, given: o, parent: o.owner}
-	t.last = w.newView(t, true)
-	t.maker().make(ctx, t.last)
-	t.unit = t.last.Unit
-	t.unit.Parent, t.unit.gives = o.owner.unit, nil
+	t.last = w.newView(t, late)
+	t.last.run(ctx)
+	t.unit, t.last.gives = t.last.Unit, nil
 	return t
 }
 

@@ -11,10 +11,8 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// generatorMaker does what source-watcher does with an ArtifactGenerator.
-type generatorMaker struct{}
-
-func (generatorMaker) make(ctx context.Context, v *view) {
+// makeGenerator does what source-watcher does with an ArtifactGenerator.
+func (v *view) makeGenerator(ctx context.Context) {
 	o := v.settled([]string{"sources"}, []string{"artifacts"}, []string{"pathPattern"})
 	if o == nil {
 		return

@@ -41,7 +41,7 @@ func (w *walk) start(ctx context.Context) *Object {
 	if !w.Recursive {
 		return nil
 	}
-	v := w.newView(&task{}, true)
+	v := w.newView(&task{}, unblocked)
 	request, ok := v.buildRequest(ctx)
 	if ok {
 		v.Built, _ = w.build(ctx, request) // The folder's own task reports the faults.

@@ -7,18 +7,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/kube"
 )
 
-// maker does what a controller does with one kind of object.
-type maker interface {
-	// make fills in the unit of v's object. It runs beside others, and learns of them only through v.
-	// It should return early if v.waits.
-	make(ctx context.Context, v *view)
-}
-
-// finisher is a maker with work that gives nothing to others, and is done once, when all objects are known.
-type finisher interface {
-	finish(ctx context.Context, v *view)
-}
-
 // The kinds that the walk knows, each as a reference without a name.
 var (
 	kustomizationKind  = kube.Ref{Group: kube.FluxKustomizationGroup, Kind: "Kustomization"}
@@ -37,21 +25,28 @@ var (
 
 const sourceGroup = "source.toolkit.fluxcd.io"
 
-var makers = map[kube.Ref]maker{
-	kustomizationKind: kustomizationMaker{},
-	generatorKind:     generatorMaker{},
-	resourceSetKind:   resourceSetMaker{},
-	instanceKind:      instanceMaker{},
-	transformKind:     transformMaker{},
-	releaseKind:       releaseMaker{},
-}
-
-// maker returns nil for a note, and for an object that makes no others.
-func (k key) maker() maker {
+// maker returns the method that does what a controller does with an object. It is nil for a note, and for an object that makes no others.
+// A maker fills in the unit of its view. It runs beside others, learns of them only through the view, and returns early if that waits.
+func (k key) maker() func(*view, context.Context) {
 	if k.topic != 0 {
 		return nil
 	}
-	return makers[kindOf(k.Ref)]
+	switch kindOf(k.Ref) {
+	case kustomizationKind:
+		return (*view).makeKustomization
+	case generatorKind:
+		return (*view).makeGenerator
+	case resourceSetKind:
+		return (*view).makeResourceSet
+	case instanceKind:
+		return (*view).makeInstance
+	case transformKind:
+		return (*view).makeTransform
+	case releaseKind:
+		return (*view).makeRelease
+	default:
+		return nil
+	}
 }
 
 func kindOf(ref kube.Ref) kube.Ref { return kube.Ref{Group: ref.APIGroup(), Kind: ref.Kind} }
@@ -64,6 +59,6 @@ func named(kind kube.Ref, namespace, name string) kube.Ref {
 // matters reports whether any task may read an object. Others are not kept.
 func matters(ref kube.Ref) bool {
 	group := ref.APIGroup()
-	return makers[kindOf(ref)] != nil || group == sourceGroup || kindOf(ref) == providerKind ||
+	return key{Ref: ref}.maker() != nil || group == sourceGroup || kindOf(ref) == providerKind ||
 		group == "" && (ref.Kind == "ConfigMap" || ref.Kind == "Secret")
 }

@@ -14,10 +14,8 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 )
 
-// kustomizationMaker does what kustomize-controller does. It also builds the starting folder, which has no object.
-type kustomizationMaker struct{}
-
-func (kustomizationMaker) make(ctx context.Context, v *view) {
+// makeKustomization does what kustomize-controller does. It also builds the starting folder, which has no object.
+func (v *view) makeKustomization(ctx context.Context) {
 	request, ok := v.buildRequest(ctx)
 	if !ok {
 		return

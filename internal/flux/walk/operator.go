@@ -27,13 +27,11 @@ const (
 	copyFromAnnotation  = generate.OperatorGroup + "/copyFrom"
 )
 
-// resourceSetMaker does what Flux Operator does with a ResourceSet.
-type resourceSetMaker struct{}
-
 // made is an object that a template has made.
 type made struct{ node, template *yamledit.Node }
 
-func (resourceSetMaker) make(ctx context.Context, v *view) {
+// makeResourceSet does what Flux Operator does with a ResourceSet.
+func (v *view) makeResourceSet(ctx context.Context) {
 	providers, ok := v.providers()
 	if !ok {
 		return
@@ -220,10 +218,8 @@ func (v *view) providersFor(entry *yamledit.Node) []*Object {
 	return found
 }
 
-// instanceMaker gives the source and the Kustomization that Flux Operator makes for a FluxInstance.
-type instanceMaker struct{}
-
-func (instanceMaker) make(ctx context.Context, v *view) {
+// makeInstance gives the source and the Kustomization that Flux Operator makes for a FluxInstance.
+func (v *view) makeInstance(ctx context.Context) {
 	if v.Object.Spec("sync").IsNull() {
 		return
 	}

@@ -1,7 +1,6 @@
 package walk
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -219,14 +218,12 @@ func (w *walk) keepRewrites(units []*Unit) (kept []*Object) {
 			if old.root == nil {
 				return text
 			}
-			if chartSource != "" {
-				sources = append(sources, chartSource)
-			}
-			kept = append(kept, old.in(parent.Cluster))
+			kept, sources = append(kept, old.in(parent.Cluster)), append(sources, chartSource)
 			return old.text
 		})
-		parent.Output.Data = slices.Concat(parent.Output.Data, []byte(strings.Join(sources, "")))
-		parent.Output.Objects += len(sources)
+		for _, text := range sources {
+			parent.add(text)
+		}
 	}
 	return kept
 }
@@ -289,5 +286,5 @@ func (p previous) sourceFor(rewritten document, release *Object, folder string) 
 // isOutdated reports whether the OCIRepository that a release names now differs from its pinned copy, which may be zero.
 func (w *walk) isOutdated(pinned document, release *Object) bool {
 	original := w.find(key{cluster: release.key.cluster, Ref: release.refers(release.Spec("chartRef"), ociKind)})
-	return pinned.root != nil && original != nil && !bytes.Equal(original.applied().Get("spec").JSON(), pinned.root.Get("spec").JSON())
+	return pinned.root != nil && original != nil && documentOf(original.applied().Get("spec")) != documentOf(pinned.root.Get("spec"))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -27,20 +28,25 @@ type task struct {
 	isReady, isWaiting, isGone bool
 }
 
-func (t *task) maker() maker {
-	if t.object == nil {
-		return kustomizationMaker{}
-	}
-	return t.object.key.maker()
-}
-
 func (w *walk) enqueue(t *task) {
 	if !t.isReady && !t.isGone {
 		t.isReady, t.isWaiting, w.ready = true, false, append(w.ready, t)
 	}
 }
 
-// nextRound returns a view for each of the tasks that are ready, or else some of those that wait.
+// stage says what else could run when a task was started.
+type stage uint8
+
+const (
+	// early means that other tasks may yet bring what it lacks.
+	early stage = iota
+	// unblocked means that all others wait too, so that waiting would not help.
+	unblocked
+	// late means that all others are done. Releases are rendered then, when their values and all CRDs are known.
+	late
+)
+
+// nextRound returns a view for each of the tasks that are ready, or else some of those that wait, or else the releases to render.
 func (w *walk) nextRound() (views []*view) {
 	ready := slices.DeleteFunc(w.ready, func(t *task) bool { return t.isGone })
 	w.ready = nil
@@ -52,16 +58,27 @@ func (w *walk) nextRound() (views []*view) {
 			round = append(round, t)
 		}
 	}
-	isUnblocked := round == nil
-	if isUnblocked {
-		round = w.unblock()
+	stage := early
+	if round == nil {
+		round, stage = w.unblock(), unblocked
+	}
+	if len(round) == 0 {
+		round, stage = w.unrendered(), late
 	}
 	for _, t := range round {
 		t.isReady, t.isWaiting = false, false
-		t.last = w.newView(t, isUnblocked)
+		t.last = w.newView(t, stage)
 		views = append(views, t.last)
 	}
 	return views
+}
+
+// unrendered returns the releases that have not been rendered as they are now.
+func (w *walk) unrendered() []*task {
+	w.apiVersions = &memo.Map[string, []string]{}
+	return slices.DeleteFunc(slices.Clone(w.releases), func(t *task) bool {
+		return w.Charts == nil || t.isGone || t.last.stage == late && t.last.text == t.parent.unit.document(t.object.Ref())
+	})
 }
 
 // unblock picks, when all tasks wait, those to run without their missing inputs. It
@@ -153,7 +170,7 @@ func (w *walk) admits(t *task, o *Object) bool {
 		return true
 	}
 	if isRelease := kindOf(o.Ref()) == releaseKind; isRelease || !w.Recursive { // A release makes nothing that could come back.
-		return isRelease && w.hasRoom(t, o, w.releases, "HelmReleases")
+		return isRelease && w.hasRoom(t, o, len(w.releases), "HelmReleases")
 	}
 	if w.root.object == nil && w.Relink == nil && !t.unit.IsKustomization() && w.appliesStart(o) {
 		w.self = o
@@ -182,7 +199,7 @@ func (w *walk) admits(t *task, o *Object) bool {
 			return false
 		}
 	}
-	return w.hasRoom(t, o, len(w.tasks)-w.releases, "Kustomizations")
+	return w.hasRoom(t, o, len(w.tasks)-len(w.releases), "Kustomizations")
 }
 
 // hasRoom reports whether another task fits under maxTasks. count is the number of tasks of its sort.

@@ -30,11 +30,9 @@ type Charts struct {
 	Memory *chart.Memory
 }
 
-// releaseMaker does what helm-controller does with a HelmRelease. What a chart makes is not followed further.
-type releaseMaker struct{}
-
-// make finds the chart, which types the release's values. Rendering waits until those are final.
-func (releaseMaker) make(ctx context.Context, v *view) {
+// makeRelease does what helm-controller does with a HelmRelease. It finds the chart, which types
+// the release's values. Rendering waits until those are final. What a chart makes is not followed further.
+func (v *view) makeRelease(ctx context.Context) {
 	var typ *schema.Type
 	switch release, unknown := v.Object.settled([]string{"chart"}, []string{"chartRef"}, []string{"valuesFrom"}, []string{"kubeConfig"}); {
 	case v.walk.Charts == nil:
@@ -50,16 +48,15 @@ func (releaseMaker) make(ctx context.Context, v *view) {
 		}
 	}
 	v.giveTypes(typ)
+	if v.stage == late {
+		v.finishRelease(ctx)
+	}
 }
 
-// finish renders the release and moves its images. Without a render, they move as in any other object.
-func (releaseMaker) finish(ctx context.Context, v *view) {
-	w := v.walk
-	if w.Charts == nil {
-		return
-	}
-	v.Result = &transform.Result{}
-	text := v.Parent.document(v.Object.Ref())
+// finishRelease renders the release and moves its images. Without a render, they move as in any other object.
+func (v *view) finishRelease(ctx context.Context) {
+	w, text := v.walk, v.Parent.document(v.Object.Ref())
+	v.Result, v.text = &transform.Result{}, text
 	// If the parent has failed, the values are not what the release would get.
 	if v.chart.Chart != nil && (text != "" || !v.Parent.IsKustomization()) {
 		v.render(ctx, text)

@@ -29,10 +29,8 @@ type Rendering struct {
 // Renderer does what the sidecar does with a SourceTransform. If there is no error, the files are its artifact.
 type Renderer func(context.Context, Rendering) ([]outdir.File, *transform.Result)
 
-// transformMaker gives the artifact of a SourceTransform.
-type transformMaker struct{}
-
-func (transformMaker) make(ctx context.Context, v *view) {
+// makeTransform gives the artifact of a SourceTransform.
+func (v *view) makeTransform(ctx context.Context) {
 	w := v.walk
 	var fields [][]string
 	for field := range v.Object.Spec().Entries() {

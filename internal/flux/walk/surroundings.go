@@ -22,7 +22,7 @@ type Surroundings struct {
 func (s *Surroundings) ask(use func(*view)) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	outer := s.view.walk.newView(s.view.task, s.view.isUnblocked)
+	outer := s.view.walk.newView(s.view.task, s.view.stage)
 	use(outer)
 	s.view.reads, s.view.lacks = append(s.view.reads, outer.reads...), append(s.view.lacks, outer.lacks...)
 }

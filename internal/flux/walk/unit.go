@@ -106,6 +106,14 @@ func (u *Unit) edit(change func(ref kube.Ref, text string) string) {
 	u.Output.Data = []byte(text.String())
 }
 
+// add appends the text of an object, which may be "", to the output.
+func (u *Unit) add(text string) {
+	if text != "" && len(u.Output.Data) > 0 {
+		u.Output.Data = append(u.Output.Data, text...)
+		u.Output.Objects++
+	}
+}
+
 // document returns the text of an object of the output, or "".
 func (u *Unit) document(ref kube.Ref) string {
 	if u == nil || u.documents == nil {

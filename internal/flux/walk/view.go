@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -15,10 +16,12 @@ import (
 // view is one run of a task: what it may learn of the cluster, and the unit that it fills in.
 type view struct {
 	*Unit
-	walk *walk
-	task *task
-	// isUnblocked is set if nothing else can run, so that waiting would not help.
-	isUnblocked, hasWaited bool
+	walk      *walk
+	task      *task
+	stage     stage
+	hasWaited bool
+	// text is that of a release in its parent's output, and empty if a template makes it.
+	text string
 	// reads has all that it asked for, lacks what it needs and did not find, and promises what it will give.
 	reads, lacks, promises []key
 	// isSecret is set if a secret value came with its object or its source.
@@ -33,15 +36,27 @@ type view struct {
 	inner *view
 }
 
-func (w *walk) newView(t *task, isUnblocked bool) *view {
-	v := &view{Unit: &Unit{Object: t.object}, walk: w, task: t, isUnblocked: isUnblocked, included: map[kube.Ref]*source.Source{}}
+func (w *walk) newView(t *task, stage stage) *view {
+	v := &view{Unit: &Unit{Object: t.object}, walk: w, task: t, stage: stage, included: map[kube.Ref]*source.Source{}}
 	if t.object != nil {
 		v.Cluster = t.object.key.cluster
 		if owner := t.object.owner; owner != nil && owner.unit != nil {
 			v.Secrets = owner.unit.Secrets.Clone()
 		}
 	}
+	if t.parent != nil {
+		v.Parent = t.parent.unit
+	}
 	return v
+}
+
+// run does the work of the view's task.
+func (v *view) run(ctx context.Context) {
+	if v.Object == nil {
+		v.makeKustomization(ctx)
+	} else {
+		v.Object.key.maker()(v, ctx)
+	}
 }
 
 // here returns the key of an object in the cluster that holds v's own.
@@ -85,7 +100,7 @@ func (v *view) list(kind key) (objects []*Object) {
 
 // waits reports whether the task is to stop here, and run again once it may have what it needs.
 func (v *view) waits() bool {
-	v.hasWaited = v.lacks != nil && !v.isUnblocked
+	v.hasWaited = v.lacks != nil && v.stage == early
 	return v.hasWaited
 }
 
@@ -205,7 +220,7 @@ func (w *walk) refresh(k key, was *Object) {
 		w.tasks[k] = &task{object: o, given: o, parent: o.owner}
 		w.enqueue(w.tasks[k])
 		if kindOf(k.Ref) == releaseKind {
-			w.releases++
+			w.releases = append(w.releases, w.tasks[k])
 		}
 	case o.state != t.given.state:
 		t.object, t.given, t.parent = o, o, o.owner

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
@@ -83,8 +85,8 @@ type walk struct {
 	home    home
 	root    *task
 	tasks   map[key]*task
-	// releases counts the tasks that were made for HelmReleases.
-	releases int
+	// releases has the tasks that were made for HelmReleases.
+	releases []*task
 	// madeNodes counts what templates have made, which this process keeps.
 	madeNodes atomic.Int64
 	// shapes counts the objects of each shape that were given.
@@ -97,7 +99,7 @@ type walk struct {
 	// ready may run. waiting lacks something that another task may yet give.
 	ready, waiting []*task
 	// apiVersions is what the CRDs of each cluster add to the capabilities of its charts.
-	apiVersions memo.Map[string, []string]
+	apiVersions *memo.Map[string, []string]
 	// self is set once an operator makes a Kustomization that applies the starting folder. The walk starts again from that.
 	self *Object
 	// previous is read only if something is not followed. kept has those of its folders that stay.
@@ -120,7 +122,7 @@ func (w *Walker) Walk(ctx context.Context, options transform.Options) *Cluster {
 // from runs the work queue from a Kustomization, or from the starting folder alone if that is nil.
 func (w *walk) from(ctx context.Context, first *Object) {
 	w.tasks, w.objects, w.readers, w.self = map[key]*task{}, map[key][]*Object{}, map[key][]*view{}, nil
-	w.listed, w.shapes, w.releases = map[key][]key{}, map[shape]int{}, 0
+	w.listed, w.shapes, w.releases = map[key][]key{}, map[shape]int{}, nil
 	w.root, w.ready, w.waiting = &task{object: first}, nil, nil
 	if first != nil {
 		w.tasks[first.key] = w.root
@@ -136,7 +138,7 @@ func (w *walk) from(ctx context.Context, first *Object) {
 		if len(views) == 0 {
 			return
 		}
-		w.runAll(ctx, views, func(v *view) { v.task.maker().make(ctx, v) })
+		w.runAll(ctx, views)
 		// All reads are noted first, so that a task is woken by what another gave in the same round.
 		for _, v := range views {
 			w.noteReads(v)
@@ -148,36 +150,25 @@ func (w *walk) from(ctx context.Context, first *Object) {
 }
 
 // runAll runs tasks side by side. The objects do not change meanwhile, so no result depends on the timing.
-func (w *walk) runAll(ctx context.Context, views []*view, step func(*view)) {
-	var mutex sync.Mutex
-	done := len(w.tasks) - len(views) - len(w.ready) - len(w.waiting)
-	work := func() {
-		for ctx.Err() == nil {
-			mutex.Lock()
-			if len(views) == 0 {
-				mutex.Unlock()
-				return
-			}
-			v := views[0]
-			views, done = views[1:], done+1
-			number := done
-			mutex.Unlock()
-			end := w.Progress.Start(fmt.Sprintf("building %s (%d of %d)", v.subject(), max(1, number), max(1, len(w.tasks))))
-			step(v)
-			end()
-		}
-	}
-	var others sync.WaitGroup
+func (w *walk) runAll(ctx context.Context, views []*view) {
 	// While a worker builds, this process can transform. A fetch only waits.
-	width := w.Builder.Workers.Size()
+	width := w.Builder.Workers.Size() + 1
 	if w.Fetcher != nil {
 		width += fetchesAtOnce
 	}
-	for range min(len(views)-1, width) {
-		others.Go(work)
+	var group errgroup.Group
+	group.SetLimit(width)
+	done := len(w.tasks) - len(views) - len(w.ready) - len(w.waiting)
+	for i, v := range views {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				defer w.Progress.Start(fmt.Sprintf("building %s (%d of %d)", v.subject(), max(1, done+i+1), max(1, len(w.tasks))))()
+				v.run(ctx)
+			}
+			return nil
+		})
 	}
-	work()
-	others.Wait()
+	_ = group.Wait() // No task returns an error.
 }
 
 // Progress is told when a step starts, and returns what to call at its end. Steps overlap. It may be nil.

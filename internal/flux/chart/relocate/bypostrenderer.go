@@ -84,7 +84,6 @@ func (m *mover) patches() (steps []step) {
 			if f.wanted != f.text && m.isSteady(m.current.keys[i], f) {
 				fmt.Fprintf(&operations, "- op: test\n  path: %s\n  value: %s\n", quote(f.pointer), quote(f.text))
 				fmt.Fprintf(&operations, "- op: replace\n  path: %s\n  value: %s\n", quote(f.pointer), quote(f.wanted))
-				m.patched[m.current.keys[i]+f.pointer] = true
 			}
 		}
 		if operations.Len() > 0 {

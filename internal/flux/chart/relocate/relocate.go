@@ -57,13 +57,11 @@ type mover struct {
 	permits  []helm.Setting
 	settings []helm.Setting
 	steps    []step
-	// patched has the key and the pointer of each field that a patch was written for.
-	patched map[string]bool
 }
 
 // Run renders a release, whose values are given, and moves its references. Its errors may hold secrets.
 func Run(renderer *helm.Renderer, values helm.Values, options Options) (result Result, err error) {
-	m := &mover{renderer: renderer, options: options, values: values, parsed: map[string][]*object{}, known: map[string]bool{}, patched: map[string]bool{}}
+	m := &mover{renderer: renderer, options: options, values: values, parsed: map[string][]*object{}, known: map[string]bool{}}
 	if m.mirror, err = images.New(options.Images); err != nil {
 		return result, err
 	}

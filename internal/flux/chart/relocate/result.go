@@ -9,17 +9,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-// Way is how a reference is moved.
-type Way uint8
-
-// The ways to move a reference.
-const (
-	NotMoved Way = iota
-	ByValues
-	ByName
-	ByPatch
-)
-
 // Obstacle is what the user can change so that a reference moves.
 type Obstacle uint8
 
@@ -37,7 +26,8 @@ type Image struct {
 	// Reference and Mirror are empty if it is secret.
 	Reference, Mirror string
 	Partial, Secret   bool
-	Way               Way
+	// ByPostRenderer is set if it moves, and no value does that.
+	ByPostRenderer bool
 	// Left says why it stays. Missed is set if it will then probably be pulled from its origin.
 	Left     string
 	Missed   bool
@@ -109,13 +99,8 @@ func (m *mover) settle(image *Image, key string, s *site, afterValues *render) {
 			image.Left, image.Obstacle = m.obstacle(key, s, image.Secret)
 		}
 		return
-	case !m.holds(afterValues, key, s):
-		image.Way = ByValues
-	case m.patched[key+s.field.pointer]:
-		image.Way = ByPatch
-	default:
-		image.Way = ByName
 	}
+	image.ByPostRenderer = m.holds(afterValues, key, s)
 	if s.mirror == "" {
 		image.Mirror, image.Left, image.Missed = mirrored(m.mirror, s.reference), "", false
 	}
