@@ -2,7 +2,6 @@
 //
 //	entries/KEY/content   a folder or a file
 //	entries/KEY/seal      the hash of the content, which shows if some of it was deleted or changed
-//	pins/KEY              the entry that a pinned request gave
 //
 // Keys are hashes. Only the folder's owner may read it.
 package cache
@@ -62,7 +61,7 @@ func (c *Cache) Scratch() (dir string, remove func(), err error) {
 	if c.dir == "" {
 		return "", nil, network.Errorf(network.Local, "the environment names no folder for a cache")
 	}
-	for _, folder := range []string{"tmp", "entries", "pins"} {
+	for _, folder := range []string{"tmp", "entries"} {
 		if err := os.MkdirAll(filepath.Join(c.dir, folder), 0o700); err != nil {
 			return "", nil, err
 		}
@@ -82,8 +81,9 @@ func (c *Cache) removeLeftovers() {
 	}
 }
 
-// Store adds an entry, and returns the path of its content. fill makes that at the path that it is given, and returns the key.
-func (c *Cache) Store(fill func(path string) (key string, err error)) (string, error) {
+// Store adds an entry, and returns the path of its content, which fill makes at the path that it is given.
+// An empty key stands for one that is made from the content.
+func (c *Cache) Store(key string, fill func(path string) error) (string, error) {
 	scratch, remove, err := c.Scratch()
 	if err != nil {
 		return "", err
@@ -93,15 +93,15 @@ func (c *Cache) Store(fill func(path string) (key string, err error)) (string, e
 	if err := os.Mkdir(made, 0o700); err != nil {
 		return "", err
 	}
-	key, err := fill(filepath.Join(made, "content"))
+	if err := fill(filepath.Join(made, "content")); err != nil {
+		return "", err
+	}
+	sum, err := seal(made)
 	if err != nil {
 		return "", err
 	}
-	if err := seal(made); err != nil {
-		return "", err
-	}
-	final := filepath.Dir(c.Path(key))
-	if os.Rename(made, final) == nil || c.Has(key) { // Another run may have been quicker.
+	key = cmp.Or(key, Key(sum))
+	if os.Rename(made, filepath.Dir(c.Path(key))) == nil || c.Has(key) { // Another run may have been quicker.
 		return c.Path(key), nil
 	}
 	return c.Path(key), c.repair(key, made, filepath.Join(scratch, "damaged"))
@@ -141,28 +141,6 @@ func (c *Cache) Get(key string) (data []byte, found bool) {
 
 // Put adds an entry that is one file.
 func (c *Cache) Put(key string, data []byte) error {
-	_, err := c.Store(func(path string) (string, error) { return key, os.WriteFile(path, data, 0o600) })
+	_, err := c.Store(key, func(path string) error { return os.WriteFile(path, data, 0o600) })
 	return err
-}
-
-// Pin writes a note that, unlike an entry, may be replaced, and has no seal.
-func (c *Cache) Pin(key string, data []byte) error {
-	scratch, remove, err := c.Scratch()
-	if err != nil {
-		return err
-	}
-	defer remove()
-	if err := os.WriteFile(filepath.Join(scratch, "pin"), data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(filepath.Join(scratch, "pin"), filepath.Join(c.dir, "pins", key))
-}
-
-// Pinned returns what Pin has written, or nil.
-func (c *Cache) Pinned(key string) []byte {
-	if c.dir == "" {
-		return nil
-	}
-	data, _ := os.ReadFile(filepath.Join(c.dir, "pins", key)) // What cannot be read is not there.
-	return data
 }

@@ -13,19 +13,15 @@ import (
 
 // seal records the hash of an entry's content. Programs that clean caches delete single files, and the objects in a
 // file that is missing would be pruned.
-func seal(entry string) error {
-	sum, err := hashContent(entry)
-	if err != nil {
-		return err
+func seal(entry string) (sum string, err error) {
+	if sum, err = hashContent(entry); err != nil {
+		return "", err
 	}
-	return os.WriteFile(filepath.Join(entry, "seal"), []byte(sum), 0o600)
+	return sum, os.WriteFile(filepath.Join(entry, "seal"), []byte(sum), 0o600)
 }
 
 func isSealed(entry string) bool {
-	want, err := os.ReadFile(filepath.Join(entry, "seal"))
-	if err != nil {
-		return false
-	}
+	want, _ := os.ReadFile(filepath.Join(entry, "seal")) // No hash equals a seal that is missing.
 	sum, err := hashContent(entry)
 	return err == nil && sum == string(want)
 }

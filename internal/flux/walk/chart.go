@@ -132,8 +132,8 @@ func (v *view) unpack(artifact fetch.Artifact, err error, repository *Object, op
 		v.fetchFailed(at, "the chart", repository, err)
 		return loadedChart{}
 	}
-	loaded := v.load(at, chartKey{name: artifact.File}, options, func() (*chart.Chart, error) {
-		archive, err := os.ReadFile(artifact.File)
+	loaded := v.load(at, chartKey{name: artifact.Path}, options, func() (*chart.Chart, error) {
+		archive, err := os.ReadFile(artifact.Path)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package walk
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +71,7 @@ func (v *view) fetchSource(ctx context.Context, k key, at *yamledit.Node) string
 		v.fetchFailed(at, phrase(k.Ref), o, err)
 	}
 	v.fetched = artifact
-	return artifact.Dir
+	return artifact.Path
 }
 
 func ociRepository(spec *yamledit.Node) fetch.OCIRepository {
@@ -114,7 +113,7 @@ func (w *Walker) fetchBase(ctx context.Context, url string) (kustomize.Base, err
 		return kustomize.Base{}, err
 	}
 	base, _ := fetch.ParseBase(url) // A plain file has no path within.
-	return baseAt(cmp.Or(artifact.File, artifact.Dir), base.Path, nil)
+	return baseAt(artifact.Path, base.Path, nil)
 }
 
 // fetchFile returns the content of what a fetch has given.
@@ -122,7 +121,7 @@ func fetchFile(artifact fetch.Artifact, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(artifact.File)
+	return os.ReadFile(artifact.Path)
 }
 
 // Resolved is the tag that a fetch has chosen for a range of versions.

@@ -13,60 +13,37 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/files/cache"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
-// Base fetches the repository of a remote base, and fails if that lacks the folder. Dir is the root of the checkout,
+// Base fetches the repository of a remote base, and fails if that lacks the folder. The artifact is the root of the checkout,
 // since the base may name files above its Path.
 func (f *Fetcher) Base(ctx context.Context, base Base) (Artifact, error) {
-	remote, err := parseGitURL(base.Repository)
-	if err != nil {
-		return Artifact{}, network.About(network.Redact(base.Repository), err)
+	spec := GitRepository{URL: base.Repository, RecurseSubmodules: base.Submodules, baseRef: cmp.Or(base.Ref, "HEAD")}
+	if git.IsHash(base.Ref) {
+		spec.Commit = base.Ref
 	}
-	artifact, err := f.fetch(ctx, request{
-		subject: remote.subject, key: cache.Key("base", remote.url, base.Ref, strconv.FormatBool(base.Submodules)), user: remote.user.String(),
-		mayBePinned: git.IsHash(base.Ref) || isRelease(base.Ref), check: f.checkFiles,
-		get: func(ctx context.Context) (artifact Artifact, err error) {
-			var target gitTarget
-			switch ref := cmp.Or(base.Ref, "HEAD"); {
-			case git.IsHash(ref):
-				target.commit = strings.ToLower(ref)
-			case ref == "HEAD", strings.HasPrefix(ref, "refs/"):
-				target, err = f.findRef(ctx, remote, ref)
-			default: // As in git fetch, a tag wins over a branch.
-				target, err = f.findRef(ctx, remote, tagPrefix+ref, branchPrefix+ref, "refs/"+ref)
-			}
-			if err == nil {
-				artifact, err = f.checkout(ctx, remote, target, base.Submodules)
-			}
-			artifact.Pinned = git.IsHash(base.Ref) || isRelease(base.Ref) && strings.HasPrefix(target.ref, tagPrefix)
-			return artifact, err
-		},
-	})
-	if info, _ := os.Stat(filepath.Join(artifact.Dir, base.Path)); err == nil && (info == nil || !info.IsDir()) {
-		return Artifact{}, network.About(remote.subject, network.Errorf(network.NotFound, "%s has no folder %q", artifact.Revision, base.Path))
+	artifact, err := f.Git(ctx, spec)
+	if info, _ := os.Stat(filepath.Join(artifact.Path, base.Path)); err == nil && (info == nil || !info.IsDir()) {
+		return Artifact{}, network.About(network.Redact(base.Repository), network.Errorf(network.NotFound, "%s has no folder %q", artifact.Revision, base.Path))
 	}
 	return artifact, err
 }
 
-// Resource fetches an entry of a kustomization's resources, which may be a file (File) or a base (Dir, with the Path
+// Resource fetches an entry of a kustomization's resources, which may be a file or a base (a folder, with the Path
 // that ParseBase gives). A URL alone does not tell which, so the likelier is tried first, and its error is returned.
 func (f *Fetcher) Resource(ctx context.Context, text string) (Artifact, error) {
 	base, isBase := ParseBase(text)
 	asBase := func() (Artifact, error) { return f.Base(ctx, base) }
 	asFile := func() (Artifact, error) { return f.manifestFile(ctx, text) }
-	switch {
-	case !isBase:
-		return asFile()
-	case !isWebURL(text):
-		return asBase()
-	}
+	parsed, parseErr := url.Parse(text)
 	address, _, _ := strings.Cut(text, "?")
 	first, second := asFile, asBase
 	switch {
-	case slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(address)):
+	case isBase && (parseErr != nil || !isWeb(parsed)):
+		return asBase()
+	case !isBase, slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(address)):
 		return asFile()
 	case base.Ref != "" || strings.HasSuffix(base.Repository, ".git") || strings.Count(address, "//") > 1:
 		first, second = asBase, asFile
@@ -87,7 +64,7 @@ func (f *Fetcher) manifestFile(ctx context.Context, url string) (Artifact, error
 	if err != nil {
 		return Artifact{}, err
 	}
-	content, err := os.ReadFile(artifact.File)
+	content, err := os.ReadFile(artifact.Path)
 	content = bytes.TrimSpace(content)
 	if bytes.HasPrefix(content, []byte("<")) && !bytes.HasPrefix(content, []byte("<<")) {
 		err = network.Errorf(network.Invalid, "it is a web page, not a manifest")
@@ -132,12 +109,6 @@ func ParseBase(text string) (Base, bool) {
 		}
 	}
 	return base, true
-}
-
-// isWebURL reports whether kustomize would try to download text as a file.
-func isWebURL(text string) bool {
-	address, err := url.Parse(text)
-	return err == nil && (address.Scheme == "http" || address.Scheme == "https")
 }
 
 // cutBaseHost cuts after the slash or colon that ends the host.

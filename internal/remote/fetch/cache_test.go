@@ -71,7 +71,7 @@ func TestTheCacheIsSharedMovedAndDamaged(t *testing.T) {
 		func(dir string) error { return os.Remove(filepath.Join(dir, "b", "c")) },
 		func(dir string) error { return os.WriteFile(filepath.Join(dir, "a"), []byte("2"), 0o600) },
 	} {
-		check(t, damage(run().hasFiles(t, want).Dir))
+		check(t, damage(run().hasFiles(t, want).Path))
 		results := make([]result, 8)
 		var group sync.WaitGroup
 		for i := range results {

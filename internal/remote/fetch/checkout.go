@@ -19,7 +19,7 @@ const deepestSubmodule = 10
 
 func (f *Fetcher) checkout(ctx context.Context, remote gitRemote, target gitTarget, submodules bool) (Artifact, error) {
 	entry := cache.Key("checkout", remote.url, target.commit, strconv.FormatBool(submodules))
-	dir, err := f.cache.entry(ctx, entry, f.checkFiles, func(dir string) error {
+	dir, err := f.entry(ctx, entry, func(dir string) error {
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			return err
 		}
@@ -29,7 +29,7 @@ func (f *Fetcher) checkout(ctx context.Context, remote gitRemote, target gitTarg
 		}
 		return removeStrayLinks(dir)
 	})
-	artifact := Artifact{Dir: dir, Digest: hashName(target.commit) + ":" + target.commit}
+	artifact := Artifact{Path: dir, Digest: hashName(target.commit) + ":" + target.commit}
 	artifact.Revision = artifact.Digest
 	if parts := strings.SplitN(target.ref, "/", 3); len(parts) == 3 {
 		artifact.Version, artifact.Revision = parts[2], parts[2]+"@"+artifact.Digest

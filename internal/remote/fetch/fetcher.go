@@ -7,8 +7,7 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"errors"
-	"sync"
+	"net/url"
 	"time"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
@@ -34,13 +33,13 @@ type Options struct {
 
 // Artifact is the result of a fetch. Its files belong to the cache, and must not be changed.
 type Artifact struct {
-	// Dir is a folder, and File an archive or a plain file. One of them is set.
-	Dir, File string
+	// Path is a folder, an archive or a plain file.
+	Path string
 	// Revision is as in the status of Flux's source: main@sha1:…, 1.2.3@sha256:…, or a chart's version.
 	Revision string
 	// Version is the chart's version, or the tag or branch. It is empty if a commit or digest was asked for.
 	Version string
-	// Digest is that of the commit (sha1:…), of the OCI manifest, or else of the file.
+	// Digest is that of the commit (sha1:…) or of the OCI manifest.
 	Digest string
 	// Pinned means that the request stands for this content on every run: it names a commit, a digest or the version of a release.
 	Pinned bool
@@ -49,16 +48,15 @@ type Artifact struct {
 // Fetcher fetches for one run: what is asked for twice is fetched once. It is safe for concurrent use.
 type Fetcher struct {
 	options   Options
-	cache     *contentCache
+	cache     *cache.Cache
 	registry  *registry.Client
 	transport *network.Transport
 	slots     network.Slots
 
-	artifacts  memo.Map[string, Artifact]
-	gitRefs    memo.Map[string, map[string]string]
-	tags       memo.Map[string, []string]
-	indexes    memo.Map[string, *index]
-	helmLogins func() ([]helmLogin, error)
+	artifacts memo.Map[string, Artifact]
+	gitRefs   memo.Map[string, map[string]string]
+	entries   memo.Map[string, string]
+	indexes   memo.Map[string, *index]
 }
 
 // New returns a Fetcher. It touches neither the disk nor the network.
@@ -66,38 +64,31 @@ func New(options Options) *Fetcher {
 	options.Network, options.Limits = options.Network.WithDefaults(), options.Limits.WithDefaults()
 	options.Timeout = cmp.Or(options.Timeout, 5*time.Minute)
 	return &Fetcher{
-		options:    options,
-		cache:      &contentCache{Cache: cache.New(options.CacheDir, options.Network.Environ)},
-		registry:   registry.NewClient(options.Network),
-		transport:  network.NewTransport(options.Network, nil),
-		slots:      make(network.Slots, options.Network.Parallel),
-		helmLogins: sync.OnceValues(func() ([]helmLogin, error) { return readHelmLogins(options.Network) }),
+		options:   options,
+		cache:     cache.New(options.CacheDir, options.Network.Environ),
+		registry:  registry.NewClient(options.Network),
+		transport: network.NewTransport(options.Network, nil),
+		slots:     make(network.Slots, options.Network.Parallel),
 	}
 }
 
 // request is one thing to fetch.
 type request struct {
 	subject string
-	// key names the request in the cache, and user tells apart requests of one run that differ only in credentials.
-	key, user string
-	// mayBePinned says whether to look in the cache first.
-	mayBePinned bool
-	// check checks content against the limits, which may be lower than when it was stored.
-	check check
+	// spec spells out all that decides the content, without credentials. Those are in user, which may be nil.
+	spec string
+	user *url.Userinfo
+	// check checks the content against the limits, which may be lower than when the cache got it.
+	check func(path string) error
 	get   func(context.Context) (Artifact, error)
 }
 
 // fetch answers a request from this run, from the cache, or else from the server.
 func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
-	artifact, err := f.artifacts.Try(ctx, cache.Key(r.key, r.user), func() (Artifact, error) {
+	artifact, err := f.artifacts.Try(ctx, cache.Key(r.spec, r.user.String()), func() (Artifact, error) {
 		defer f.slots.Take()()
-		if r.mayBePinned {
-			if artifact, ok := f.cache.pinned(r.key); ok {
-				return artifact, r.check(artifact.path())
-			}
-		}
-		if f.options.Progress != nil {
-			defer f.options.Progress("fetching " + r.subject)()
+		if artifact, found := f.pinned(r); found {
+			return artifact, r.check(artifact.Path)
 		}
 		return f.download(ctx, r)
 	})
@@ -107,21 +98,19 @@ func (f *Fetcher) fetch(ctx context.Context, r request) (Artifact, error) {
 	return artifact, nil
 }
 
-// download asks the server within the timeout, and records a pinned result in the cache.
+// download asks the server within the timeout, checks the content, and records a pinned result in the cache.
 func (f *Fetcher) download(ctx context.Context, r request) (Artifact, error) {
-	bounded, cancel := context.WithTimeout(ctx, f.options.Timeout)
+	if f.options.Progress != nil {
+		defer f.options.Progress("fetching " + r.subject)()
+	}
+	bounded, cancel := context.WithTimeoutCause(ctx, f.options.Timeout, network.Errorf(network.Unreachable, "it took more than %s", f.options.Timeout))
 	defer cancel()
 	artifact, err := r.get(bounded)
-	switch {
-	case err == nil && artifact.Pinned:
-		err = f.cache.pin(r.key, artifact)
-	case err == nil:
-	case ctx.Err() != nil:
-		err = ctx.Err()
-	case errors.Is(bounded.Err(), context.DeadlineExceeded):
-		err = network.Errorf(network.Unreachable, "it took more than %s", f.options.Timeout)
+	if err != nil {
+		return Artifact{}, cmp.Or(ctx.Err(), context.Cause(bounded), err)
 	}
-	return artifact, err
+	if err := r.check(artifact.Path); err != nil || !artifact.Pinned {
+		return artifact, err
+	}
+	return artifact, f.pin(r, artifact)
 }
-
-func (a Artifact) path() string { return cmp.Or(a.Dir, a.File) }

@@ -46,7 +46,7 @@ func (r result) hasFiles(t *testing.T, want files) result {
 	if r.err != nil {
 		t.Fatal(r.err)
 	}
-	if have := testkit.ReadTree(t, r.Dir); !maps.Equal(have, want) {
+	if have := testkit.ReadTree(t, r.Path); !maps.Equal(have, want) {
 		t.Errorf("got %q, want %q", have, want)
 	}
 	return r
@@ -57,7 +57,7 @@ func (r result) hasContent(t *testing.T, want []byte) result {
 	if r.err != nil {
 		t.Fatal(r.err)
 	}
-	if have, err := os.ReadFile(r.File); err != nil || !bytes.Equal(have, want) {
+	if have, err := os.ReadFile(r.Path); err != nil || !bytes.Equal(have, want) {
 		t.Errorf("%s has other content (%v)", r.Revision, err)
 	}
 	return r

@@ -3,14 +3,13 @@ package fetch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"path"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/flux-transform/flux-transform/internal/files/cache"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
@@ -22,35 +21,35 @@ type GitRepository struct {
 	// Each of these wins over those after it. The default is the branch master.
 	Commit, Name, Tag, SemVer, Branch string
 	RecurseSubmodules                 bool
+
+	// baseRef is the ref of a remote base: HEAD, a full name, or the name of a tag or a branch.
+	baseRef string
 }
 
-// Git fetches a GitRepository into Artifact.Dir: all files as they were committed, with no .git, and with no link that leads out
+// Git fetches a GitRepository into a folder: all files as they were committed, with no .git, and with no link that leads out
 // of the folder or nowhere.
 func (f *Fetcher) Git(ctx context.Context, spec GitRepository) (Artifact, error) {
 	remote, err := parseGitURL(spec.URL)
 	if err != nil {
 		return Artifact{}, network.About(network.Redact(spec.URL), err)
 	}
-	pinned := spec.IsPinned()
-	return f.fetch(ctx, request{
-		subject: remote.subject, user: remote.user.String(), mayBePinned: pinned, check: f.checkFiles,
-		key: cache.Key("git", remote.url, spec.Commit, spec.Name, spec.Tag, spec.SemVer, spec.Branch, strconv.FormatBool(spec.RecurseSubmodules)),
-		get: func(ctx context.Context) (Artifact, error) {
-			target, err := f.chooseGit(ctx, remote, spec)
-			if err != nil {
-				return Artifact{}, err
-			}
-			artifact, err := f.checkout(ctx, remote, target, spec.RecurseSubmodules)
-			artifact.Pinned = pinned
-			switch {
-			case spec.Commit != "" && spec.Branch != "":
-				artifact.Revision = spec.Branch + "@" + artifact.Digest
-			case spec.Commit == "" && spec.Name != "":
-				artifact.Revision = spec.Name + "@" + artifact.Digest
-			}
-			return artifact, err
-		},
-	})
+	spec.URL = remote.url
+	return f.fetch(ctx, request{remote.subject, fmt.Sprintf("%#v", spec), remote.user, f.checkFiles, func(ctx context.Context) (Artifact, error) {
+		target, err := f.chooseGit(ctx, remote, spec)
+		if err != nil {
+			return Artifact{}, err
+		}
+		artifact, err := f.checkout(ctx, remote, target, spec.RecurseSubmodules)
+		// The ref of a base may look like a release, and be a branch.
+		artifact.Pinned = spec.IsPinned() && (target.ref == "" || strings.HasPrefix(target.ref, tagPrefix))
+		switch {
+		case spec.Commit != "" && spec.Branch != "":
+			artifact.Revision = spec.Branch + "@" + artifact.Digest
+		case spec.Commit == "" && spec.Name != "":
+			artifact.Revision = spec.Name + "@" + artifact.Digest
+		}
+		return artifact, err
+	}})
 }
 
 // IsPinned reports whether the spec stands for the same content on every run, as Artifact.Pinned will.
@@ -59,7 +58,7 @@ func (g GitRepository) IsPinned() bool {
 		tag, isTag := strings.CutPrefix(strings.TrimSuffix(g.Name, peeled), tagPrefix)
 		return isTag && isRelease(tag)
 	}
-	return g.Commit != "" || isRelease(cmp.Or(g.Tag, g.SemVer))
+	return g.Commit != "" || isRelease(cmp.Or(g.Tag, g.SemVer, g.baseRef))
 }
 
 func (f *Fetcher) chooseGit(ctx context.Context, remote gitRemote, spec GitRepository) (gitTarget, error) {
@@ -74,6 +73,10 @@ func (f *Fetcher) chooseGit(ctx context.Context, remote gitRemote, spec GitRepos
 		return f.findRef(ctx, remote, tagPrefix+spec.Tag)
 	case spec.SemVer != "":
 		return f.highestTag(ctx, remote, spec.SemVer)
+	case spec.baseRef == "HEAD", strings.HasPrefix(spec.baseRef, "refs/"):
+		return f.findRef(ctx, remote, spec.baseRef)
+	case spec.baseRef != "": // As in git fetch, a tag wins over a branch.
+		return f.findRef(ctx, remote, tagPrefix+spec.baseRef, branchPrefix+spec.baseRef, "refs/"+spec.baseRef)
 	}
 	return f.findRef(ctx, remote, branchPrefix+cmp.Or(spec.Branch, "master"))
 }
@@ -87,27 +90,28 @@ type gitRemote struct {
 	user *url.Userinfo
 }
 
-// scpLike is Git's short form for SSH. No part may look like an option of ssh, and a second colon would name a helper.
-var scpLike = regexp.MustCompile(`^((?:\w[\w.-]*@)?\w[\w.-]*:)(/?[^-:/].*)$`)
+// scpLike is Git's short form for SSH. No part may look like an option of ssh, a second colon would name a helper,
+// and an @ after the colon would make what precedes it a password.
+var scpLike = regexp.MustCompile(`^(\w[\w.-]*@)?\w[\w.-]*:/?[^-:/@][^@]*$`)
 
 func parseGitURL(text string) (gitRemote, error) {
 	invalid := network.Errorf(network.Invalid, "a Git URL must start with https://, http:// or ssh://, or be user@host:path")
 	if strings.ContainsFunc(text, unicode.IsControl) {
 		return gitRemote{}, invalid
 	}
-	if scpLike.MatchString(text) && !strings.Contains(text, "://") && strings.Count(text, "@") <= strings.Count(scpLike.FindStringSubmatch(text)[1], "@") {
-		return gitRemote{url: text, subject: network.Redact(text)}, nil
+	remote := gitRemote{url: text, subject: network.Redact(text)}
+	if scpLike.MatchString(text) && !strings.Contains(text, "://") {
+		return remote, nil
 	}
 	address, err := url.Parse(text)
 	if err != nil || address.Hostname() == "" || address.Hostname()[0] == '-' {
 		return gitRemote{}, invalid
 	}
-	remote := gitRemote{subject: network.Redact(text)}
 	password, _ := address.User.Password()
 	switch name := address.User.Username(); {
 	case strings.ContainsFunc(name+password, unicode.IsControl):
 		return gitRemote{}, invalid
-	case address.Scheme == "http", address.Scheme == "https":
+	case isWeb(address):
 		remote.user, address.User = address.User, nil
 	case address.Scheme != "ssh", strings.HasPrefix(name, "-"):
 		return gitRemote{}, invalid

@@ -160,7 +160,7 @@ func TestGitChecksOutWhatWasCommitted(t *testing.T) {
 	repo.Commit(want)
 	hook := t.TempDir()
 	o := options(t, "GIT_DIR="+hook, "GIT_INDEX_FILE="+hook+"/index", "GIT_WORK_TREE="+hook)
-	dir := got(fetch.New(o).Git(t.Context(), fetch.GitRepository{URL: repo.URL, Branch: "main"})).hasFiles(t, want).Dir
+	dir := got(fetch.New(o).Git(t.Context(), fetch.GitRepository{URL: repo.URL, Branch: "main"})).hasFiles(t, want).Path
 	for name, kept := range map[string]bool{"inside": true, "outside": false, "above": false} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); (err == nil) != kept {
 			t.Errorf("the link %s: %v", name, err)

@@ -21,10 +21,8 @@ import (
 type gitDir struct {
 	git.Runner
 	remote  gitRemote
-	options network.Options
-	// maxBytes bounds what is downloaded into it.
-	maxBytes int
-	remove   func()
+	options Options
+	remove  func()
 }
 
 // newGitDir makes a repository whose hashes are as long as that of commit.
@@ -44,7 +42,7 @@ func (f *Fetcher) newGitDir(ctx context.Context, remote gitRemote, commit string
 		remove()
 		return nil, err
 	}
-	return &gitDir{runner, remote, f.options.Network, f.options.Limits.TreeBytes, remove}, nil
+	return &gitDir{runner, remote, f.options, remove}, nil
 }
 
 func hashName(commit string) string {
@@ -87,7 +85,7 @@ func withUser(runner git.Runner, remote gitRemote) git.Runner {
 
 // online runs a command that talks to the server, with retries.
 func (g *gitDir) online(ctx context.Context, args ...string) (output string, err error) {
-	err = g.options.Retry(ctx, func() (err error) {
+	err = g.options.Network.Retry(ctx, func() (err error) {
 		output, err = g.Run(ctx, args...)
 		if err == nil || ctx.Err() != nil {
 			return err
@@ -105,29 +103,28 @@ func (g *gitDir) online(ctx context.Context, args ...string) (output string, err
 func (g *gitDir) download(ctx context.Context, args []string) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	objects := filepath.Join(g.Dir, "objects")
 	go func() {
 		for ticks := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-ticks {
-			if err := g.checkSize(objects); err != nil {
+			if err := g.checkSize(); err != nil {
 				stop(err)
 			}
 		}
 	}()
 	_, err := g.online(ctx, slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}, args)...)
-	return cmp.Or(context.Cause(ctx), g.checkSize(objects), err)
+	return cmp.Or(context.Cause(ctx), g.checkSize(), err)
 }
 
 // checkSize fails if the folder in which Git stores objects is larger than treeBytes.
-func (g *gitDir) checkSize(objects string) error {
+func (g *gitDir) checkSize() error {
 	var size int64
-	_ = filepath.Walk(objects, func(_ string, info fs.FileInfo, err error) error {
+	_ = filepath.Walk(filepath.Join(g.Dir, "objects"), func(_ string, info fs.FileInfo, err error) error {
 		if err == nil && !info.IsDir() { // Git renames files while they are counted.
 			size += info.Size()
 		}
 		return nil
 	})
-	if size > int64(g.maxBytes) {
-		return &tarball.LimitError{What: "the download is too large", Limit: "treeBytes", Max: g.maxBytes}
+	if limit := g.options.Limits.TreeBytes; size > int64(limit) {
+		return &tarball.LimitError{What: "the download is too large", Limit: "treeBytes", Max: limit}
 	}
 	return nil
 }

@@ -44,31 +44,27 @@ func readHelmLogins(o network.Options) ([]helmLogin, error) {
 	return file.Repositories, nil
 }
 
-// helmSite returns a repository's site, with what Helm knows for that URL. A user in the URL wins.
-func (f *Fetcher) helmSite(base *url.URL, user *url.Userinfo) (*site, error) {
-	logins, err := f.helmLogins()
-	if err != nil {
-		return nil, err
-	}
-	s := f.site(base, user)
+// addHelmLogin gives the site of a repository what Helm knows for its URL. A user in the URL wins.
+func (f *Fetcher) addHelmLogin(s *site) error {
+	logins, err := readHelmLogins(f.options.Network)
 	for _, login := range logins {
-		known, knownUser, err := parseWebURL(login.URL)
-		if err != nil || origin(known) != origin(base) || strings.TrimRight(known.Path, "/") != strings.TrimRight(base.Path, "/") {
+		known, err := f.site(login.URL)
+		if err != nil || origin(known.base) != origin(s.base) || strings.TrimRight(known.base.Path, "/") != strings.TrimRight(s.base.Path, "/") {
 			continue
 		}
 		if login.Username != "" || login.Password != "" {
-			knownUser = url.UserPassword(login.Username, login.Password)
+			known.user = url.UserPassword(login.Username, login.Password)
 		}
-		s.user = cmp.Or(s.user, knownUser)
+		s.user = cmp.Or(s.user, known.user)
 		if login.CAFile != "" || login.CertFile != "" || login.SkipVerify {
 			settings, err := login.tls()
 			if err != nil {
-				return nil, network.Errorf(network.Local, "the certificates that Helm has for it cannot be used: %v", err)
+				return network.Errorf(network.Local, "the certificates that Helm has for it cannot be used: %v", err)
 			}
 			s.own = network.NewTransport(f.options.Network, settings)
 		}
 	}
-	return s, nil
+	return err
 }
 
 func (l helmLogin) tls() (*tls.Config, error) {

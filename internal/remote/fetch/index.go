@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/flux-transform/flux-transform/internal/files/cache"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
@@ -23,11 +24,10 @@ type index struct {
 	whole  func() (map[string][]indexEntry, error)
 }
 
+// indexEntry is one version of a chart. Its keys, in YAML and in JSON, are the names of the fields in lower case.
 type indexEntry struct {
-	Version string   `json:"version" yaml:"version"`
-	URLs    []string `json:"urls" yaml:"urls"`
-	Digest  string   `json:"digest" yaml:"digest"`
-	Created string   `json:"created" yaml:"created"`
+	Version, Digest, Created string
+	URLs                     []string
 }
 
 func newIndex(site *site, text string) *index {
@@ -36,8 +36,8 @@ func newIndex(site *site, text string) *index {
 
 func parseIndex(text string) (map[string][]indexEntry, error) {
 	var whole struct {
-		APIVersion string                  `json:"apiVersion" yaml:"apiVersion"`
-		Entries    map[string][]indexEntry `json:"entries" yaml:"entries"`
+		APIVersion string `yaml:"apiVersion"`
+		Entries    map[string][]indexEntry
 	}
 	parsed := json.Unmarshal([]byte(text), &whole) == nil || yaml.Unmarshal([]byte(text), &whole) == nil
 	if !parsed || whole.APIVersion == "" && whole.Entries == nil {
@@ -113,4 +113,21 @@ func (i *index) choose(name, version string) (indexEntry, error) {
 func (e indexEntry) created() time.Time {
 	created, _ := time.Parse(time.RFC3339, e.Created)
 	return created
+}
+
+// digest returns the entry's digest as sha256:…, or "" if it has none.
+func (e indexEntry) digest() string {
+	if e.Digest == "" {
+		return ""
+	}
+	return "sha256:" + strings.TrimPrefix(strings.ToLower(e.Digest), "sha256:")
+}
+
+// verify fails if the entry has a digest, and the archive at path has another.
+func (e indexEntry) verify(path string) error {
+	got, err := cache.HashFile(path)
+	if want := e.digest(); err == nil && want != "" && got != want {
+		return network.Errorf(network.WrongDigest, "the archive of version %q is %s, and the index says %q", e.Version, got, want)
+	}
+	return err
 }

@@ -43,7 +43,11 @@ func (f *Fetcher) copyDownload(to io.Writer, from io.Reader) error {
 	return err
 }
 
+// saveDownload writes a download, or a file of one, to a path.
 func (f *Fetcher) saveDownload(path string, from io.Reader) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
 	file, err := os.Create(path)
 	if err != nil {
 		return err
@@ -90,15 +94,6 @@ func (f *Fetcher) extract(dir string, download io.Reader) error {
 		return err
 	}
 	return f.walkArchive(archive, func(name string, content io.Reader) error {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		file, err := os.Create(path)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(file, content)
-		return cmp.Or(err, file.Close())
+		return f.saveDownload(filepath.Join(dir, name), content)
 	})
 }

@@ -3,11 +3,14 @@ package fetch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+	"github.com/distribution/reference"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
@@ -22,10 +25,13 @@ type OCIRepository struct {
 	Digest, SemVer, SemVerFilter, Tag string
 	// LayerMediaType selects the first layer of that type. The default is the first layer.
 	LayerMediaType string
-	// CopyLayer is the operation copy, which gives a File. The default, extract, gives a Dir.
+	// CopyLayer is the operation copy, which gives a file. The default, extract, gives a folder.
 	CopyLayer bool
 	// Insecure allows plain HTTP.
 	Insecure bool
+
+	// isChart marks a chart in a HelmRepository. Its version is in SemVer, and is chosen as Helm does.
+	isChart bool
 }
 
 // OCI fetches an OCIRepository.
@@ -35,27 +41,25 @@ func (f *Fetcher) OCI(ctx context.Context, spec OCIRepository) (Artifact, error)
 	if err != nil {
 		return Artifact{}, network.About(subject, err)
 	}
-	pinned := spec.IsPinned()
-	selected := layer{mediaTypes: strings.Fields(spec.LayerMediaType), extract: !spec.CopyLayer, check: f.checkFiles}
-	if spec.CopyLayer {
-		selected.check = f.checkCopiedLayer
+	mediaTypes, check := strings.Fields(spec.LayerMediaType), f.checkFiles
+	if spec.isChart {
+		mediaTypes, check = chartLayers, f.checkArchive
+	} else if spec.CopyLayer {
+		check = f.checkCopiedLayer
 	}
-	return f.fetch(ctx, request{
-		subject: subject, mayBePinned: pinned, check: selected.check, user: strconv.FormatBool(spec.Insecure),
-		key: cache.Key("oci", repository.String(), spec.Digest, spec.SemVer, spec.SemVerFilter, spec.Tag, spec.LayerMediaType, strconv.FormatBool(spec.CopyLayer)),
-		get: func(ctx context.Context) (Artifact, error) {
-			version, err := f.chooseOCI(ctx, repository, spec)
-			if err != nil {
-				return Artifact{}, err
-			}
-			artifact, err := f.pull(ctx, repository, version, selected)
-			artifact.Revision, artifact.Pinned = artifact.Digest, pinned
-			if spec.Digest == "" {
-				artifact.Version, artifact.Revision = version, version+"@"+artifact.Digest
-			}
-			return artifact, err
-		},
-	})
+	spec.URL = repository.String()
+	return f.fetch(ctx, request{subject, fmt.Sprintf("%#v", spec), nil, check, func(ctx context.Context) (Artifact, error) {
+		version, err := spec.choose(ctx, repository)
+		if err != nil {
+			return Artifact{}, err
+		}
+		artifact, err := f.pull(ctx, repository, version, mediaTypes, !spec.CopyLayer)
+		artifact.Revision, artifact.Pinned = artifact.Digest, spec.IsPinned()
+		if spec.Digest == "" {
+			artifact.Version, artifact.Revision = version, version+"@"+artifact.Digest
+		}
+		return artifact, err
+	}})
 }
 
 func (f *Fetcher) repository(url string, insecure bool) (*registry.Repository, error) {
@@ -71,29 +75,32 @@ func (f *Fetcher) repository(url string, insecure bool) (*registry.Repository, e
 	return f.registry.Repository(ref, insecure), nil
 }
 
-// chooseOCI returns the digest or the tag to pull.
-func (f *Fetcher) chooseOCI(ctx context.Context, repository *registry.Repository, spec OCIRepository) (string, error) {
-	if spec.Digest != "" {
-		_, err := v1.NewHash(spec.Digest)
-		return spec.Digest, err
+// choose returns the digest or the tag to pull.
+func (o OCIRepository) choose(ctx context.Context, repository *registry.Repository) (string, error) {
+	switch {
+	case o.Digest != "":
+		_, err := v1.NewHash(o.Digest)
+		return o.Digest, err
+	case o.SemVer == "":
+		tag := cmp.Or(o.Tag, "latest")
+		return tag, checkTag(tag)
+	case o.isChart && IsExact(o.SemVer):
+		return versionToTag(o.SemVer), nil
 	}
-	if spec.SemVer == "" {
-		tag := cmp.Or(spec.Tag, "latest")
-		return tag, checkTag(repository, tag)
-	}
-	filter, err := regexp.Compile(spec.SemVerFilter)
+	filter, err := regexp.Compile(o.SemVerFilter)
 	if err != nil {
 		return "", network.Errorf(network.Invalid, "semverFilter: %v", err)
 	}
-	tags, err := f.listTags(ctx, repository)
+	tags, err := repository.Tags(ctx)
 	if err != nil {
 		return "", err
 	}
-	best, err := highest(tags, spec.SemVer, func(tag string) string {
+	best, err := highest(tags, o.SemVer, func(tag string) string {
+		_, notStrict := semver.StrictNewVersion(tagToVersion(tag))
 		switch {
-		case !filter.MatchString(tag):
+		case !filter.MatchString(tag), o.isChart && notStrict != nil: // Helm lists no other tags, not even v1.2.3.
 			return ""
-		case spec.LayerMediaType == chartMediaType:
+		case o.isChart, o.LayerMediaType == chartLayers[0]:
 			return tagToVersion(tag)
 		}
 		return tag
@@ -105,35 +112,23 @@ func (f *Fetcher) chooseOCI(ctx context.Context, repository *registry.Repository
 }
 
 // checkTag keeps text from a manifest from changing the path of a request.
-func checkTag(repository *registry.Repository, tag string) error {
-	ref, err := registry.ParseReference(repository.String() + ":" + tag)
-	if err != nil || ref.Tag != tag {
+func checkTag(tag string) error {
+	if tag == "" || reference.TagRegexp.FindString(tag) != tag {
 		return network.Errorf(network.Invalid, "%q is not a valid tag", tag)
 	}
 	return nil
 }
 
-func (f *Fetcher) listTags(ctx context.Context, repository *registry.Repository) ([]string, error) {
-	return f.tags.Try(ctx, repository.String(), func() ([]string, error) { return repository.Tags(ctx) })
-}
-
-// layer says which layer of an artifact to take, and how.
-type layer struct {
-	// mediaTypes are the accepted types. If it is empty, any is accepted.
-	mediaTypes []string
-	extract    bool
-	check      check
-}
-
-// pull downloads a layer, unless the cache has it. Of the result, only the path and the digest are set.
-func (f *Fetcher) pull(ctx context.Context, repository *registry.Repository, version string, selected layer) (Artifact, error) {
+// pull downloads the first layer that has one of the media types, or any if there are none, unless the cache has it.
+// Of the result, only the path and the digest are set.
+func (f *Fetcher) pull(ctx context.Context, repository *registry.Repository, version string, mediaTypes []string, extracts bool) (Artifact, error) {
 	root, err := repository.Resolve(ctx, version)
 	if err != nil {
 		return Artifact{}, err
 	}
-	entry := cache.Key("layer", root.Digest.String(), strings.Join(selected.mediaTypes, " "), strconv.FormatBool(selected.extract))
-	path, err := f.cache.entry(ctx, entry, selected.check, func(path string) error {
-		blob, err := selectLayer(ctx, repository, *root, selected.mediaTypes)
+	key := cache.Key("layer", root.Digest.String(), strings.Join(mediaTypes, " "), strconv.FormatBool(extracts))
+	path, err := f.entry(ctx, key, func(path string) error {
+		blob, err := selectLayer(ctx, repository, *root, mediaTypes)
 		if err != nil {
 			return err
 		}
@@ -143,20 +138,17 @@ func (f *Fetcher) pull(ctx context.Context, repository *registry.Repository, ver
 				return err
 			}
 			defer func() { _ = content.Close() }()
-			if !selected.extract {
-				return f.saveDownload(path, content)
+			if extracts {
+				return f.extract(path, content)
 			}
-			return f.extract(path, content)
+			return f.saveDownload(path, content)
 		})
 	})
-	if selected.extract {
-		return Artifact{Dir: path, Digest: root.Digest.String()}, err
-	}
-	return Artifact{File: path, Digest: root.Digest.String()}, err
+	return Artifact{Path: path, Digest: root.Digest.String()}, err
 }
 
 func selectLayer(ctx context.Context, repository *registry.Repository, d v1.Descriptor, mediaTypes []string) (v1.Descriptor, error) {
-	manifest, err := repository.Manifest(ctx, d.Digest.String())
+	manifest, err := repository.Manifest(ctx, d)
 	if err != nil {
 		return v1.Descriptor{}, err
 	}

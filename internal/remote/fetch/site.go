@@ -8,31 +8,30 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/files/cache"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
 // site is a web server with its credentials. A chart's URL or a redirect may lead elsewhere; the credentials do not follow.
 type site struct {
+	// base holds no credential. Those are in user, which may be nil.
 	base        *url.URL
 	user        *url.Userinfo
 	own, others http.RoundTripper
-	options     network.Options
 }
 
-func (f *Fetcher) site(base *url.URL, user *url.Userinfo) *site {
-	return &site{base, user, f.transport, f.transport, f.options.Network}
-}
+var errNoWebURL = network.Errorf(network.Invalid, "it is not a valid URL with http:// or https://")
 
-// parseWebURL splits the user, who may be nil, from a URL.
-func parseWebURL(text string) (*url.URL, *url.Userinfo, error) {
+func isWeb(address *url.URL) bool { return address.Scheme == "http" || address.Scheme == "https" }
+
+// site returns the site of a URL, with the credentials that the URL has.
+func (f *Fetcher) site(text string) (*site, error) {
 	address, err := url.Parse(text)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, nil, network.Errorf(network.Invalid, "it is not a valid URL with http:// or https://")
+	if err != nil || address.Host == "" || !isWeb(address) {
+		return nil, errNoWebURL
 	}
-	user := address.User
+	s := &site{address, address.User, f.transport, f.transport}
 	address.User, address.Fragment = nil, ""
-	return address, user, nil
+	return s, nil
 }
 
 func origin(address *url.URL) string {
@@ -67,11 +66,11 @@ const (
 )
 
 // get passes the body of a URL to read, and does so again if the connection breaks.
-func (s *site) get(ctx context.Context, address *url.URL, mode encoding, read func(io.Reader) error) error {
-	if address.Scheme != "http" && address.Scheme != "https" {
-		return network.Errorf(network.Invalid, "it is not a valid URL with http:// or https://")
-	}
-	return s.options.Retry(ctx, func() error {
+func (f *Fetcher) get(ctx context.Context, s *site, address *url.URL, mode encoding, read func(io.Reader) error) error {
+	err := f.options.Network.Retry(ctx, func() error {
+		if !isWeb(address) {
+			return errNoWebURL
+		}
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 		if err != nil {
 			return err
@@ -90,36 +89,23 @@ func (s *site) get(ctx context.Context, address *url.URL, mode encoding, read fu
 		}
 		return read(response.Body)
 	})
+	return network.About(network.Redact(address.String()), err)
 }
 
-// File fetches a plain file over HTTP or HTTPS into Artifact.File. It is never pinned.
+// save downloads a URL to a path.
+func (f *Fetcher) save(ctx context.Context, s *site, address *url.URL, path string) error {
+	return f.get(ctx, s, address, verbatim, func(body io.Reader) error { return f.saveDownload(path, body) })
+}
+
+// File fetches a plain file over HTTP or HTTPS. It is never pinned.
 func (f *Fetcher) File(ctx context.Context, rawURL string) (Artifact, error) {
 	subject := network.Redact(rawURL)
-	address, user, err := parseWebURL(rawURL)
+	s, err := f.site(rawURL)
 	if err != nil {
 		return Artifact{}, network.About(subject, err)
 	}
-	return f.fetch(ctx, request{
-		subject: subject, key: cache.Key("url", address.String()), user: user.String(),
-		get: func(ctx context.Context) (Artifact, error) {
-			return f.downloadFile(ctx, f.site(address, user), address, f.checkFiles)
-		},
-	})
-}
-
-// downloadFile fetches a file whose digest is not known, and stores it under the one that it has.
-func (f *Fetcher) downloadFile(ctx context.Context, site *site, address *url.URL, check check) (Artifact, error) {
-	var digest string
-	path, err := f.cache.store(check, func(path string) (_ string, err error) {
-		digest, err = f.save(ctx, site, address, path)
-		return cache.Key("file", digest), err
-	})
-	return Artifact{File: path, Revision: digest, Digest: digest}, err
-}
-
-func (f *Fetcher) save(ctx context.Context, site *site, address *url.URL, path string) (digest string, err error) {
-	if err := site.get(ctx, address, verbatim, func(body io.Reader) error { return f.saveDownload(path, body) }); err != nil {
-		return "", network.About(network.Redact(address.String()), err)
-	}
-	return cache.HashFile(path)
+	return f.fetch(ctx, request{subject, s.base.String(), s.user, f.checkFiles, func(ctx context.Context) (Artifact, error) {
+		path, err := f.cache.Store("", func(path string) error { return f.save(ctx, s, s.base, path) })
+		return Artifact{Path: path}, err
+	}})
 }

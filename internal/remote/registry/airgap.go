@@ -101,9 +101,9 @@ func (t *transfer) repair(ctx context.Context, d v1.Descriptor) error {
 	if _, seen := t.visited.LoadOrStore(d.Digest, true); seen || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	m, err := t.to.manifest(ctx, d)
+	m, err := t.to.Manifest(ctx, d)
 	if err != nil {
-		if m, err = t.from.manifest(ctx, d); err == nil {
+		if m, err = t.from.Manifest(ctx, d); err == nil {
 			err = t.to.putManifest(ctx, m, "")
 		}
 	}

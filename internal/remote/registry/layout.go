@@ -267,7 +267,7 @@ func (s layoutStore) Blob(_ context.Context, blob v1.Descriptor) (io.ReadCloser,
 	return checked(file, blob), nil
 }
 
-func (s layoutStore) manifest(ctx context.Context, d v1.Descriptor) (*Manifest, error) {
+func (s layoutStore) Manifest(ctx context.Context, d v1.Descriptor) (*Manifest, error) {
 	content, err := s.Blob(ctx, d)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
@@ -35,6 +36,12 @@ func parseManifest(descriptor v1.Descriptor, raw []byte) (*Manifest, error) {
 	}
 	return m, nil
 }
+
+// RawManifest returns the bytes of the manifest, for the library to push.
+func (m *Manifest) RawManifest() ([]byte, error) { return m.raw, nil }
+
+// MediaType returns the type with which the library pushes the manifest.
+func (m *Manifest) MediaType() (types.MediaType, error) { return m.descriptor.MediaType, nil }
 
 func (m *Manifest) parts() []v1.Descriptor {
 	parts := slices.Concat(m.Manifests, m.Layers)

@@ -39,7 +39,7 @@ func (r *Repository) referrers(ctx context.Context, subject v1.Hash) ([]v1.Descr
 		case err != nil:
 			return nil, err
 		case page == nil && number == 0:
-			list, err := r.Manifest(ctx, subject.Algorithm+"-"+subject.Hex)
+			list, err := r.manifestOf(ctx, subject.Algorithm+"-"+subject.Hex)
 			if err != nil {
 				return nil, unlessNotFound(err)
 			}

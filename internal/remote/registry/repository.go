@@ -56,15 +56,15 @@ func (r *Repository) Resolve(ctx context.Context, version string) (found *v1.Des
 	if network.KindOf(err) != network.Invalid {
 		return found, err
 	}
-	m, err := r.Manifest(ctx, version) // Not every registry answers HEAD in full.
+	m, err := r.manifestOf(ctx, version) // Not every registry answers HEAD in full.
 	if err != nil {
 		return nil, err
 	}
 	return &m.descriptor, nil
 }
 
-// Manifest reads the manifest of a version.
-func (r *Repository) Manifest(ctx context.Context, version string) (m *Manifest, err error) {
+// manifestOf reads the manifest of a version.
+func (r *Repository) manifestOf(ctx context.Context, version string) (m *Manifest, err error) {
 	err = r.call(ctx, version, func() error {
 		found, err := r.puller.Load().Get(ctx, r.reference(version))
 		if err == nil {
@@ -101,8 +101,9 @@ func (r *Repository) Blob(ctx context.Context, blob v1.Descriptor) (content io.R
 	return checked(content, blob), nil
 }
 
-func (r *Repository) manifest(ctx context.Context, d v1.Descriptor) (*Manifest, error) {
-	return r.Manifest(ctx, d.Digest.String())
+// Manifest reads the manifest that d describes.
+func (r *Repository) Manifest(ctx context.Context, d v1.Descriptor) (*Manifest, error) {
+	return r.manifestOf(ctx, d.Digest.String())
 }
 
 func (r *Repository) reference(version string) name.Reference {
@@ -176,7 +177,7 @@ func (r *Repository) putBlob(ctx context.Context, blob v1.Descriptor, open opene
 func (r *Repository) putManifest(ctx context.Context, m *Manifest, tag string) error {
 	version := cmp.Or(tag, m.descriptor.Digest.String())
 	return r.call(ctx, version, func() error {
-		return r.pusher.Load().Put(ctx, r.reference(version), rawManifest{m})
+		return r.pusher.Load().Put(ctx, r.reference(version), m)
 	})
 }
 
@@ -191,18 +192,12 @@ func (u upload) Size() (int64, error)                { return u.blob.Size, nil }
 func (u upload) MediaType() (types.MediaType, error) { return u.blob.MediaType, nil }
 func (u upload) Compressed() (io.ReadCloser, error)  { return u.open() }
 
-// rawManifest is a manifest in the form that the library pushes.
-type rawManifest struct{ m *Manifest }
-
-func (r rawManifest) RawManifest() ([]byte, error)        { return r.m.raw, nil }
-func (r rawManifest) MediaType() (types.MediaType, error) { return r.m.descriptor.MediaType, nil }
-
 // store is one end of a copy: a repository in a registry, or in an OCI layout.
 type store interface {
 	String() string
 	Resolve(ctx context.Context, version string) (*v1.Descriptor, error)
 	Blob(ctx context.Context, blob v1.Descriptor) (io.ReadCloser, error)
-	manifest(ctx context.Context, d v1.Descriptor) (*Manifest, error)
+	Manifest(ctx context.Context, d v1.Descriptor) (*Manifest, error)
 	referrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error)
 	// putBlob calls open only if the store lacks the blob.
 	putBlob(ctx context.Context, blob v1.Descriptor, open opener) error

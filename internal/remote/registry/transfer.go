@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
@@ -23,9 +24,10 @@ type transfer struct {
 	from, to  store
 
 	// manifests has those that were read, and visited those whose attachments were copied. The key is the digest.
-	manifests, visited sync.Map
-	wrote              atomic.Bool
-	sent               atomic.Int64
+	manifests memo.Map[v1.Hash, *Manifest]
+	visited   sync.Map
+	wrote     atomic.Bool
+	sent      atomic.Int64
 }
 
 // copy brings a manifest to the destination with its parts, its tag and its attachments.
@@ -108,14 +110,7 @@ func (t *transfer) put(ctx context.Context, m *Manifest, tag string) error {
 
 // read reads a manifest once, from whichever store is asked first.
 func (t *transfer) read(ctx context.Context, s store, d v1.Descriptor) (*Manifest, error) {
-	if known, ok := t.manifests.Load(d.Digest); ok {
-		return known.(*Manifest), nil
-	}
-	m, err := s.manifest(ctx, d)
-	if err == nil {
-		t.manifests.Store(d.Digest, m)
-	}
-	return m, err
+	return t.manifests.Try(ctx, d.Digest, func() (*Manifest, error) { return s.Manifest(ctx, d) })
 }
 
 // find returns what a version stands for, or nil if the store lacks it.
