@@ -39,9 +39,9 @@ func listOf(files []File) list {
 	return l
 }
 
-func (l list) encode() ([]byte, error) {
-	data, err := json.MarshalIndent(l, "", "  ")
-	return append(data, '\n'), err
+func (l list) encode() []byte {
+	data, _ := json.MarshalIndent(l, "", "  ") // It has no field that could fail.
+	return append(data, '\n')
 }
 
 func decodeList(data []byte) (list, error) {

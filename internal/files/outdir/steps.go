@@ -25,11 +25,7 @@ func (p *Plan) addSteps() error {
 	wanted := listOf(slices.Concat(files, p.kept(old)))
 	stale := p.removeStale(old, wanted)
 	if old.Version == 0 || !slices.Equal(old.Files, wanted.Files) || !slices.Equal(old.Secret, wanted.Secret) {
-		data, err := wanted.encode()
-		if err != nil {
-			return err
-		}
-		files = append(slices.Clip(files), File{Name: ListName, Data: data})
+		files = append(slices.Clip(files), File{Name: ListName, Data: wanted.encode()})
 	}
 	seen := map[string]bool{}
 	for _, file := range files {

@@ -88,7 +88,7 @@ func (in *Inventory) addChart(o helmObject, repository transform.Image) {
 		rest += ":" + strings.ReplaceAll(version, "+", "_") // As `helm push` writes it.
 	}
 	image.Reference = repository.Reference + rest
-	image.Partial = !isExact || imageref.MaskTemplates(image.Reference, " ") != image.Reference
+	image.Partial = !isExact || imageref.HasTemplate(image.Reference)
 	if repository.Mirror != "" {
 		image.Mirror = repository.Mirror + rest
 	}

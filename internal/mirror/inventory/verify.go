@@ -38,20 +38,20 @@ func (in Inventory) Verify(ctx context.Context, settings config.Settings, enviro
 		return faults
 	}
 	faults, fix := in.Unnamed("is not verified"), copyAdvice(settings)
-	for i, answer := range answers {
+	for i, err := range answers {
 		image := named[i]
-		switch network.KindOf(answer.Err) {
+		switch network.KindOf(err) {
 		case "":
 			continue
 		case network.NotFound:
 			faults.Error(image.Place, rules.NotInMirror, image.Mirror+" is not in the mirror", fix)
 		case network.NotAllowed:
-			faults.Error(image.Place, rules.NotInMirror, "asking the mirror is not allowed: "+answer.Err.Error(),
+			faults.Error(image.Place, rules.NotInMirror, "asking the mirror is not allowed: "+err.Error(),
 				FixLogin+"; some registries also answer so for a repository that they lack, and then "+fix)
 		case network.Unreachable:
-			faults.Error(image.Place, rules.NotInMirror, "the mirror is not reachable: "+answer.Err.Error(), FixNetwork)
+			faults.Error(image.Place, rules.NotInMirror, "the mirror is not reachable: "+err.Error(), FixNetwork)
 		default:
-			faults.Error(image.Place, rules.NotInMirror, "the mirror could not be asked: "+answer.Err.Error(), "")
+			faults.Error(image.Place, rules.NotInMirror, "the mirror could not be asked: "+err.Error(), "")
 		}
 		in.Excuse(image, faults.Last())
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"slices"
 	"sync"
 
@@ -83,20 +84,19 @@ func newTransfer(pair Pair) *transfer {
 	return t
 }
 
-// chooseTagOwner decides among transfers that want one tag. A cluster may well run app:1, app:1@a and app:1@b. Then the
-// reference that depends on the tag goes first, or else the same one on every run.
-func chooseTagOwner(contenders []*transfer) {
+// orderContenders sorts transfers that want one tag, and fails them all if their sources clash. A cluster may well run
+// app:1, app:1@a and app:1@b. Then the reference that depends on the tag goes first, or else the same one on every run.
+func orderContenders(contenders []*transfer) {
 	slices.SortStableFunc(contenders, func(a, b *transfer) int { return cmp.Compare(a.destination.Digest, b.destination.Digest) })
-	owner := contenders[0]
+	first := contenders[0].source
 	clash := slices.IndexFunc(contenders, func(t *transfer) bool {
-		return t.source.Name != owner.source.Name || t.destination.Digest == "" && t.source.version() != owner.source.version()
+		return t.source.Name != first.Name || t.destination.Digest == "" && t.source.version() != first.version()
 	})
+	if clash < 0 {
+		return
+	}
 	for _, t := range contenders {
-		t.yieldsTag = t.destination != owner.destination
-		if clash >= 0 {
-			t.Err = network.About(t.destination.String(),
-				network.Errorf(network.TwoSources, "both %s and %s would be copied there", owner.source, contenders[clash].source))
-		}
+		t.Err = network.About(t.destination.String(), network.Errorf(network.TwoSources, "both %s and %s would be copied there", first, contenders[clash].source))
 	}
 }
 
@@ -117,32 +117,26 @@ func (r *run) lock(name string) (unlock func()) {
 	return mutex.Unlock
 }
 
-// run calls do for each transfer. Of those that want one tag, the owner goes first.
+// run calls do for each transfer. Those that want one tag take turns.
 func (c *Client) run(ctx context.Context, transfers []*transfer, options CopyOptions, do func(*transfer) error) []Outcome {
+	r := &run{CopyOptions: options, client: c, ownNames: namesOf(options.Own)}
 	claims := map[Reference][]*transfer{}
 	for _, t := range transfers {
 		if claim := (Reference{Name: t.destination.Name, Tag: cmp.Or(t.destination.Tag, t.destination.Digest)}); t.Err == nil {
-			claims[claim] = append(claims[claim], t)
+			t.run, claims[claim] = r, append(claims[claim], t)
+			r.progress.Total++
 		}
 	}
-	for _, contenders := range claims {
-		chooseTagOwner(contenders)
-	}
-	r := &run{CopyOptions: options, client: c, ownNames: namesOf(options.Own), progress: Progress{Total: len(transfers)}}
-	for _, yields := range []bool{false, true} {
-		_ = each(c, transfers, func(t *transfer) error {
-			if t.yieldsTag != yields {
-				return nil
-			}
-			t.run = r
-			defer r.lock("destination " + t.destination.String())()
+	_ = each(c, slices.Collect(maps.Values(claims)), func(contenders []*transfer) error {
+		orderContenders(contenders)
+		for _, t := range contenders {
 			if t.Err = cmp.Or(t.Err, ctx.Err()); t.Err == nil {
 				t.Err = do(t)
 			}
 			r.report(1, 0)
-			return nil
-		})
-	}
+		}
+		return nil
+	})
 	outcomes := make([]Outcome, len(transfers))
 	for i, t := range transfers {
 		outcomes[i] = t.Outcome

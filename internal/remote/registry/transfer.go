@@ -19,9 +19,7 @@ type transfer struct {
 	*run
 	Outcome
 	source, destination Reference
-	// yieldsTag means that another transfer names the destination's tag too, and goes first.
-	yieldsTag bool
-	from, to  store
+	from, to            store
 
 	// manifests has those that were read, and visited those whose attachments were copied. The key is the digest.
 	manifests memo.Map[v1.Hash, *Manifest]

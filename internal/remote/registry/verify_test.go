@@ -39,7 +39,7 @@ func TestVerifyTellsTheCausesApart(t *testing.T) {
 		references = append(references, reference, reference)
 	}
 	for i, got := range newClient().Verify(t.Context(), references) {
-		if kind := want[references[i]]; network.KindOf(got.Err) != kind || (got.Err == nil) != (kind == "") {
+		if kind := want[references[i]]; network.KindOf(got) != kind || (got == nil) != (kind == "") {
 			t.Errorf("got %+v, want the kind %q", got, want[references[i]])
 		}
 	}
@@ -51,7 +51,7 @@ func TestABadCertificateIsNamed(t *testing.T) {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	err := newClient().Verify(t.Context(), []string{server.Listener.Addr().String() + "/app:1"})[0].Err
+	err := newClient().Verify(t.Context(), []string{server.Listener.Addr().String() + "/app:1"})[0]
 	if network.KindOf(err) != network.Unreachable || !strings.Contains(err.Error(), "certificate") {
 		t.Errorf("got %v", err)
 	}
@@ -65,7 +65,7 @@ func TestCredentialsGoToTheirOwnHost(t *testing.T) {
 	broken := "DOCKER_CONFIG=" + testkit.WriteTree(t, "-- config.json --\n{hunter2\n")
 	for _, environ := range [][]string{{docker}, {"REGISTRY_AUTH_FILE=" + file}, {broken, "HELM_REGISTRY_CONFIG=" + file}} {
 		got := newClient(environ...).Verify(t.Context(), []string{closed.Host + "/app:1", other.Host + "/app:1"})
-		if got[0].Err != nil || network.KindOf(got[1].Err) != network.NotAllowed || strings.Contains(got[1].Err.Error(), "hunter2") {
+		if got[0] != nil || network.KindOf(got[1]) != network.NotAllowed || strings.Contains(got[1].Error(), "hunter2") {
 			t.Errorf("%v: got %+v", environ, got)
 		}
 	}
@@ -111,10 +111,10 @@ echo '{"Username": "robot", "Secret": "%s"}'
 	must(0, os.Chmod(filepath.Join(dir, "docker-credential-test"), 0o700))
 	t.Setenv("PATH", dir)
 	references := []string{r.Host + "/app:1"}
-	if got := newClient("DOCKER_CONFIG="+dir).Verify(t.Context(), references); got[0].Err != nil {
-		t.Error(got[0].Err)
+	if got := newClient("DOCKER_CONFIG="+dir).Verify(t.Context(), references); got[0] != nil {
+		t.Error(got[0])
 	}
-	if got := newClient().Verify(t.Context(), references); network.KindOf(got[0].Err) != network.NotAllowed {
-		t.Errorf("without credentials: %v", got[0].Err)
+	if got := newClient().Verify(t.Context(), references); network.KindOf(got[0]) != network.NotAllowed {
+		t.Errorf("without credentials: %v", got[0])
 	}
 }
