@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -134,7 +135,8 @@ func ReadFile(name string, limits transform.Limits, faults *fault.List) ([]byte,
 
 // ReadAll reads one file, but no further than its limit. It returns false after adding a fault.
 func ReadAll(name string, content io.Reader, limits transform.Limits, faults *fault.List) ([]byte, bool) {
-	data, err := readAtMost(content, int64(limits.WithDefaults().FileBytes)+1)
+	// One byte more shows that the file is past the limit.
+	data, err := readAtMost(content, min(int64(limits.WithDefaults().FileBytes), math.MaxInt64-1)+1)
 	if err != nil {
 		faults.Unreadable(name, err)
 		return nil, false

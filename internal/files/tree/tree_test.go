@@ -1,6 +1,7 @@
 package tree_test
 
 import (
+	"math"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -44,6 +45,7 @@ func TestRead(t *testing.T) {
 		"unless it is named":                 {paths: []string{"a/skip"}, want: []string{"skip"}},
 		"a file at the limit":                {paths: []string{"b"}, limits: transform.Limits{FileBytes: 9}, want: []string{"two"}},
 		"a file past the limit":              {paths: []string{"b"}, limits: transform.Limits{FileBytes: 8}, fails: true},
+		"the largest limit":                  {paths: []string{"b"}, limits: transform.Limits{FileBytes: math.MaxInt}, want: []string{"two"}},
 		"too much together":                  {paths: []string{"a/one", "b"}, limits: transform.Limits{TreeBytes: 13}, want: []string{"a/one"}, fails: true},
 	} {
 		for i, path := range c.paths {
