@@ -118,3 +118,25 @@ func TestChartThatIsNotAsListed(t *testing.T) {
 		t.Errorf("the cache has %d files", len(left))
 	}
 }
+
+func TestABrokenChartIsAskedForAgain(t *testing.T) {
+	registry, o := servers.NewRegistry(t, open), options(t)
+	spec := fetch.Chart{Repository: "oci://" + registry.Host, Name: "web", Version: "1.0.0"}
+	registry.PushChart("web:1.0.0", []byte("no archive"))
+	got(fetch.New(o).Chart(t.Context(), spec)).fails(t, network.Invalid)
+	archive := servers.Chart(t, "web", "1.0.0", nil)
+	registry.PushChart("web:1.0.0", archive)
+	got(fetch.New(o).Chart(t.Context(), spec)).hasContent(t, archive).is(t, "1.0.0", true)
+}
+
+func TestChartsWithoutADigestAreKeptApart(t *testing.T) {
+	o := options(t)
+	for _, text := range []string{"old", "new"} {
+		helm, host := servers.NewHelm(t, open), servers.NewHelm(t, open)
+		archive := servers.Chart(t, "web", "1.0.0", files{"at": text})
+		entry := host.Add("web", "1.0.0", archive)
+		entry.Digest, entry.URLs = "", []string{host.URL + "/" + entry.URLs[0]}
+		helm.List(entry)
+		got(fetch.New(o).Chart(t.Context(), fetch.Chart{Repository: helm.URL, Name: "web", Version: "1.x"})).hasContent(t, archive)
+	}
+}
