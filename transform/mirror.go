@@ -37,8 +37,6 @@ type mirrorer struct {
 	isCopied bool
 }
 
-var optedOut = &imagescan.Reason{Why: "its object opts out"}
-
 // mirrorImages mirrors the images at or below root, except in the skipped nodes. An object that is partial, such as a patch, need not name its image.
 func (m *mirrorer) mirrorImages(use layout.Use, root *yamledit.Node, isPartial bool, skipped ...*yamledit.Node) {
 	m.scan(use, root, func(scanner *imagescan.Scanner) error {
@@ -62,7 +60,7 @@ func (m *mirrorer) scan(use layout.Use, root *yamledit.Node, walk func(*imagesca
 	if use.Always&kube.NoMirroring != 0 || m.isCopied {
 		use = layout.Use{}
 		scanner.Visit = func(site imagescan.Site) (images.Destination, bool) {
-			site.Left = optedOut
+			site.Left = imagescan.OptedOut
 			return m.visitImage(site)
 		}
 	}
@@ -76,7 +74,7 @@ func (m *mirrorer) scan(use layout.Use, root *yamledit.Node, walk func(*imagesca
 func (m *mirrorer) visitImage(site imagescan.Site) (images.Destination, bool) {
 	move, isSelector := site.MoveTo(m.mirror), site.Form == imagescan.OverrideName
 	switch {
-	case site.Reference == "" && site.Left == optedOut:
+	case site.Reference == "" && site.Left == imagescan.OptedOut:
 		return move.Destination, false
 	case isSelector && site.Left == nil && errors.Is(move.Err, imageref.ErrInvalid):
 		if m.extendPattern(site) {

@@ -78,12 +78,9 @@ func New(options Options) (*Transformer, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range options.Images.ImagePath {
-		rule, err := imagescan.ParseImagePath(path)
-		if err != nil {
-			return nil, err
-		}
-		t.imageRules = append(t.imageRules, rule)
+	t.imageRules, err = imagescan.ParseImagePaths(options.Images.ImagePath)
+	if err != nil {
+		return nil, err
 	}
 	return t, nil
 }

@@ -41,7 +41,9 @@ type run struct {
 	// remotes were opened to fetch commits.
 	remotes []*publish.Remote
 
-	jobs    []config.Settings
+	jobs []config.Settings
+	// folders has the output folder of each job, from the top of the repository, once the checkout is open.
+	folders []string
 	results job.Results
 	// faults are those that belong to no job.
 	faults fault.List

@@ -17,13 +17,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/report"
 )
 
-// checkout is the repository that holds the output folders.
-type checkout struct {
-	*publish.Checkout
-	// folders has the output folder of each job, from the top of the repository.
-	folders []string
-}
-
 // root returns the top of the work tree around the first output folder, or for a diff around the inputs, or "".
 func (r *run) root() string {
 	if len(r.jobs) == 0 {
@@ -53,14 +46,15 @@ func (r *run) outputFolders() (folders []string, err error) {
 	return folders, nil
 }
 
-func (r *run) openCheckout(ctx context.Context) (c checkout, err error) {
-	c.folders, err = r.outputFolders()
+// openCheckout opens the repository that holds the output folders, and sets r.folders.
+func (r *run) openCheckout(ctx context.Context) (c *publish.Checkout, err error) {
+	r.folders, err = r.outputFolders()
 	if err != nil {
-		return c, err
+		return nil, err
 	}
-	c.Checkout, err = publish.OpenCheckout(ctx, r.root(), os.Environ())
+	c, err = publish.OpenCheckout(ctx, r.root(), os.Environ())
 	if err != nil {
-		return c, err
+		return nil, err
 	}
 	c.Branch = cmp.Or(c.Branch, r.workflow.branch())
 
@@ -85,7 +79,7 @@ func (r *run) otherBranch(ctx context.Context) ([]fs.FS, error) {
 		return nil, err
 	}
 	defer remote.Close()
-	return remote.Read(ctx, r.branch, c.folders)
+	return remote.Read(ctx, r.branch, r.folders)
 }
 
 var errConvertedLineEnds = errors.New("the checkout has CRLF where Git stores LF, so values in the output would have it too")
@@ -94,7 +88,7 @@ var errHeadDiffers = errors.New("the commit goes to the pull request's head, whi
 
 // useHead makes a run render the pull request's head, if the checkout is GitHub's merge of that with the base,
 // or the base itself. Else the head would get the output of commits that it does not have.
-func (r *run) useHead(ctx context.Context, c *checkout) error {
+func (r *run) useHead(ctx context.Context, c *publish.Checkout) error {
 	head := r.workflow.pull.Head.SHA
 	if head == "" || head == c.Commit {
 		return nil
@@ -107,7 +101,7 @@ func (r *run) useHead(ctx context.Context, c *checkout) error {
 	if err != nil {
 		return err
 	}
-	r.head, err = job.OpenRevision(ctx, c.Git(), head, r.fetcher(c.Checkout))
+	r.head, err = job.OpenRevision(ctx, c.Git, head, r.fetcher(c))
 	if err != nil {
 		return fmt.Errorf("%w, and cannot be read: %w", errHeadDiffers, err)
 	}
@@ -122,12 +116,12 @@ func (r *run) useHead(ctx context.Context, c *checkout) error {
 		return errors.New("the config file of the pull request's head lacks a target or its output; merge the base into the head")
 	}
 	r.jobs, c.Commit = jobs, head
-	c.folders, err = r.outputFolders()
+	r.folders, err = r.outputFolders()
 	return err
 }
 
 // checkUnchanged fails if an earlier step has worked on the input, since the head's files would lack that work.
-func (r *run) checkUnchanged(ctx context.Context, c *checkout) error {
+func (r *run) checkUnchanged(ctx context.Context, c *publish.Checkout) error {
 	changed, untracked, err := c.Uncommitted(ctx)
 	var inputs, outputs []string
 	for _, settings := range r.jobs {

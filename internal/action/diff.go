@@ -38,7 +38,7 @@ func (r *run) showDiff(ctx context.Context) error {
 		return err
 	}
 	r.compared, r.results = diff.Run(ctx, diff.Request{
-		Host: r.host(), Selection: r.selection(), Repository: c.Git(), Base: base, Fetch: r.fetcher(c), Seals: true, Secrets: r.credentials,
+		Host: r.host(), Selection: r.selection(), Repository: c.Git, Base: base, Fetch: r.fetcher(c), Seals: true, Secrets: r.credentials,
 	})
 	r.verdict = fmt.Sprintf("Compared with %s. Nothing was committed.", base)
 	if r.compared == nil || r.workflow.fromFork || ctx.Err() != nil {
@@ -72,12 +72,8 @@ func (r *run) baseOf(ctx context.Context, c *publish.Checkout) (string, error) {
 }
 
 func (r *run) comment(ctx context.Context, base string) error {
-	token, pull := r.workflow.gitToken(r.token).Value, r.workflow.pull
-	if token == "" {
-		return errors.New("diff needs the input token for its comment")
-	}
-	owner, name := r.workflow.Repo()
-	client, err := githubapi.NewClient(r.workflow.APIURL, token, owner, name)
+	pull := r.workflow.pull
+	client, err := r.api(r.workflow.Repo())
 	if err != nil {
 		return err
 	}

@@ -95,7 +95,7 @@ func (r *run) host() job.Host {
 func (r *run) fetcher(c *publish.Checkout) git.Fetcher {
 	return func(ctx context.Context, repository git.Runner, commit string) (string, error) {
 		token := r.workflow.gitToken(r.token)
-		origin, err := c.Git().Run(ctx, "remote", "get-url", "origin")
+		origin, err := c.Git.Run(ctx, "remote", "get-url", "origin")
 		if err != nil {
 			return "", err
 		}
@@ -106,7 +106,7 @@ func (r *run) fetcher(c *publish.Checkout) git.Fetcher {
 		if own != origin { // A submodule may lie on any server, and the token is not for those.
 			token.IssuedBy = r.workflow.ServerURL
 		}
-		remote, err := publish.ConnectTo(ctx, repository, token)
+		remote, err := (&publish.Checkout{Git: repository}).Connect(ctx, token)
 		if err != nil {
 			return "", err
 		}

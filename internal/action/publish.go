@@ -34,36 +34,29 @@ func (r *run) publish(ctx context.Context) error {
 		return err
 	}
 	if cmp.Or(r.branch, c.Branch) == r.workflow.HeadRef && !r.workflow.fromFork {
-		err = r.useHead(ctx, &c)
+		err = r.useHead(ctx, c)
 	}
 	if err != nil {
 		return err
 	}
 	request := publish.Request{
-		Branch: cmp.Or(r.branch, c.Branch), SourceBranch: c.Branch, Folders: c.folders, Message: r.message, Author: r.author,
-		Render: func(previous []fs.FS) ([]outdir.Step, error) { return r.steps(ctx, previous, c.folders) },
+		Branch: cmp.Or(r.branch, c.Branch), SourceBranch: c.Branch, Folders: r.folders, Message: r.message, Author: r.author,
+		Render: func(previous []fs.FS) ([]outdir.Step, error) { return r.steps(ctx, previous) },
 	}
 	if request.Branch == "" {
 		return errors.New("no branch of this repository is checked out, so set the input branch")
 	}
-	r.checkRelinks(c.folders)
-	token := r.workflow.gitToken(r.token)
-	switch {
-	case r.pullRequest && token.Value == "":
-		return errors.New("pull-request needs the input token")
-	case r.signCommits && token.Value == "":
-		return errors.New("sign-commits needs the input token")
-	case r.pullRequest:
+	r.checkRelinks()
+	if r.pullRequest {
 		request.Proposal = r.proposalBranch(request.Branch)
 	}
-	remote, err := c.Connect(ctx, token)
+	remote, err := c.Connect(ctx, r.workflow.gitToken(r.token))
 	if err != nil {
 		return err
 	}
 	defer remote.Close()
 
-	owner, name := r.workflow.repositoryAt(remote.URL)
-	api, err := githubapi.NewClient(r.workflow.APIURL, token.Value, owner, name)
+	api, err := r.api(r.workflow.repositoryAt(remote.URL))
 	if err != nil && (r.pullRequest || r.signCommits) {
 		return err
 	}
@@ -81,25 +74,34 @@ func (r *run) publish(ctx context.Context) error {
 	return nil
 }
 
+// api returns a client for GitHub's API about a repository.
+func (r *run) api(owner, name string) (githubapi.Client, error) {
+	token := r.workflow.gitToken(r.token).Value
+	if token == "" {
+		return githubapi.Client{}, errors.New("each of pull-request, sign-commits and diff needs the input token")
+	}
+	return githubapi.NewClient(r.workflow.APIURL, token, owner, name)
+}
+
 // checkRelinks warns of Kustomizations that would look for their folders elsewhere on the branch.
-func (r *run) checkRelinks(folders []string) {
+func (r *run) checkRelinks() {
 	for i, settings := range r.jobs {
-		if strings.HasPrefix(strings.ToLower(settings.Relink), "gitrepository/") && path.Join("/", settings.RelinkPath) != "/"+folders[i] {
-			r.faults.Warn(transform.Place{}, rules.Publish, "the relinked Kustomizations do not point into "+folders[i]+", where the branch has the output",
-				"set relink-path, or relinkPath in the config file, to "+folders[i])
+		if strings.HasPrefix(strings.ToLower(settings.Relink), "gitrepository/") && path.Join("/", settings.RelinkPath) != "/"+r.folders[i] {
+			r.faults.Warn(transform.Place{}, rules.Publish, "the relinked Kustomizations do not point into "+r.folders[i]+", where the branch has the output",
+				"set relink-path, or relinkPath in the config file, to "+r.folders[i])
 		}
 	}
 }
 
 // steps renders, and returns what must change in the repository.
-func (r *run) steps(ctx context.Context, previous []fs.FS, folders []string) ([]outdir.Step, error) {
+func (r *run) steps(ctx context.Context, previous []fs.FS) ([]outdir.Step, error) {
 	r.render(ctx, previous)
 	if r.results.Failed() {
 		return nil, errRender
 	}
 	var steps []outdir.Step
 	for i, o := range r.results {
-		steps = append(steps, o.Plan.StepsIn(folders[i])...)
+		steps = append(steps, o.Plan.StepsIn(r.folders[i])...)
 	}
 	return steps, nil
 }

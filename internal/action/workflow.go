@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"os"
 	"regexp"
 	"strings"
 
@@ -45,20 +44,12 @@ type pull struct {
 func readWorkflow(runner *githubactions.Action) (workflow, error) {
 	context, err := runner.Context()
 	w := workflow{GitHubContext: context, token: runner.Getenv(jobTokenName)}
-	if err != nil || context.Event == nil {
+	if err != nil || context.Event["pull_request"] == nil {
 		return w, err
 	}
-	var event struct {
-		PullRequest *pull `json:"pull_request"`
-	}
-	data, err := os.ReadFile(context.EventPath)
-	if err == nil {
-		err = json.Unmarshal(data, &event)
-	}
-	if event.PullRequest != nil {
-		w.pull = *event.PullRequest
-		w.fromFork = !strings.EqualFold(w.pull.Head.Repo.FullName, context.Repository)
-	}
+	data, _ := json.Marshal(context.Event["pull_request"]) // It has just been decoded.
+	err = json.Unmarshal(data, &w.pull)
+	w.fromFork = !strings.EqualFold(w.pull.Head.Repo.FullName, context.Repository)
 	return w, err
 }
 

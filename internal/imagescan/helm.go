@@ -43,7 +43,7 @@ func (s *Scanner) splitReference(n *yamledit.Node, p place) []*yamledit.Node {
 
 func firstText(mapping *yamledit.Node, keys ...string) *yamledit.Node {
 	for _, key := range keys {
-		if value := mapping.Get(key); value.Text() != "" && !value.IsNull() {
+		if value := mapping.Get(key); value.Text() != "" {
 			return value
 		}
 	}
@@ -139,17 +139,9 @@ func (s *Scanner) registry(n *yamledit.Node, p place) {
 	case p.isKubeadmDefault(site.Reference):
 		s.kubeadmRegistry(site, p)
 	case isRegistryPrefix(site.Reference):
-		patch(n, s.mirrorRegistry(site))
+		patch(n, s.mirror(site, site.Reference))
 	case strings.HasPrefix(site.Reference, "${"), strings.HasPrefix(site.Reference, "<<"):
 		site.Left = unresolved
 		s.visit(site)
 	}
-}
-
-func (s *Scanner) mirrorRegistry(site Site) []yamledit.Edit {
-	destination, ok := s.visit(site)
-	if !ok {
-		return nil
-	}
-	return []yamledit.Edit{prefixEdit(site.Offset, site.Reference, trimVersion(destination, RegistryProbe))}
 }

@@ -48,9 +48,10 @@ var (
 	// otherWords make a name mean something else, such as an address or a label.
 	otherWords = setOf("policy secret secrets dir directory folder file format address addr host hostname port endpoint server " +
 		"service tag tags version type size label labels selector taint taints toleration annotation prefix suffix dsn family")
-	pushWords     = setOf("output destination destinations dest dst push publish target produced built to t")
-	policyWords   = setOf("allow allowed allowlist whitelist deny denied denylist blacklist blocked exempt exclude excluded ignore ignored skip trusted pattern patterns")
-	versionWords  = setOf("tag version digest sha")
+	pushWords    = setOf("output destination destinations dest dst push publish target produced built to t")
+	policyWords  = setOf("allow allowed allowlist whitelist deny denied denylist blacklist blocked exempt exclude excluded ignore ignored skip trusted pattern patterns")
+	versionWords = setOf("tag version digest sha")
+	// machineWords mark an image that is probably no container's.
 	machineWords  = setOf("os vm machine node boot disk instance guest background logo icon banner avatar")
 	registryWords = setOf("registry hub")
 )
@@ -100,13 +101,8 @@ func (n name) isPush() bool {
 	return slices.Equal(n, name{"tag"}) || slices.Equal(n, name{"cache", "repo"})
 }
 
-func (n name) isPolicy() bool {
-	return slices.ContainsFunc(n, func(w string) bool { return policyWords[w] })
-}
-
-// isMachineOrPicture is true of a name whose image is probably no container's.
-func (n name) isMachineOrPicture() bool {
-	return slices.ContainsFunc(n, func(w string) bool { return machineWords[w] })
+func (n name) hasAny(words set) bool {
+	return slices.ContainsFunc(n, func(w string) bool { return words[w] })
 }
 
 // isImageRegistry is true of imageRegistry and defaultImageRegistry.

@@ -23,27 +23,25 @@ func (s *Scanner) ociSource(n *yamledit.Node, p place) {
 	if s.Removes == nil && hostFieldsOf(p.object.root.Get("spec")) != nil {
 		p.left = cmp.Or(p.left, keepsLogin)
 	}
-	if edits := s.mirrorSource(s.sourceSite(n, len(ociScheme), address, p), p); edits != nil {
-		patch(n, edits)
+	site := s.sourceSite(n, len(ociScheme), address, p)
+	if p.object.root.Get("kind").Text() == "OCIRepository" {
+		site = withRef(site, p)
+	}
+	if edits := s.mirror(site, address); edits != nil {
+		n.Patch(edits)
 		p.object.sourceAddress = address
 	}
 }
 
-func (s *Scanner) mirrorSource(site Site, p place) []yamledit.Edit {
-	if p.object.root.Get("kind").Text() != "OCIRepository" {
-		return s.mirrorRegistry(site)
-	}
-	address := site.Reference
+// withRef gives the site of an OCIRepository's URL the version that the source pulls, if it names one.
+func withRef(site Site, p place) Site {
 	p.siblings, site.Form = p.siblings.Get("ref"), Repository
-	version := p.version()
-	switch {
+	switch version := p.version(); {
 	case p.siblings.Get("semver").Text() != "" && p.siblings.Get("digest").Text() == "": // In Flux, a range wins over a tag.
-	case p.siblings == nil && p.object.root.Get("spec", "interval") != nil: // It is no patch, and Flux takes latest.
-		site.Form = Whole
-	case version != "":
-		site.Reference, site.Form = address+version, Whole
+	case version != "", p.siblings == nil && p.object.root.Get("spec", "interval") != nil: // Without a ref, Flux takes latest, unless this is a patch.
+		site.Reference, site.Form = site.Reference+version, Whole
 	}
-	return s.mirror(site, address)
+	return site
 }
 
 func (s *Scanner) sourceSite(n *yamledit.Node, offset int, address string, p place) Site {
@@ -59,19 +57,26 @@ func (s *Scanner) sourceSite(n *yamledit.Node, offset int, address string, p pla
 
 var (
 	sourceKind = regexp.MustCompile(`(?m)^[ \t-]*kind: *["']?(\w+)`)
-	urlKey     = regexp.MustCompile(`^[ \t]*url: *["']?$`)
+	urlKey     = regexp.MustCompile(`^([ \t]*)url: *["']?$`)
 )
 
-// isSourceURL reports whether the word at offset is the URL of a Flux source in text that
-// is not YAML, such as the template of a ResourceSet. The last kind before it tells.
-func isSourceURL(text string, offset int) bool {
+// sourceAt reports whether the word at offset is the URL of a Flux source in text that is not YAML, such as the
+// template of a ResourceSet, and whether that source sets one of the hostFields. A source runs from one apiVersion to the next.
+func sourceAt(text string, offset int) (isURL, hasHostField bool) {
 	before := text[:offset]
-	if !urlKey.MatchString(before[strings.LastIndexByte(before, '\n')+1:]) {
-		return false
+	key := urlKey.FindStringSubmatch(before[strings.LastIndexByte(before, '\n')+1:])
+	if key == nil {
+		return false, false
 	}
-	before = before[max(0, strings.LastIndex(before, "apiVersion:")):]
-	kind := sourceKind.FindStringSubmatch(before)
-	return kind != nil && (kind[1] == "OCIRepository" || kind[1] == "HelmRepository")
+	indent, before := key[1], before[max(0, strings.LastIndex(before, "apiVersion:")):]
+	if kind := sourceKind.FindStringSubmatch(before); kind == nil || kind[1] != "OCIRepository" && kind[1] != "HelmRepository" {
+		return false, false
+	}
+	after, _, _ := strings.Cut(text[offset:], "apiVersion:")
+	return true, slices.ContainsFunc(strings.Split(before+after, "\n"), func(line string) bool {
+		key, value, _ := strings.Cut(strings.TrimPrefix(line, indent), ":")
+		return isHostField(key, strings.TrimSpace(value))
+	})
 }
 
 // hostFields are the fields of a source's spec that are about the host in its URL, each with the value that says
@@ -110,16 +115,4 @@ func (s *Scanner) dropHostFields(spec *yamledit.Node, address string) {
 	for _, field := range fields {
 		field.Remove()
 	}
-}
-
-// hasHostField reports whether the source whose URL is at offset, in text that is not YAML, sets one of the hostFields.
-func hasHostField(text string, offset int) bool {
-	before := text[:offset]
-	indent, _, _ := strings.Cut(before[strings.LastIndexByte(before, '\n')+1:], "url:")
-	after, _, _ := strings.Cut(text[offset:], "apiVersion:")
-	source := before[max(0, strings.LastIndex(before, "apiVersion:")):] + after
-	return slices.ContainsFunc(strings.Split(source, "\n"), func(line string) bool {
-		key, value, _ := strings.Cut(strings.TrimPrefix(line, indent), ":")
-		return isHostField(key, strings.TrimSpace(value))
-	})
 }

@@ -132,7 +132,7 @@ func (p place) reason() *Reason {
 		return nil
 	case label.isPush():
 		return pushed
-	case label.isPolicy(), nameOf(p.parentKey()).isImage() && nameOf(p.parentKey()).isPolicy():
+	case label.hasAny(policyWords), nameOf(p.parentKey()).isImage() && nameOf(p.parentKey()).hasAny(policyWords):
 		return policy
 	default:
 		return nil
@@ -144,7 +144,7 @@ func (p place) version() string {
 	tag, digest := "", ""
 	for key, value := range p.siblings.Entries() {
 		label := nameOf(key.Value)
-		if value.IsNull() || value.Text() == "" || !versionWords[label.last()] || len(label) > 1 && !slices.ContainsFunc(label, isImageWord) {
+		if value.Text() == "" || !versionWords[label.last()] || len(label) > 1 && !slices.ContainsFunc(label, isImageWord) {
 			continue
 		}
 		switch {

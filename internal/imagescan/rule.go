@@ -37,14 +37,17 @@ func splitPath(path string) []string {
 	return keys
 }
 
-// ParseImagePath reads KIND:PATH, by which a user says that a field holds a reference.
-func ParseImagePath(text string) (Rule, error) {
-	kind, path, _ := strings.Cut(text, ":")
-	path = strings.TrimPrefix(path, "$")
-	if !kindGrammar.MatchString(kind) || !pathGrammar.MatchString(path) || splitPath(path) == nil {
-		return Rule{}, fmt.Errorf("the image path %q is not KIND:PATH, such as Database:spec.replicas[].engine", text)
+// ParseImagePaths reads each KIND:PATH by which a user says that a field holds a reference.
+func ParseImagePaths(texts []string) (rules []Rule, err error) {
+	for _, text := range texts {
+		kind, path, _ := strings.Cut(text, ":")
+		path = strings.TrimPrefix(path, "$")
+		if !kindGrammar.MatchString(kind) || !pathGrammar.MatchString(path) || splitPath(path) == nil {
+			return nil, fmt.Errorf("the image path %q is not KIND:PATH, such as Database:spec.replicas[].engine", text)
+		}
+		rules = append(rules, rule("*", kind, path, isImage, nil))
 	}
-	return rule("*", kind, path, isImage, nil), nil
+	return rules, nil
 }
 
 func (r Rule) appliesTo(t kube.Type) bool {

@@ -95,7 +95,7 @@ func (p place) judgeHostless(ref imageref.Ref, version string, left *Reason) *Re
 		return left
 	case p.inHelmValues && version != "": // It is a repository by another name.
 		return hostless
-	case nameOf(p.label).isMachineOrPicture(), nameOf(p.parentKey()).isMachineOrPicture():
+	case nameOf(p.label).hasAny(machineWords), nameOf(p.parentKey()).hasAny(machineWords):
 		return ambiguous
 	case officialImages[ref.Path], strings.Count(ref.Path, "/") == 1 && (version != "" || p.promise >= setting || p.inHelmValues):
 		return nil
@@ -110,7 +110,7 @@ func (s *Scanner) mirror(site Site, written string) []yamledit.Edit {
 	if !ok {
 		return nil
 	}
-	return []yamledit.Edit{prefixEdit(site.Offset, written, trimVersion(destination, site.Reference[len(written):]))}
+	return []yamledit.Edit{prefixEdit(site.Offset, written, trimVersion(destination, site.Reference[len(written):]+site.probe()))}
 }
 
 func trimVersion(destination images.Destination, version string) string {

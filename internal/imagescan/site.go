@@ -39,6 +39,14 @@ type Site struct {
 // IsPartial reports whether the site's reference cannot be pulled as it stands.
 func (s Site) IsPartial() bool { return s.Form != Whole || imageref.HasTemplate(s.Reference) }
 
+// probe returns what must follow the site's reference to make it one that a mirror can rewrite.
+func (s Site) probe() string {
+	if s.Form == Registry {
+		return RegistryProbe
+	}
+	return ""
+}
+
 // Move is what a mirror makes of a site.
 type Move struct {
 	// Destination is for Scanner.Visit to return, and Name is the new name in the site's own form.
@@ -52,10 +60,7 @@ type Move struct {
 
 // MoveTo asks a mirror for the site's new name. A site that is left is no miss if the mirror would not take it anyway.
 func (s Site) MoveTo(mirror *images.Mirror) Move {
-	probe := ""
-	if s.Form == Registry {
-		probe = RegistryProbe
-	}
+	probe := s.probe()
 	destination, err := mirror.Rewrite(s.Reference + probe)
 	move := Move{destination, trimVersion(destination, probe), s.Left, err}
 	isSettled := errors.Is(err, images.ErrSkipped) || errors.Is(err, images.ErrMirrored)
@@ -81,6 +86,9 @@ type Reason struct {
 
 // Miss returns the reason for an image that will probably be pulled from its origin.
 func Miss(why, fix string, terms ...advice.Term) *Reason { return &Reason{why, fix, terms} }
+
+// OptedOut is the reason for each site of an object that opts out of mirroring.
+var OptedOut = &Reason{Why: "its object opts out"}
 
 const byHand = "write the mirror's name there, or %s if it is not pulled"
 

@@ -62,15 +62,16 @@ func (s *Scanner) line(n *yamledit.Node, offset int, line string, p place) []yam
 		if strings.HasPrefix(line[end:], "=") || !strings.ContainsAny(line[start:end], "/:") && !strings.HasSuffix(line[:start], "=") {
 			continue
 		}
-		if address, isOCI := strings.CutPrefix(n.Value[offset+start:offset+end], ociScheme); isOCI && isSourceURL(n.Value, offset+start) {
-			source := p
-			if hasHostField(n.Value, offset+start) {
-				source.left = cmp.Or(p.left, keepsLogin)
+		word, inner := n.Value[offset+start:offset+end], p
+		if address, isOCI := strings.CutPrefix(word, ociScheme); isOCI {
+			if isURL, hasHostField := sourceAt(n.Value, offset+start); isURL {
+				if hasHostField {
+					inner.left = cmp.Or(p.left, keepsLogin)
+				}
+				edits = append(edits, s.mirror(s.sourceSite(n, offset+start+len(ociScheme), address, inner), address)...)
+				continue
 			}
-			edits = append(edits, s.mirrorRegistry(s.sourceSite(n, offset+start+len(ociScheme), address, source))...)
-			continue
 		}
-		inner := p
 		if match := labelBefore.FindStringSubmatch(line[max(0, start-maxLabel):start]); match != nil {
 			if label := match[1] + match[2] + match[3]; !isCalledImage || nameOf(label).isPush() {
 				inner.label = label
@@ -83,7 +84,7 @@ func (s *Scanner) line(n *yamledit.Node, offset int, line string, p place) []yam
 		if !isList && inner.strength() < hinted {
 			inner.left = cmp.Or(inner.reason(), insideText)
 		}
-		edits = append(edits, s.reference(n, offset+start, n.Value[offset+start:offset+end], inner)...)
+		edits = append(edits, s.reference(n, offset+start, word, inner)...)
 	}
 	return edits
 }

@@ -58,7 +58,7 @@ func FuzzCut(f *testing.F) {
 	f.Add(`(?P<host>\w+)(x)?`, `${host}$2$$\\1$`, "héllo")
 	f.Fuzz(func(t *testing.T, pattern, value, text string) {
 		if c, err := newCut(pattern, value); err == nil && c != nil {
-			if result, err := c.apply(text); err == nil && result == "" {
+			if result, err := c.apply(Value{Text: text}); err == nil && result.Text == "" {
 				t.Fatal("an empty result is no error")
 			}
 		}
@@ -71,8 +71,8 @@ func FuzzCut(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := c.apply(text); got != value+compiled.FindString(text)+value+"." {
-			t.Fatalf("got %q, %v", got, err)
+		if got, err := c.apply(Value{Text: text}); got.Text != value+compiled.FindString(text)+value+"." {
+			t.Fatalf("got %q, %v", got.Text, err)
 		}
 	})
 }

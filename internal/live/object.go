@@ -35,6 +35,7 @@ func decode(data []byte) (content jsonValue, err error) {
 // Manifests are objects in YAML. The zero value has none.
 type Manifests struct {
 	refs   []kube.Ref
+	nodes  []*yamledit.Node
 	byName map[string][]manifest
 }
 
@@ -51,7 +52,8 @@ func (m *Manifests) Add(root *yamledit.Node, isSecret bool) {
 	}
 	for _, object := range kube.Objects(root) {
 		if ref := kube.RefTo(object); kube.TypeOf(object).Complete() {
-			m.refs, m.byName[ref.Name] = append(m.refs, ref), append(m.byName[ref.Name], manifest{ref, object, isSecret})
+			m.refs, m.nodes = append(m.refs, ref), append(m.nodes, object)
+			m.byName[ref.Name] = append(m.byName[ref.Name], manifest{ref, object, isSecret})
 		}
 	}
 }
@@ -117,15 +119,10 @@ func (m manifest) take(source Source) (Value, error) {
 	return source.From(object)
 }
 
-// Nodes returns the objects, in no order. m may be nil.
-func (m *Manifests) Nodes() (nodes []*yamledit.Node) {
+// Nodes returns the objects. m may be nil.
+func (m *Manifests) Nodes() []*yamledit.Node {
 	if m == nil {
 		return nil
 	}
-	for _, named := range m.byName {
-		for _, entry := range named {
-			nodes = append(nodes, entry.node)
-		}
-	}
-	return nodes
+	return m.nodes
 }

@@ -49,21 +49,12 @@ func parsePath(text string) (path, error) {
 
 func (p path) read(content jsonValue) (Value, error) {
 	if text, slice, ok := p.slicedString(content); ok {
-		if text == "" {
-			return valueOf(text)
-		}
-		var characters []jsonValue
-		for _, c := range text {
-			characters = append(characters, string(c))
-		}
-		var part strings.Builder
-		for _, c := range slice.Select(characters, nil) {
-			fmt.Fprintf(&part, "%s", c)
-		}
-		if part.Len() == 0 {
+		characters := strings.Split(text, "")
+		part := fmt.Sprint(slice.Select(characters, nil)...)
+		if part == "" && text != "" {
 			return Value{}, fmt.Errorf("the slice takes nothing of the field's %d characters", len(characters))
 		}
-		return Value{Text: part.String()}, nil
+		return valueOf(part)
 	}
 	fields := p.Select(content)
 	if err := checkOne(len(fields)); err != nil {

@@ -126,14 +126,7 @@ func (s Source) From(object *Object) (Value, error) {
 		return Value{}, err
 	}
 	value.Secret = object.isSecret
-	if cut == nil {
-		return value, nil
-	}
-	text, err := cut.apply(value.Text)
-	if err != nil {
-		return Value{}, fmt.Errorf("%w %s", err, shown(value))
-	}
-	return Value{Text: text, Secret: value.Secret}, nil
+	return cut.apply(value)
 }
 
 func shown(value Value) string {
@@ -210,17 +203,20 @@ func newCut(pattern, value string) (*cut, error) {
 	return &cut{compiled, template}, err
 }
 
-// apply returns the part of text. Its error is worded so that the caller can append the text to it.
-func (c *cut) apply(text string) (string, error) {
-	match := c.pattern.FindStringSubmatchIndex(text)
+// apply returns the part of a value. A nil cut takes all of it.
+func (c *cut) apply(value Value) (Value, error) {
+	if c == nil {
+		return value, nil
+	}
+	match := c.pattern.FindStringSubmatchIndex(value.Text)
 	if match == nil {
-		return "", fmt.Errorf("the pattern %s does not match", c.pattern)
+		return Value{}, fmt.Errorf("the pattern %s does not match %s", c.pattern, shown(value))
 	}
-	result := c.pattern.ExpandString(nil, c.template, text, match)
-	if len(result) == 0 {
-		return "", fmt.Errorf("the pattern %s takes nothing of", c.pattern)
+	part := c.pattern.ExpandString(nil, c.template, value.Text, match)
+	if len(part) == 0 {
+		return Value{}, fmt.Errorf("the pattern %s takes nothing of %s", c.pattern, shown(value))
 	}
-	return string(result), nil
+	return Value{Text: string(part), Secret: value.Secret}, nil
 }
 
 // Annotation is kpt's annotation that fills an object's fields from other objects.

@@ -34,10 +34,7 @@ func Check(text string, lookup func(name string) (string, bool)) error {
 // list's item, or else a mapping's value.
 func Substitute(scalar string, isItem bool, lookup func(name string) (string, bool)) (string, error) {
 	// Flux gets the object from kustomize as JSON, so the author's quotes are gone.
-	encoded, err := json.Marshal(scalar)
-	if err != nil {
-		return "", err
-	}
+	encoded, _ := json.Marshal(scalar) // It takes any string.
 	before, after := `{"k":`, `}`
 	if isItem {
 		before, after = `{"k":[`, `]}`
@@ -53,12 +50,9 @@ func Substitute(scalar string, isItem bool, lookup func(name string) (string, bo
 	if err != nil {
 		return "", ErrFails
 	}
-	object, err := yaml.YAMLToJSON([]byte(substituted))
-	if err != nil {
-		return "", ErrFails
-	}
-	value := strings.TrimSuffix(strings.TrimPrefix(string(object), before), after)
-	if !json.Valid([]byte(value)) {
+	object, err := Canonical(substituted)
+	value := strings.TrimSuffix(strings.TrimPrefix(object, before), after)
+	if err != nil || !json.Valid([]byte(value)) {
 		return "", ErrFails
 	}
 	return value, nil

@@ -57,18 +57,12 @@ func Roots(stream string, limits Limits) []*Node {
 // FirstRoot returns the first of Roots, or nil. It is for text that has passed the limits already.
 func FirstRoot(stream string) *Node { return cmp.Or(Roots(stream, NoLimits())...) }
 
-// Size counts nodes, and the bytes of their values.
-type Size struct{ Nodes, Bytes int }
-
-// Plus returns the sum of two sizes.
-func (s Size) Plus(other Size) Size { return Size{s.Nodes + other.Nodes, s.Bytes + other.Bytes} }
-
 // Document is one parsed document.
 type Document struct {
 	// Root is nil if the document is empty.
 	Root *Node
-	// Aliased is what the aliases stand for.
-	Aliased Size
+	// AliasedNodes counts the nodes that the aliases stand for.
+	AliasedNodes int
 
 	source Source
 	limits Limits

@@ -23,10 +23,8 @@ type builder struct {
 	free []Node
 }
 
-type measurement struct {
-	Size
-	depth int
-}
+// measurement counts the nodes of a tree, the bytes of their values, and its levels.
+type measurement struct{ nodes, bytes, depth int }
 
 func buildTree(d *Document, root *yaml.Node, isMasked bool) (*Node, error) {
 	b := builder{
@@ -37,7 +35,7 @@ func buildTree(d *Document, root *yaml.Node, isMasked bool) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.free = make([]Node, total.Nodes)
+	b.free = make([]Node, total.nodes)
 	return b.convert(root, false), nil
 }
 
@@ -52,14 +50,14 @@ func (b *builder) measure(source *yaml.Node, depth int) (measurement, error) {
 		}
 		source.Value = unmask(source.Value)
 	}
-	total := measurement{Size{1, len(source.Value)}, 1}
+	total := measurement{1, len(source.Value), 1}
 	if source.Kind == yaml.AliasNode {
 		var complete bool
 		total, complete = b.sizes[source.Alias]
 		if !complete {
 			return fail(errRecursiveAlias)
 		}
-		b.document.Aliased = b.document.Aliased.Plus(total.Size)
+		b.document.AliasedNodes += total.nodes
 	}
 	if depth+total.depth-1 > b.document.limits.Depth {
 		return fail(ErrTooDeep)
@@ -69,11 +67,11 @@ func (b *builder) measure(source *yaml.Node, depth int) (measurement, error) {
 		if err != nil {
 			return measurement{}, err
 		}
-		total = measurement{total.Plus(inner.Size), max(total.depth, inner.depth+1)}
-		if total.Nodes > b.document.limits.Nodes {
+		total = measurement{total.nodes + inner.nodes, total.bytes + inner.bytes, max(total.depth, inner.depth+1)}
+		if total.nodes > b.document.limits.Nodes {
 			return fail(ErrTooManyNodes)
 		}
-		if total.Bytes > b.document.limits.Bytes {
+		if total.bytes > b.document.limits.Bytes {
 			return fail(ErrTooLarge)
 		}
 	}

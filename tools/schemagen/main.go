@@ -6,24 +6,19 @@
 package main
 
 import (
-	"fmt"
+	"log"
 	"os"
 )
 
 func main() {
-	if err := run(os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, "schemagen:", err)
-		os.Exit(1)
-	}
-}
-
-func run(args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("want one output file, got %d arguments", len(args))
+	if len(os.Args) != 2 {
+		log.Fatal("usage: schemagen FILE")
 	}
 	kinds, err := upstreamKinds()
-	if err != nil {
-		return err
+	if err == nil {
+		err = os.WriteFile(os.Args[1], []byte(writeTable(kinds)), 0o644)
 	}
-	return os.WriteFile(args[0], []byte(writeTable(kinds)), 0o644)
+	if err != nil {
+		log.Fatal(err)
+	}
 }

@@ -74,25 +74,16 @@ func (c Client) Comment(ctx context.Context, number int, marker, text string) (s
 
 func (c Client) findComment(ctx context.Context, number int, marker string) (*github.IssueComment, error) {
 	options := &github.IssueListCommentsOptions{ListOptions: github.ListOptions{PerPage: 100}}
-	for {
-		comments, response, err := c.api.Issues.ListComments(ctx, c.owner, c.repository, number, options)
-		if err != nil {
-			return nil, err
+	for comment, err := range c.api.Issues.ListCommentsIter(ctx, c.owner, c.repository, number, options) {
+		isOwn := false
+		if strings.HasPrefix(comment.GetBody(), marker) {
+			isOwn, err = c.mayHaveWritten(ctx, comment.GetUser())
 		}
-		for _, comment := range comments {
-			if !strings.HasPrefix(comment.GetBody(), marker) {
-				continue
-			}
-			isOwn, err := c.mayHaveWritten(ctx, comment.GetUser())
-			if isOwn || err != nil {
-				return comment, err
-			}
+		if isOwn || err != nil {
+			return comment, err
 		}
-		if response.NextPage == 0 {
-			return nil, nil
-		}
-		options.Page = response.NextPage
 	}
+	return nil, nil
 }
 
 // mayHaveWritten reports whether the author may be this Action. That keeps the diff out of a comment that a person has copied, and could then change at will.

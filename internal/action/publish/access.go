@@ -28,7 +28,7 @@ var accessKey = regexp.MustCompile(`^((http|url|credential|ssh)\..*|core\.sshcom
 // access returns the settings with which another repository reaches the checkout's origin.
 func (c *Checkout) access(ctx context.Context, origin string, token Token) ([]git.Setting, error) {
 	// From its version 6, actions/checkout keeps its credentials in an included file.
-	entries, err := c.git.List(ctx, "config", "--local", "--includes", "--null", "--list")
+	entries, err := c.Git.List(ctx, "config", "--local", "--includes", "--null", "--list")
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (c *Checkout) authorization(ctx context.Context, origin string, token Token
 	_, hasPassword := address.User.Password()
 	address.User = nil
 	if token.IssuedBy != "" {
-		header, _, err := c.git.Ask(ctx, "config", "--get-urlmatch", "http.extraheader", address.String())
+		header, _, err := c.Git.Ask(ctx, "config", "--get-urlmatch", "http.extraheader", address.String())
 		hasHeader := strings.HasPrefix(strings.ToLower(header), "authorization:")
 		if err != nil || hasHeader || hasPassword || !strings.HasPrefix(address.String(), token.IssuedBy+"/") {
 			return nil, err

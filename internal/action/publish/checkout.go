@@ -14,8 +14,7 @@ type Checkout struct {
 	Root, Commit string
 	// Branch is empty if HEAD is detached.
 	Branch string
-
-	git git.Runner
+	Git    git.Runner
 }
 
 // OpenCheckout reads the work tree whose top is root.
@@ -26,16 +25,13 @@ func OpenCheckout(ctx context.Context, root string, environ []string) (*Checkout
 		return nil, fmt.Errorf("the checkout has no commit: %w", err)
 	}
 	ref, _, err := repository.Ask(ctx, "symbolic-ref", "--quiet", "HEAD")
-	return &Checkout{Root: root, Commit: commit, Branch: strings.TrimPrefix(ref, branchPrefix), git: repository}, err
+	return &Checkout{Root: root, Commit: commit, Branch: strings.TrimPrefix(ref, branchPrefix), Git: repository}, err
 }
-
-// Git returns the runner for the work tree.
-func (c *Checkout) Git() git.Runner { return c.git }
 
 // MergedInto returns the first parent of the checkout's commit, if that is a merge of head, and else "".
 func (c *Checkout) MergedInto(ctx context.Context, head string) (string, error) {
 	// In a shallow clone, only the commit's own text has its parents.
-	text, err := c.git.Run(ctx, "cat-file", "commit", c.Commit)
+	text, err := c.Git.Run(ctx, "cat-file", "commit", c.Commit)
 	header, _, _ := strings.Cut(text, "\n\n")
 	var parents []string
 	for line := range strings.SplitSeq(header, "\n") {
@@ -52,7 +48,7 @@ func (c *Checkout) MergedInto(ctx context.Context, head string) (string, error) 
 // Uncommitted returns, from the top of the work tree, the files that differ from the commit, and those that Git does not track.
 func (c *Checkout) Uncommitted(ctx context.Context) (changed, untracked []string, err error) {
 	// Without that variable, status would refresh the index.
-	entries, err := c.git.WithEnv("GIT_OPTIONAL_LOCKS=0").List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored")
+	entries, err := c.Git.WithEnv("GIT_OPTIONAL_LOCKS=0").List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored")
 	for _, entry := range entries {
 		if state, name := entry[:2], entry[3:]; state == "??" || state == "!!" {
 			untracked = append(untracked, name)
@@ -65,17 +61,17 @@ func (c *Checkout) Uncommitted(ctx context.Context) (changed, untracked []string
 
 // precedes reports whether the checkout itself has a later commit, such as one that was never pushed.
 func (c *Checkout) precedes(ctx context.Context, commit string) bool {
-	_, err := c.git.WithEnv("GIT_NO_LAZY_FETCH=1").Run(ctx, "merge-base", "--is-ancestor", c.Commit, commit)
+	_, err := c.Git.WithEnv("GIT_NO_LAZY_FETCH=1").Run(ctx, "merge-base", "--is-ancestor", c.Commit, commit)
 	return err == nil
 }
 
 // ConvertedLineEnds reports whether core.autocrlf has made a file differ from what Git stores.
 func (c *Checkout) ConvertedLineEnds(ctx context.Context) (bool, error) {
-	setting, _, err := c.git.Ask(ctx, "config", "--type=bool-or-str", "core.autocrlf")
+	setting, _, err := c.Git.Ask(ctx, "config", "--type=bool-or-str", "core.autocrlf")
 	if setting != "true" {
 		return false, err
 	}
-	files, err := c.git.List(ctx, "ls-files", "-z", "--eol")
+	files, err := c.Git.List(ctx, "ls-files", "-z", "--eol")
 	return slices.ContainsFunc(files, func(file string) bool {
 		return strings.HasPrefix(file, "i/lf    w/crlf") && !strings.Contains(file, "eol=crlf")
 	}), err

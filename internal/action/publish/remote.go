@@ -24,9 +24,9 @@ type Remote struct {
 	tips, history git.Runner
 }
 
-// Connect prepares to work with the origin. The caller must close the result.
+// Connect prepares to work with the origin. To fetch, it needs only c.Git. The caller must close the result.
 func (c *Checkout) Connect(ctx context.Context, token Token) (*Remote, error) {
-	origin, err := c.git.Run(ctx, "remote", "get-url", "origin")
+	origin, err := c.Git.Run(ctx, "remote", "get-url", "origin")
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (c *Checkout) Connect(ctx context.Context, token Token) (*Remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	format, err := c.git.Run(ctx, "rev-parse", "--show-object-format")
+	format, err := c.Git.Run(ctx, "rev-parse", "--show-object-format")
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (c *Checkout) Connect(ctx context.Context, token Token) (*Remote, error) {
 		return nil, err
 	}
 	r := &Remote{URL: origin, checkout: c, scratch: scratch}
-	runner := c.git.WithEnv("GIT_LITERAL_PATHSPECS=1").WithConfig(append(settings,
+	runner := c.Git.WithEnv("GIT_LITERAL_PATHSPECS=1").WithConfig(append(settings,
 		git.Setting{Key: "core.ignoreCase", Value: "false"},
 		git.Setting{Key: "protocol.version", Value: "2"}, // Earlier ones cannot fetch a commit by its hash.
 	)...)
@@ -56,11 +56,6 @@ func (c *Checkout) Connect(ctx context.Context, token Token) (*Remote, error) {
 		return nil, err
 	}
 	return r, nil
-}
-
-// ConnectTo is Connect for any repository, such as a submodule. The result only serves to fetch.
-func ConnectTo(ctx context.Context, repository git.Runner, token Token) (*Remote, error) {
-	return (&Checkout{git: repository}).Connect(ctx, token)
 }
 
 // Close removes the temporary repositories.

@@ -92,7 +92,7 @@ func (e *editor) stream(text string, parse parser, hasPatches bool) ([]yamledit.
 		if err != nil {
 			return nil, err
 		}
-		*e.copied += document.Aliased.Nodes
+		*e.copied += document.AliasedNodes
 		if *e.copied > e.limits.Nodes {
 			return nil, errCopies
 		}

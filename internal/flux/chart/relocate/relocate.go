@@ -67,12 +67,8 @@ func Run(renderer *helm.Renderer, values helm.Values, options Options) (result R
 	if m.mirror, err = images.New(options.Images); err != nil {
 		return result, err
 	}
-	for _, path := range options.Images.ImagePath {
-		rule, err := imagescan.ParseImagePath(path)
-		if err != nil {
-			return result, err
-		}
-		m.rules = append(m.rules, rule)
+	if m.rules, err = imagescan.ParseImagePaths(options.Images.ImagePath); err != nil {
+		return result, err
 	}
 	if m.first, err = m.render(helm.Variant{}); err != nil {
 		return result, err

@@ -41,7 +41,7 @@ func (m *mover) scan(o *object) {
 	scanner := imagescan.Scanner{Rules: m.rules, OCISources: m.options.Images.OCISources}
 	scanner.Visit = func(found imagescan.Site) (images.Destination, bool) {
 		if optsOut {
-			found.Left = &imagescan.Reason{Why: "its object opts out"}
+			found.Left = imagescan.OptedOut
 		}
 		s, destination := m.judge(found)
 		n := found.Node
