@@ -160,7 +160,7 @@ func TestWrongInputsChangeNothing(t *testing.T) {
 		`"--mirror" is not a branch name`:  {"branch": "--mirror"},
 		`"a:main" is not a branch name`:    {"branch": "a:main"},
 		"Flux would prune everything":      {"path": "empty"},
-		"pull-request needs the input":     {"pull-request": "true"},
+		"diff need the input":              {"pull-request": "true"},
 		"needs the branch rendered to exi": {"pull-request": "true", "token": writeToken},
 	} {
 		wantAbsent(t, w.fail(toRendered.and(with{"path": "fresh"}).and(inputs), phrase).log, "rest/of/key")

@@ -78,7 +78,7 @@ func (r *run) publish(ctx context.Context) error {
 func (r *run) api(owner, name string) (githubapi.Client, error) {
 	token := r.workflow.gitToken(r.token).Value
 	if token == "" {
-		return githubapi.Client{}, errors.New("each of pull-request, sign-commits and diff needs the input token")
+		return githubapi.Client{}, errors.New("pull-request, sign-commits and diff need the input token")
 	}
 	return githubapi.NewClient(r.workflow.APIURL, token, owner, name)
 }
