@@ -12,33 +12,30 @@ import (
 // from inside a List. It passes over other objects, and fails if there is no
 // definition at all.
 func (c *Catalog) AddCRDs(data []byte) error {
-	found := 0
+	found := false
 	for root, err := range yamledit.ParseAll(yamledit.Decode(data), yamledit.DefaultLimits()) {
 		if err != nil {
 			return err
 		}
-		found += c.addCRD(root)
+		for _, object := range kube.Objects(root) {
+			if kube.TypeOf(object).IsCRD() {
+				c.addCRD(object.Get("spec"))
+				found = true
+			}
+		}
 	}
-	if found == 0 {
+	if !found {
 		return fmt.Errorf("%w: there is no CustomResourceDefinition", ErrNoKind)
 	}
 	return nil
 }
 
-func (c *Catalog) addCRD(definition *yamledit.Node) (found int) {
-	for _, item := range definition.Get("items").Items() {
-		found += c.addCRD(item)
-	}
-	if !kube.TypeOf(definition).IsCRD() {
-		return found
-	}
-	spec := definition.Get("spec")
+func (c *Catalog) addCRD(spec *yamledit.Node) {
 	for _, version := range spec.Get("versions").Items() {
 		if root := version.Get("schema", "openAPIV3Schema"); !root.IsNull() {
 			c.add(textOf(spec, "group"), textOf(version, "name"), textOf(spec, "names", "kind"), objectType(root))
 		}
 	}
-	return found + 1
 }
 
 // textOf returns a copy, which does not keep the whole document alive.

@@ -72,6 +72,18 @@ func TestJSONSchemas(t *testing.T) {
 	}
 }
 
+func TestCRDsInsideOtherDocuments(t *testing.T) {
+	const crd = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: a.test, names: {kind: Widget},
+		versions: [{name: v1, schema: {openAPIV3Schema: {properties: {id: {type: string}}}}}]}}`
+	for _, text := range []string{"{kind: List, items: [" + crd + "]}", "[" + crd + "]", "kind: Other\n---\n" + crd} {
+		var catalog schema.Catalog
+		err := catalog.AddCRDs([]byte(text))
+		if got := kindAt(schema.Lookup("a.test/v1", "Widget", &catalog), "id"); err != nil || got != schema.String {
+			t.Errorf("%s: got %d, %v", text, got, err)
+		}
+	}
+}
+
 func ExampleCatalog_AddCRDs() {
 	var catalog schema.Catalog
 	err := catalog.AddCRDs([]byte(`
