@@ -20,7 +20,7 @@ func nameOf(text string) name {
 				end++
 			}
 		case isCapital:
-			for isIn(end, 'A', 'Z') {
+			for isIn(end, 'A', 'Z') && !isIn(end+1, 'a', 'z') { // In DNSImage, the last capital starts the next word.
 				end++
 			}
 		default:

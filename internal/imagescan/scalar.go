@@ -12,8 +12,8 @@ import (
 
 func (s *Scanner) scalar(n *yamledit.Node, p place) {
 	text := n.Value
-	// Most scalars are plain words whose keys do not suggest an image.
-	if n.IsNull() || p.promise < certain && !strings.ContainsAny(text, "/:.=") && !mentionsImage(p.label) {
+	// Most scalars are plain words whose keys do not suggest an image. An image volume calls its image a reference.
+	if n.IsNull() || p.promise < certain && !strings.ContainsAny(text, "/:.=") && !mentionsImage(p.label) && p.label != "reference" {
 		return
 	}
 	switch label := nameOf(p.label); {
