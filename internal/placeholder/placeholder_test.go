@@ -78,3 +78,19 @@ func FuzzScan(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatCannotBeEvaluated(t *testing.T) {
+	for _, c := range []struct{ text, value, want string }{
+		{"${u}", "", "variable u is not defined"},
+		{"${v:=${u}}", "", "variable u is not defined"},
+		{"${u:?not ${v}}", "hunter2", "variable u is required, and is empty or not defined: not ${v}"},
+		{"${v:${v}}", "hunter2", placeholder.ErrBadOffset.Error()},
+		{"${v//a/${v}}", strings.Repeat("a", 1<<10), placeholder.ErrTooLarge.Error()},
+		{"${u:=${v}${v}}", strings.Repeat("a", 1<<16), placeholder.ErrTooLarge.Error()},
+	} {
+		token, _ := placeholder.At(c.text, 0, 32)
+		if _, err := evaluator(c.value).Eval(token); err == nil || err.Error() != c.want {
+			t.Errorf("%s: got %v, want %s", c.text, err, c.want)
+		}
+	}
+}
