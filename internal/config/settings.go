@@ -161,9 +161,9 @@ func LowerLimits(highest, wanted transform.Limits) (transform.Limits, error) {
 // Judge drops the diagnostics that the user accepts, and applies StrictCoverage. Only a warning can be accepted, or an error for
 // which isFinding, if set, is true.
 func (s Settings) Judge(diagnostics fault.List, isFinding func(transform.Diagnostic) bool) fault.List {
-	accepted := accept.New(s.Ignore)
+	isAccepted := accept.Accepts(s.Ignore)
 	diagnostics = slices.DeleteFunc(diagnostics, func(d transform.Diagnostic) bool {
-		return (d.Severity == transform.SeverityWarning || isFinding != nil && isFinding(d)) && accepted.Has(d)
+		return (d.Severity == transform.SeverityWarning || isFinding != nil && isFinding(d)) && isAccepted(d)
 	})
 	for i, d := range diagnostics {
 		if s.StrictCoverage && d.Rule == rules.Skipped {

@@ -72,7 +72,7 @@ func generatesSecret(generator *yamledit.Node) bool {
 
 // mayPatchSecret reports whether a patch may be for a Secret. If its target has no kind, the patch's own text decides.
 func mayPatchSecret(patch, target *yamledit.Node) bool {
-	if kindOf(target) != "" || target == nil {
+	if target.Get("kind").Text() != "" || target == nil {
 		return maySelectSecret(target)
 	}
 	return slices.ContainsFunc(slices.Collect(patch.Scalars()), func(n *yamledit.Node) bool {
@@ -82,7 +82,7 @@ func mayPatchSecret(patch, target *yamledit.Node) bool {
 
 // maySelectSecret reads the kind of a patch's target as kustomize does: it is a pattern, and without one every kind matches.
 func maySelectSecret(target *yamledit.Node) bool {
-	matches, err := regexp.MatchString("^(?:"+cmp.Or(kindOf(target), ".*")+")$", "Secret")
+	matches, err := regexp.MatchString("^(?:"+cmp.Or(target.Get("kind").Text(), ".*")+")$", "Secret")
 	return target != nil && (matches || err != nil)
 }
 
@@ -141,12 +141,4 @@ func hasValue(root *yamledit.Node, matches func(*yamledit.Node) bool) bool {
 		}
 	}
 	return false
-}
-
-// kindOf returns the kind of a patch's target, or "".
-func kindOf(target *yamledit.Node) string {
-	if kind := target.Get("kind"); !kind.IsNull() {
-		return kind.Text()
-	}
-	return ""
 }

@@ -2,9 +2,12 @@ package secret_test
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 func TestValuesAreFoundAmongFewAndAmongMany(t *testing.T) {
@@ -32,6 +35,36 @@ func TestAShortValueIsFoundOnlyOnRequest(t *testing.T) {
 	for text, want := range map[string]bool{"app-q7": true, "Q7": true, "q": false, "": false} {
 		if values.In(text) || values.Clone().ShortIn(text) != want {
 			t.Errorf("for %q, In is %t and ShortIn is not %t", text, values.In(text), want)
+		}
+	}
+}
+
+func TestRedactLeavesNoPartOfALongerValue(t *testing.T) {
+	var values secret.Values
+	values.Add("hunter")
+	values.Add("hunter-two\n  second line\n")
+	for text, want := range map[string]string{
+		"a hunter-two b": "a (secret) b", "hunter, hunter": "(secret), (secret)", "- second line": "- (secret)", "hunt": "hunt",
+	} {
+		if got := values.Redact(text); got != want {
+			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}
+
+func TestWhichLinesAMessageMayShow(t *testing.T) {
+	var values secret.Values
+	values.Add("hunter")
+	for text, want := range map[string]string{
+		"a: 1\r\nb: hunter\nc: 2":            "a: 1||c: 2",
+		"kind: Secret\na: ${A}\nb: x${A}":    "|a: ${A}|",
+		"kind: Secret\na: b\n---\nkind: Pod": "||---|kind: Pod",
+		"secretGenerator: []\na: b":          "|",
+		"a\x00: b":                           "",
+	} {
+		lines := slices.Collect(values.Lines(yamledit.Source{Text: text, Line: 1}.Documents()))
+		if got := strings.Join(lines, "|"); got != want {
+			t.Errorf("%q: got %q", text, got)
 		}
 	}
 }

@@ -33,19 +33,13 @@ var (
 	comment  = regexp.MustCompile(`(?:^|\s)#\s*flux-transform:\s*ignore\s+(.*)`)
 )
 
-// Set is the accepted findings of one job.
-type Set struct {
-	entries []string
-	// lines has the files that were looked at.
-	lines map[string][]string
-}
-
-// New returns the set for entries that have passed Check.
-func New(entries []string) *Set { return &Set{entries: entries, lines: map[string][]string{}} }
-
-// Has reports whether a diagnostic is accepted. For its comment, it reads the file that the diagnostic names.
-func (s *Set) Has(d transform.Diagnostic) bool {
-	return slices.ContainsFunc(s.entries, func(entry string) bool { return matches(entry, d) }) || inLine(s.line(d), d.Rule)
+// Accepts returns a function that reports whether a diagnostic is accepted. The entries must have passed Check.
+// To find a comment, the function reads the file that the diagnostic names.
+func Accepts(entries []string) func(transform.Diagnostic) bool {
+	files := map[string][]string{}
+	return func(d transform.Diagnostic) bool {
+		return slices.ContainsFunc(entries, func(entry string) bool { return matches(entry, d) }) || inLine(lineOf(d, files), d.Rule)
+	}
 }
 
 func inLine(line, rule string) bool {
@@ -60,16 +54,17 @@ func matches(entry string, d transform.Diagnostic) bool {
 	return rule == d.Rule && (!hasGlob || doublestar.MatchUnvalidated(glob, file) || doublestar.MatchUnvalidated(glob+"/**", file))
 }
 
-// line returns the line of a diagnostic. It reads the file if d.Source is empty, as it is where it might show a secret.
-func (s *Set) line(d transform.Diagnostic) string {
+// lineOf returns the line of a diagnostic. It reads the file if d.Source is empty, as it is where it might show a secret.
+// files keeps the lines of those that were read.
+func lineOf(d transform.Diagnostic, files map[string][]string) string {
 	if d.Source != "" || d.Line == 0 {
 		return d.Source
 	}
-	lines, ok := s.lines[d.File]
+	lines, ok := files[d.File]
 	if info, err := os.Stat(d.File); !ok && err == nil && info.Mode().IsRegular() {
 		data, _ := os.ReadFile(d.File) // What cannot be read has no comment.
 		lines = strings.Split(yamledit.Decode(data), "\n")
-		s.lines[d.File] = lines
+		files[d.File] = lines
 	}
 	if d.Line > len(lines) {
 		return ""

@@ -23,7 +23,7 @@ func TestWhatIsAccepted(t *testing.T) {
 		{"", "a: b#flux-transform: ignore undefined", false},
 	} {
 		d := transform.Diagnostic{Place: transform.Place{File: "apps/web/a.yaml"}, Rule: "undefined", Source: c.line}
-		if got := accept.New([]string{c.entry}).Has(d); got != c.want {
+		if got := accept.Accepts([]string{c.entry})(d); got != c.want {
 			t.Errorf("%q and %q: got %t", c.entry, c.line, got)
 		}
 	}

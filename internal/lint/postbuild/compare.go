@@ -31,11 +31,12 @@ func (l *linter) compare(n, transformed *yamledit.Node) {
 	}
 
 	field := ""
-	if inner, differs := compareAsValues(n, given, meant); err == nil && inner != nil {
-		if !differs {
+	// The transform types the text of an entry as YAML if a HelmRelease reads it, and then only its meaning counts.
+	if theirs, ours := asValues(given), asValues(meant); err == nil && isEntry(n) && theirs != nil && ours != nil {
+		if theirs, ours = firstDifference(theirs, ours); ours == nil {
 			return
 		}
-		field, given, meant = inner.path, inner.given, inner.meant
+		field, given, meant = cmp.Or(ours.Path(nil), "the values"), string(theirs.JSON()), string(ours.JSON())
 	}
 	// The text around a placeholder in a Secret is secret too.
 	isSecret = isSecret || kube.TypeOf(n.Root()).IsCore("Secret") && (!strings.HasPrefix(n.Value, "${") || !strings.HasSuffix(n.Value, "}"))
@@ -127,46 +128,33 @@ func describe(value, other string, isSecret bool) string {
 	return kind + string(ours)
 }
 
-// difference is a field of Helm's values, with two values in JSON.
-type difference struct{ path, given, meant string }
-
-// compareAsValues compares two texts of a ConfigMap or a Secret, each in JSON, as Helm's values: the transform types such text as
-// YAML if a HelmRelease reads it, and then only its meaning counts. It returns nil if a text is no YAML map.
-func compareAsValues(n *yamledit.Node, given, meant string) (first *difference, differs bool) {
-	var roots [2]*yamledit.Node
-	for i, encoded := range []string{given, meant} {
-		var text string
-		if json.Unmarshal([]byte(encoded), &text) != nil || !isEntry(n) {
-			return nil, false
-		}
-		documents := yamledit.Roots(text, yamledit.DefaultLimits())
-		if len(documents) != 1 || !documents[0].Is(yamledit.Mapping) {
-			return nil, false
-		}
-		roots[i] = documents[0]
+// asValues reads a JSON string as Helm's values. It returns nil unless the string holds one YAML map.
+func asValues(encoded string) *yamledit.Node {
+	var text string
+	_ = json.Unmarshal([]byte(encoded), &text) // Any other value leaves the text empty.
+	documents := yamledit.Roots(text, yamledit.DefaultLimits())
+	if len(documents) != 1 || !documents[0].Is(yamledit.Mapping) {
+		return nil
 	}
-	if d := firstDifference(roots[0], roots[1]); d != nil {
-		return d, true
-	}
-	return &difference{}, false
+	return documents[0]
 }
 
+// isEntry reports whether n is an entry of a ConfigMap or a Secret.
 func isEntry(n *yamledit.Node) bool {
 	t := kube.TypeOf(n.Root())
 	return (t.IsCore("ConfigMap") || t.IsCore("Secret")) && n.Parent().Parent() == n.Root()
 }
 
-func firstDifference(given, meant *yamledit.Node) *difference {
+// firstDifference returns the first two nodes that differ in two trees, or nil.
+func firstDifference(given, meant *yamledit.Node) (inGiven, inMeant *yamledit.Node) {
 	if given.Kind == meant.Kind && given.Kind != yamledit.Scalar && len(given.Content) == len(meant.Content) {
-		for i, child := range given.Content {
-			if d := firstDifference(child, meant.Content[i]); d != nil {
-				return d
-			}
+		for i := 0; i < len(given.Content) && inMeant == nil; i++ {
+			inGiven, inMeant = firstDifference(given.Content[i], meant.Content[i])
 		}
-		return nil
+		return inGiven, inMeant
 	}
 	if bytes.Equal(given.JSON(), meant.JSON()) {
-		return nil
+		return nil, nil
 	}
-	return &difference{cmp.Or(meant.Path(nil), "the values"), string(given.JSON()), string(meant.JSON())}
+	return given, meant
 }

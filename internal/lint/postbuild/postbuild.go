@@ -123,7 +123,7 @@ func (l *linter) report(n *yamledit.Node, offset int, rule, message, fix string)
 	place := l.Built.Locate(n, offset)
 	place.Object, place.Field = kube.Name(n.Root()), n.Path(nil)
 	l.findings.Error(place, rule, message, fix)
-	l.findings[len(l.findings)-1].Source = l.Built.SourceLine(place)
+	l.findings.Last().Source = l.Built.SourceLine(place)
 }
 
 // These match the paths of strings whose form the API server checks, and which no $ or { fits.
@@ -140,6 +140,8 @@ var (
 		`(protocol|pathType|imagePullPolicy|restartPolicy|dnsPolicy|concurrencyPolicy|externalTrafficPolicy|accessModes\.#)`,
 		`spec\.(type|schedule|timeZone)`,
 	}, "|") + `)$`)
+	// freeText matches the maps in which a key may look like one of those fields.
+	freeText      = regexp.MustCompile(`^(data|stringData|parameters)\.|(annotations|Attributes)\.`)
 	checkedInFlux = regexp.MustCompile(`^spec\.(interval|retryInterval|timeout|commonMetadata\.labels\..*|(sourceRef|chartRef)\.kind)$`)
 	// checkedKeys matches the maps whose keys are checked.
 	checkedKeys = regexp.MustCompile(`^(metadata\.(labels|annotations)|data|stringData|binaryData)$`)
@@ -154,9 +156,7 @@ func isChecked(n *yamledit.Node) bool {
 		return checkedKeys.MatchString(path) && (isBuiltIn || strings.HasPrefix(path, "metadata."))
 	}
 	path := fieldPath(n)
-	isFreeText := strings.HasPrefix(path, "data.") || strings.HasPrefix(path, "stringData.") || strings.HasPrefix(path, "parameters.") ||
-		strings.Contains(path, "annotations.") || strings.Contains(path, "Attributes.")
-	return checkedInAll.MatchString(path) || isBuiltIn && !isFreeText && checkedInBuiltIn.MatchString(path) ||
+	return checkedInAll.MatchString(path) || isBuiltIn && !freeText.MatchString(path) && checkedInBuiltIn.MatchString(path) ||
 		strings.HasSuffix(group, ".toolkit.fluxcd.io") && checkedInFlux.MatchString(path)
 }
 

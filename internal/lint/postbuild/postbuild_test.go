@@ -46,3 +46,47 @@ func TestWhyFluxGivesAnotherValue(t *testing.T) {
 		}
 	}
 }
+
+func TestWhereTwoTextsDifferAsValues(t *testing.T) {
+	for _, c := range []struct{ given, meant, want string }{
+		{`"a: 'x'"`, `"a: x"`, ""},
+		{`"a: {b: 1.1, c: 2}"`, `"a: {b: '1.10', c: '2'}"`, "a.b"},
+		{`"a: [x, true]"`, `"a: [x, 'true']"`, "a[1]"},
+		{`"a: [x]"`, `"a: [x, z]"`, "a"},
+		{`"a: x"`, `"plain text"`, "no values"},
+		{`"a: x\n---\na: x"`, `"a: x"`, "no values"},
+		{`{"a":"x"}`, `"a: x"`, "no values"},
+	} {
+		got := "no values"
+		if given, meant := asValues(c.given), asValues(c.meant); given != nil && meant != nil {
+			got = ""
+			if _, n := firstDifference(given, meant); n != nil {
+				got = n.Path(nil)
+			}
+		}
+		if got != c.want {
+			t.Errorf("%s for %s: got %q", c.given, c.meant, got)
+		}
+	}
+}
+
+func TestHowAValueIsShown(t *testing.T) {
+	long := `"` + strings.Repeat("a", 100)
+	for _, c := range []struct {
+		value, other string
+		isSecret     bool
+		want         string
+	}{
+		{"1.1", `"1.10"`, false, "the number 1.1"},
+		{"null", `""`, true, "null"},
+		{`"hunter2"`, "1", true, "a secret string"},
+		{`["hunter2"]`, "1", true, "a secret list"},
+		{`"a\u0026b\\u003c"`, "1", false, `the string "a&b\\u003c"`},
+		{long + `b"`, long + `c"`, false, "the string …" + strings.Repeat("a", 30) + `b"`},
+		{long + `"`, "1", false, "the string " + long[:60] + "…"},
+	} {
+		if got := describe(c.value, c.other, c.isSecret); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
