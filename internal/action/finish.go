@@ -2,7 +2,6 @@ package action
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"path"
@@ -33,16 +32,12 @@ func (r *run) finish(ctx context.Context) error {
 	}
 
 	// GitHub's log shows an annotation without its file and line, so the log gets the whole text report too.
-	var data, messages, annotations strings.Builder
-	err := errors.Join(
-		report.WriteText(found, report.Streams{Data: &data, Messages: &messages}),
-		report.WriteGitHub(r.annotated(found.Diagnostics), report.Streams{Data: io.Discard, Messages: &annotations}),
-	)
+	text, annotations := found.Text(), r.annotated(found.Diagnostics).GitHub().Annotations
 	if r.compared != nil {
-		data.WriteString(r.compared.Text())
+		text.Data += r.compared.Text()
 	}
-	log := report.Inert(r.credentials.Redact(data.String()+messages.String()+report.Printable(r.verdict)+"\n")) + r.credentials.Redact(annotations.String())
-	_, logErr := io.WriteString(os.Stdout, log)
+	log := report.Inert(r.credentials.Redact(text.Data+text.Messages+report.Printable(r.verdict)+"\n")) + r.credentials.Redact(annotations)
+	_, err := io.WriteString(os.Stdout, log)
 
 	if r.runner.Getenv("GITHUB_OUTPUT") != "" {
 		for name, value := range r.outputs(found.Files) {
@@ -52,7 +47,7 @@ func (r *run) finish(ctx context.Context) error {
 	if r.runner.Getenv("GITHUB_STEP_SUMMARY") != "" {
 		r.runner.AddStepSummary(r.credentials.Redact(r.summary(ctx, found)))
 	}
-	return errors.Join(err, logErr)
+	return err
 }
 
 // annotated returns the diagnostics that GitHub will show, with their paths from the top of the repository.
@@ -93,9 +88,8 @@ func (r *run) summary(ctx context.Context, found report.Report) string {
 	if found.Coverage != nil { // It stands apart, so that it is never cut off.
 		text += found.Coverage.String() + "\n\n"
 	}
-	var messages strings.Builder
-	_ = report.WriteText(report.Report{Diagnostics: found.Diagnostics}, report.Streams{Data: io.Discard, Messages: &messages}) // A builder takes all.
-	text += diff.CodeBlock("text", report.Printable(r.verdict)+"\n"+messages.String(), maxDiagnostics)
+	messages := report.Report{Diagnostics: found.Diagnostics}.Text().Messages
+	text += diff.CodeBlock("text", report.Printable(r.verdict)+"\n"+messages, maxDiagnostics)
 	if r.compared != nil {
 		return text + r.compared.Markdown(maxObjects+maxLines)
 	}

@@ -26,12 +26,11 @@ type call struct {
 	app   *App
 	flags *pflag.FlagSet
 
-	assignments    []config.Assignment
+	// Selection has the config file, the targets and the options that the flags name, and then the jobs.
+	job.Selection
 	check, explain bool
 	preCommit      bool
 	format         string
-	configPath     string
-	targets        []string
 
 	// prefersTargets takes the config file's targets if the call names no input. With needsInput, there must be some.
 	prefersTargets, needsInput bool
@@ -40,38 +39,43 @@ type call struct {
 }
 
 func (c *call) loadConfig() (*config.File, error) {
-	if _, err := report.Lookup(c.format); err != nil {
-		return nil, err
-	}
-	file, faults := job.LoadConfig(c.configPath, c.flags.Changed("config"))
+	file, faults := job.LoadConfig(c.Config, c.flags.Changed("config"))
 	if faults != nil {
 		return nil, c.report(report.Report{Diagnostics: faults}, c.app.Stderr)
 	}
 	return file, nil
 }
 
-// jobsFor returns the jobs of a command with these arguments: its targets, or
+// selectJobs sets the jobs of a command with these arguments: its targets, or
 // else one job with the config file's shared settings.
-func (c *call) jobsFor(mode config.Mode, paths []string) ([]config.Settings, error) {
+func (c *call) selectJobs(mode config.Mode, paths []string) error {
 	file, err := c.loadConfig()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if c.prefersTargets && len(paths)+len(c.targets) == 0 && !c.flags.Changed("kustomization-file") {
-		if jobs, err := file.Select(nil); err == nil {
-			return jobs, nil
+	if c.prefersTargets && len(paths)+len(c.Targets) == 0 && !c.flags.Changed("kustomization-file") {
+		if c.Jobs, err = file.Select(nil); err == nil {
+			c.UsesTargets = true
+			return nil
 		}
 		if c.needsInput {
-			return nil, errors.New("name a folder, or list targets in " + config.FileName)
+			return errors.New("name a folder, or list targets in " + config.FileName)
 		}
 	}
-	return job.Jobs(file, c.targets, mode, paths)
+	c.UsesTargets = len(c.Targets) > 0
+	c.Jobs, err = job.Jobs(file, c.Targets, mode, paths)
+	return err
 }
 
-func (c *call) withFlags(jobs []config.Settings) ([]config.Settings, error) {
-	jobs, err := job.Assign(jobs, c.assignments)
-	c.app.trap.setFor(jobs)
-	return jobs, cmp.Or(err, c.checkOutputs(jobs))
+// applyFlags sets the call's options in each of its jobs.
+func (c *call) applyFlags() (err error) {
+	c.Jobs, err = job.Assign(c.Jobs, c.Assignments)
+	// A fetch must be ended by its context, since Git would outlive the process. Other jobs may wait for standard input,
+	// which no context ends.
+	if slices.ContainsFunc(c.Jobs, func(s config.Settings) bool { return s.Fetch && s.Builds() }) {
+		signal.Notify(c.app.signals, stopSignals...)
+	}
+	return cmp.Or(err, c.checkOutputs(c.Jobs))
 }
 
 func (c *call) checkOutputs(jobs []config.Settings) error {
@@ -85,22 +89,15 @@ func (c *call) checkOutputs(jobs []config.Settings) error {
 	return nil
 }
 
-// selectionOf applies the flags to jobs. namesInput is unset if the call takes the config file's targets by default.
-func (c *call) selectionOf(jobs []config.Settings, namesInput bool) (job.Selection, error) {
-	jobs, err := c.withFlags(jobs)
-	return job.Selection{Jobs: jobs, Config: c.configPath, UsesTargets: !namesInput || len(c.targets) > 0, Targets: c.targets, Assignments: c.assignments}, err
-}
-
-// run renders or builds jobs, and writes or checks their output. namesInput is as in selectionOf.
-func (c *call) run(ctx context.Context, jobs []config.Settings, namesInput bool) error {
-	selection, err := c.selectionOf(jobs, namesInput)
-	switch {
-	case err != nil:
+// run renders or builds the jobs, and writes or checks their output.
+func (c *call) run(ctx context.Context) error {
+	if err := c.applyFlags(); err != nil {
 		return err
-	case c.preCommit:
-		return c.runAsHook(ctx, selection)
 	}
-	return c.runJobs(ctx, selection.Jobs, job.Run)
+	if c.preCommit {
+		return c.runAsHook(ctx)
+	}
+	return c.runJobs(ctx, c.Jobs, job.Run)
 }
 
 // runJobs works out every job before it writes any, so that one fault stops all.
@@ -116,7 +113,6 @@ func (c *call) runJobs(ctx context.Context, jobs []config.Settings, run func(con
 			streams, data = append(streams, o.Stream), c.app.Stderr
 		}
 	}
-	c.app.progress.clear()
 	results.CheckCollisions()
 
 	files, err := c.carryOut(ctx, results)
@@ -131,22 +127,32 @@ func (c *call) runJobs(ctx context.Context, jobs []config.Settings, run func(con
 	return c.printAndReport(yamledit.Join(streams), found, data)
 }
 
-// printAndReport writes text from the input to standard output, and a report.
-func (c *call) printAndReport(text string, found report.Report, data io.Writer) (verdict error) {
-	if c.format == "github" { // Annotations go first, since the runner drops one that comes while commands are off.
-		verdict, text = c.report(found, data), report.InertYAML(text)
+// printAndReport writes text from the input to standard output, and a report. It returns errFaults if that has an error.
+func (c *call) printAndReport(text string, found report.Report, data io.Writer) error {
+	if c.format == "github" {
+		text = report.InertYAML(text)
 	}
-	if err := write(c.app.Stdout, text); err != nil {
-		return err
+	if c.format == "github" || c.format == "sarif" {
+		found.Diagnostics = tree.FromRepository(tree.GitRoot("."), found.Diagnostics)
 	}
-	if c.format != "github" {
-		verdict = c.report(found, data)
+	found.Colour = c.app.usesColour()
+	output := report.Formats[c.format](found)
+	err := cmp.Or(c.write(c.app.Stderr, output.Annotations), c.write(c.app.Stdout, text), c.write(data, output.Data), c.write(c.app.Stderr, output.Messages))
+	if err == nil && found.Diagnostics.Failed() {
+		return errFaults
 	}
-	return verdict
+	return err
 }
 
-func write(stream io.Writer, text string) error {
-	if _, err := io.WriteString(stream, text); err != nil {
+// report is printAndReport without a text.
+func (c *call) report(found report.Report, data io.Writer) error {
+	return c.printAndReport("", found, data)
+}
+
+// write erases the line of progress, and writes a text.
+func (c *call) write(stream io.Writer, text string) error {
+	c.app.progress.clear()
+	if _, err := io.WriteString(stream, text); err != nil && text != "" {
 		return outputError{err}
 	}
 	return nil
@@ -172,26 +178,9 @@ func (c *call) carryOut(ctx context.Context, results job.Results) ([]report.File
 	return diff.Files(shown, c.check), ctx.Err()
 }
 
+var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
+
 // withSignals lets Ctrl-C and SIGTERM end a context, in place of the process.
 func withSignals(ctx context.Context) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-}
-
-// report writes a report, and returns errFaults if it has an error.
-func (c *call) report(found report.Report, data io.Writer) error {
-	c.app.progress.clear()
-	format, err := report.Lookup(c.format)
-	if err != nil {
-		return err
-	}
-	if c.format == "github" || c.format == "sarif" {
-		found.Diagnostics = tree.FromRepository(tree.GitRoot("."), found.Diagnostics)
-	}
-	if err := format(found, report.Streams{Data: data, Messages: c.app.Stderr, Colour: c.app.usesColour()}); err != nil {
-		return outputError{err}
-	}
-	if found.Diagnostics.Failed() {
-		return errFaults
-	}
-	return nil
+	return signal.NotifyContext(ctx, stopSignals...)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -49,7 +50,8 @@ type App struct {
 
 	progress progress
 	workers  *worker.Pool
-	trap     trap
+	// signals end the context of the call. They arrive only once a job has asked for them.
+	signals chan os.Signal
 }
 
 // Run runs the command and returns its exit code.
@@ -57,10 +59,18 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	a.workers = worker.NewPool(runtime.GOMAXPROCS(0))
 	defer a.workers.Close()
 	ctx, cancel := context.WithCancel(ctx)
-	a.trap = trap{cancel: cancel}
-	defer a.trap.close()
-	root := a.rootCommand()
-	root.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.diffCommand(), a.imagesCommand(), a.copyCommand(), a.migrateCommand(), a.krmCommand())
+	defer cancel()
+	signals := make(chan os.Signal, 1)
+	a.signals = signals
+	defer signal.Stop(signals)
+	go func() {
+		select {
+		case <-signals:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	root := a.Command()
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would read os.Args.
 	root.SetIn(a.Stdin)
 	root.SetOut(a.Stdout)
@@ -88,7 +98,8 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	}
 }
 
-func (a *App) rootCommand() *cobra.Command {
+// Command returns the bare command, with all others below it.
+func (a *App) Command() *cobra.Command {
 	call := &call{app: a}
 	command := &cobra.Command{
 		Use:   "flux-transform",
@@ -107,15 +118,16 @@ Without a command, it runs the targets of .flux-transform.yaml.`,
 			if err != nil {
 				return err
 			}
-			jobs, err := file.Select(call.targets)
-			if err != nil {
+			if call.Jobs, err = file.Select(call.Targets); err != nil {
 				return err
 			}
-			return call.run(command.Context(), jobs, false)
+			call.UsesTargets = true
+			return call.run(command.Context())
 		},
 	}
 	command.SetUsageFunc(usage)
-	call.addFlags(command, allGroups...)
+	call.addFlags(command, config.Groups()...)
+	command.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.diffCommand(), a.imagesCommand(), a.copyCommand(), a.migrateCommand(), a.krmCommand())
 	return command
 }
 
@@ -151,26 +163,4 @@ func Main(version string) int {
 	job.ServeWorker()
 	app := App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Environ: os.Environ(), Version: version}
 	return app.Run(context.Background(), os.Args[1:])
-}
-
-// trap lets a signal end a call's context in place of the process. It is set only for jobs that
-// fetch, since Git would outlive the process. Others may wait for standard input, which no context ends.
-type trap struct {
-	cancel  context.CancelFunc
-	release []context.CancelFunc
-}
-
-func (t *trap) setFor(jobs []config.Settings) {
-	if slices.ContainsFunc(jobs, func(s config.Settings) bool { return s.Fetch && s.Builds() }) {
-		signalled, stop := withSignals(context.Background())
-		context.AfterFunc(signalled, t.cancel)
-		t.release = append(t.release, stop)
-	}
-}
-
-func (t *trap) close() {
-	t.cancel()
-	for _, stop := range t.release {
-		stop()
-	}
 }

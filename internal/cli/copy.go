@@ -34,14 +34,10 @@ It reads the same input as images, and logs in as Docker, Podman or Helm would.`
   flux-transform copy --recursive clusters/prod --save bundle
   flux-transform copy --load bundle --registry registry.example.com --keep-host`,
 		RunE: func(command *cobra.Command, paths []string) error {
-			jobs, err := c.jobs(paths)
-			if err == nil {
-				err = c.checkCall(jobs, paths)
-			}
-			if err != nil {
+			if err := c.selectCopies(paths); err != nil {
 				return err
 			}
-			return c.copy(command.Context(), jobs)
+			return c.copy(command.Context())
 		},
 	}
 	c.addInputFlags(command)
@@ -52,43 +48,41 @@ It reads the same input as images, and logs in as Docker, Podman or Helm would.`
 	return command
 }
 
-// jobs gives --load, which reads no manifests, only its settings.
-func (c *copyCall) jobs(paths []string) ([]config.Settings, error) {
+// selectCopies sets the call's jobs, and checks that they suit its flags.
+func (c *copyCall) selectCopies(paths []string) (err error) {
 	if c.load == "" {
 		c.prefersTargets = true
-		return c.inventoryCall.jobs(paths)
+		err = c.selectInputs(paths)
+	} else { // It reads no manifests, so it needs only the settings.
+		err = c.selectJobs(config.Render, paths)
+		for i := 0; i < len(c.Jobs) && err == nil; i++ {
+			c.Jobs[i], err = c.Jobs[i].With(c.Assignments)
+		}
 	}
-	jobs, err := c.jobsFor(config.Render, paths)
-	for i := 0; i < len(jobs) && err == nil; i++ {
-		jobs[i], err = jobs[i].With(c.assignments)
-	}
-	return jobs, err
-}
-
-func (c *copyCall) checkCall(jobs []config.Settings, paths []string) error {
 	switch {
+	case err != nil:
+		return err
 	case c.save != "" && c.load != "":
 		return errors.New("give either --save or --load")
-	case c.load != "" && (len(paths) > 0 || len(jobs) > 1):
+	case c.load != "" && (len(paths) > 0 || len(c.Jobs) > 1):
 		return errors.New("--load copies all that was saved, to one mirror, so it takes no path and at most one target")
-	case c.save == "" && slices.ContainsFunc(jobs, lacksMirror):
+	case c.save == "" && slices.ContainsFunc(c.Jobs, lacksMirror):
 		return errors.New("copy needs a destination: pass --registry or --mirror, or --save")
 	}
 	return nil
 }
 
-func (c *copyCall) copy(ctx context.Context, jobs []config.Settings) error {
+func (c *copyCall) copy(ctx context.Context) error {
 	host, options := c.app.host(), registry.CopyOptions{MoveTags: c.movesTags}
 	if host.Progress != nil {
 		options.Progress = c.app.progress.ofCopies()
 	}
 	var copied mirror.Copied
 	if c.load != "" {
-		copied = mirror.Load(ctx, host, jobs[0], c.load, options)
+		copied = mirror.Load(ctx, host, c.Jobs[0], c.load, options)
 	} else {
-		copied = mirror.Copy(ctx, host, jobs, c.save, options)
+		copied = mirror.Copy(ctx, host, c.Jobs, c.save, options)
 	}
-	c.app.progress.clear()
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -98,7 +92,7 @@ func (c *copyCall) copy(ctx context.Context, jobs []config.Settings) error {
 		list = c.app.Stderr
 	}
 	if copied.Outcomes != nil {
-		if err := write(list, report.Copies(copied.Outcomes)); err != nil {
+		if err := c.write(list, report.Copies(copied.Outcomes)); err != nil {
 			return err
 		}
 	}

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +17,6 @@ import (
 
 // errDiffers ends a diff that was asked to fail on a difference.
 var errDiffers = errors.New("objects differ")
-
-var diffFormats = slices.Sorted(maps.Keys(diff.Formats))
 
 // diffCall is one use of diff. Its format is that of the comparison; diagnostics are always text.
 type diffCall struct {
@@ -48,28 +44,22 @@ Without DIR, it compares the targets of .flux-transform.yaml.`,
 	})
 	c.flags.StringVar(&c.base, "base", "", "compare with the Git revision `REF`")
 	c.flags.BoolVar(&c.exitCode, "exit-code", false, "exit with 3 if anything differs")
-	c.flags.StringVar(&c.diffFormat, "format", "text", "write the comparison in a `FORMAT`: "+strings.Join(diffFormats, ", "))
+	addFormatFlag(command, &c.diffFormat, "the comparison", maps.Keys(diff.Formats))
 	c.addConfigFlags()
-	offer(command, "format", diffFormats)
 	return command
 }
 
 func (c *diffCall) compare(ctx context.Context, paths []string) error {
-	switch {
-	case !slices.Contains(diffFormats, c.diffFormat):
-		return fmt.Errorf("%q is not a format; the formats are %s", c.diffFormat, strings.Join(diffFormats, ", "))
-	case c.base == "":
+	if c.base == "" {
 		return errors.New("name the revision to compare with, as in --base origin/main")
 	}
-	jobs, err := c.jobsFor(config.Build, paths)
-	if err != nil {
+	if err := c.selectJobs(config.Build, paths); err != nil {
 		return err
 	}
-	selection, err := c.selectionOf(jobs, len(paths) > 0 || c.flags.Changed("kustomization-file"))
-	if err != nil {
+	if err := c.applyFlags(); err != nil {
 		return err
 	}
-	root, err := job.RepositoryOf(selection.Jobs)
+	root, err := job.RepositoryOf(c.Jobs)
 	if err != nil {
 		return err
 	}
@@ -78,9 +68,8 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 	ctx, stop := withSignals(ctx)
 	defer stop()
 	compared, results := diff.Run(ctx, diff.Request{
-		Host: c.app.host(), Selection: selection, Repository: git.Runner{Dir: root, Environ: c.app.Environ}, Base: c.base,
+		Host: c.app.host(), Selection: c.Selection, Repository: git.Runner{Dir: root, Environ: c.app.Environ}, Base: c.base,
 	})
-	c.app.progress.clear()
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -92,7 +81,7 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 		found.Coverage = nil
 	}
 	verdict := c.report(found, c.app.Stderr)
-	if err := write(c.app.Stdout, diff.Formats[c.diffFormat](*compared)); err != nil {
+	if err := c.write(c.app.Stdout, diff.Formats[c.diffFormat](*compared)); err != nil {
 		return err
 	}
 	if c.exitCode && compared.Differs() {

@@ -2,7 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,14 +16,29 @@ import (
 	"github.com/flux-transform/flux-transform/internal/report"
 )
 
-const (
-	groupAnnotation = "group"
-	generalGroup    = config.Group("General")
-)
+const generalGroup = config.Group("General")
 
-var allGroups = []config.Group{
-	config.VariableOptions, config.RepairOptions, config.ImageOptions, config.InputOptions,
-	config.BuildOptions, config.ClusterOptions, config.RelinkOptions, config.ReportOptions, config.OutputOptions, config.LimitOptions,
+// Groups returns the headings under which help lists flags.
+func Groups() []config.Group { return append(config.Groups(), generalGroup) }
+
+// groupsBut returns the groups of options without some.
+func groupsBut(others ...config.Group) []config.Group {
+	return slices.DeleteFunc(config.Groups(), func(group config.Group) bool { return slices.Contains(others, group) })
+}
+
+// groupOf returns the heading of a flag.
+func groupOf(flag *pflag.Flag) config.Group {
+	if f, isOption := flag.Value.(optionFlag); isOption {
+		return f.option.Group
+	}
+	switch flag.Name {
+	case "check", "explain", "pre-commit":
+		return config.OutputOptions
+	case "build":
+		return config.BuildOptions
+	default:
+		return generalGroup
+	}
 }
 
 // optionFlag records its values, which are applied to each job once the config file has been read.
@@ -38,9 +56,23 @@ func (f optionFlag) String() string { return "" }
 
 func (f optionFlag) Type() string { return cmp.Or(f.option.Argument, "bool") }
 
-func setGroup(flag *pflag.Flag, group config.Group) {
-	flag.Annotations = map[string][]string{groupAnnotation: {string(group)}}
+// formatFlag is --format, which takes one of some names.
+type formatFlag struct {
+	names []string
+	into  *string
 }
+
+func (f formatFlag) Set(name string) error {
+	if !slices.Contains(f.names, name) {
+		return errors.New("the formats are " + strings.Join(f.names, ", "))
+	}
+	*f.into = name
+	return nil
+}
+
+func (f formatFlag) String() string { return *f.into }
+
+func (f formatFlag) Type() string { return "string" }
 
 func offer(command *cobra.Command, name string, choices []string) {
 	// This fails only for a flag that does not exist.
@@ -59,13 +91,12 @@ func (c *call) addOptionsIf(command *cobra.Command, isWanted func(config.Option)
 		if !isWanted(option) {
 			continue
 		}
-		flag := c.flags.VarPF(optionFlag{option, &c.assignments}, option.Name, map[string]string{"output": "o"}[option.Name], option.Usage)
+		flag := c.flags.VarPF(optionFlag{option, &c.Assignments}, option.Name, map[string]string{"output": "o"}[option.Name], option.Usage)
 		if option.Argument == "" {
 			flag.NoOptDefVal = "true"
 		}
-		setGroup(flag, option.Group)
-		if option.Choices != nil {
-			offer(command, option.Name, option.Choices)
+		if option.Name == "undefined" {
+			offer(command, option.Name, []string{"error", "empty", "keep"})
 		}
 	}
 }
@@ -77,22 +108,36 @@ func (c *call) addFlags(command *cobra.Command, groups ...config.Group) {
 		c.flags.BoolVar(&c.check, "check", false, "write nothing; print the diff against the output folder, and fail if there is one")
 		c.flags.BoolVar(&c.explain, "explain", false, "list each change with its rule, and each image that was left")
 		c.flags.BoolVar(&c.preCommit, "pre-commit", false, "act as a Git hook: fail if a file was written, is not in the commit, or would hold a secret")
-		for _, name := range []string{"check", "explain", "pre-commit"} {
-			setGroup(c.flags.Lookup(name), config.OutputOptions)
-		}
 	}
 	c.addFormat(command)
 	c.addConfigFlags()
 }
 
 func (c *call) addConfigFlags() {
-	c.flags.StringVar(&c.configPath, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
-	c.flags.StringArrayVar(&c.targets, "target", nil, "use the config file's target of this `NAME`")
+	c.flags.StringVar(&c.Config, "config", config.FileName, "read settings from `FILE`; with an empty name, from none")
+	c.flags.StringArrayVar(&c.Targets, "target", nil, "use the config file's target of this `NAME`")
 }
 
 func (c *call) addFormat(command *cobra.Command) {
-	c.flags.StringVar(&c.format, "format", "text", "write the report in a `FORMAT`: "+strings.Join(report.Names(), ", "))
-	offer(command, "format", report.Names())
+	addFormatFlag(command, &c.format, "the report", maps.Keys(report.Formats))
+}
+
+func addFormatFlag(command *cobra.Command, into *string, subject string, formats iter.Seq[string]) {
+	names := slices.Sorted(formats)
+	*into = "text"
+	command.Flags().Var(formatFlag{names, into}, "format", "write "+subject+" in a `FORMAT`: "+strings.Join(names, ", "))
+	offer(command, "format", names)
+}
+
+// FlagUsages returns the lines of a command's help for one group of flags.
+func FlagUsages(command *cobra.Command, group config.Group) string {
+	flags := &pflag.FlagSet{}
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if groupOf(flag) == group {
+			flags.AddFlag(flag)
+		}
+	})
+	return flags.FlagUsages()
 }
 
 // usage prints a command's flags group by group.
@@ -108,15 +153,9 @@ func usage(command *cobra.Command) error {
 	if command.HasExample() {
 		fmt.Fprintf(&text, "\nExamples:\n%s\n", command.Example)
 	}
-	for _, group := range append(slices.Clone(allGroups), generalGroup) {
-		flags := &pflag.FlagSet{}
-		command.Flags().VisitAll(func(flag *pflag.Flag) {
-			if own := flag.Annotations[groupAnnotation]; slices.Contains(own, string(group)) || own == nil && group == generalGroup {
-				flags.AddFlag(flag)
-			}
-		})
-		if flags.HasAvailableFlags() {
-			fmt.Fprintf(&text, "\n%s:\n%s", group, flags.FlagUsages())
+	for _, group := range Groups() {
+		if lines := FlagUsages(command, group); lines != "" {
+			fmt.Fprintf(&text, "\n%s:\n%s", group, lines)
 		}
 	}
 	_, err := fmt.Fprint(command.OutOrStderr(), text.String())

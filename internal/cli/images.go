@@ -27,11 +27,10 @@ writes no manifests.`,
   flux-transform images --recursive clusters/prod --charts --oci-sources --format json
   flux-transform images apps --registry registry.example.com --pairs`,
 		RunE: func(command *cobra.Command, paths []string) error {
-			jobs, err := call.jobs(paths)
-			if err != nil {
+			if err := call.selectInputs(paths); err != nil {
 				return err
 			}
-			return call.listImages(command.Context(), jobs, pairs)
+			return call.listImages(command.Context(), pairs)
 		},
 	}
 	call.addInputFlags(command)
@@ -46,44 +45,40 @@ type inventoryCall struct {
 }
 
 func (c *inventoryCall) addInputFlags(command *cobra.Command) {
-	c.addFlags(command, config.VariableOptions, config.ImageOptions, config.InputOptions, config.BuildOptions,
-		config.ClusterOptions, config.ReportOptions, config.LimitOptions)
+	c.addFlags(command, groupsBut(config.RepairOptions, config.RelinkOptions, config.OutputOptions)...)
 	c.flags.BoolVar(&c.builds, "build", false, "run kustomize first, as build does")
-	setGroup(c.flags.Lookup("build"), config.BuildOptions)
 }
 
-// jobs returns the call's jobs. They are builds if an option needs that.
-func (c *inventoryCall) jobs(paths []string) ([]config.Settings, error) {
+// selectInputs sets the call's jobs. They are builds if an option needs that.
+func (c *inventoryCall) selectInputs(paths []string) error {
 	mode := config.Render
 	if c.builds || slices.ContainsFunc([]string{"recursive", "kustomization-file"}, c.flags.Changed) {
 		mode = config.Build
 	}
-	jobs, err := c.jobsFor(mode, paths)
-	if err != nil {
-		return nil, err
+	if err := c.selectJobs(mode, paths); err != nil {
+		return err
 	}
-	for i, settings := range jobs {
-		assigned, _ := settings.With(c.assignments) // withFlags reports a wrong value.
+	for i, settings := range c.Jobs {
+		assigned, _ := settings.With(c.Assignments) // applyFlags reports a wrong value.
 		if !settings.Builds() && (mode == config.Build || assigned.Charts) {
-			jobs[i].Mode = config.Build
+			c.Jobs[i].Mode = config.Build
 		}
 		// The config file asks for that before output is written, and the mirror is filled before then.
-		jobs[i].VerifyImages = false
+		c.Jobs[i].VerifyImages = false
 	}
-	return c.withFlags(jobs)
+	return c.applyFlags()
 }
 
 func lacksMirror(settings config.Settings) bool { return !settings.Images.HasMirror() }
 
-func (c *inventoryCall) listImages(ctx context.Context, jobs []config.Settings, pairs bool) error {
-	if pairs && slices.ContainsFunc(jobs, lacksMirror) {
+func (c *inventoryCall) listImages(ctx context.Context, pairs bool) error {
+	if pairs && slices.ContainsFunc(c.Jobs, lacksMirror) {
 		return errors.New("--pairs needs a destination: pass --registry or --mirror")
 	}
 	var results job.Results
-	for _, settings := range jobs {
+	for _, settings := range c.Jobs {
 		results = append(results, mirror.List(ctx, job.Request{Host: c.app.host(), Settings: settings}, pairs))
 	}
-	c.app.progress.clear()
 	results.CheckCollisions()
 	found := results.Report(true)
 	found.Changes = nil

@@ -20,7 +20,7 @@ Settings come from the spec of its functionConfig, under the names of
 		Example: `  kpt fn eval --exec 'flux-transform krm' -- chat_id=123456789 registry=registry.example.com`,
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			o, err := job.Function(command.Context(), a.host(), call.assignments)
+			o, err := job.Function(command.Context(), a.host(), call.Assignments)
 			if err != nil {
 				return err
 			}

@@ -21,12 +21,11 @@ Without DIR, it checks the targets of .flux-transform.yaml.`,
   flux-transform lint apps/prod --vars-file prod.env`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
-			jobs, err := call.lintJobs(paths)
-			if err != nil {
+			if err := call.selectBuilds(paths); err != nil {
 				return err
 			}
 			var results job.Results
-			for _, settings := range jobs {
+			for _, settings := range call.Jobs {
 				results = append(results, lint.Run(command.Context(), job.Request{Host: a.host(), Settings: settings}))
 			}
 			return call.report(results.Report(false), a.Stdout)
@@ -36,24 +35,23 @@ Without DIR, it checks the targets of .flux-transform.yaml.`,
 	return command
 }
 
-// lintJobs makes a build of each job, since Flux builds whatever it is given.
-func (c *call) lintJobs(paths []string) ([]config.Settings, error) {
-	jobs, err := c.jobsFor(config.Build, paths)
-	if err != nil {
-		return nil, err
+// selectBuilds makes a build of each job, since Flux builds whatever it is given.
+func (c *call) selectBuilds(paths []string) error {
+	if err := c.selectJobs(config.Build, paths); err != nil {
+		return err
 	}
 	var builds []config.Settings
-	for _, settings := range jobs {
+	for _, settings := range c.Jobs {
 		settings.Output, settings.Split = "", false
 		if settings.Builds() {
 			builds = append(builds, settings)
 			continue
 		}
 		for _, path := range settings.Path {
-			one := settings
-			one.Mode, one.Path = config.Build, []string{path}
-			builds = append(builds, one)
+			settings.Mode, settings.Path = config.Build, []string{path}
+			builds = append(builds, settings)
 		}
 	}
-	return c.withFlags(builds)
+	c.Jobs = builds
+	return c.applyFlags()
 }

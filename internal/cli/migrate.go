@@ -34,7 +34,7 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
   flux-transform migrate clusters/prod/apps.yaml --secret-vars-file <(kubectl -n flux-system get secret vars -o yaml)`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, files []string) error {
-			settings, err := config.Settings{KustomizationFile: files[0]}.With(call.assignments)
+			settings, err := config.Settings{KustomizationFile: files[0]}.With(call.Assignments)
 			if err != nil {
 				return err
 			}
@@ -46,14 +46,10 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 			} else if from != nil || settings.Source != nil || settings.Charts {
 				return errors.New("--from, --source and --charts need --recursive")
 			}
-			if _, err := report.Lookup(call.format); err != nil {
-				return err
-			}
 			var faults fault.List
 			host := a.host()
 			options := job.LoadOptions(job.Request{Host: host, Settings: settings}, &faults)
 			text := migrate.Run(command.Context(), migrate.Request{Settings: settings, Options: options, NewWalker: host.WalkerFrom, AcceptsChanges: acceptsChanges}, &faults)
-			a.progress.clear()
 			found := report.Report{Diagnostics: faults}
 			if !faults.Failed() {
 				if !writes {

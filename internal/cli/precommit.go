@@ -12,16 +12,16 @@ import (
 )
 
 // runAsHook runs the jobs for --pre-commit. During a commit, it reads the staged files.
-func (c *call) runAsHook(ctx context.Context, selection job.Selection) error {
+func (c *call) runAsHook(ctx context.Context) error {
 	// A signal must not end the process while a copy of the staged files is on disk.
 	ctx, stop := withSignals(ctx)
 	defer stop()
 	var faults fault.List
-	if c.commit, faults = job.OpenCommit(ctx, c.app.Environ, selection); faults != nil {
+	if c.commit, faults = job.OpenCommit(ctx, c.app.Environ, c.Selection); faults != nil {
 		return c.report(report.Report{Diagnostics: faults}, c.app.Stdout)
 	}
 	if c.commit == nil {
-		return c.runJobs(ctx, selection.Jobs, job.Run)
+		return c.runJobs(ctx, c.Jobs, job.Run)
 	}
 	defer c.commit.Close()
 	if err := c.checkOutputs(c.commit.Jobs); err != nil {

@@ -22,8 +22,7 @@ inputs, and copies everything else.`,
   kustomize build . | flux-transform render --env-prefix APP_ --repair-types`,
 		RunE: call.runIn(config.Render),
 	}
-	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.InputOptions, config.ReportOptions,
-		config.LimitOptions, config.OutputOptions)
+	call.addFlags(command, groupsBut(config.BuildOptions, config.ClusterOptions, config.RelinkOptions)...)
 	// Without the flag, the user would learn only that there is none.
 	call.addOptionsIf(command, func(option config.Option) bool { return option.Name == "charts" })
 	command.Flags().Lookup("charts").Hidden = true
@@ -46,18 +45,16 @@ its own variables, into NAMESPACE/NAME folders.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: call.runIn(config.Build),
 	}
-	call.addFlags(command, config.VariableOptions, config.RepairOptions, config.ImageOptions, config.BuildOptions, config.RelinkOptions,
-		config.ClusterOptions, config.ReportOptions, config.LimitOptions, config.OutputOptions)
+	call.addFlags(command, groupsBut(config.InputOptions)...)
 	return command
 }
 
 // runIn returns the work of the command for a mode.
 func (c *call) runIn(mode config.Mode) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, paths []string) error {
-		jobs, err := c.jobsFor(mode, paths)
-		if err != nil {
+		if err := c.selectJobs(mode, paths); err != nil {
 			return err
 		}
-		return c.run(command.Context(), jobs, true)
+		return c.run(command.Context())
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-//go:generate go run ./schemagen ../../docs/flux-transform.schema.json
+//go:generate go run -C ../.. ./internal/config/schemagen docs/flux-transform.schema.json
 
 // FileName is the config file that is read from the working directory.
 const FileName = ".flux-transform.yaml"

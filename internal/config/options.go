@@ -32,84 +32,113 @@ const (
 	OutputOptions   Group = "Output"
 )
 
+// Flag is how help shows an option.
+type Flag struct {
+	Name string
+	// Argument names the value. It is empty for a switch.
+	Argument string
+	Usage    string
+}
+
 // Option is one setting under the name that it has as a flag.
 type Option struct {
 	Group Group
-	Name  string
-	// Argument names the value in help. It is empty for a switch.
-	Argument string
-	Usage    string
-	// Choices lists the values, if there are only a few.
-	Choices []string
-
-	// set is nil for an option that sets the field of its name.
-	set func(*Settings, string) error
+	Flag
 }
 
-// Options returns every option. Those that fill a list or a map may be repeated.
-func Options() []Option { return slices.Clone(options) }
+// Options returns every option, in the order of help. Those that fill a list or a map may be repeated.
+func Options() (options []Option) {
+	for _, section := range sections {
+		for _, flag := range section.flags {
+			options = append(options, Option{section.group, flag})
+		}
+	}
+	return options
+}
 
-var options = []Option{
-	{VariableOptions, "var", "NAME=VALUE", "set a variable", nil, setVariable},
-	{VariableOptions, "vars-file", "FILE", "read variables from dotenv, a flat YAML or JSON map, or ConfigMaps and Secrets", nil, addVarsFile(false)},
-	{VariableOptions, "secret-vars-file", "FILE", "as --vars-file, and keep the values out of all messages", nil, addVarsFile(true)},
-	{VariableOptions, "env", "", "take variables from the environment", nil, setEnv},
-	{VariableOptions, "env-prefix", "PREFIX", "take the environment variables whose names start with PREFIX, under their full names", nil, addEnvPrefix},
-	{VariableOptions, "always", "", "substitute even if no variables are given, so that defaults apply", nil, nil},
-	{
-		VariableOptions, "undefined", "MODE", "what an undefined variable gives: error (default), empty, or keep for Flux",
-		[]string{"error", "empty", "keep"},
-		nil,
-	},
-	{VariableOptions, "schema", "PATH", "type custom resources by a CRD file, or a folder of CRDs or JSON schemas", nil, nil},
-	{VariableOptions, "objects", "FILE", "take live values from the output of kubectl get -o yaml", nil, nil},
+// Groups returns every group, in the order of help.
+func Groups() (groups []Group) {
+	for _, section := range sections {
+		groups = append(groups, section.group)
+	}
+	return groups
+}
 
-	{RepairOptions, "seal", "", "opt objects that still hold ${ or $$ out of Flux's substitution", nil, setSeal},
-	{RepairOptions, "repair-types", "", "quote literal numbers and booleans in string fields", nil, nil},
-
-	{ImageOptions, "registry", "PREFIX", "pull every image from PREFIX, a host with an optional path", nil, nil},
-	{ImageOptions, "mirror", "ORIGIN=PREFIX", "pull the images of one origin from PREFIX", nil, nil},
-	{ImageOptions, "library", "", "add library/ to one-part Docker Hub names", nil, nil},
-	{ImageOptions, "keep-host", "", "keep the origin's host as a path element", nil, nil},
-	{ImageOptions, "skip-image", "GLOB", "leave matching images", nil, nil},
-	{ImageOptions, "image-path", "KIND:PATH", "name one more field that holds an image", nil, nil},
-	{ImageOptions, "oci-sources", "", "also mirror the oci:// URLs of Flux's sources", nil, nil},
-	{ImageOptions, "strict-images", "", "fail if an image may have been missed", nil, nil},
-
-	{ImageOptions, "verify-images", "", "fail, before anything is written, if the mirror lacks an image", nil, nil},
-	{InputOptions, "include", "PATTERN", "transform only matching files of a folder, and copy the rest", nil, nil},
-	{InputOptions, "exclude", "PATTERN", "copy matching files of a folder as they are", nil, nil},
-
-	{BuildOptions, "recursive", "", "follow Flux Kustomizations, and build each with its own variables", nil, setRecursive},
-	{BuildOptions, "root", "DIR", "the top of the repository (default: the Git root, else the working directory)", nil, nil},
-	{BuildOptions, "kustomization-file", "FILE", "take the path, build fields and postBuild from a Flux Kustomization", nil, nil},
-	{BuildOptions, "kustomization-name", "NAME", "choose among several Kustomizations in that file", nil, nil},
-	{BuildOptions, "source", "NAME=DIR", "find other Flux sources, or a remote base, in a folder; NAME may be a glob or a URL", nil, nil},
-	{BuildOptions, "allow-remote-bases", "", "let kustomize fetch what a kustomization names by URL", nil, nil},
-	{BuildOptions, "strict-coverage", "", "fail if a recursive run does not follow everything", nil, nil},
-	{ClusterOptions, "charts", "", "render each HelmRelease, for the types of its values and for its images", nil, nil},
-	{ClusterOptions, "kube-version", "VERSION", "render charts for this version of Kubernetes", nil, nil},
-	{ClusterOptions, "api-versions", "GROUP/VERSION", "let charts find an API version in the cluster", nil, nil},
-	{ClusterOptions, "fetch", "", "get the sources, charts and remote bases that are not on disk from the network", nil, nil},
-	{ClusterOptions, "cache-dir", "DIR", "keep downloads and rendered Helm releases in this folder (default: in the user's cache folder)", nil, nil},
-	{ReportOptions, "ignore", "RULE[:GLOB]", "accept the warnings and lint's findings of a rule, in all files or in those that match", nil, nil},
-	{RelinkOptions, "relink", "KIND/NAME", "point each Kustomization at its built folder in this source", nil, nil},
-	{RelinkOptions, "relink-path", "PATH", "the path of the output folder within that source (default: its top)", nil, nil},
-
-	{LimitOptions, "limit", "NAME=N", "change a limit, such as fileBytes=256Mi", nil, setLimit},
-
-	{OutputOptions, "output", "DIR", "write to a folder, all or nothing, instead of standard output", nil, nil},
-	{OutputOptions, "split", "", "write one file for each object", nil, nil},
-	{OutputOptions, "allow-empty", "", "accept an output folder without any object", nil, nil},
+var sections = []struct {
+	group Group
+	flags []Flag
+}{
+	{VariableOptions, []Flag{
+		{"var", "NAME=VALUE", "set a variable"},
+		{"vars-file", "FILE", "read variables from dotenv, a flat YAML or JSON map, or ConfigMaps and Secrets"},
+		{"secret-vars-file", "FILE", "as --vars-file, and keep the values out of all messages"},
+		{"env", "", "take variables from the environment"},
+		{"env-prefix", "PREFIX", "take the environment variables whose names start with PREFIX, under their full names"},
+		{"always", "", "substitute even if no variables are given, so that defaults apply"},
+		{"undefined", "MODE", "what an undefined variable gives: error (default), empty, or keep for Flux"},
+		{"schema", "PATH", "type custom resources by a CRD file, or a folder of CRDs or JSON schemas"},
+		{"objects", "FILE", "take live values from the output of kubectl get -o yaml"},
+	}},
+	{RepairOptions, []Flag{
+		{"seal", "", "opt objects that still hold ${ or $$ out of Flux's substitution"},
+		{"repair-types", "", "quote literal numbers and booleans in string fields"},
+	}},
+	{ImageOptions, []Flag{
+		{"registry", "PREFIX", "pull every image from PREFIX, a host with an optional path"},
+		{"mirror", "ORIGIN=PREFIX", "pull the images of one origin from PREFIX"},
+		{"library", "", "add library/ to one-part Docker Hub names"},
+		{"keep-host", "", "keep the origin's host as a path element"},
+		{"skip-image", "GLOB", "leave matching images"},
+		{"image-path", "KIND:PATH", "name one more field that holds an image"},
+		{"oci-sources", "", "also mirror the oci:// URLs of Flux's sources"},
+		{"strict-images", "", "fail if an image may have been missed"},
+		{"verify-images", "", "fail, before anything is written, if the mirror lacks an image"},
+	}},
+	{InputOptions, []Flag{
+		{"include", "PATTERN", "transform only matching files of a folder, and copy the rest"},
+		{"exclude", "PATTERN", "copy matching files of a folder as they are"},
+	}},
+	{BuildOptions, []Flag{
+		{"recursive", "", "follow Flux Kustomizations, and build each with its own variables"},
+		{"root", "DIR", "the top of the repository (default: the Git root, else the working directory)"},
+		{"kustomization-file", "FILE", "take the path, build fields and postBuild from a Flux Kustomization"},
+		{"kustomization-name", "NAME", "choose among several Kustomizations in that file"},
+		{"source", "NAME=DIR", "find other Flux sources, or a remote base, in a folder; NAME may be a glob or a URL"},
+		{"allow-remote-bases", "", "let kustomize fetch what a kustomization names by URL"},
+		{"strict-coverage", "", "fail if a recursive run does not follow everything"},
+	}},
+	{ClusterOptions, []Flag{
+		{"charts", "", "render each HelmRelease, for the types of its values and for its images"},
+		{"kube-version", "VERSION", "render charts for this version of Kubernetes"},
+		{"api-versions", "GROUP/VERSION", "let charts find an API version in the cluster"},
+		{"fetch", "", "get the sources, charts and remote bases that are not on disk from the network"},
+		{"cache-dir", "DIR", "keep downloads and rendered Helm releases in this folder (default: in the user's cache folder)"},
+	}},
+	{RelinkOptions, []Flag{
+		{"relink", "KIND/NAME", "point each Kustomization at its built folder in this source"},
+		{"relink-path", "PATH", "the path of the output folder within that source (default: its top)"},
+	}},
+	{ReportOptions, []Flag{
+		{"ignore", "RULE[:GLOB]", "accept the warnings and lint's findings of a rule, in all files or in those that match"},
+	}},
+	{OutputOptions, []Flag{
+		{"output", "DIR", "write to a folder, all or nothing, instead of standard output"},
+		{"split", "", "write one file for each object"},
+		{"allow-empty", "", "accept an output folder without any object"},
+	}},
+	{LimitOptions, []Flag{
+		{"limit", "NAME=N", "change a limit, such as fileBytes=256Mi"},
+	}},
 }
 
 // OptionNamed returns the option that has a name as a flag.
 func OptionNamed(name string) (Option, bool) {
-	i := slices.IndexFunc(options, func(option Option) bool { return option.Name == name })
-	if i < 0 {
-		return Option{}, false
+	for _, option := range Options() {
+		if option.Name == name {
+			return option, true
+		}
 	}
-	return options[i], true
+	return Option{}, false
 }
 
 // Assignment is an option with a value that a user gave it.
@@ -123,19 +152,13 @@ func (s Settings) With(assignments []Assignment) (Settings, error) {
 	s = s.clone()
 	s.Layers = append(s.Layers, vars.Layer{Inline: map[string]string{}})
 	for _, a := range assignments {
-		set := a.Option.set
-		if set == nil {
-			set = a.Option.setField
-		}
-		if err := set(&s, a.Value); err != nil {
+		if err := a.Option.set(&s, a.Value); err != nil {
 			return s, fmt.Errorf("--%s: %w", a.Option.Name, err)
 		}
 	}
 	_, err := transform.New(s.Options)
 	return s, err
 }
-
-func (s *Settings) ownLayer() *vars.Layer { return &s.Layers[len(s.Layers)-1] }
 
 // errNoValue catches --registry "$UNSET", which would otherwise quietly do nothing.
 var errNoValue = errors.New("the value is empty")
@@ -171,18 +194,54 @@ func (o Option) Arguments(s Settings) (words []string) {
 	return words
 }
 
-// setField sets an option's field. A list or a map is added to.
-func (o Option) setField(s *Settings, text string) error {
-	field := o.field(s)
+// set gives an option a value. Variables go into the last layer, and most other options into the field of their name.
+func (o Option) set(s *Settings, text string) error {
+	isOn, err := strconv.ParseBool(text)
+	if o.Argument == "" && err != nil {
+		return fmt.Errorf("%q is not true or false", text)
+	}
+	switch layer := &s.Layers[len(s.Layers)-1]; o.Name {
+	case "var":
+		name, value, ok := strings.Cut(text, "=")
+		if !ok {
+			return errors.New("write it as " + o.Argument)
+		}
+		layer.Inline[name] = value
+		return placeholder.CheckName(name)
+	case "vars-file", "secret-vars-file":
+		layer.Files = append(layer.Files, vars.File{Path: text, Secret: o.Name == "secret-vars-file"})
+	case "env":
+		if isOn {
+			layer.EnvPrefixes = []string{""}
+		}
+	case "env-prefix":
+		if text == "" {
+			return errNoValue
+		}
+		layer.EnvPrefixes = append(layer.EnvPrefixes, text)
+	case "seal":
+		s.Seal, s.SealIsSet = isOn, true
+	case "recursive":
+		if isOn {
+			s.Mode = Recursive
+		}
+	case "limit":
+		return setLimit(s, text)
+	default:
+		return o.setField(o.field(s), text, isOn)
+	}
+	return nil
+}
+
+// setField sets an option's field to text, or for a switch to isOn. A list or a map is added to.
+func (o Option) setField(field reflect.Value, text string, isOn bool) error {
 	key, value, _ := strings.Cut(text, "=")
 	if i := strings.LastIndexByte(text, '='); i >= 0 && strings.Contains(key, "?") { // A URL with a query.
 		key, value = text[:i], text[i+1:]
 	}
 	switch kind := field.Kind(); {
 	case kind == reflect.Bool:
-		isOn, err := parseSwitch(text)
 		field.SetBool(isOn)
-		return err
 	case kind == reflect.Map && (key == "" || value == ""):
 		return errors.New("write it as " + o.Argument)
 	case kind == reflect.Map:
@@ -198,60 +257,6 @@ func (o Option) setField(s *Settings, text string) error {
 		field.SetString(text)
 	}
 	return nil
-}
-
-func parseSwitch(text string) (bool, error) {
-	isOn, err := strconv.ParseBool(text)
-	if err != nil {
-		return false, fmt.Errorf("%q is not true or false", text)
-	}
-	return isOn, nil
-}
-
-func setEnv(s *Settings, text string) error {
-	isOn, err := parseSwitch(text)
-	if isOn {
-		s.ownLayer().EnvPrefixes = []string{""}
-	}
-	return err
-}
-
-func addEnvPrefix(s *Settings, prefix string) error {
-	if prefix == "" {
-		return errNoValue
-	}
-	s.ownLayer().EnvPrefixes = append(s.ownLayer().EnvPrefixes, prefix)
-	return nil
-}
-
-func setSeal(s *Settings, text string) (err error) {
-	s.SealIsSet = true
-	s.Seal, err = parseSwitch(text)
-	return err
-}
-
-func setRecursive(s *Settings, text string) error {
-	isOn, err := parseSwitch(text)
-	if isOn {
-		s.Mode = Recursive
-	}
-	return err
-}
-
-func setVariable(s *Settings, assignment string) error {
-	name, value, ok := strings.Cut(assignment, "=")
-	if !ok {
-		return errors.New("write it as NAME=VALUE")
-	}
-	s.ownLayer().Inline[name] = value
-	return placeholder.CheckName(name)
-}
-
-func addVarsFile(secret bool) func(*Settings, string) error {
-	return func(s *Settings, path string) error {
-		s.ownLayer().Files = append(s.ownLayer().Files, vars.File{Path: path, Secret: secret})
-		return nil
-	}
 }
 
 func setLimit(s *Settings, assignment string) error {

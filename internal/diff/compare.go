@@ -14,20 +14,21 @@ import (
 )
 
 type comparison struct {
-	base, head *inventory
-	pruner     *pruner
-	mask       mask
+	*pruner
+	mask mask
 }
 
 // Compare returns what changes in the cluster when head replaces base.
 func Compare(base, head Side) Result {
-	c := comparison{base: newInventory(base), head: newInventory(head)}
-	c.pruner, c.mask = newPruner(c.base, c.head), newMask(base, head, c.base, c.head)
+	before, after := newInventory(base), newInventory(head)
+	before.other, after.other = after, before
+	pairs := match(before.objects, after.objects)
+	c := comparison{newPruner(before, after, pairs), newMask(base, head, slices.Concat(before.objects, after.objects))}
 	result := Result{Objects: []Change{}, Images: c.images(), NotCompared: c.gaps(), BaseCoverage: base.Coverage, Coverage: head.Coverage}
 	for _, note := range slices.Concat(base.Notes, head.Notes) {
 		result.Notes = append(result.Notes, c.mask.Redact(note))
 	}
-	for _, p := range match(c.base.objects, c.head.objects) {
+	for _, p := range pairs {
 		change := c.changeOf(p)
 		if change.Action != "" {
 			result.Objects = append(result.Objects, change)
@@ -36,7 +37,7 @@ func Compare(base, head Side) Result {
 			reason := "the chart makes up these fields of " + change.Object + ", which may hide a change: " + strings.Join(change.madeUp, ", ")
 			result.NotCompared = append(result.NotCompared, Gap{change.Owner, change.Location, "both", reason})
 		}
-		if cause := c.pruner.reinstalls[cmp.Or(p.before, p.after).key]; cause != "" && change.Object != "" {
+		if cause := c.reinstalls[cmp.Or(p.before, p.after).key]; cause != "" && change.Object != "" {
 			result.Notes = append(result.Notes, "Flux would uninstall "+change.Object+change.suffix()+" and install it anew, since its "+cause+" changes.")
 		}
 	}
@@ -51,7 +52,7 @@ func Compare(base, head Side) Result {
 // changeOf returns what happens to a pair. The change has no action if nothing does.
 func (c comparison) changeOf(p pair) Change {
 	// What an owner lacks on a side where it is unseen is not known to be gone, or new.
-	if p.before != nil && c.head.lacks(p.before.owner, c.base) {
+	if p.before != nil && c.head.lacks(p.before.owner) {
 		p.before = nil
 	}
 	if p.before == nil && p.after == nil {
@@ -69,30 +70,31 @@ func (c comparison) changeOf(p pair) Change {
 	change := c.about(p.after)
 	if p.before == nil {
 		change.Action = Added
-		if c.base.lacks(p.after.owner, c.head) {
+		if c.base.lacks(p.after.owner) {
 			change.Action = Unmatched
 		}
 		return change
 	}
-	change.Fields, change.madeUp = compareFields(p, c.mask)
+	walk := fieldWalk{p, c.mask, &change}
+	walk.walk("", p.before.node, p.after.node)
 	if len(change.Fields) > 0 {
 		change.Action = Changed
 	}
 	if p.before.owner.id() != p.after.owner.id() {
 		change.Action, change.From = Moved, c.mask.owner(p.before.owner)
-		change.AtRisk = c.pruner.fateOf(p.before).isDeleted
+		change.AtRisk = c.fateOf(p.before).isDeleted
 	}
-	if c.pruner.isReinstalled(p.before) {
+	if c.isReinstalled(p.before) {
 		change.Action, change.Reason = Pruned, "goes with its release, which is installed anew"
 	}
-	if container := c.pruner.deletedContainer(p.after.key); container != "" {
+	if container := c.deletedContainer(p.after.key); container != "" {
 		change.Action, change.Reason = Pruned, "goes with its "+container+", although the head still has it"
 	}
 	return change
 }
 
 func (c comparison) removal(o *object) Change {
-	change, fate := c.about(o), c.pruner.fateOf(o)
+	change, fate := c.about(o), c.fateOf(o)
 	change.Action, change.Reason = Orphaned, fate.reason
 	if fate.isDeleted {
 		change.Action = Pruned
@@ -102,7 +104,7 @@ func (c comparison) removal(o *object) Change {
 
 func (c comparison) about(o *object) Change {
 	return Change{
-		Object: c.mask.name(o), Group: o.ref.Group, Location: c.locate(o.owner),
+		Object: c.mask.nameIn(o.owner, o.ref.String()), Group: o.ref.Group, Location: c.locate(o.owner),
 		Owner: c.mask.owner(o.owner), danger: danger(o.ref.Kind),
 	}
 }
@@ -124,7 +126,7 @@ func (c comparison) gaps() []Gap {
 			continue
 		}
 		listed[owner.id()] = true
-		inBase, inHead := whyUnseen(owner.id(), c.base, c.head), whyUnseen(owner.id(), c.head, c.base)
+		inBase, inHead := c.base.whyUnseen(owner), c.head.whyUnseen(owner)
 		add := func(side, reason string) {
 			if reason != "" {
 				gaps = append(gaps, Gap{c.mask.owner(owner), c.locate(owner), side, c.mask.Redact(reason)})
@@ -141,11 +143,12 @@ func (c comparison) gaps() []Gap {
 	return gaps
 }
 
-func whyUnseen(id key, side, other *inventory) string {
-	if owner := side.ownerOf[id]; owner != nil {
-		return owner.Unseen
+// whyUnseen returns why this side does not list the objects of an owner of either side, or "".
+func (in *inventory) whyUnseen(owner *Owner) string {
+	if here := in.ownerOf[owner.id()]; here != nil {
+		return here.Unseen
 	}
-	if side.lacks(other.ownerOf[id], other) {
+	if in.lacks(owner) {
 		return "it was not reached"
 	}
 	return ""

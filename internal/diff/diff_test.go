@@ -220,9 +220,8 @@ func TestSecretsAreMasked(t *testing.T) {
 			return s
 		}
 		result := diff.Compare(holding("hunter"), holding("hunter-zq9"))
-		encoded, err := result.JSON()
-		if all := result.Text() + result.Markdown(1<<30) + encoded; err != nil || strings.Contains(all, "hunter") || strings.Contains(all, "zq9") || !strings.Contains(all, "(secret)") {
-			t.Errorf("%s: got %v and %s", name, err, result.Text())
+		if all := result.Text() + result.Markdown(1<<30) + result.JSON(); strings.Contains(all, "hunter") || strings.Contains(all, "zq9") || !strings.Contains(all, "(secret)") {
+			t.Errorf("%s: got %s", name, result.Text())
 		}
 	}
 }
@@ -240,7 +239,7 @@ func TestWhatAChartMakesUp(t *testing.T) {
 	rendered := func(kind, first, later string) diff.Side {
 		owner := release(manifest(kind+"/c", "", fmt.Sprintf("data: {a: %q}", first)))
 		if later != "" {
-			owner.Volatile = []diff.Field{{Object: kube.Ref{Kind: kind, Name: "c"}, Path: "data.a", Later: later}}
+			owner.Volatile = map[diff.Field]string{{Object: kube.Ref{APIVersion: "v1", Kind: kind, Name: "c"}, Path: "data.a"}: later}
 		}
 		return side(owner)
 	}
@@ -283,6 +282,39 @@ func TestAReleaseThatIsInstalledAnew(t *testing.T) {
 		isSaid := strings.Contains(got.Text(), "uninstall HelmRelease/ns/r and install it anew, since its "+cause)
 		if isSaid != (cause != "") || got.Count(diff.Pruned) != min(len(cause), 1) {
 			t.Errorf("%s: got %s", spec, got.Text())
+		}
+	}
+}
+
+func TestAnImageIsMaskedIfEitherSideMayBeSecret(t *testing.T) {
+	pulling := func(reference string, secretFields ...string) diff.Side {
+		image := transform.Image{Place: transform.Place{Object: "Pod/p", Field: "image"}, Reference: reference}
+		return side(diff.Owner{Images: []transform.Image{image}, SecretFields: secretFields})
+	}
+	for _, c := range []struct {
+		base, head diff.Side
+		want       string
+	}{
+		{pulling("a:1", "image"), pulling("a:2"), "(secret) -> (secret)"},
+		{pulling("a:1"), pulling("a:2", "image"), "(secret) -> (secret)"},
+		{side(), pulling("a:2", "image"), "(secret) (new)"},
+		{pulling("a:1", "other"), pulling("b:2", "other"), "a:1 -> b:2"},
+		{side(diff.Owner{Unseen: "no source"}), pulling("a:2"), "Not compared:"},
+	} {
+		if got := diff.Compare(c.base, c.head).Text(); !strings.HasPrefix(strings.TrimPrefix(got, "Images:\n  "), c.want) {
+			t.Errorf("want %s in %s", c.want, got)
+		}
+	}
+}
+
+func TestAReleaseThatMovesIsInstalledAnewToo(t *testing.T) {
+	named := func(name string) string { return manifest("HelmRelease/r", "", "spec: {releaseName: "+name+"}") }
+	for name, c := range map[string][2]diff.Side{
+		"to another owner":           {side(folder(named("a"))), side(kustomization(named("b")))},
+		"to the other of two owners": {side(folder(named("a")), kustomization(named("b"))), side(folder(""), kustomization(named("b")))},
+	} {
+		if got := diff.Compare(c[0], c[1]).Text(); !strings.Contains(got, "since its release name changes") {
+			t.Errorf("%s: got %s", name, got)
 		}
 	}
 }

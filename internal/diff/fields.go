@@ -11,21 +11,16 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // fieldWalk collects the values that differ between two versions of an object.
 type fieldWalk struct {
 	pair
-	mask    mask
-	changes []FieldChange
-	madeUp  []string
-}
-
-func compareFields(p pair, m mask) (changes []FieldChange, madeUp []string) {
-	w := fieldWalk{pair: p, mask: m}
-	w.walk("", p.before.node, p.after.node)
-	return w.changes, w.madeUp
+	mask mask
+	// The walk fills the change's Fields and madeUp.
+	*Change
 }
 
 // walk compares two nodes, of which one may be nil.
@@ -78,11 +73,11 @@ func (w *fieldWalk) mapping(path string, before, after *yamledit.Node) {
 		if w.hidesKey(entries[name][0], entries[name][1]) {
 			shown = masked
 		}
-		step := "." + shown
+		inner := strings.TrimPrefix(path+"."+shown, ".")
 		if shown == "" || strings.ContainsAny(shown, `./[]" `) {
-			step = "[" + strconv.Quote(shown) + "]"
+			inner = path + "[" + strconv.Quote(shown) + "]"
 		}
-		w.walk(path+step, entries[name][0], entries[name][1])
+		w.walk(inner, entries[name][0], entries[name][1])
 	}
 }
 
@@ -92,7 +87,7 @@ func (w *fieldWalk) value(path string, before, after *yamledit.Node) {
 	newText, isVolatile := w.after.steady(after)
 	// Only generated lines differ, so the field is not compared.
 	if wasVolatile && isVolatile && oldText == newText {
-		w.madeUp = append(w.madeUp, strings.TrimPrefix(path, "."))
+		w.madeUp = append(w.madeUp, path)
 		return
 	}
 	isSecret := w.hides(before, w.before) || w.hides(after, w.after)
@@ -108,13 +103,13 @@ func (w *fieldWalk) value(path string, before, after *yamledit.Node) {
 			return string(n.JSON())
 		}
 	}
-	change := FieldChange{Path: strings.TrimPrefix(path, ".")}
+	change := FieldChange{Path: path}
 	if !isSecret && (hasLines(before) || hasLines(after)) {
 		_, change.Lines, _ = strings.Cut(udiff.Unified("a", "b", oldText, newText), "+++ b\n")
 	} else {
 		change.Before, change.After = shown(before, oldText), shown(after, newText)
 	}
-	w.changes = append(w.changes, change)
+	w.Fields = append(w.Fields, change)
 }
 
 func hasLines(n *yamledit.Node) bool {
@@ -127,7 +122,7 @@ func (w *fieldWalk) hides(n *yamledit.Node, in *object) bool {
 		return false
 	}
 	path := n.Path(in.node)
-	return w.mask.hides(n, path, w.before.owner) || w.mask.hides(n, path, w.after.owner)
+	return w.before.owner.hides(path) || w.after.owner.hides(path) || w.mask.In(n.Text()) || secret.IsData(n)
 }
 
 // hidesKey reports whether a secret may have gone into the key of an entry, which one side may lack.
@@ -169,7 +164,7 @@ func (w *fieldWalk) sequence(path string, before, after *yamledit.Node) {
 	}
 	// The order has a meaning, as for init containers and for variables that refer to each other.
 	if !slices.Equal(oldOrder, newOrder) {
-		w.changes = append(w.changes, FieldChange{Path: strings.TrimPrefix(path, ".") + "[*].name", Before: w.list(oldOrder), After: w.list(newOrder)})
+		w.Fields = append(w.Fields, FieldChange{Path: path + "[*].name", Before: w.list(oldOrder), After: w.list(newOrder)})
 	}
 }
 
@@ -188,7 +183,7 @@ func (o *object) named(list *yamledit.Node) ([]string, map[string]*yamledit.Node
 	for _, item := range list.Items() {
 		node := item.Get("name")
 		name := node.Text()
-		if name == "" || items[name] != nil || o.isVolatile(node) || o.owner.hides(node.Path(o.node)) {
+		if _, isVolatile := o.steady(node); name == "" || items[name] != nil || isVolatile || o.owner.hides(node.Path(o.node)) {
 			return nil, nil
 		}
 		names, items[name] = append(names, name), item
@@ -218,14 +213,15 @@ const madeUp = "(made up on each render)"
 // steady returns the text of a value, with a mark in place of each line that a chart generates anew on each render. The value may
 // be nil.
 func (o *object) steady(n *yamledit.Node) (text string, isVolatile bool) {
-	i := slices.IndexFunc(o.owner.Volatile, func(field Field) bool {
-		return n != nil && o.owner.keyOf(field.Object) == o.key && field.Path == n.Path(o.node)
-	})
-	if i < 0 {
+	if n == nil {
+		return "", false
+	}
+	later, isVolatile := o.owner.Volatile[Field{kube.RefTo(o.node), n.Path(o.node)}]
+	if !isVolatile {
 		return n.Text(), false
 	}
 	inLater := map[string]bool{}
-	for line := range strings.SplitSeq(o.owner.Volatile[i].Later, "\n") {
+	for line := range strings.SplitSeq(later, "\n") {
 		inLater[line] = true
 	}
 	text = n.Text()
@@ -239,9 +235,4 @@ func (o *object) steady(n *yamledit.Node) (text string, isVolatile bool) {
 		}
 	}
 	return strings.Join(lines, "\n"), true
-}
-
-func (o *object) isVolatile(n *yamledit.Node) bool {
-	_, isVolatile := o.steady(n)
-	return isVolatile
 }

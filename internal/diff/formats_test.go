@@ -23,8 +23,7 @@ Not compared:
 
 No object differs; some objects were not compared
 0 Kustomizations built, 1 not followed`)
-	encoded, _ := result.JSON()
-	check(t, strings.Join(strings.Fields(encoded), " "), `{ "version": 1, "notes": [ "the base has a fault" ], "objects": [], `+
+	check(t, strings.Join(strings.Fields(result.JSON()), " "), `{ "version": 1, "notes": [ "the base has a fault" ], "objects": [], `+
 		`"notCompared": [ { "owner": "Kustomization/a", "side": "both", "reason": "no source" } ], "coverage": { "kustomizationsBuilt": 0, "notFollowed": 1 } }`)
 }
 

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,19 +15,13 @@ type imageUser struct {
 	object string
 }
 
-type usedImage struct {
-	user      imageUser
-	reference string
-}
-
 // images returns the references that objects gain, each with the one it replaces.
 func (c comparison) images() []ImageChange {
 	type replacement struct {
 		Location
 		before, after string
 	}
-	hidden := map[usedImage]bool{}
-	base, head := c.references(c.base, nil, hidden), c.references(c.head, c.base, hidden)
+	base, head := c.references(c.base), c.references(c.head)
 	users := map[replacement][]string{}
 	for user, references := range head {
 		lost, gained := without(base[user], references), without(references, base[user])
@@ -38,7 +33,7 @@ func (c comparison) images() []ImageChange {
 				r.before = lost[0]
 			}
 			// Where either may be secret, both are masked, as in a field.
-			isSecret := hidden[usedImage{user, r.before}] || hidden[usedImage{user, r.after}]
+			isSecret := base[user][r.before] || references[r.after]
 			for _, reference := range []*string{&r.before, &r.after} {
 				if *reference = c.mask.redactAnyCase(*reference); isSecret && *reference != "" {
 					*reference = masked
@@ -57,34 +52,35 @@ func (c comparison) images() []ImageChange {
 	return changes
 }
 
-// references returns what each object of a side pulls, sorted. With other, it leaves out the owners that are unseen there.
-// It adds to hidden those whose fields are masked.
-func (c comparison) references(side, other *inventory, hidden map[usedImage]bool) map[imageUser][]string {
-	references := map[imageUser][]string{}
+// references returns what each object of a side pulls, and for each reference whether its field is masked.
+// Of the head, it leaves out the owners that are unseen in the base.
+func (c comparison) references(side *inventory) map[imageUser]map[string]bool {
+	references := map[imageUser]map[string]bool{}
 	for _, owner := range side.owners {
-		if owner.Unseen != "" || other != nil && other.lacks(owner, side) {
+		if owner.Unseen != "" || side == c.head && c.base.lacks(owner) {
 			continue
 		}
 		for _, image := range owner.Images {
 			reference := cmp.Or(image.Mirror, image.Reference)
-			if reference != "" && !image.Secret && !image.Selector {
-				user := imageUser{c.locate(owner), c.mask.nameIn(owner, image.Object)}
-				references[user] = append(references[user], reference)
-				if owner.hides(image.Field) {
-					hidden[usedImage{user, reference}] = true
-				}
+			if reference == "" || image.Secret || image.Selector {
+				continue
 			}
+			user := imageUser{c.locate(owner), c.mask.nameIn(owner, image.Object)}
+			if references[user] == nil {
+				references[user] = map[string]bool{}
+			}
+			references[user][reference] = references[user][reference] || owner.hides(image.Field)
 		}
-	}
-	for user, list := range references {
-		slices.Sort(list)
-		references[user] = slices.Compact(list)
 	}
 	return references
 }
 
-func without(list, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(others, item) })
+// without returns the references that are not among others, sorted.
+func without(references, others map[string]bool) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(references)), func(reference string) bool {
+		_, isShared := others[reference]
+		return isShared
+	})
 }
 
 func repository(reference string) string {

@@ -57,8 +57,9 @@ type Owner struct {
 	Namespace string
 	// Chart is the name of a release's chart.
 	Chart string
-	// Volatile are the values that a chart makes up on each render, in whole or in part.
-	Volatile []Field
+	// Volatile has the values that a chart makes up on each render, in whole or in part. Each has its text
+	// in another render, decoded if it is in a Secret's data.
+	Volatile map[Field]string
 	// Images are the references in Objects.
 	Images []transform.Image
 
@@ -71,13 +72,12 @@ type Owner struct {
 	SecretKeys []string
 }
 
-// Field is a value of an object that differs from one render to the next.
+// Field names a value of an object.
 type Field struct {
+	// Object is as the object itself spells it, with its API version.
 	Object kube.Ref
 	// Path is as yamledit.Node.Path gives it, such as spec.ports[0].name.
 	Path string
-	// Later is its text in another render, decoded if it is in a Secret's data.
-	Later string
 }
 
 func (o *Owner) isRelease() bool { return o.Ref.Kind == "HelmRelease" }

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ type object struct {
 
 // inventory is a side, parsed.
 type inventory struct {
+	// other is the side that it is compared with.
+	other   *inventory
 	owners  []*Owner
 	objects []*object
 	ownerOf map[key]*Owner // by Owner.id
@@ -87,24 +90,21 @@ func (o *Owner) keyOf(ref kube.Ref) key {
 	return key{o.Target, o.Cluster, ref}
 }
 
+// clusterScoped matches the common built-in kinds that have no namespace.
+var clusterScoped = regexp.MustCompile(`^(Namespace|Node|PersistentVolume|CustomResourceDefinition|APIService|CSIDriver|FlowSchema|` +
+	`ClusterRole(Binding)?|.+Class|(.+Webhook|PriorityLevel)Configuration|.+AdmissionPolicy(Binding)?)$`)
+
 // isClusterScoped knows the common built-in kinds, and two custom ones that many charts hold.
 func isClusterScoped(ref kube.Ref) bool {
 	if ref.Group != "" && !strings.HasSuffix(ref.Group, ".k8s.io") {
 		return ref.Kind == "ClusterIssuer" || ref.Kind == "ClusterSecretStore"
 	}
-	switch ref.Kind {
-	case "Namespace", "Node", "PersistentVolume", kube.CRDKind, "APIService", "ClusterRole", "ClusterRoleBinding",
-		"StorageClass", "CSIDriver", "VolumeSnapshotClass", "IngressClass", "GatewayClass", "PriorityClass", "RuntimeClass",
-		"DeviceClass", "FlowSchema", "PriorityLevelConfiguration", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
-		"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding":
-		return true
-	}
-	return false
+	return clusterScoped.MatchString(ref.Kind)
 }
 
 // lacks reports whether this side may have objects of the other side's owner that it does not list:
 // the owner is unseen here, or it is missing below an owner that is unseen.
-func (in *inventory) lacks(owner *Owner, other *inventory) bool {
+func (in *inventory) lacks(owner *Owner) bool {
 	visited := map[*Owner]bool{}
 	for queue := []*Owner{owner}; len(queue) > 0; queue = queue[1:] {
 		id := queue[0].id()
@@ -117,13 +117,13 @@ func (in *inventory) lacks(owner *Owner, other *inventory) bool {
 			return true
 		case len(in.byKey[id]) > 0: // Its object is here, and was not followed.
 			return true
-		case len(other.byKey[id]) == 0: // No listed object makes it, so any generator may.
-			if in.lacksGenerator(id.target, other) {
+		case len(in.other.byKey[id]) == 0: // No listed object makes it, so any generator may.
+			if in.lacksGenerator(id.target) {
 				return true
 			}
 		default:
 			visited[queue[0]] = true
-			for _, definition := range other.byKey[id] {
+			for _, definition := range in.other.byKey[id] {
 				queue = append(queue, definition.owner)
 			}
 		}
@@ -132,8 +132,8 @@ func (in *inventory) lacks(owner *Owner, other *inventory) bool {
 }
 
 // lacksGenerator reports whether a generator is unseen on this side only.
-func (in *inventory) lacksGenerator(target string, other *inventory) bool {
-	return slices.ContainsFunc(other.generators, func(theirs *Owner) bool {
+func (in *inventory) lacksGenerator(target string) bool {
+	return slices.ContainsFunc(in.other.generators, func(theirs *Owner) bool {
 		ours := in.ownerOf[theirs.id()]
 		return theirs.Target == target && ours != nil && ours.Unseen != ""
 	})

@@ -17,17 +17,15 @@ type mask struct {
 	names []string
 }
 
-func newMask(base, head Side, inventories ...*inventory) mask {
+func newMask(base, head Side, objects []*object) mask {
 	m := mask{base.Secrets.Clone(), slices.Concat(base.SecretNames, head.SecretNames)}
 	m.AddAll(head.Secrets)
 	variables := m.Clone()
-	for _, in := range inventories {
-		for _, o := range in.objects {
-			m.AddData(o.node, o.ref)
-			for _, name := range []string{o.ref.Name, o.ref.Namespace, o.cluster} {
-				if o.owner.isUntraced() && variables.ShortIn(name) && !slices.Contains(m.names, name) {
-					m.names = append(m.names, name)
-				}
+	for _, o := range objects {
+		m.AddData(o.node, o.ref)
+		for _, name := range []string{o.ref.Name, o.ref.Namespace, o.cluster} {
+			if o.owner.isUntraced() && variables.ShortIn(name) && !slices.Contains(m.names, name) {
+				m.names = append(m.names, name)
 			}
 		}
 	}
@@ -50,9 +48,6 @@ func (m mask) inName(text string) string {
 	return m.Redact(text)
 }
 
-// name returns an object's name without the parts that a secret went into.
-func (m mask) name(o *object) string { return m.nameIn(o.owner, o.ref.String()) }
-
 // nameIn masks the parts of Kind/name or Kind/namespace/name that a secret of an owner went into.
 func (m mask) nameIn(owner *Owner, name string) string {
 	parts := strings.SplitN(name, "/", 3)
@@ -73,11 +68,6 @@ func (m mask) owner(o *Owner) string {
 		return m.Redact(o.Ref.Name)
 	}
 	return m.nameIn(&Owner{}, o.Ref.String())
-}
-
-// hides reports whether a single value, at a path of its object, may be secret.
-func (m mask) hides(n *yamledit.Node, path string, owner *Owner) bool {
-	return owner.hides(path) || m.In(n.Text()) || secret.IsData(n)
 }
 
 // isUntraced reports whether a secret went into the objects, and it is not known where.

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -61,5 +62,24 @@ func TestFilesAreOwnedByTheirFolder(t *testing.T) {
 	}
 	if want := [][2]string{{"base", pod + "---\n" + job}, {"prod", pod}, {"base/patch.yaml", pod}}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestWhichKindsGetTheNamespaceOfTheirRelease(t *testing.T) {
+	for kinds, want := range map[string]string{
+		"Namespace Node PersistentVolume": "",
+		"a.k8s.io/CustomResourceDefinition a.k8s.io/APIService a.k8s.io/ClusterRole a.k8s.io/ClusterRoleBinding a.k8s.io/CSIDriver": "",
+		"a.k8s.io/StorageClass a.k8s.io/GatewayClass a.k8s.io/FlowSchema a.k8s.io/PriorityLevelConfiguration":                       "",
+		"a.k8s.io/MutatingWebhookConfiguration a.k8s.io/ValidatingAdmissionPolicy a.k8s.io/MutatingAdmissionPolicyBinding":          "",
+		"cert-manager.io/ClusterIssuer":                                 "",
+		"PersistentVolumeClaim a.k8s.io/Role a.k8s.io/NetworkPolicy":    "ns",
+		"a.test/Node a.test/MachineClass cluster.x-k8s.io/ClusterClass": "ns",
+	} {
+		for name := range strings.FieldsSeq(kinds) {
+			group, kind := path.Split(name)
+			if got := (&Owner{Namespace: "ns"}).keyOf(kube.Ref{Group: strings.TrimSuffix(group, "/"), Kind: kind}).ref.Namespace; got != want {
+				t.Errorf("%s: got %q", name, got)
+			}
+		}
 	}
 }

@@ -138,7 +138,7 @@ func (r Request) addRender(side *Side, result *job.Result, target string) {
 // addRelease gives an owner what its chart has rendered.
 func addRelease(owner *Owner, u *walk.Unit) {
 	owner.Namespace, owner.SecretFields = cmp.Or(u.Object.Spec("targetNamespace").Text(), owner.Ref.Namespace), nil
-	owner.Chart, owner.Images = u.Release.Chart, nil
+	owner.Chart, owner.Images, owner.Volatile = u.Release.Chart, nil, map[Field]string{}
 	// The unit has the same references in the same order, but at the place of the release.
 	for i, image := range u.Release.Images {
 		listed := u.Result.Images[i]
@@ -163,7 +163,7 @@ func addRelease(owner *Owner, u *walk.Unit) {
 func addFields(owner *Owner, object chart.Object, root *yamledit.Node) {
 	for pointer, later := range object.Later {
 		if n, isExact := follow(root, pointer); isExact {
-			owner.Volatile = append(owner.Volatile, Field{Object: kube.RefTo(root), Path: n.Path(root), Later: later})
+			owner.Volatile[Field{kube.RefTo(root), n.Path(root)}] = later
 		}
 	}
 	for _, pointer := range object.Secret {

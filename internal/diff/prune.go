@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // fate is what becomes of an object that its owner no longer applies.
@@ -26,8 +25,8 @@ type pruner struct {
 	reinstalls map[key]string
 }
 
-func newPruner(base, head *inventory) *pruner {
-	p := &pruner{base: base, head: head, fates: map[*object]fate{}, crds: map[key]key{}, reinstalls: reinstalls(base, head)}
+func newPruner(base, head *inventory, pairs []pair) *pruner {
+	p := &pruner{base: base, head: head, fates: map[*object]fate{}, crds: map[key]key{}, reinstalls: reinstalls(base, head, pairs)}
 	for _, o := range base.objects {
 		if spec := o.node.Get("spec"); o.ref.Kind == kube.CRDKind {
 			p.crds[key{o.target, o.cluster, kube.Ref{Group: spec.Get("group").Text(), Kind: spec.Get("names", "kind").Text()}}] = o.key
@@ -86,7 +85,7 @@ func (p *pruner) isDeleted(k key) bool {
 		return true
 	}
 	return len(p.head.byKey[k]) == 0 && slices.ContainsFunc(p.base.byKey[k], func(o *object) bool {
-		return !p.head.lacks(o.owner, p.base) && p.fateOf(o).isDeleted
+		return !p.head.lacks(o.owner) && p.fateOf(o).isDeleted
 	})
 }
 
@@ -142,19 +141,14 @@ func danger(kind string) int {
 }
 
 // reinstalls follows ReleaseTargetChanged of helm-controller. It returns what changes of each release that this uninstalls.
-func reinstalls(base, head *inventory) map[key]string {
+func reinstalls(base, head *inventory, pairs []pair) map[key]string {
 	causes := map[key]string{}
-	for _, o := range base.objects {
-		if o.ref.Kind != "HelmRelease" || o.ref.Group != "helm.toolkit.fluxcd.io" || len(head.byKey[o.key]) == 0 {
+	for _, p := range pairs {
+		o := p.before
+		if o == nil || o.ref.Kind != "HelmRelease" || o.ref.Group != "helm.toolkit.fluxcd.io" || len(head.byKey[o.key]) == 0 {
 			continue
 		}
-		// Of two owners that apply it, the same one is compared.
-		successor := head.byKey[o.key][0]
-		for _, other := range head.byKey[o.key] {
-			if other.owner.id() == o.owner.id() {
-				successor = other
-			}
-		}
+		successor := cmp.Or(p.after, head.byKey[o.key][0]) // Of two owners that applied it, one may keep it.
 		before, after := base.installationOf(o), head.installationOf(successor)
 		upgradesInPlace := successor.node.Get("spec", "upgrade", "chartNameChangeStrategy").Text() == "InPlaceUpdate"
 		switch {
@@ -176,25 +170,17 @@ type installation struct{ name, namespace, storage, chart string }
 
 func (in *inventory) installationOf(release *object) installation {
 	spec, name, home := release.node.Get("spec"), release.ref.Name, release.ref.Namespace
-	target := given(spec.Get("targetNamespace"))
+	target := spec.Get("targetNamespace").Text()
 	if target != "" {
 		name = target + "-" + name
 	}
-	found := installation{name: cmp.Or(given(spec.Get("releaseName")), name), namespace: cmp.Or(target, home), storage: cmp.Or(given(spec.Get("storageNamespace")), home)}
+	found := installation{name: cmp.Or(spec.Get("releaseName").Text(), name), namespace: cmp.Or(target, home), storage: cmp.Or(spec.Get("storageNamespace").Text(), home)}
 	if owner := in.ownerOf[release.key]; owner != nil && owner.Chart != "" {
 		found.chart = owner.Chart
 	} else if chart := spec.Get("chart", "spec"); chart.Get("sourceRef", "kind").Text() == "HelmRepository" {
 		found.chart = path.Base(chart.Get("chart").Text()) // In a registry, it may lie in a folder.
 	}
 	return found
-}
-
-// given returns the text of a value, or "" for null.
-func given(n *yamledit.Node) string {
-	if n.IsNull() {
-		return ""
-	}
-	return n.Text()
 }
 
 // isReinstalled reports whether an object of the base is deleted when its release is installed anew.

@@ -30,7 +30,7 @@ func (r Result) Text() string {
 }
 
 // JSON returns the format for programs.
-func (r Result) JSON() (string, error) {
+func (r Result) JSON() string {
 	return report.JSON(struct {
 		Version int `json:"version"`
 		Result
@@ -68,7 +68,7 @@ func (r Result) closing() []string {
 func (r Result) sections() []section {
 	var notes, images, gaps []string
 	for _, note := range r.Notes {
-		notes = append(notes, printableLines(note)...)
+		notes = append(notes, printableLines("", note)...)
 	}
 	for _, image := range r.Images {
 		change := image.After + " (new)"
@@ -132,32 +132,31 @@ func (l Location) suffix() (text string) {
 }
 
 func (f FieldChange) lines() []string {
+	var line string
 	switch {
 	case f.Lines != "":
-		lines := []string{report.Printable("  ~ " + f.Path + ":")}
-		for _, line := range printableLines(f.Lines) {
-			lines = append(lines, "      "+line)
-		}
-		return lines
+		line = "~ " + f.Path + ":"
 	case f.Before == "":
-		return []string{report.Printable("  + " + f.Path + ": " + f.After)}
+		line = "+ " + f.Path + ": " + f.After
 	case f.After == "":
-		return []string{report.Printable("  - " + f.Path + ": " + f.Before)}
+		line = "- " + f.Path + ": " + f.Before
 	default:
-		return []string{report.Printable("  ~ " + f.Path + ": " + f.Before + " -> " + f.After)}
+		line = "~ " + f.Path + ": " + f.Before + " -> " + f.After
 	}
+	return append([]string{"  " + report.Printable(line)}, printableLines("      ", f.Lines)...)
 }
 
-func printableLines(text string) []string {
-	return strings.Split(strings.TrimSuffix(report.PrintableLines(text), "\n"), "\n")
+// printableLines returns the lines of a text, each with an indent.
+func printableLines(indent, text string) (lines []string) {
+	for line := range strings.Lines(report.PrintableLines(text)) {
+		lines = append(lines, indent+strings.TrimSuffix(line, "\n"))
+	}
+	return lines
 }
 
 // Formats has each way to write a result, by its name.
 var Formats = map[string]func(Result) string{
 	"text":     Result.Text,
 	"markdown": func(r Result) string { return r.Markdown(CommentLimit) },
-	"json": func(r Result) string {
-		text, _ := r.JSON() // A result holds only strings, numbers and booleans, which always encode.
-		return text
-	},
+	"json":     Result.JSON,
 }

@@ -13,16 +13,32 @@ func TestCoverageEndsTheMessagesOfEveryFormat(t *testing.T) {
 		"0 Kustomizations built, 0 not followed; 1 HelmRelease rendered, 2 not":    {HelmReleases: &report.HelmReleases{Rendered: 1, NotRendered: 2}},
 		"78 Kustomizations built, 1 not followed; 63 HelmReleases rendered, 0 not": {KustomizationsBuilt: 78, NotFollowed: 1, HelmReleases: &report.HelmReleases{Rendered: 63}},
 	} {
-		for _, name := range report.Names() {
-			format, _ := report.Lookup(name)
-			var data, messages strings.Builder
-			err := format(report.Report{Diagnostics: hostile.Diagnostics, Coverage: &coverage}, report.Streams{Data: &data, Messages: &messages})
-			if err != nil || !strings.HasSuffix("\n"+messages.String(), "\n"+want+"\n") {
-				t.Errorf("%s: got %v and %q, want %q", name, err, &messages, want)
+		for name, format := range report.Formats {
+			output := format(report.Report{Diagnostics: hostile.Diagnostics, Coverage: &coverage})
+			if !strings.HasSuffix("\n"+output.Messages, "\n"+want+"\n") {
+				t.Errorf("%s: got %q, want %q", name, output.Messages, want)
 			}
-			if name == "json" && !strings.Contains(data.String(), "\"coverage\": {\n    \"kustomizationsBuilt\": ") {
-				t.Errorf("no coverage in %s", &data)
+			if name == "json" && !strings.Contains(output.Data, "\"coverage\": {\n    \"kustomizationsBuilt\": ") {
+				t.Errorf("no coverage in %s", output.Data)
 			}
+		}
+	}
+}
+
+func TestCoverageAddsUp(t *testing.T) {
+	plain := &report.Coverage{KustomizationsBuilt: 2, NotFollowed: 1, Repository: "a"}
+	charts := &report.Coverage{KustomizationsBuilt: 3, Repository: "b", HelmReleases: &report.HelmReleases{Rendered: 4, NotRendered: 1}}
+	for _, c := range []struct {
+		a, b *report.Coverage
+		want string
+	}{
+		{nil, plain, "a: 2 Kustomizations built, 1 not followed"},
+		{plain, nil, "a: 2 Kustomizations built, 1 not followed"},
+		{plain, charts, "a and b: 5 Kustomizations built, 1 not followed; 4 HelmReleases rendered, 1 not"},
+		{charts, charts, "b: 6 Kustomizations built, 0 not followed; 8 HelmReleases rendered, 2 not"},
+	} {
+		if sum := report.AddCoverage(c.a, c.b); sum.Repository+": "+sum.String() != c.want {
+			t.Errorf("got %s: %s, want %s", sum.Repository, sum, c.want)
 		}
 	}
 }

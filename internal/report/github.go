@@ -2,9 +2,7 @@ package report
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 )
@@ -14,10 +12,10 @@ var (
 	escapeProperty = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 )
 
-// WriteGitHub writes workflow commands, which GitHub shows on the source lines.
-func WriteGitHub(report Report, streams Streams) error {
+// GitHub returns workflow commands, which GitHub shows on the source lines.
+func (r Report) GitHub() Output {
 	var text strings.Builder
-	for _, d := range report.Diagnostics {
+	for _, d := range r.Diagnostics {
 		properties := ""
 		if d.File != "" {
 			properties = "file=" + escapeProperty.Replace(Printable(d.File)) + ","
@@ -27,10 +25,7 @@ func WriteGitHub(report Report, streams Streams) error {
 		}
 		fmt.Fprintf(&text, "::%s %stitle=%s::%s\n", d.Severity, properties, d.Rule, escapeMessage.Replace(fullMessage(d)))
 	}
-
-	// The runner reads the two streams side by side, and would drop an annotation that came while commands are off.
-	_, err := io.WriteString(streams.Messages, text.String())
-	return errors.Join(err, streams.write(Inert(dataText(report)), "", report.Coverage))
+	return Output{Annotations: text.String(), Data: Inert(r.dataText()), Messages: r.closing()}
 }
 
 // Inert returns whole lines in a form that GitHub's runner prints, and never takes for commands.

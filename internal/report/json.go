@@ -8,27 +8,23 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 )
 
-func writeJSON(report Report, streams Streams) error {
-	if report.Diagnostics == nil {
-		report.Diagnostics = fault.List{}
+func (r Report) json() Output {
+	if r.Diagnostics == nil {
+		r.Diagnostics = fault.List{}
 	}
-	data, err := JSON(struct {
+	return Output{Messages: r.closing(), Data: JSON(struct {
 		Version int `json:"version"`
 		Report
-	}{1, report})
-	if err != nil {
-		return err
-	}
-	return streams.write(data, "", report.Coverage)
+	}{1, r})}
 }
 
 // JSON returns a value as the indented JSON of our reports.
-func JSON(value any) (string, error) {
+func JSON(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
+	_ = encoder.Encode(value) // A report holds only strings, whole numbers and booleans, which always encode.
 	// The encoder lets some characters through that steer a terminal. They occur only in strings.
 	var escaped strings.Builder
 	for _, c := range text.String() {
@@ -38,5 +34,5 @@ func JSON(value any) (string, error) {
 			escaped.WriteRune(c)
 		}
 	}
-	return escaped.String(), err
+	return escaped.String()
 }

@@ -3,11 +3,7 @@ package report
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"maps"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -21,8 +17,10 @@ type Report struct {
 	Changes     []transform.Change `json:"changes,omitempty"`
 	Images      []transform.Image  `json:"images,omitempty"`
 	Files       []File             `json:"files,omitempty"`
-	// Coverage is set for a recursive run. In every format, its line ends Streams.Messages.
+	// Coverage is set for a recursive run. In every format, its line ends Output.Messages.
 	Coverage *Coverage `json:"coverage,omitempty"`
+	// Colour is set if the messages go to a terminal.
+	Colour bool `json:"-"`
 }
 
 // File is a file of an output folder that was changed, or that would be.
@@ -33,43 +31,28 @@ type File struct {
 	Diff   string `json:"diff,omitempty"`
 }
 
-// Streams are where a report goes.
-type Streams struct {
-	// Data takes what was asked for: changes, diffs, a JSON report.
-	Data io.Writer
-	// Messages takes diagnostics for people.
-	Messages io.Writer
-	// Colour is set if Messages is a terminal.
-	Colour bool
+// Output is a report in one format. Its parts are printed in this order.
+type Output struct {
+	// Annotations are GitHub's workflow commands. They go first, since the runner drops one that comes while commands are off.
+	Annotations string
+	// Data is what was asked for: changes, diffs, a JSON report.
+	Data string
+	// Messages are the diagnostics for people.
+	Messages string
 }
 
-// Format writes a report in one way.
-type Format func(Report, Streams) error
+// Formats has each way to write a report, by its name.
+var Formats = map[string]func(Report) Output{"text": Report.Text, "json": Report.json, "github": Report.GitHub, "sarif": Report.sarif}
 
-var formats = map[string]Format{"text": WriteText, "json": writeJSON, "github": WriteGitHub, "sarif": writeSARIF}
-
-// Names returns the names of the formats, sorted.
-func Names() []string { return slices.Sorted(maps.Keys(formats)) }
-
-// Lookup returns a format by its name.
-func Lookup(name string) (Format, error) {
-	if format, ok := formats[name]; ok {
-		return format, nil
+// closing returns the lines that end the messages.
+func (r Report) closing() (lines string) {
+	if r.Coverage == nil {
+		return ""
 	}
-	return nil, fmt.Errorf("%q is not a format; the formats are %s", name, strings.Join(Names(), ", "))
-}
-
-// write sends the two parts of a report, and ends the messages with the coverage.
-func (s Streams) write(data, messages string, coverage *Coverage) error {
-	if coverage != nil && coverage.Repository != "" {
-		messages += "This repository is taken for " + Printable(coverage.Repository) + ".\n"
+	if r.Coverage.Repository != "" {
+		lines = "This repository is taken for " + Printable(r.Coverage.Repository) + ".\n"
 	}
-	if coverage != nil {
-		messages += coverage.String() + "\n"
-	}
-	_, dataErr := io.WriteString(s.Data, data)
-	_, err := io.WriteString(s.Messages, messages)
-	return errors.Join(dataErr, err)
+	return lines + r.Coverage.String() + "\n"
 }
 
 // fullMessage returns a diagnostic's message with its object, field and fix, each on a line.

@@ -10,15 +10,9 @@ import (
 
 func write(t *testing.T, name string, found report.Report, colour bool) string {
 	t.Helper()
-	format, err := report.Lookup(name)
-	var text strings.Builder
-	if err == nil {
-		err = format(found, report.Streams{Data: &text, Messages: &text, Colour: colour})
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return text.String()
+	found.Colour = colour
+	output := report.Formats[name](found)
+	return output.Annotations + output.Data + output.Messages
 }
 
 var hostile = report.Report{Diagnostics: []transform.Diagnostic{{
@@ -73,7 +67,7 @@ func TestNoFormatPassesAControlCharacter(t *testing.T) {
 		Changes:     []transform.Change{{Place: place, Before: unsafe, After: unsafe}},
 		Files:       []report.File{{Name: unsafe, Diff: unsafe + "\n"}},
 	}
-	for _, name := range report.Names() {
+	for name := range report.Formats {
 		if got := write(t, name, found, false); strings.ContainsAny(got, unsafe) {
 			t.Errorf("%s: got %q", name, got)
 		}

@@ -65,10 +65,10 @@ type (
 	}
 )
 
-func writeSARIF(report Report, streams Streams) error {
+func (r Report) sarif() Output {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	rules := []sarifRule{}
-	for _, d := range report.Diagnostics {
+	for _, d := range r.Diagnostics {
 		index := slices.IndexFunc(rules, func(rule sarifRule) bool { return rule.ID == d.Rule })
 		if index < 0 {
 			index = len(rules)
@@ -79,11 +79,7 @@ func writeSARIF(report Report, streams Streams) error {
 		run.Results = append(run.Results, sarifResult{d.Rule, index, d.Severity, message, [1]sarifLocation{locationOf(d.Place)}})
 	}
 	run.Tool.Driver = sarifDriver{"flux-transform", homePage, rules}
-	data, err := JSON(sarifLog{sarifSchema, "2.1.0", []sarifRun{run}})
-	if err != nil {
-		return err
-	}
-	return streams.write(data, "", report.Coverage)
+	return Output{Data: JSON(sarifLog{sarifSchema, "2.1.0", []sarifRun{run}}), Messages: r.closing()}
 }
 
 // locationOf gives a place without a file the root folder, since code scanning needs a location for each result.

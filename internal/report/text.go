@@ -18,23 +18,26 @@ const (
 	yellow = "1;33"
 )
 
-// WriteText writes the format for people.
-func WriteText(report Report, streams Streams) error {
+// Text returns the format for people.
+func (r Report) Text() Output {
 	paint := func(colour, text string) string {
-		if !streams.Colour {
+		if !r.Colour {
 			return text
 		}
 		return "\x1b[" + colour + "m" + text + "\x1b[0m"
 	}
+	position := func(place transform.Place) string {
+		return paint(bold, Printable(cmp.Or(place.Position(), "flux-transform"))+":")
+	}
 
 	var text strings.Builder
-	for _, group := range grouped(report.Diagnostics) {
+	for _, group := range grouped(r.Diagnostics) {
 		d := group[0]
 		colour, label := red, ""
 		if d.Severity == transform.SeverityWarning {
 			colour, label = yellow, "warning: "
 		}
-		fmt.Fprintf(&text, "%s %s [%s]\n", paint(bold, Printable(cmp.Or(d.Position(), "flux-transform"))+":"), paint(colour, label+Printable(d.Message)), d.Rule)
+		fmt.Fprintf(&text, "%s %s [%s]\n", position(d.Place), paint(colour, label+Printable(d.Message)), d.Rule)
 		if d.Source != "" {
 			line, column := excerpt(Printable(d.Source), d.Column)
 			number := strconv.Itoa(d.Line)
@@ -47,14 +50,14 @@ func WriteText(report Report, streams Streams) error {
 			fmt.Fprintf(&text, "  fix: %s\n", Printable(d.Fix))
 		}
 		for _, other := range group[1:] {
-			line := paint(bold, Printable(cmp.Or(other.Position(), "flux-transform"))+":") + " the same"
+			line := position(other.Place) + " the same"
 			if about := subject(other.Place); about != "" {
 				line += " in " + Printable(about)
 			}
 			text.WriteString(line + "\n")
 		}
 	}
-	return streams.write(dataText(report), text.String(), report.Coverage)
+	return Output{Data: r.dataText(), Messages: text.String() + r.closing()}
 }
 
 // grouped gathers the diagnostics that differ only in their place, in the order of the first of each group.
@@ -91,7 +94,7 @@ func excerpt(line string, column int) (string, int) {
 }
 
 // dataText returns the changes, the images that were left, and the diffs.
-func dataText(report Report) string {
+func (r Report) dataText() string {
 	var text strings.Builder
 	line := func(place transform.Place, rest string) {
 		if about := subject(place); about != "" {
@@ -99,16 +102,16 @@ func dataText(report Report) string {
 		}
 		text.WriteString(Printable(place.Position()+": "+rest) + "\n")
 	}
-	for _, c := range report.Changes {
+	for _, c := range r.Changes {
 		before, after := shown(c.Before, c.Secret), shown(c.After, c.Secret)
 		line(c.Place, strings.TrimSpace(fmt.Sprintf("%s -> %s [%s]", before, after, c.Rule)))
 	}
-	for _, image := range report.Images {
+	for _, image := range r.Images {
 		if image.Left != "" {
 			line(image.Place, strings.TrimSpace(shown(image.Reference, image.Secret)+" is left: "+image.Left))
 		}
 	}
-	for _, file := range report.Files {
+	for _, file := range r.Files {
 		text.WriteString(PrintableLines(file.Diff))
 	}
 	return text.String()

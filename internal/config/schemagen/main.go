@@ -1,14 +1,13 @@
 // Command schemagen writes the JSON schema of the config file, from its Go
-// types and their comments. Run it in the folder of package config.
+// types and their comments. Run it at the top of the repository.
 //
 //	schemagen FILE
 package main
 
 import (
 	"encoding/json"
-	"fmt"
+	"log"
 	"os"
-	"path/filepath"
 	"reflect"
 
 	"github.com/invopop/jsonschema"
@@ -24,19 +23,11 @@ const (
 
 func main() {
 	if err := run(os.Args[1]); err != nil {
-		fmt.Fprintln(os.Stderr, "schemagen:", err)
-		os.Exit(1)
+		log.Fatal(err)
 	}
 }
 
 func run(output string) error {
-	output, err := filepath.Abs(output)
-	if err != nil {
-		return err
-	}
-	if err := os.Chdir("../.."); err != nil {
-		return err
-	}
 	reflector := jsonschema.Reflector{ExpandedStruct: true, Mapper: special}
 	for _, folder := range []string{"internal/config", "internal/live", "internal/kube", "transform"} {
 		if err := reflector.AddGoComments(module, folder); err != nil {
