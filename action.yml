@@ -88,6 +88,14 @@ inputs:
     description: Further fields that hold an image, one KIND:PATH per line.
   oci-sources:
     description: If true, also mirror the oci:// URLs of Flux's sources.
+  http-charts:
+    description: If true, also mirror the charts of HTTP repositories, as OCI charts.
+  pull-secret:
+    description: The name of a Secret to give to each pod and source that pulls from the mirror.
+  extra-image:
+    description: More images to verify, such as those that an operator starts, one per line.
+  strict:
+    description: If true, fail unless all that the cluster pulls is in the mirror's list.
   strict-images:
     description: If true, fail if an image may have been missed.
   include:
@@ -222,6 +230,10 @@ runs:
         INPUT_SKIP-IMAGE: ${{ inputs.skip-image }}
         INPUT_IMAGE-PATH: ${{ inputs.image-path }}
         INPUT_OCI-SOURCES: ${{ inputs.oci-sources }}
+        INPUT_HTTP-CHARTS: ${{ inputs.http-charts }}
+        INPUT_PULL-SECRET: ${{ inputs.pull-secret }}
+        INPUT_EXTRA-IMAGE: ${{ inputs.extra-image }}
+        INPUT_STRICT: ${{ inputs.strict }}
         INPUT_STRICT-IMAGES: ${{ inputs.strict-images }}
         INPUT_INCLUDE: ${{ inputs.include }}
         INPUT_EXCLUDE: ${{ inputs.exclude }}

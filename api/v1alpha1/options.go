@@ -26,6 +26,12 @@ type Images struct {
 	// OCISources also mirrors the oci:// URLs of OCIRepository and HelmRepository objects.
 	// +optional
 	OCISources bool `json:"ociSources,omitempty"`
+	// HTTPCharts turns each HelmRepository of HTTP into one of OCI in the mirror.
+	// +optional
+	HTTPCharts bool `json:"httpCharts,omitempty"`
+	// PullSecret names the Secret that pods and sources log in to the mirror with. It must exist in their namespaces.
+	// +optional
+	PullSecret string `json:"pullSecret,omitempty"`
 	// StrictImages turns each warning about an image that was left into an error.
 	// +optional
 	StrictImages bool `json:"strictImages,omitempty"`

@@ -75,6 +75,10 @@ type Settings struct {
 	APIVersions Strings `json:"apiVersions,omitempty"`
 	// VerifyImages asks the mirror for each rewritten reference before anything is written.
 	VerifyImages bool `json:"verifyImages,omitempty"`
+	// ExtraImage lists more images to list, copy and verify, such as those that an operator starts.
+	ExtraImage Strings `json:"extraImage,omitempty"`
+	// Strict fails unless all that the cluster pulls is in the mirror's list.
+	Strict bool `json:"strict,omitempty"`
 	Content
 
 	// Name is the name of the target, if the job is one.

@@ -26,6 +26,10 @@ type Options struct {
 	ImagePath []string `json:"imagePath,omitempty"`
 	// OCISources also mirrors the oci:// URLs of OCIRepository and HelmRepository objects.
 	OCISources bool `json:"ociSources,omitempty"`
+	// HTTPCharts turns each HelmRepository of HTTP into one of OCI in the mirror.
+	HTTPCharts bool `json:"httpCharts,omitempty"`
+	// PullSecret names the Secret that pods and sources log in to the mirror with. It must exist in their namespaces.
+	PullSecret string `json:"pullSecret,omitempty"`
 	// StrictImages turns each warning about an image that was left into an error.
 	StrictImages bool `json:"strictImages,omitempty"`
 }
