@@ -41,7 +41,6 @@ type view struct {
 	// kustomization is the one that was read last.
 	kustomization *input
 	checked       map[*input]bool
-	hasOpenAPI    bool
 	// copied counts the nodes that aliases add to the trees of the inputs, which a Built keeps.
 	copied int
 	faults fault.List
@@ -132,7 +131,6 @@ func (v *view) checkKustomization(s *input, folder string) {
 	v.checked[s] = true
 	known := schema.Lookup(kube.KustomizeGroup+"/v1beta1", "Kustomization")
 	for _, root := range s.documents() {
-		v.hasOpenAPI = v.hasOpenAPI || layout.Field(root, "openapi") != nil
 		for key := range root.Entries() {
 			if known.Field(key.Value) == nil {
 				v.faults.Warn(s.placeOf(key), rules.Kustomize, "kustomize has no field "+key.Value+", so it is ignored or refused", "check its spelling")

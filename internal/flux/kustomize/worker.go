@@ -1,20 +1,13 @@
 package kustomize
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"sync"
 
-	gnostic "github.com/google/gnostic-models/openapiv2"
-	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/proto"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -22,7 +15,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi/kubernetesapi"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
-	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/worker"
 )
 
@@ -46,8 +38,6 @@ type reply struct {
 	Path    string
 	IsDir   bool
 	Content []byte
-	// HasOpenAPI is set once a kustomization has brought a schema of its own.
-	HasOpenAPI bool
 }
 
 // kustomize has a worker build a folder, and answers its questions.
@@ -79,7 +69,7 @@ func (v *view) answer(ctx context.Context, question message) reply {
 		if err != nil {
 			return reply{}
 		}
-		return reply{Path: path, Content: content, HasOpenAPI: v.hasOpenAPI}
+		return reply{Path: path, Content: content}
 	}
 	file, err := v.stat(path)
 	if err != nil || file.Left.IsChosen() {
@@ -96,7 +86,7 @@ func serve(c *worker.Conn) error {
 	files := &parentFiles{FileSystem: filesys.MakeEmptyDirInMemory(), conn: c}
 	objects, err := files.build(dir)
 	// Flux reloads kustomize's schema for each build. That takes longer than most builds, and only a custom schema needs it.
-	if files.hasOpenAPI {
+	if openapi.GetSchemaVersion() != kubernetesapi.DefaultOpenAPI {
 		openapi.ResetOpenAPI()
 		openapi.Schema() // Once the built-in schema is loaded, a custom one adds to it.
 		objects, err = files.build(dir)
@@ -112,8 +102,7 @@ func serve(c *worker.Conn) error {
 // parentFiles is the file system that kustomize gets. It has the methods that a build uses, and is otherwise empty.
 type parentFiles struct {
 	filesys.FileSystem
-	conn       *worker.Conn
-	hasOpenAPI bool
+	conn *worker.Conn
 }
 
 // build runs kustomize with the options of Flux's Build, and returns the objects as JSON.
@@ -142,15 +131,11 @@ func (p *parentFiles) ask(question message) (reply, error) {
 	if err == nil && answer.Path == "" {
 		err = fs.ErrNotExist
 	}
-	p.hasOpenAPI = p.hasOpenAPI || answer.HasOpenAPI
 	return answer, err
 }
 
 func (p *parentFiles) ReadFile(path string) ([]byte, error) {
 	answer, err := p.ask(message{Path: path, WantsContent: true})
-	if !p.hasOpenAPI && layout.IsKustomizationFile(filepath.Base(path)) && bytes.Contains(answer.Content, []byte("patches")) {
-		_ = useDefinitionsOnce() // Without them, kustomize loads its whole schema when it needs it.
-	}
 	return answer.Content, err
 }
 
@@ -162,53 +147,5 @@ func (p *parentFiles) CleanedAbs(path string) (filesys.ConfirmedDir, string, err
 	return filesys.ConfirmedDir(filepath.Dir(answer.Path)), filepath.Base(answer.Path), nil
 }
 
-func (p *parentFiles) Exists(path string) bool {
-	_, err := p.ask(message{Path: path})
-	return err == nil
-}
-
-func (p *parentFiles) IsDir(path string) bool {
-	answer, err := p.ask(message{Path: path})
-	return err == nil && answer.IsDir
-}
-
 // RemoveAll is how kustomize removes its clone of a remote base.
 func (*parentFiles) RemoveAll(path string) error { return os.RemoveAll(path) }
-
-// definitions returns the types in kustomize's built-in schema, which say how a patch merges lists.
-// Most of the schema is the API's paths, which kustomize would decode too, to learn what it has in a table already.
-func definitions() (spec.Definitions, error) {
-	const version = kubernetesapi.DefaultOpenAPI
-	encoded := kubernetesapi.OpenAPIMustAsset[version](filepath.Join("kubernetesapi", strings.ReplaceAll(version, ".", "_"), "swagger.pb"))
-	var document gnostic.Document
-	wanted := document.ProtoReflect().Descriptor().Fields().ByName("definitions").Number()
-	for len(encoded) > 0 {
-		number, _, length := protowire.ConsumeField(encoded)
-		if length < 0 {
-			return nil, protowire.ParseError(length)
-		}
-		if number == wanted {
-			var swagger spec.Swagger
-			err := proto.Unmarshal(encoded[:length], &document)
-			if err == nil {
-				_, err = swagger.FromGnostic(&document)
-			}
-			return swagger.Definitions, err
-		}
-		encoded = encoded[length:]
-	}
-	return nil, errors.New("the schema has no definitions")
-}
-
-// useDefinitions spares kustomize the loading of its schema, until that is reset.
-func useDefinitions() error {
-	types, err := definitions()
-	if err == nil {
-		openapi.AddDefinitions(types)
-		openapi.SuppressBuiltInSchemaUse()
-	}
-	return err
-}
-
-// useDefinitionsOnce calls useDefinitions once for each worker, since kustomize has one schema in each process.
-var useDefinitionsOnce = sync.OnceValue(useDefinitions)
