@@ -7,6 +7,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,16 +56,14 @@ func (p *Pool) Run(ctx context.Context, task string, limits Limits, talk func(co
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	w, err := p.take(limits)
+	w, err := p.take(order{task, limits})
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limits.Time, ErrTime)
 	defer cancel()
 	spare := context.AfterFunc(ctx, w.kill)
-	if err = Send(w.conn, order{task, limits}); err == nil {
-		err = talk(ctx, w.conn)
-	}
+	err = talk(ctx, w.conn)
 	switch {
 	case !spare():
 		_ = w.stop(nil) // It was killed, and ctx says why.
@@ -76,18 +75,19 @@ func (p *Pool) Run(ctx context.Context, task string, limits Limits, talk func(co
 	return nil
 }
 
-func (p *Pool) take(limits Limits) (*process, error) {
+// take returns a worker that has been sent an order.
+func (p *Pool) take(next order) (*process, error) {
 	for {
 		select {
 		case w := <-p.idle:
-			// One that has had more room may still hold it.
-			if w.memory <= limits.Memory && !w.hasEnded() {
-				w.memory = limits.Memory
+			// One that has had more room may still hold it. Sending fails if it has ended while it was idle.
+			if w.memory <= next.Limits.Memory && Send(w.conn, next) == nil {
+				w.memory = next.Limits.Memory
 				return w, nil
 			}
 			_ = w.stop(nil) // It had no task that could have failed.
 		default:
-			return start(limits.Memory)
+			return start(next)
 		}
 	}
 }
@@ -108,53 +108,34 @@ func (p *Pool) Close() {
 type process struct {
 	command *exec.Cmd
 	conn    *Conn
-	answers *os.File
 	// memory is the limit of its last task.
 	memory int
-	// messages is the end of what it has printed. It may be read once ended is closed.
+	// messages is the end of what it has printed. It may be read once the worker has been stopped.
 	messages tail
-	ended    chan struct{}
 }
 
-func start(memory int) (*process, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return nil, fmt.Errorf("cannot start a worker: %w", err)
-	}
-	// The pipe of StdoutPipe would be closed by Wait, perhaps before all is read.
-	answers, theirs, err := os.Pipe()
-	if err != nil {
-		return nil, fmt.Errorf("cannot start a worker: %w", err)
-	}
-	defer theirs.Close()
-	w := &process{command: exec.Command(program, argument), answers: answers, memory: memory, ended: make(chan struct{})} //nolint:noctx // It outlives each task's context.
+func start(first order) (*process, error) {
+	program, findErr := os.Executable()
+	w := &process{command: exec.Command(program, argument), memory: first.Limits.Memory} //nolint:noctx // It outlives each task's context.
 	// A program that the worker has started, such as Git, may keep its standard error open.
-	w.command.Stdout, w.command.Stderr, w.command.WaitDelay = theirs, &w.messages, time.Second
-	orders, err := w.command.StdinPipe()
+	w.command.Stderr, w.command.WaitDelay = &w.messages, time.Second
+	orders, inErr := w.command.StdinPipe()
+	answers, outErr := w.command.StdoutPipe()
+	err := cmp.Or(findErr, inErr, outErr)
 	if err == nil {
 		err = w.command.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot start a worker: %w", err), answers.Close())
+		return nil, fmt.Errorf("cannot start a worker: %w", err)
 	}
 	w.conn = newConn(answers, orders)
-	go func() {
-		_ = w.command.Wait() // stop reads the outcome.
-		close(w.ended)
-	}()
+	if err := Send(w.conn, first); err != nil {
+		return nil, w.stop(err)
+	}
 	return w, nil
 }
 
 func (w *process) kill() { _ = w.command.Process.Kill() } // It fails only if the process has ended.
-
-func (w *process) hasEnded() bool {
-	select {
-	case <-w.ended:
-		return true
-	default:
-		return false
-	}
-}
 
 // outOfMemory matches the last words of Go's runtime when the system refuses it memory.
 var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack overflow|pthread_create failed`)
@@ -162,8 +143,7 @@ var outOfMemory = regexp.MustCompile(`out of memory|cannot allocate memory|stack
 // stop ends the worker, and returns why an exchange with it failed with err.
 func (w *process) stop(err error) error {
 	w.kill()
-	<-w.ended
-	w.answers.Close()
+	_ = w.command.Wait() // ProcessState has the outcome.
 	if w.command.ProcessState.ExitCode() == exitMemory || outOfMemory.Match(w.messages) {
 		return ErrMemory
 	}
