@@ -18,7 +18,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
-	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/worker"
@@ -74,8 +73,8 @@ func (f *Flux) spec() *yamledit.Node {
 
 // Build runs kustomize. It returns nil if there is an error among the faults.
 func (b *Builder) Build(ctx context.Context, request Request) (*Built, fault.List) {
-	files := newDisk(b, request.Source)
-	v, dir := files.newView(request, nil), files.path(request.Dir)
+	files := newDisk(b, request)
+	v, dir := files.newView(nil), files.path(request.Dir)
 	place := sync.OnceValue(func() transform.Place {
 		if path := request.Flux.spec().Get("path"); path != nil {
 			return request.Flux.Locate(path)
@@ -89,18 +88,18 @@ func (b *Builder) Build(ctx context.Context, request Request) (*Built, fault.Lis
 	if v.faults.Failed() {
 		return nil, v.faults
 	}
-	dir, patches := files.path(top.Name), b.patchesOf(request.Flux)
-	objects, err := v.run(ctx, dir, patches)
+	dir = files.path(top.Name)
+	objects, err := v.run(ctx, dir)
 	if err != nil {
 		if !v.faults.Killed(place(), "the build of "+files.name(dir), err, b.Limits) {
 			v.explain(ctx, err, place())
 		}
 		return nil, v.faults
 	}
-	built := &Built{Objects: objects, inputs: v.inputs, fallback: place, origins: map[*yamledit.Node]origin{}, byValue: map[string]map[string][]origin{}}
+	built := &Built{Objects: objects, inputs: v.inputs, fallback: place, origins: map[*yamledit.Node]origin{}}
 	if request.Substitutes {
-		built.trace(func(m *marks) []*yamledit.Node {
-			marked, err := files.newView(request, m).run(ctx, dir, patches) // If marks break the build, the likeliest source is taken.
+		built.trace(func(m marks) []*yamledit.Node {
+			marked, err := files.newView(m).run(ctx, dir) // If marks break the build, the likeliest source is taken.
 			v.faults.Killed(place(), "the build of "+files.name(dir), err, b.Limits)
 			return marked
 		}, &v.faults)
@@ -108,20 +107,9 @@ func (b *Builder) Build(ctx context.Context, request Request) (*Built, fault.Lis
 	return built, v.faults
 }
 
-// patchesOf returns an input for each entry of spec.patches.
-func (b *Builder) patchesOf(flux *Flux) []*input {
-	var patches []*input
-	for _, patch := range flux.spec().Get("patches").Items() {
-		text := cmp.Or(patch.Get("patch"), patch)
-		s := newInput("", []byte(text.Text()), tree.DocumentLimits(b.Limits))
-		s.start = sync.OnceValue(func() transform.Place { return flux.Locate(text) })
-		patches = append(patches, s)
-	}
-	return patches
-}
-
-func (v *view) run(ctx context.Context, dir string, patches []*input) ([]*yamledit.Node, error) {
-	if err := v.generate(ctx, dir, patches); err != nil {
+// run builds a folder once.
+func (v *view) run(ctx context.Context, dir string) ([]*yamledit.Node, error) {
+	if err := v.generate(ctx, dir); err != nil {
 		return nil, err
 	}
 	encoded, err := v.kustomize(ctx, dir)
@@ -140,6 +128,8 @@ func (v *view) run(ctx context.Context, dir string, patches []*input) ([]*yamled
 
 // input is text that goes into builds: a file, or a patch of a Flux Kustomization.
 type input struct {
+	// number is unique among the inputs of a build.
+	number int
 	name   string
 	data   []byte
 	text   string
@@ -160,18 +150,6 @@ type input struct {
 type origin struct {
 	input *input
 	node  *yamledit.Node
-}
-
-// key identifies a scalar across parses of its source.
-type key struct {
-	input    *input
-	position yamledit.Position
-}
-
-func (o origin) key() key { return key{o.input, o.node.Position()} }
-
-func newInput(name string, data []byte, limits yamledit.Limits) *input {
-	return &input{name: name, data: data, text: yamledit.Decode(data), limits: limits}
 }
 
 func (s *input) place(at yamledit.Position) transform.Place {

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -23,11 +24,11 @@ type Built struct {
 	inputs   []*input
 	origins  map[*yamledit.Node]origin
 	fallback func() transform.Place
-	// mutex guards what is filled on first use: text, byValue, and the trees of the inputs.
+	// mutex guards what is filled on first use: text, and the trees of the inputs.
 	mutex sync.Mutex
 	text  string
 	// byValue has the scalars of the sources by their value, and then by each of placesOf.
-	byValue map[string]map[string][]origin
+	byValue memo.Map[string, map[string][]origin]
 }
 
 // Text returns the objects as YAML, each placeholder quoted and tagged as its author wrote it.

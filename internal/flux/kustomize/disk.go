@@ -7,22 +7,29 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
 )
 
 // disk is the files of one build, under the absolute paths by which kustomize knows them. It reads each once.
 type disk struct {
 	*Builder
+	request Request
+	// patches has an input for each entry of the Flux Kustomization's spec.patches.
+	patches []*input
 	// mounts has the build's own source first, then its remote bases.
 	mounts []mount
 	// bases has the path of each remote resource that has a local copy, by its URL.
 	bases map[string]string
 	read  map[string]*input
-	bytes int
+	// bytes counts the content of the files that were read, and lastNumber the inputs.
+	bytes, lastNumber int
 }
 
 // mount puts a source at a path.
@@ -31,9 +38,21 @@ type mount struct {
 	*source.Source
 }
 
-func newDisk(b *Builder, from *source.Source) *disk {
-	dir := cmp.Or(from.Dir(), madeUpPath(b.Base, "artifact"))
-	return &disk{Builder: b, mounts: []mount{{dir, from}}, bases: map[string]string{}, read: map[string]*input{}}
+func newDisk(b *Builder, request Request) *disk {
+	dir := cmp.Or(request.Source.Dir(), madeUpPath(b.Base, "artifact"))
+	d := &disk{Builder: b, request: request, mounts: []mount{{dir, request.Source}}, bases: map[string]string{}, read: map[string]*input{}}
+	for _, patch := range request.Flux.spec().Get("patches").Items() {
+		text := cmp.Or(patch.Get("patch"), patch)
+		s := d.newInput("", []byte(text.Text()))
+		s.start = sync.OnceValue(func() transform.Place { return request.Flux.Locate(text) })
+		d.patches = append(d.patches, s)
+	}
+	return d
+}
+
+func (d *disk) newInput(name string, data []byte) *input {
+	d.lastNumber++
+	return &input{number: d.lastNumber, name: name, data: data, text: yamledit.Decode(data), limits: tree.DocumentLimits(d.Limits)}
 }
 
 // path returns the path for a name in the build's own source.
@@ -113,7 +132,7 @@ func (d *disk) input(path string, faults *fault.List) (*input, error) {
 		return nil, err
 	}
 	d.bytes += len(data)
-	d.read[path] = newInput(name, data, tree.DocumentLimits(d.Limits))
+	d.read[path] = d.newInput(name, data)
 	d.read[path].isKustomization = layout.IsKustomizationFile(filepath.Base(path))
 	return d.read[path], nil
 }

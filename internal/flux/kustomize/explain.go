@@ -3,7 +3,6 @@ package kustomize
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -48,11 +47,7 @@ func (v *view) explain(ctx context.Context, err error, fallback transform.Place)
 	if !v.faults.Failed() {
 		v.checkSources()
 	}
-	if v.faults.Failed() || errors.Is(err, errReported) {
-		return
-	}
-
-	if strings.Contains(err.Error(), "json: unsupported type") && v.checkKeys() {
+	if v.faults.Failed() || strings.Contains(err.Error(), "json: unsupported type") && v.checkKeys() {
 		return
 	}
 

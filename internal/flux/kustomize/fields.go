@@ -29,7 +29,7 @@ func Fields() []string {
 }
 
 // addFields puts the build fields of a Flux Kustomization into the top kustomization.
-func (v *view) addFields(top *types.Kustomization, dir string, patches []*input) {
+func (v *view) addFields(top *types.Kustomization, dir string) {
 	flux := v.request.Flux
 	spec, read := flux.spec(), fieldReader{flux, &v.faults}
 	read.replace(&top.Namespace, spec.Get("targetNamespace"))
@@ -37,8 +37,8 @@ func (v *view) addFields(top *types.Kustomization, dir string, patches []*input)
 	read.replace(&top.NameSuffix, spec.Get("nameSuffix"))
 
 	for i, entry := range read.maps(spec.Get("patches")) {
-		read.text(entry.Get("patch")) // For its type; patches has the text.
-		top.Patches = append(top.Patches, types.Patch{Patch: v.prepare(patches[i]), Target: read.selector(entry.Get("target"))})
+		read.text(entry.Get("patch")) // For its type; v.patches has the text.
+		top.Patches = append(top.Patches, types.Patch{Patch: v.prepare(v.patches[i]), Target: read.selector(entry.Get("target"))})
 	}
 	addRetiredPatches(top, spec, read)
 	for _, entry := range read.maps(spec.Get("images")) {

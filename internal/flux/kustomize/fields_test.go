@@ -18,11 +18,13 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/testkit"
+	"github.com/flux-transform/flux-transform/internal/worker"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
 func TestMain(m *testing.M) {
+	worker.Serve(Task)
 	testkit.SeedProperties()
 	os.Exit(m.Run())
 }
@@ -88,8 +90,8 @@ func ourTop(t *rapid.T, dir, object string) (text string, faults fault.List) {
 		t.Fatal(err)
 	}
 	flux := &Flux{Object: yamledit.Roots(object, yamledit.NoLimits())[0], Locate: func(*yamledit.Node) transform.Place { return transform.Place{} }}
-	v := newDisk(&Builder{}, from).newView(Request{Source: from, Flux: flux}, nil)
-	if err := v.generate(context.Background(), v.path("."), v.patchesOf(flux)); err != nil && !v.faults.Failed() {
+	v := newDisk(&Builder{}, Request{Source: from, Flux: flux}).newView(nil)
+	if err := v.generate(context.Background(), v.path(".")); err != nil && !v.faults.Failed() {
 		t.Fatal(err)
 	}
 	return v.topText, v.faults

@@ -21,10 +21,9 @@ func TestABuiltValueIsFoundInItsLikeliestSource(t *testing.T) {
 		"the same key":           {object("A", "web", here), `{"k": "v"}`, `{"other": "v"}`},
 	} {
 		for _, order := range [][]string{{c.likely, c.other}, {c.other, c.likely}} {
-			b := &Built{byValue: map[string]map[string][]origin{}}
+			b := &Built{}
 			for _, text := range order {
-				s := newInput(text, []byte(text), yamledit.DefaultLimits())
-				s.isYAML, b.inputs = true, append(b.inputs, s)
+				b.inputs = append(b.inputs, &input{name: text, text: text, limits: yamledit.DefaultLimits(), isYAML: true})
 			}
 			n := yamledit.FirstRoot(c.built).Get("spec", "list").Items()[0].Get("k")
 			if got := b.Locate(n, WholeNode).File; got != c.likely {

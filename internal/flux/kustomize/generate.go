@@ -16,12 +16,12 @@ const typeLines = 2
 
 // generate sets the view's top kustomization: the folder's own or a list of
 // its manifests, with the build fields of the Flux Kustomization added.
-func (v *view) generate(ctx context.Context, dir string, patches []*input) error {
+func (v *view) generate(ctx context.Context, dir string) error {
 	top := types.Kustomization{TypeMeta: types.TypeMeta{APIVersion: types.KustomizationVersion, Kind: types.KustomizationKind}}
 	if err := v.readTop(ctx, dir, &top); err != nil {
 		return err
 	}
-	v.addFields(&top, dir, patches)
+	v.addFields(&top, dir)
 	if v.faults.Failed() {
 		return errReported
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -108,32 +109,31 @@ func (b *Built) SourceLine(place transform.Place) string {
 }
 
 // trace finds the source of each scalar that holds a placeholder.
-func (b *Built) trace(buildMarked func(*marks) []*yamledit.Node, faults *fault.List) {
-	m := &marks{numbers: map[key]int{}}
+func (b *Built) trace(buildMarked func(marks) []*yamledit.Node, faults *fault.List) {
+	m := marks{}
 	var doubtful []*yamledit.Node
-	candidatesByValue := map[string][]origin{}
+	var byValue memo.Map[string, []origin]
 	for _, object := range b.Objects {
 		for n := range object.Scalars() {
 			if !strings.Contains(n.Value, "${") {
 				continue
 			}
-			candidates, known := candidatesByValue[n.Value]
-			if !known {
-				candidates = b.candidates(n.Value)
-				candidatesByValue[n.Value] = candidates
-			}
+			candidates := byValue.Get(n.Value, func() []origin {
+				all := b.candidates(n.Value)
+				if len(all) > 1 && slices.ContainsFunc(all, all[0].isSpelledOtherwise) {
+					m.add(all)
+				}
+				return all
+			})
 			switch {
 			case len(candidates) == 1:
 				b.origins[n] = candidates[0]
 			case len(candidates) > 1:
 				doubtful = append(doubtful, n)
-				if !known && slices.ContainsFunc(candidates, candidates[0].isSpelledOtherwise) {
-					m.add(candidates...)
-				}
 			}
 		}
 	}
-	if len(m.origins) > 0 {
+	if len(m) > 0 {
 		if marked := buildMarked(m); len(marked) == len(b.Objects) {
 			for i, object := range b.Objects {
 				m.read(object, marked[i], b.origins)

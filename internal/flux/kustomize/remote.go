@@ -117,7 +117,7 @@ func (v *view) supplyBases(ctx context.Context, s *input, folder string, text []
 	if len(v.bases) == 0 {
 		return text
 	}
-	edited, err := newInput(s.name, text, s.limits).edit(new(0), func(n *yamledit.Node) {
+	edited, err := v.newInput(s.name, text).edit(new(0), func(n *yamledit.Node) {
 		isResource := slices.Contains([]string{"resources", "bases", "components"}, strings.ToLower(n.Parent().Key().Text()))
 		if path := v.bases[n.Value]; path != "" && isResource {
 			relative, _ := filepath.Rel(folder, path) // Both are absolute, on one volume. kustomize takes no absolute folder.

@@ -24,9 +24,8 @@ var errReported = errors.New("the fault has been reported")
 // view is what one run of kustomize sees of the files, and what is learnt by serving them.
 type view struct {
 	*disk
-	request Request
 	// marks is set in the second build.
-	marks *marks
+	marks marks
 
 	// top is the path of the kustomization that is built, and topText the text that kustomize gets for it.
 	top, topText string
@@ -46,9 +45,9 @@ type view struct {
 	faults fault.List
 }
 
-func (d *disk) newView(request Request, m *marks) *view {
+func (d *disk) newView(m marks) *view {
 	return &view{
-		disk: d, request: request, marks: m,
+		disk: d, marks: m,
 		roles: map[string]layout.Role{}, plugins: map[string]bool{}, isParsed: map[string]bool{},
 		served: map[*input]string{}, checked: map[*input]bool{},
 	}
