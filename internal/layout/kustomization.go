@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
@@ -18,10 +19,7 @@ type kustomization struct {
 
 // readKustomization parses a kustomization file. It returns nil if the file holds some other object.
 func readKustomization(name, text string, limits yamledit.Limits) *kustomization {
-	k := &kustomization{file: name}
-	if roots := yamledit.Roots(text, limits); len(roots) > 0 {
-		k.root = roots[0]
-	}
+	k := &kustomization{file: name, root: cmp.Or(yamledit.Roots(text, limits)...)}
 	if t := kube.TypeOf(k.root); t.APIVersion != "" && !t.IsKustomizeFile() {
 		return nil
 	}

@@ -44,11 +44,12 @@ type Executed struct {
 type templateValue = any
 
 func execute(e Execution) (Executed, error) {
+	slug.MaxLength = 63 // A slug is for the value of a label. It is cut at a whole word.
 	var inputs map[string]templateValue
 	// The hermetic functions read neither the environment nor the network.
 	functions := sprig.HermeticTxtFuncMap()
 	maps.Copy(functions, template.FuncMap{
-		"inputs": func() map[string]templateValue { return inputs }, "slugify": slugify, "toYaml": toYAML, "mustToYaml": toYAML,
+		"inputs": func() map[string]templateValue { return inputs }, "slugify": slug.Make, "toYaml": toYAML, "mustToYaml": toYAML,
 		// These would make one run differ from the next.
 		"randInt": func(low, high int) int { return low + e.Seed%max(1, high-low) }, "keys": sortedKeys, "values": sortedValues,
 		"bool": func(value templateValue) (bool, error) { return strconv.ParseBool(fmt.Sprint(value)) },
@@ -90,19 +91,6 @@ func failure(index int, err error) Executed {
 		failed.Line, _ = strconv.Atoi(match[1]) // Without a line, the template's start is named.
 	}
 	return failed
-}
-
-// slugify gives the value of a label, cut at a whole word.
-func slugify(text string) string {
-	const maxLength = 63
-	text = slug.Make(text)
-	if len(text) <= maxLength {
-		return text
-	}
-	if end := strings.LastIndexByte(text[:maxLength+1], '-'); end > 0 {
-		return text[:end]
-	}
-	return text[:maxLength]
 }
 
 func toYAML(value templateValue) (string, error) {

@@ -20,6 +20,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/hooks"
+	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/worker"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -39,11 +40,8 @@ const (
 
 // perVersion returns a function that calls get at most once for each version.
 func perVersion[T any](get func(version) T) func(version) T {
-	var values [unmirrored + 1]func() T
-	for v := range values {
-		values[v] = sync.OnceValue(func() T { return get(version(v)) })
-	}
-	return func(v version) T { return values[v]() }
+	var values memo.Map[version, T]
+	return func(v version) T { return values.Get(v, func() T { return get(v) }) }
 }
 
 // prover is one run of Render. Its trials run concurrently, and only read it.

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ const (
 // sources holds the evidence for which Flux source the tree is, since no file says so. A source is known by KIND/NAME.
 type sources struct {
 	// own are those that are most likely the tree.
-	own []string
+	own map[string]bool
 	// fits has those of which a Kustomization names a folder that the tree has, other than the top.
 	fits map[string]bool
 	urls map[string]string
@@ -30,7 +31,7 @@ func sourceKey(ref *yamledit.Node) string {
 }
 
 func (p *prover) readSources() sources {
-	s := sources{fits: map[string]bool{}, urls: map[string]string{}}
+	s := sources{own: map[string]bool{}, fits: map[string]bool{}, urls: map[string]string{}}
 	for _, entry := range p.entries {
 		if !layout.HasManifestExtension(entry.Name) {
 			continue
@@ -42,21 +43,16 @@ func (p *prover) readSources() sources {
 		}
 		for _, flux := range fluxKustomizations(p.objectsOfGroup(kube.FluxKustomizationGroup, entry.Data), nil) {
 			ref, specPath := flux.Object.Get("spec", "sourceRef"), source.Clean(flux.Object.Get("spec", "path").Text())
-			key := sourceKey(ref)
-			if ref.Get("name").Text() == bootstrapName && !slices.Contains(s.own, key) {
-				s.own = append(s.own, key)
+			if ref.Get("name").Text() == bootstrapName {
+				s.own[sourceKey(ref)] = true
 			}
-			if specPath != "." && !s.fits[key] {
-				_, s.fits[key] = p.folders()[specPath]
+			if specPath != "." && p.folders()[specPath] != "" {
+				s.fits[sourceKey(ref)] = true
 			}
 		}
 	}
-	if s.own == nil {
-		for key, fits := range s.fits {
-			if fits {
-				s.own = append(s.own, key)
-			}
-		}
+	if len(s.own) == 0 {
+		s.own = s.fits
 	}
 	return s
 }
@@ -65,11 +61,11 @@ func (p *prover) readSources() sources {
 func (s sources) isForeign(ref *yamledit.Node) bool {
 	key := sourceKey(ref)
 	switch {
-	case s.own == nil || slices.Contains(s.own, key):
+	case len(s.own) == 0 || s.own[key]:
 		return false
 	case s.urls[key] == "":
 		return !s.fits[key]
 	default:
-		return !slices.ContainsFunc(s.own, func(own string) bool { return s.urls[own] == s.urls[key] })
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(s.own)), func(own string) bool { return s.urls[own] == s.urls[key] })
 	}
 }

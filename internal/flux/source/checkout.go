@@ -15,6 +15,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/memo"
 )
 
 // Packing is the part of a source's spec that decides which files of a checkout its artifact has.
@@ -37,10 +38,9 @@ type checkout struct {
 	// hasPatterns reports whether the user has any pattern, which turns the default ones off.
 	hasPatterns func() bool
 
-	mutex   sync.Mutex
-	folders map[string]folder
+	folders memo.Map[string, folder]
 	// entries has what was found under each name, since every build asks for its bases and components again.
-	entries map[string]entry
+	entries memo.Map[string, entry]
 }
 
 type entry struct {
@@ -59,7 +59,7 @@ type folder struct {
 
 // Open returns the source that source-controller would pack from a folder.
 func Open(dir string, packing Packing) (*Source, error) {
-	c := &checkout{dir: tree.Resolve(dir), Packing: packing, folders: map[string]folder{}, entries: map[string]entry{}}
+	c := &checkout{dir: tree.Resolve(dir), Packing: packing}
 	c.ofGit, c.byDefault = patternsOf(c.dir, sourceignore.ExcludeVCS), patternsOf(c.dir, defaultExclusions)
 	c.hasPatterns = sync.OnceValue(func() bool { return !c.folder(c.dir).all.IsEmpty() || c.hasPatternsBelow() })
 	_, err := os.ReadDir(c.dir)
@@ -96,43 +96,29 @@ func (c *checkout) hasPatternsBelow() (found bool) {
 }
 
 func (c *checkout) folder(path string) folder {
-	c.mutex.Lock()
-	f, ok := c.folders[path]
-	c.mutex.Unlock()
-	if ok {
+	return c.folders.Get(path, func() (f folder) {
+		if path != c.dir {
+			f = c.folder(filepath.Dir(path))
+		}
+		f.Folder, _ = f.Enter(path) // If the folder cannot be read, reading its files says so.
+		f.all = f.Ignore.With(c.Ignore, c.dir)
 		return f
-	}
-	if path != c.dir {
-		f = c.folder(filepath.Dir(path))
-	}
-	f.Folder, _ = f.Enter(path) // If the folder cannot be read, reading its files says so.
-	f.all = f.Ignore.With(c.Ignore, c.dir)
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.folders[path] = f
-	return f
+	})
 }
 
 func (c *checkout) entry(name string) entry {
-	c.mutex.Lock()
-	e, ok := c.entries[name]
-	c.mutex.Unlock()
-	if ok {
+	return c.entries.Get(name, func() (e entry) {
+		written := c.path(name)
+		info, err := os.Lstat(written)
+		if parent := path.Dir(name); parent != name && fs.ValidPath(name) && (err != nil || info.IsDir() || info.Mode().IsRegular()) {
+			e.target = filepath.Join(c.entry(parent).target, path.Base(name))
+		} else {
+			e.target = tree.Resolve(written)
+			info, err = os.Stat(written)
+		}
+		e.File, e.err = c.describe(name, e.target, info, err)
 		return e
-	}
-	written := c.path(name)
-	info, err := os.Lstat(written)
-	if parent := path.Dir(name); parent != name && fs.ValidPath(name) && (err != nil || info.IsDir() || info.Mode().IsRegular()) {
-		e.target = filepath.Join(c.entry(parent).target, path.Base(name))
-	} else {
-		e.target = tree.Resolve(written)
-		info, err = os.Stat(written)
-	}
-	e.File, e.err = c.describe(name, e.target, info, err)
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.entries[name] = e
-	return e
+	})
 }
 
 // describe returns the File for a name, given its path without links and the result of a stat.
