@@ -7,7 +7,6 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -16,16 +15,18 @@ import (
 type Finder struct {
 	built     *Built
 	documents []yamledit.Source
-	// nodes has, for a document that was asked about, its scalars in the text and in the object.
-	nodes memo.Map[int, [2][]*yamledit.Node]
-	// scalar and offset are the last answer. Places come in order, so the next search goes on from there.
-	scalar *yamledit.Node
-	offset int
+	// nodes has, for a document that was asked about, its nodes in the text and in the object.
+	nodes map[int][2][]*yamledit.Node
+	// offsets has the placeholders of each scalar that was asked about.
+	offsets map[*yamledit.Node]map[yamledit.Position]int
 }
 
 // NewFinder returns a Finder for a result of Text or TextWithout.
 func (b *Built) NewFinder(text string) *Finder {
-	return &Finder{built: b, documents: yamledit.Split(text)}
+	return &Finder{
+		built: b, documents: yamledit.Split(text),
+		nodes: map[int][2][]*yamledit.Node{}, offsets: map[*yamledit.Node]map[yamledit.Position]int{},
+	}
 }
 
 // Find returns the node at a place, or nil, and the offset of the place in its value.
@@ -34,32 +35,61 @@ func (f *Finder) Find(place transform.Place) (n *yamledit.Node, offset int) {
 	if index < 0 || index >= len(f.built.Objects) {
 		return nil, 0
 	}
-	object := f.built.Objects[index]
-	nodes := f.nodes.Get(index, func() (nodes [2][]*yamledit.Node) {
-		if document, err := yamledit.Parse(f.documents[index], yamledit.NoLimits()); err == nil {
-			nodes = [2][]*yamledit.Node{slices.Collect(document.Root.Scalars()), slices.Collect(object.Scalars())}
+	nodes, ok := f.nodes[index]
+	if !ok {
+		document, err := yamledit.Parse(f.documents[index], yamledit.NoLimits())
+		if err != nil {
+			return nil, 0
 		}
-		return nodes
-	})
-	compare := func(p yamledit.Position) int { return cmp.Or(p.Line-place.Line, p.Column-place.Column) }
-	i := sort.Search(len(nodes[0]), func(i int) bool { return compare(nodes[0][i].Position()) > 0 }) - 1
+		nodes = [2][]*yamledit.Node{slices.Collect(document.Root.Scalars()), slices.Collect(f.built.Objects[index].Scalars())}
+		f.nodes[index] = nodes
+	}
+
+	at := yamledit.Position{Line: place.Line, Column: place.Column}
+	isAfter := func(p yamledit.Position) bool { return cmp.Or(p.Line-at.Line, p.Column-at.Column) > 0 }
+	i := sort.Search(len(nodes[0]), func(i int) bool { return isAfter(nodes[0][i].Position()) }) - 1
 	if i <= 0 { // The object as a whole.
-		return object, WholeNode
+		return f.built.Objects[index], WholeNode
 	}
 	written := nodes[0][i]
-	if compare(written.Position()) == 0 {
+	if at == written.Position() {
 		return nodes[1][i], WholeNode
 	}
-	if written != f.scalar || compare(written.PositionAt(f.offset)) > 0 {
-		f.scalar, f.offset = written, 0
-	}
-	for step := range written.Value[f.offset:] {
-		if compare(written.PositionAt(f.offset+step)) >= 0 {
-			f.offset += step
-			return nodes[1][i], f.offset
+	if f.offsets[written] == nil {
+		f.offsets[written] = map[yamledit.Position]int{}
+		for _, offset := range placeholderOffsets(written.Value) {
+			f.offsets[written][written.PositionAt(offset)] = offset
 		}
 	}
-	return nodes[1][i], WholeNode
+	if offset, ok := f.offsets[written][at]; ok {
+		return nodes[1][i], offset
+	}
+	return nodes[1][i], lineOffset(written, at)
+}
+
+// lineOffset returns the offset in a block scalar's value of the first visible character on a line.
+func lineOffset(block *yamledit.Node, at yamledit.Position) int {
+	offset, number := 0, block.Position().Line
+	for line := range strings.Lines(block.Value) {
+		number++
+		if number == at.Line {
+			return offset + len(line) - len(strings.TrimLeft(line, " "))
+		}
+		offset += len(line)
+	}
+	return WholeNode
+}
+
+func placeholderOffsets(text string) []int {
+	var offsets []int
+	for at := 0; ; at += len("${") {
+		next := strings.Index(text[at:], "${")
+		if next < 0 {
+			return offsets
+		}
+		at += next
+		offsets = append(offsets, at)
+	}
 }
 
 // likeliest returns the scalars of the sources that have n's value and stand in the place most like n's, in the order of reading.
