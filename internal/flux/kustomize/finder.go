@@ -94,16 +94,15 @@ func placeholderOffsets(text string) []int {
 
 // likeliest returns the scalars of the sources that have n's value and stand in the place most like n's, in the order of reading.
 func (b *Built) likeliest(n *yamledit.Node) []origin {
-	byPlace := b.byValue[n.Value]
-	if byPlace == nil { // A placeholder such as ${ENV} may stand in thousands of places.
-		byPlace = map[string][]origin{}
+	byPlace := b.byValue.Get(n.Value, func() map[string][]origin { // A placeholder such as ${ENV} may stand in thousands of places.
+		byPlace := map[string][]origin{}
 		for _, o := range b.candidates(n.Value) {
 			for _, place := range placesOf(o.node) {
 				byPlace[place] = append(byPlace[place], o)
 			}
 		}
-		b.byValue[n.Value] = byPlace
-	}
+		return byPlace
+	})
 	for _, place := range placesOf(n) {
 		// kustomize adds prefixes and suffixes to a name.
 		named := slices.DeleteFunc(slices.Clone(byPlace[place]), func(o origin) bool {

@@ -24,9 +24,8 @@ var errReported = errors.New("the fault has been reported")
 // view is what one run of kustomize sees of the files, and what is learnt by serving them.
 type view struct {
 	*disk
-	request Request
 	// marks is set in the second build.
-	marks *marks
+	marks marks
 
 	// top is the path of the kustomization that is built, and topText the text that kustomize gets for it.
 	top, topText string
@@ -41,15 +40,14 @@ type view struct {
 	// kustomization is the one that was read last.
 	kustomization *input
 	checked       map[*input]bool
-	hasOpenAPI    bool
 	// copied counts the nodes that aliases add to the trees of the inputs, which a Built keeps.
 	copied int
 	faults fault.List
 }
 
-func (d *disk) newView(request Request, m *marks) *view {
+func (d *disk) newView(m marks) *view {
 	return &view{
-		disk: d, request: request, marks: m,
+		disk: d, marks: m,
 		roles: map[string]layout.Role{}, plugins: map[string]bool{}, isParsed: map[string]bool{},
 		served: map[*input]string{}, checked: map[*input]bool{},
 	}
@@ -132,7 +130,6 @@ func (v *view) checkKustomization(s *input, folder string) {
 	v.checked[s] = true
 	known := schema.Lookup(kube.KustomizeGroup+"/v1beta1", "Kustomization")
 	for _, root := range s.documents() {
-		v.hasOpenAPI = v.hasOpenAPI || layout.Field(root, "openapi") != nil
 		for key := range root.Entries() {
 			if known.Field(key.Value) == nil {
 				v.faults.Warn(s.placeOf(key), rules.Kustomize, "kustomize has no field "+key.Value+", so it is ignored or refused", "check its spelling")
