@@ -135,7 +135,9 @@ func (d *document) manifests(parsed *yamledit.Document) {
 			return
 		}
 		leavesImages := hooks.Of(d.options).Substituted != nil && hooks.Of(d.options).Substituted(object)
-		if !leavesImages {
+		if leavesImages {
+			d.mirrorer.mirrorInlineSource(use, object)
+		} else {
 			d.mirrorer.mirrorImages(use, object, false)
 		}
 		if mayBeSubstituted && d.options.Seal && needsSeal(object) {

@@ -45,6 +45,13 @@ func (m *mirrorer) mirrorImages(use layout.Use, root *yamledit.Node, isPartial b
 	})
 }
 
+// mirrorInlineSource mirrors only the URL of a release's own OCIRepository.
+func (m *mirrorer) mirrorInlineSource(use layout.Use, object *yamledit.Node) {
+	if url := object.Get("spec", "chart", "spec", "url"); url != nil {
+		m.scan(use, url, func(scanner *imagescan.Scanner) error { return scanner.InlineSource(object) })
+	}
+}
+
 func (m *mirrorer) mirrorText(use layout.Use, n *yamledit.Node, label string) {
 	if n.Is(yamledit.Scalar) {
 		m.scan(use, n, func(scanner *imagescan.Scanner) error { return scanner.Text(n, label) })
@@ -56,7 +63,7 @@ func (m *mirrorer) scan(use layout.Use, root *yamledit.Node, walk func(*imagesca
 	if m == nil {
 		return
 	}
-	scanner := &imagescan.Scanner{Rules: m.rules, OCISources: m.options.OCISources, Visit: m.visitImage, Removes: m.reportRemoval}
+	scanner := &imagescan.Scanner{Rules: m.rules, OCISources: m.options.OCISources, HTTPCharts: m.options.HTTPCharts, Visit: m.visitImage, Removes: m.reportRemoval}
 	if use.Always&kube.NoMirroring != 0 || m.isCopied {
 		use = layout.Use{}
 		scanner.Visit = func(site imagescan.Site) (images.Destination, bool) {

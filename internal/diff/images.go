@@ -62,7 +62,7 @@ func (c comparison) references(side *inventory) map[imageUser]map[string]bool {
 		}
 		for _, image := range owner.Images {
 			reference := cmp.Or(image.Mirror, image.Reference)
-			if reference == "" || image.Secret || image.Selector {
+			if reference == "" || image.Secret || image.Selector || imageref.IsWeb(reference) {
 				continue
 			}
 			user := imageUser{c.locate(owner), c.mask.nameIn(owner, image.Object)}

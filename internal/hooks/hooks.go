@@ -12,7 +12,7 @@ type Hooks struct {
 	// Live brings values from other objects. Without it, annotations that ask for such values are left.
 	Live *live.Session
 	// Substituted is called, concurrently, with each object that has its values, and may
-	// add to it. It returns whether the object's images are to be left.
+	// add to it. It returns whether the object's images are to be left. A release's own source moves all the same.
 	Substituted func(object *yamledit.Node) (leavesImages bool)
 	// Values is called, concurrently, with each object that is about to be substituted, and says
 	// where that holds Helm values. It adds to what the input's own HelmReleases say.

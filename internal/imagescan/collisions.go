@@ -48,6 +48,9 @@ func (c *Collisions) Add(image Use) (message string, isCertain bool) {
 // repositories returns the repository that an image comes from, and the one that the output names. The first is
 // empty if the image is not mirrored. Both are empty if it need not be one repository: all hosts may go to one mirror.
 func (image Use) repositories() (origin, name string) {
+	if address, isWeb := imageref.CutWeb(image.Reference); isWeb { // Both schemes lead to one repository.
+		image.Reference = strings.ToLower(address)
+	}
 	if image.holdsCharts() && image.Mirror != "" {
 		return ociScheme + strings.TrimSuffix(imageref.Of(image.Reference+RegistryProbe).CanonicalName(), RegistryProbe), ociScheme + image.Mirror
 	}
@@ -64,5 +67,5 @@ func (image Use) repositories() (origin, name string) {
 
 // holdsCharts reports whether an image is the URL of a source that may have many repositories below it.
 func (image Use) holdsCharts() bool {
-	return image.Partial && strings.HasSuffix(image.Field, "spec.url") && !strings.HasPrefix(image.Object, "OCIRepository/")
+	return image.Partial && strings.HasSuffix(image.Field, "spec.url") && !strings.HasSuffix(image.Field, InlineURL) && !strings.HasPrefix(image.Object, "OCIRepository/")
 }

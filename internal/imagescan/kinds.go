@@ -19,7 +19,9 @@ const (
 	isOverrides
 	// isOverrideStrings is a list of NAME=REFERENCE, or of a reference that is both.
 	isOverrideStrings
+	// isOCISource is the URL of one artifact, and isHelmRepository that of a repository of charts.
 	isOCISource
+	isHelmRepository
 	// isVariables holds named values, like a container's env.
 	isVariables
 	// isLeft is never rewritten, nor is anything below it. Its images are listed only if the rule has a reason.
@@ -52,10 +54,13 @@ var kindRules = []Rule{
 	rule("helm.toolkit.fluxcd.io", "HelmRelease", "spec.values", isHelmValues, nil),
 	rule("helm.toolkit.fluxcd.io", "HelmRelease", "", isExpected, unseenChart),
 	rule("helm.toolkit.fluxcd.io", "HelmRelease", "spec.postRenderers.kustomize.images", isOverrides, nil),
+	rule("helm.toolkit.fluxcd.io", "HelmRelease", InlineURL, isOCISource, nil),
 	rule("source.toolkit.fluxcd.io", "OCIRepository", "spec.url", isOCISource, nil),
-	rule("source.toolkit.fluxcd.io", "HelmRepository", "spec.url", isOCISource, nil),
+	rule("source.toolkit.fluxcd.io", "HelmRepository", "spec.url", isHelmRepository, nil),
 	rule("image.toolkit.fluxcd.io", "ImageRepository", "spec.image", isLeft, scanned),
 	rule("fluxcd.controlplane.io", "FluxInstance", "spec.distribution.registry", isRegistry, nil),
+	rule("fluxcd.controlplane.io", "FluxInstance", "spec.distribution.artifact", isOCISource, nil),
+	rule("fluxcd.controlplane.io", "FluxInstance", "spec.sync.url", isOCISource, nil),
 	rule("flux-transform.dev", "SourceTransform", "spec.images", isLeft, nil),
 
 	rule("argoproj.io", "Application", "spec.*.helm", isHelmValues, nil),

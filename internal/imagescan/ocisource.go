@@ -13,6 +13,26 @@ import (
 
 const ociScheme = "oci://"
 
+// InlineURL is the field in which a HelmRelease has the URL of its own OCIRepository.
+const InlineURL = "spec.chart.spec.url"
+
+// movedSource is a source whose URL has been mirrored.
+type movedSource struct {
+	// spec holds the URL under key. It is nil in a JSON patch that sets only the URL.
+	spec *yamledit.Node
+	key  string
+	// origin is what the URL was, without oci://.
+	origin string
+}
+
+// InlineSource is Scan for a HelmRelease of which only the field InlineURL is to be mirrored.
+func (s *Scanner) InlineSource(release *yamledit.Node) error {
+	o, spec := &object{root: release}, release.Get("spec", "chart", "spec")
+	s.ociSource(spec.Get("url"), place{object: o, keys: splitPath(InlineURL), siblings: spec})
+	s.finishSources(o)
+	return s.err
+}
+
 // ociSource handles the URL of a Flux source.
 func (s *Scanner) ociSource(n *yamledit.Node, p place) {
 	address, ok := strings.CutPrefix(n.Text(), ociScheme)
@@ -20,16 +40,23 @@ func (s *Scanner) ociSource(n *yamledit.Node, p place) {
 		return
 	}
 	address = strings.TrimSuffix(address, "/")
-	if s.Removes == nil && hostFieldsOf(p.object.root.Get("spec")) != nil {
+	if s.Removes == nil && hostFieldsOf(p.siblings) != nil {
 		p.left = cmp.Or(p.left, keepsLogin)
 	}
 	site := s.sourceSite(n, len(ociScheme), address, p)
-	if p.object.root.Get("kind").Text() == "OCIRepository" {
+	switch tag := p.siblings.Get("ref").Text(); {
+	case p.key() == "artifact": // That of a FluxInstance has its version in the URL.
+		site.Form = Whole
+	case p.parentKey() == "sync" && tag != "":
+		site.Reference, site.Form = address+":"+tag, Whole
+	case p.parentKey() == "sync":
+		site.Form = Repository
+	case len(p.keys) > 2 || p.object.root.Get("kind").Text() == "OCIRepository":
 		site = withRef(site, p)
 	}
-	if edits := s.mirror(site, address); edits != nil {
-		n.Patch(edits)
-		p.object.sourceAddress = address
+	if destination, ok := s.visitSource(site); ok {
+		n.Patch(site.edits(address, destination))
+		p.object.moved = append(p.object.moved, movedSource{p.siblings, p.key(), address})
 	}
 }
 
@@ -60,16 +87,16 @@ var (
 	urlKey     = regexp.MustCompile(`^([ \t]*)url: *["']?$`)
 )
 
-// sourceAt reports whether the word at offset is the URL of a Flux source in text that is not YAML, such as the
+// sourceAt reports whether the word at offset is the URL of a source of those kinds in text that is not YAML, such as the
 // template of a ResourceSet, and whether that source sets one of the hostFields. A source runs from one apiVersion to the next.
-func sourceAt(text string, offset int) (isURL, hasHostField bool) {
+func sourceAt(text string, offset int, kinds ...string) (isURL, hasHostField bool) {
 	before := text[:offset]
 	key := urlKey.FindStringSubmatch(before[strings.LastIndexByte(before, '\n')+1:])
 	if key == nil {
 		return false, false
 	}
 	indent, before := key[1], before[max(0, strings.LastIndex(before, "apiVersion:")):]
-	if kind := sourceKind.FindStringSubmatch(before); kind == nil || kind[1] != "OCIRepository" && kind[1] != "HelmRepository" {
+	if kind := sourceKind.FindStringSubmatch(before); kind == nil || !slices.Contains(kinds, kind[1]) {
 		return false, false
 	}
 	after, _, _ := strings.Cut(text[offset:], "apiVersion:")
@@ -79,10 +106,35 @@ func sourceAt(text string, offset int) (isURL, hasHostField bool) {
 	})
 }
 
+// sourceInText handles a word that starts at offset in n, and reports whether it is the URL of a source.
+func (s *Scanner) sourceInText(n *yamledit.Node, offset int, word string, p place) (edits []yamledit.Edit, isURL bool) {
+	if imageref.IsWeb(word) {
+		if isURL, _ = sourceAt(n.Value, offset, "HelmRepository"); isURL {
+			s.visitSource(s.httpSite(n, offset, word, p, false))
+		}
+		return nil, isURL
+	}
+	address, isOCI := strings.CutPrefix(word, ociScheme)
+	if !isOCI {
+		return nil, false
+	}
+	isURL, hasHostField := sourceAt(n.Value, offset, "OCIRepository", "HelmRepository", "HelmRelease")
+	if !isURL {
+		return nil, false
+	}
+	if hasHostField {
+		p.left = cmp.Or(p.left, keepsLogin)
+	}
+	return s.mirror(s.sourceSite(n, offset+len(ociScheme), address, p), address), true
+}
+
 // hostFields are the fields of a source's spec that are about the host in its URL, each with the value that says
 // nothing. source-controller would use them on any host. Those that stay are not tied to one: a proxy belongs to the
 // cluster's network, and the pull secrets of a service account name their hosts.
-var hostFields = map[string]string{"secretRef": "", "certSecretRef": "", "provider": "generic", "insecure": "false", "passCredentials": "false"}
+var hostFields = map[string]string{
+	"secretRef": "", "certSecretRef": "", "provider": "generic", "insecure": "false", "passCredentials": "false",
+	"pullSecret": "", "artifactPullSecret": "", // These are in a FluxInstance.
+}
 
 var keepsLogin = Miss("its login would go to the mirror, and cannot be taken out here", "write the mirror's URL and login there, or %s", skipImage)
 
@@ -101,18 +153,27 @@ func hostFieldsOf(spec *yamledit.Node) (values []*yamledit.Node) {
 	return values
 }
 
-// dropHostFields removes the hostFields of a source whose URL has moved from an address to another host.
-func (s *Scanner) dropHostFields(spec *yamledit.Node, address string) {
-	hostOf := func(address string) string {
-		host, _, _ := strings.Cut(address, "/")
-		return imageref.CanonicalHost(host)
+// finishSources changes the other fields of the sources that have moved, which has to wait until the walk of their object is over.
+func (s *Scanner) finishSources(o *object) {
+	for _, source := range o.moved {
+		address, isOCI := strings.CutPrefix(source.spec.Get(source.key).Text(), ociScheme)
+		if !isOCI { // The URL that has moved is one that a merge key brings in, and is overridden.
+			continue
+		}
+		if fields := hostFieldsOf(source.spec); fields != nil && hostOf(source.origin) != hostOf(address) {
+			s.Removes(fields)
+			for _, field := range fields {
+				field.Remove()
+			}
+		}
+		if imageref.IsWeb(source.origin) {
+			source.spec.Add([]string{"type"}, "oci")
+		}
 	}
-	fields := hostFieldsOf(spec)
-	if len(fields) == 0 || hostOf(address) == hostOf(strings.TrimPrefix(spec.Get("url").Text(), ociScheme)) {
-		return
-	}
-	s.Removes(fields)
-	for _, field := range fields {
-		field.Remove()
-	}
+}
+
+func hostOf(address string) string {
+	address, _ = imageref.CutWeb(address)
+	host, _, _ := strings.Cut(address, "/")
+	return imageref.CanonicalHost(host)
 }

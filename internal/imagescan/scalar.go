@@ -110,7 +110,11 @@ func (s *Scanner) mirror(site Site, written string) []yamledit.Edit {
 	if !ok {
 		return nil
 	}
-	return []yamledit.Edit{prefixEdit(site.Offset, written, trimVersion(destination, site.Reference[len(written):]+site.probe()))}
+	return site.edits(written, destination)
+}
+
+func (s Site) edits(written string, destination images.Destination) []yamledit.Edit {
+	return []yamledit.Edit{prefixEdit(s.Offset, written, trimVersion(destination, s.Reference[len(written):]+s.probe()))}
 }
 
 func trimVersion(destination images.Destination, version string) string {

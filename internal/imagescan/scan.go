@@ -23,6 +23,7 @@ type Scanner struct {
 	// Rules are the user's image paths. They win over the built-in rules.
 	Rules      []Rule
 	OCISources bool
+	HTTPCharts bool
 	// SetAside are nodes that the walk passes over.
 	SetAside []*yamledit.Node
 	// Visit is called for every site. If it returns true and the site is not
@@ -43,8 +44,8 @@ type object struct {
 	// overrides are the entries of images: lists. They come last, once the images that they select have been seen.
 	overrides []*yamledit.Node
 	usage     *usage
-	// sourceAddress is what the URL of a source was, if it has been mirrored.
-	sourceAddress string
+	// moved are the sources whose URLs have been mirrored.
+	moved []movedSource
 	// container is the last one that runsPush was asked about.
 	container       *yamledit.Node
 	containerPushes bool
@@ -74,9 +75,7 @@ func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object 
 	for _, entry := range o.overrides {
 		s.override(entry)
 	}
-	if o.sourceAddress != "" { // The walk is over, so fields may go.
-		s.dropHostFields(root.Get("spec"), o.sourceAddress)
-	}
+	s.finishSources(o)
 	return o
 }
 
@@ -91,6 +90,11 @@ func (s *Scanner) expectImage(o *object) {
 
 func (s *Scanner) visit(site Site) (images.Destination, bool) {
 	s.sites++
+	return s.visitSource(site)
+}
+
+// visitSource is visit for a site that does not show which images an object runs.
+func (s *Scanner) visitSource(site Site) (images.Destination, bool) {
 	destination, ok := s.Visit(site)
 	return destination, ok && site.Left == nil
 }
@@ -152,6 +156,9 @@ func (s *Scanner) enter(outer place, key string, value, siblings *yamledit.Node)
 			return p, false
 		case isOCISource:
 			s.ociSource(value, p)
+			return p, false
+		case isHelmRepository:
+			s.helmRepository(value, p)
 			return p, false
 		case isOverrideStrings:
 			s.overrideStrings(value)

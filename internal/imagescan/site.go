@@ -32,6 +32,8 @@ type Site struct {
 	// Reference is put together from several fields where Helm values split it.
 	Reference string
 	Form      Form
+	// IsWeb is set for the URL of a Helm repository of HTTP.
+	IsWeb bool
 	// Left is set if the site must not be rewritten.
 	Left *Reason
 }
@@ -60,8 +62,11 @@ type Move struct {
 
 // MoveTo asks a mirror for the site's new name. A site that is left is no miss if the mirror would not take it anyway.
 func (s Site) MoveTo(mirror *images.Mirror) Move {
-	probe := s.probe()
-	destination, err := mirror.Rewrite(s.Reference + probe)
+	probe, rewrite := s.probe(), mirror.Rewrite
+	if s.IsWeb {
+		rewrite = mirror.RewriteChart
+	}
+	destination, err := rewrite(s.Reference + probe)
 	move := Move{destination, trimVersion(destination, probe), s.Left, err}
 	isSettled := errors.Is(err, images.ErrSkipped) || errors.Is(err, images.ErrMirrored)
 	switch {
@@ -69,7 +74,7 @@ func (s Site) MoveTo(mirror *images.Mirror) Move {
 		move.Left = invalid
 	case isSettled && s.Reference != "", err != nil && s.Left == nil:
 		move.Left = &Reason{Why: err.Error()}
-	case errors.Is(err, images.ErrNoMirror) && imageref.HasHost(s.Reference+probe):
+	case errors.Is(err, images.ErrNoMirror) && (s.IsWeb || imageref.HasHost(s.Reference+probe)):
 		move.Left = &Reason{Why: s.Left.Why}
 	}
 	return move

@@ -63,14 +63,9 @@ func (s *Scanner) line(n *yamledit.Node, offset int, line string, p place) []yam
 			continue
 		}
 		word, inner := n.Value[offset+start:offset+end], p
-		if address, isOCI := strings.CutPrefix(word, ociScheme); isOCI {
-			if isURL, hasHostField := sourceAt(n.Value, offset+start); isURL {
-				if hasHostField {
-					inner.left = cmp.Or(p.left, keepsLogin)
-				}
-				edits = append(edits, s.mirror(s.sourceSite(n, offset+start+len(ociScheme), address, inner), address)...)
-				continue
-			}
+		if moves, isURL := s.sourceInText(n, offset+start, word, p); isURL {
+			edits = append(edits, moves...)
+			continue
 		}
 		if match := labelBefore.FindStringSubmatch(line[max(0, start-maxLabel):start]); match != nil {
 			if label := match[1] + match[2] + match[3]; !isCalledImage || nameOf(label).isPush() {

@@ -45,6 +45,8 @@ type Request struct {
 	Previous fs.FS
 	// Artifact, if set, is the input, in place of the paths in Settings.
 	Artifact *Artifact
+	// AsksOrigins keeps fetches from asking the mirror first, for a job whose result is to fill it.
+	AsksOrigins bool
 
 	// keepsReleases keeps the objects that charts render, for a comparison.
 	keepsReleases bool
@@ -90,7 +92,7 @@ type producer interface {
 
 // Run renders or builds, as the settings say.
 func Run(ctx context.Context, request Request) *Result {
-	if request.Settings.Images.OCISources {
+	if request.Settings.Images.OCISources || request.Settings.Images.HTTPCharts {
 		request.Settings.OmitChanges = false // They tell a chart whose name is secret.
 	}
 	result, p := produce(ctx, request)

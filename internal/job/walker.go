@@ -65,9 +65,7 @@ func walkerFrom(request Request, first *walk.Manifest, faults *fault.List) *walk
 		walker.GitIgnored[folder] = cmp.Or(walker.GitIgnored[folder], tree.NewGitIgnored(request.Environ, folder))
 	}
 	if settings.Fetch {
-		walker.Fetcher = fetch.New(fetch.Options{
-			Network: network.Options{Environ: request.Environ}, CacheDir: settings.CacheDir, Limits: settings.Limits, Progress: request.Progress,
-		})
+		walker.Fetcher, walker.AsksOrigins = request.NewFetcher(settings), request.AsksOrigins
 	}
 	if settings.Charts {
 		walker.Charts = &walk.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Memory: chart.NewMemory(cache.New(settings.CacheDir, request.Environ))}
@@ -76,6 +74,11 @@ func walkerFrom(request Request, first *walk.Manifest, faults *fault.List) *walk
 		walker.Relink, _ = walk.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
 	}
 	return walker
+}
+
+// NewFetcher returns a fetcher with the cache and the limits of a job.
+func (h Host) NewFetcher(settings config.Settings) *fetch.Fetcher {
+	return fetch.New(fetch.Options{Network: network.Options{Environ: h.Environ}, CacheDir: settings.CacheDir, Limits: settings.Limits, Progress: h.Progress})
 }
 
 // newBuilder returns a builder whose diagnostics name files from the folder base.

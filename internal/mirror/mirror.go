@@ -10,6 +10,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/mirror/inventory"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
@@ -42,7 +43,7 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 		if !settings.Images.HasMirror() {
 			settings.Images.Registry, settings.Images.KeepHost = unusedMirror, true
 		}
-		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings})
+		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings, AsksOrigins: true})
 		results = append(results, result)
 		result.AddFaults(found.Unnamed("is not copied"))
 		for _, image := range found.Images {
@@ -72,6 +73,7 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 
 	var outcomes []registry.Outcome
 	var err error
+	options.ReadChart = job.Host{Environ: host.Environ}.NewFetcher(jobs[0]).ReadChart
 	if saveIn == "" {
 		outcomes = registries(host).Copy(ctx, pairs, options)
 	} else {
@@ -94,7 +96,11 @@ func Load(ctx context.Context, host job.Host, settings config.Settings, dir stri
 	var faults fault.List
 	mirror, _ := images.New(settings.Images) // The settings have been checked.
 	outcomes, err := registries(host).Load(ctx, dir, func(source string) (string, error) {
-		destination, err := mirror.Rewrite(source)
+		rewrite := mirror.Rewrite
+		if imageref.IsWeb(source) {
+			rewrite = mirror.RewriteChart
+		}
+		destination, err := rewrite(source)
 		switch {
 		case errors.Is(err, images.ErrSkipped):
 			return "", nil
@@ -149,13 +155,20 @@ func failure(place transform.Place, err error) (faults fault.List) {
 
 // List finds what a job's input pulls. It has no output. With wantsPairs, it warns of each image that has no full name.
 func List(ctx context.Context, request job.Request, wantsPairs bool) *job.Result {
+	request.AsksOrigins = wantsPairs
 	result, found := job.TakeInventory(ctx, request)
 	switch {
 	case result.Diagnostics.Failed():
 	case request.Settings.VerifyImages:
 		result.AddFaults(found.Verify(ctx, request.Settings, request.Environ))
 	case wantsPairs:
-		result.AddFaults(found.Unnamed("has no pair"))
+		faults := found.Unnamed("has no pair")
+		for _, image := range found.Named() {
+			if imageref.IsWeb(image.Reference) {
+				faults.Warn(image.Place, rules.ImageNotListed, "the chart "+image.Reference+" has no pair, since it is in no registry", "publish it with %s", advice.Command("copy", ""))
+			}
+		}
+		result.AddFaults(faults)
 	default:
 		result.AddFaults(found.Faults)
 	}

@@ -83,7 +83,24 @@ func (m *Mirror) addRoute(origin, prefix string) error {
 	return nil
 }
 
-var hostAsElement = strings.NewReplacer("[", "", "]", "", ":", "-")
+var portAndBrackets = strings.NewReplacer("[", "", "]", "", ":", "-")
+
+// hostAsElement spells a host as one element of a path.
+func hostAsElement(host string) string { return strings.Trim(portAndBrackets.Replace(host), "-") }
+
+// holds reports whether a reference is in one of the mirrors.
+func (m *Mirror) holds(reference string) bool {
+	return slices.ContainsFunc(m.routes, func(r route) bool { return strings.HasPrefix(reference+"/", r.prefix+"/") })
+}
+
+func (m *Mirror) routeFor(name string) (route, bool) {
+	for _, r := range m.routes {
+		if strings.HasPrefix(name+"/", r.origin) {
+			return r, true
+		}
+	}
+	return route{}, false
+}
 
 // Rewrite returns where a reference is pulled from. Its error says why the
 // reference stays: one of this package's errors, or that it is not valid.
@@ -92,24 +109,24 @@ func (m *Mirror) Rewrite(reference string) (Destination, error) {
 	switch {
 	case m.skips(reference), err == nil && m.skips(ref.Name(), ref.CanonicalName(), ref.CanonicalName()+ref.Version):
 		return Destination{}, ErrSkipped
-	case slices.ContainsFunc(m.routes, func(r route) bool { return strings.HasPrefix(reference+"/", r.prefix+"/") }):
+	case m.holds(reference):
 		return Destination{}, ErrMirrored
 	case err != nil:
 		return Destination{}, err
 	}
 
 	name := ref.CanonicalName()
-	i := slices.IndexFunc(m.routes, func(r route) bool { return strings.HasPrefix(name, r.origin) || name+"/" == r.origin })
-	if i < 0 {
+	to, hasRoute := m.routeFor(name)
+	if !hasRoute {
 		return Destination{}, ErrNoMirror
 	}
-	origin, prefix, path := m.routes[i].origin, m.routes[i].prefix, ref.Path
+	origin, prefix, path := to.origin, to.prefix, ref.Path
 	if m.library && ref.IsOfficial() {
 		path = "library/" + path
 	}
 	switch {
 	case m.keepHost:
-		prefix += "/" + strings.Trim(hostAsElement.Replace(imageref.CanonicalHost(ref.Host)), "-")
+		prefix += "/" + hostAsElement(imageref.CanonicalHost(ref.Host))
 	case name+"/" == origin: // The origin is this very repository, which keeps its last element.
 		path = name[strings.LastIndexByte(name, '/')+1:]
 	case strings.Count(origin, "/") > 1:

@@ -24,7 +24,7 @@ type Options struct {
 	SkipImage []string `json:"skipImage,omitempty"`
 	// ImagePath lists more fields that hold a reference, each as KIND:PATH.
 	ImagePath []string `json:"imagePath,omitempty"`
-	// OCISources also mirrors the oci:// URLs of OCIRepository and HelmRepository objects.
+	// OCISources also mirrors the oci:// URLs of Flux's sources.
 	OCISources bool `json:"ociSources,omitempty"`
 	// HTTPCharts turns each HelmRepository of HTTP into one of OCI in the mirror.
 	HTTPCharts bool `json:"httpCharts,omitempty"`

@@ -110,16 +110,16 @@ func (v *view) chartAt(ctx context.Context, ref kube.Ref, spec, at *yamledit.Nod
 	case kindOf(ref) == ociKind:
 		return v.ociChart(ctx, o, o.Spec(), at)
 	}
-	artifact, err := w.Fetcher.Chart(ctx, fetch.Chart{Repository: o.Spec("url").Text(), Name: name, Version: version, Insecure: o.Spec("insecure").Text() == "true"})
-	v.resolved(o, strings.TrimRight(o.Spec("url").Text(), "/")+"/"+name, version, artifact)
+	artifact, err := v.fetchAsFlux(ctx, o, o.Spec(), func(url string, insecure bool) (fetch.Artifact, error) {
+		return w.Fetcher.Chart(ctx, fetch.Chart{Repository: url, Name: name, Version: version, Insecure: insecure})
+	})
+	v.resolved(o, o.Spec("url").Text(), name, version, artifact)
 	return v.unpack(artifact, err, o, v.loadOptions(spec), at)
 }
 
 func (v *view) ociChart(ctx context.Context, o *Object, spec, at *yamledit.Node) loadedChart {
-	repository, options := ociRepository(spec), v.loadOptions(nil)
-	repository.CopyLayer = true
-	artifact, err := v.walk.Fetcher.OCI(ctx, repository)
-	v.resolved(o, repository.URL, repository.SemVer, artifact)
+	artifact, err := v.fetchOCI(ctx, o, spec, true)
+	options := v.loadOptions(nil)
 	options.Revision = artifact.Digest
 	loaded := v.unpack(artifact, err, o, options, at)
 	loaded.digest = artifact.Digest
@@ -219,7 +219,7 @@ func (v *view) loadOptions(spec *yamledit.Node) chart.LoadOptions {
 	}
 	if fetcher := v.walk.Fetcher; fetcher != nil {
 		options.Fetch = func(ctx context.Context, d chart.Dependency) ([]byte, error) {
-			return fetchFile(fetcher.Chart(ctx, fetch.Chart{Repository: d.Repository, Name: d.Name, Version: d.Version}))
+			return fetcher.ReadChart(ctx, d.Repository, d.Name, d.Version)
 		}
 		options.FetchSchema = func(ctx context.Context, url string) ([]byte, error) { return fetchFile(fetcher.File(ctx, url)) }
 	}

@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,9 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/remote/fetch"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
@@ -64,8 +69,7 @@ func (v *view) fetchSource(ctx context.Context, k key, at *yamledit.Node) string
 			Commit: ref.Get("commit").Text(), Name: ref.Get("name").Text(), Tag: ref.Get("tag").Text(), SemVer: ref.Get("semver").Text(), Branch: ref.Get("branch").Text(),
 		})
 	} else {
-		artifact, err = v.walk.Fetcher.OCI(ctx, ociRepository(o.Spec()))
-		v.resolved(o, o.Spec("url").Text(), ref.Get("semver").Text(), artifact)
+		artifact, err = v.fetchOCI(ctx, o, o.Spec(), false)
 	}
 	if err != nil {
 		v.fetchFailed(at, phrase(k.Ref), o, err)
@@ -74,11 +78,22 @@ func (v *view) fetchSource(ctx context.Context, k key, at *yamledit.Node) string
 	return artifact.Path
 }
 
+// fetchOCI fetches what the spec of an OCIRepository in o names.
+func (v *view) fetchOCI(ctx context.Context, o *Object, spec *yamledit.Node, copiesLayer bool) (fetch.Artifact, error) {
+	repository := ociRepository(spec)
+	artifact, err := v.fetchAsFlux(ctx, o, spec, func(url string, insecure bool) (fetch.Artifact, error) {
+		repository.URL, repository.Insecure, repository.CopyLayer = url, insecure, copiesLayer
+		return v.walk.Fetcher.OCI(ctx, repository)
+	})
+	v.resolved(o, spec.Get("url").Text(), "", repository.SemVer, artifact)
+	return artifact, err
+}
+
 func ociRepository(spec *yamledit.Node) fetch.OCIRepository {
 	ref := spec.Get("ref")
 	return fetch.OCIRepository{
-		URL: spec.Get("url").Text(), Insecure: spec.Get("insecure").Text() == "true", LayerMediaType: spec.Get("layerSelector", "mediaType").Text(),
 		Digest: ref.Get("digest").Text(), SemVer: ref.Get("semver").Text(), SemVerFilter: ref.Get("semverFilter").Text(), Tag: ref.Get("tag").Text(),
+		LayerMediaType: spec.Get("layerSelector", "mediaType").Text(),
 	}
 }
 
@@ -91,16 +106,24 @@ var fetchFixes = map[network.Kind]string{
 
 // fetchFailed adds the error of a fetch for v's object. from is the object with the URL, and may be nil.
 func (v *view) fetchFailed(at *yamledit.Node, what string, from *Object, err error) {
-	secrets := v.Secrets.Clone()
-	if from != nil && from.owner != nil {
-		secrets.AddAll(from.owner.unit.Secrets)
-	}
-	message := secrets.Redact(fmt.Sprintf("cannot fetch %s for %s: %v", what, phrase(v.Object.Ref()), err))
+	message := v.redact(from, fmt.Sprintf("cannot fetch %s for %s: %v", what, phrase(v.Object.Ref()), err))
 	if failure, ok := errors.AsType[*network.Error](err); ok && failure.Kind == network.PastLimit {
 		v.Faults.PastLimit(v.Object.Place(at), message, failure.Limit, failure.Max)
 		return
 	}
 	v.Faults.Error(v.Object.Place(at), rules.Fetch, message, fetchFixes[network.KindOf(err)])
+	if _, isMoved := errors.AsType[*missingInBoth](err); isMoved && network.KindOf(err) == network.Unreachable {
+		fault.SetFix(v.Faults.Last(), "fill the mirror with %s where the origin can be reached, and let this machine read the mirror", advice.Command("copy", ""))
+	}
+}
+
+// redact masks the secrets in a message about a fetch. from is the object with the URL, and may be nil.
+func (v *view) redact(from *Object, message string) string {
+	secrets := v.Secrets.Clone()
+	if from != nil && from.owner != nil {
+		secrets.AddAll(from.owner.unit.Secrets)
+	}
+	return secrets.Redact(message)
 }
 
 // fetchBase returns the zero Base without a Fetcher.
@@ -131,10 +154,16 @@ type Resolved struct {
 	Range, Tag         string
 }
 
-// resolved notes what came of a fetch, unless it failed, is not from a registry, or may be secret.
-func (v *view) resolved(from *Object, url, versions string, artifact fetch.Artifact) {
-	repository, isOCI := strings.CutPrefix(strings.TrimRight(url, "/"), "oci://")
-	if isOCI && artifact.Digest != "" && artifact.Version != "" && !v.Secrets.In(versions) && !from.holdsSecret(from.Spec("ref")) {
-		v.Resolved = append(v.Resolved, Resolved{from.Ref().Name, repository, versions, strings.ReplaceAll(artifact.Version, "+", "_")})
+// resolved notes what came of a fetch, unless it failed or may be secret. chart is empty unless the URL is that of a HelmRepository.
+func (v *view) resolved(from *Object, url, chart, versions string, artifact fetch.Artifact) {
+	repository, tag := strings.TrimPrefix(strings.TrimRight(url, "/"), "oci://"), artifact.Version
+	if imageref.IsWeb(url) {
+		repository = imageref.WebRepository(url)
+		if version, err := semver.NewVersion(tag); err == nil {
+			tag = version.String() // In a registry, Helm does not look for a range among tags such as v1.2.3.
+		}
+	}
+	if artifact.Path != "" && tag != "" && !v.Secrets.In(versions) && !from.holdsSecret(cmp.Or(from.Spec("ref"), from.Spec("chart", "spec", "ref"))) {
+		v.Resolved = append(v.Resolved, Resolved{from.Ref().Name, strings.TrimSuffix(repository+"/"+chart, "/"), versions, strings.ReplaceAll(tag, "+", "_")})
 	}
 }

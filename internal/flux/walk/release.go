@@ -11,6 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -175,6 +176,9 @@ func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.R
 		return v.Object.holdsSecret(cmp.Or(byPath[place.Field].Parent(), v.Object.Node))
 	}
 	for _, image := range result.Images {
+		if image.Field == imagescan.InlineURL { // The parent has moved and listed it.
+			continue
+		}
 		if isSecret(image.Place) {
 			image.Reference, image.Mirror, image.Secret = "", "", true
 		}

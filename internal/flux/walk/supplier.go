@@ -62,7 +62,8 @@ func (v *view) askSupplier(ctx context.Context, s Supplier) loadedChart {
 		order.Source = release.refers(release.Spec("chartRef"), ociKind)
 	case hasInlineSource(release.Spec()) && release.Spec("chart", "spec").Is(yamledit.Mapping):
 		// helm-controller makes its own only from the applied release, which is too late.
-		at, source = release.Spec("chart"), inlineSourceOf(release.Node)
+		mirrored := cmp.Or(yamledit.FirstRoot(v.Parent.document(release.Ref())), release.Node)
+		at, source = release.Spec("chart"), inlineSourceOf(mirrored)
 		order.Source, v.added = refTo(source), documentOf(source)
 	default:
 		order.Template = release.Spec("chart", "spec")

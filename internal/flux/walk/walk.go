@@ -48,6 +48,8 @@ type Walker struct {
 	Previous fs.FS
 	// Fetcher, if set, gets the sources and charts that are neither in this repository nor supplied.
 	Fetcher *fetch.Fetcher
+	// AsksOrigins keeps fetches from asking the mirror first, for a walk whose result is to fill it.
+	AsksOrigins bool
 	// Charts, if set, has each HelmRelease rendered.
 	Charts *Charts
 	// Render is for SourceTransforms.
@@ -63,6 +65,8 @@ type Walker struct {
 	charts    memo.Map[chartKey, loadedChart]
 	// used has the keys of Sources that were of use, and the sources that were taken for this repository.
 	used sync.Map
+	// unreachable has the error of each mirror's host that has not answered, so that only the first fetches wait for it.
+	unreachable sync.Map
 }
 
 // Cluster is the result of a walk.

@@ -33,7 +33,7 @@ type helmObject struct {
 	image transform.Image
 }
 
-// addCharts lists the charts in OCI repositories, whose names are spread over two objects.
+// addCharts lists the charts in the repositories that the output has as OCI ones, whose names are spread over two objects.
 func (in *Inventory) addCharts(objects []helmObject) {
 	// listed has the entries of repositories by their address in the output, with and without their object's name:
 	// two origins may have one address in the mirror.

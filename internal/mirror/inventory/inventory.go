@@ -11,6 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -48,13 +49,13 @@ func Of(j Job, proved proof.Outcome) Inventory {
 			in.resolved[r.Repository] = append(in.resolved[r.Repository], r)
 		}
 	}
-	if !j.Settings.Images.OCISources {
+	if !j.Settings.Images.OCISources && !j.Settings.Images.HTTPCharts {
 		in.Images = images
 		return in
 	}
 	for _, image := range images {
 		in.addTags(image, func(r walk.Resolved) bool {
-			return isURLOf("OCIRepository", image) && r.Range != "" && strings.HasSuffix(image.Object, "/"+r.Source)
+			return (isURLOf("OCIRepository", image) || image.Field == imagescan.InlineURL) && r.Range != "" && strings.HasSuffix(image.Object, "/"+r.Source)
 		})
 	}
 	in.addCharts(j.helmObjects())

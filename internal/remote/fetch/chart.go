@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"os"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
@@ -28,7 +29,7 @@ type Chart struct {
 func (c Chart) IsPinned() bool { return isRelease(c.Version) }
 
 // chartLayers are the types of the layer that holds a chart: today's, and a former one.
-var chartLayers = []string{"application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"}
+var chartLayers = []string{registry.ChartLayer, "application/tar+gzip"}
 
 // A tag cannot hold a plus sign, so Helm writes an underscore.
 func tagToVersion(tag string) string     { return strings.ReplaceAll(tag, "_", "+") }
@@ -64,6 +65,16 @@ func (f *Fetcher) Chart(ctx context.Context, spec Chart) (Artifact, error) {
 		path, err := f.indexedChart(ctx, index.site, entry, spec.Insecure)
 		return Artifact{Path: path, Version: entry.Version, Revision: entry.Version, Pinned: spec.IsPinned()}, err
 	}})
+}
+
+// ReadChart returns the archive of a chart. It is a registry.ChartReader.
+func (f *Fetcher) ReadChart(ctx context.Context, repository, name, version string) ([]byte, error) {
+	artifact, err := f.Chart(ctx, Chart{Repository: repository, Name: name, Version: version})
+	if err != nil {
+		return nil, err
+	}
+	archive, err := os.ReadFile(artifact.Path)
+	return archive, network.About(name, err)
 }
 
 func (f *Fetcher) index(ctx context.Context, s *site) (*index, error) {

@@ -28,9 +28,9 @@ func (c *Client) Save(ctx context.Context, sources []string, dir string, options
 	if err := l.expect(expected, options.Own); err != nil {
 		return nil, network.About(dir, err)
 	}
-	_ = c.repair(ctx, l) // The copies read what is there. What cannot be repaired may yet be replaced by them.
+	_ = c.repair(ctx, l, options.ReadChart) // The copies read what is there. What cannot be repaired may yet be replaced by them.
 	outcomes := c.run(ctx, transfers, options, func(t *transfer) error {
-		t.from, t.to = c.Repository(t.source, false), layoutStore{l, t.source.Name}
+		t.from, t.to = c.originOf(ctx, t.source, options.ReadChart), layoutStore{l, t.source.Name}
 		root, err := t.from.Resolve(ctx, t.source.version())
 		if err != nil {
 			return err
@@ -46,7 +46,7 @@ func (c *Client) Save(ctx context.Context, sources []string, dir string, options
 	if err := l.writeIndex(); err != nil || ctx.Err() != nil {
 		return outcomes, network.About(dir, err)
 	}
-	return outcomes, network.About(dir, c.repair(ctx, l))
+	return outcomes, network.About(dir, c.repair(ctx, l, options.ReadChart))
 }
 
 // Load is Copy from the layout that Save wrote in dir. The function gives the destination of a source as Save was given
@@ -82,14 +82,14 @@ func (c *Client) Load(ctx context.Context, dir string, destination func(source s
 
 // repair checks all that a layout's index lists, and gets what is missing or damaged from its origin, by its digest.
 // A copy takes a manifest that is there for proof of its parts, as a registry allows, but a folder may have lost one.
-func (c *Client) repair(ctx context.Context, l *layout) (first error) {
+func (c *Client) repair(ctx context.Context, l *layout, readChart ChartReader) (first error) {
 	shared := &run{client: c}
 	for _, d := range l.index.Manifests {
-		origin, err := ParseReference(labelOf(d).value)
+		origin, err := parseSource(labelOf(d).value)
 		if err != nil {
 			continue // Another program has listed it, and Load will not read it.
 		}
-		t := &transfer{run: shared, source: origin, from: c.Repository(origin, false), to: layoutStore{l, origin.Name}}
+		t := &transfer{run: shared, source: origin, from: c.originOf(ctx, origin, readChart), to: layoutStore{l, origin.Name}}
 		if err := t.repair(ctx, d); err != nil && first == nil {
 			first = network.Errorf(cmp.Or(network.KindOf(err), network.Local), "a part of %s is missing or damaged, and cannot be fetched again: %v", origin, err)
 		}

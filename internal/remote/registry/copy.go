@@ -10,12 +10,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/memo"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
 
-// Pair is one thing to copy. Each side is a reference as ParseReference reads it. A destination with neither tag nor
-// digest takes those of the source.
+// Pair is one thing to copy. Each side is a reference as ParseReference reads it, and the source may also be a chart of
+// an HTTP repository, as URL/NAME:TAG. A destination with neither tag nor digest takes those of the source.
 type Pair struct{ Source, Destination string }
 
 // Outcome says what became of a pair.
@@ -46,6 +47,8 @@ type CopyOptions struct {
 	// Own has the references that are in use as they are written. No tag is moved in their repositories, since those may
 	// be the user's own. Save records them for Load.
 	Own []string
+	// ReadChart must be set if a source is a chart of an HTTP repository, or a layout that is saved into has one.
+	ReadChart ChartReader
 	// Progress may be nil. It is called by one goroutine at a time, and must be quick.
 	Progress func(Progress)
 }
@@ -58,7 +61,7 @@ func (c *Client) Copy(ctx context.Context, pairs []Pair, options CopyOptions) []
 		transfers = append(transfers, newTransfer(pair))
 	}
 	return c.run(ctx, transfers, options, func(t *transfer) error {
-		t.from, t.to = c.Repository(t.source, false), c.Repository(t.destination, false)
+		t.from, t.to = c.originOf(ctx, t.source, options.ReadChart), c.Repository(t.destination, false)
 		root, err := t.from.Resolve(ctx, t.source.version())
 		if err != nil {
 			return err
@@ -69,8 +72,8 @@ func (c *Client) Copy(ctx context.Context, pairs []Pair, options CopyOptions) []
 
 // newTransfer reads a pair. If it cannot, the transfer has failed already.
 func newTransfer(pair Pair) *transfer {
-	source, sourceErr := ParseReference(pair.Source)
-	destination, destinationErr := ParseReference(pair.Destination)
+	source, sourceErr := parseSource(pair.Source)
+	destination, destinationErr := parseSource(pair.Destination)
 	if source.Tag == "" && source.Digest == "" {
 		source.Tag = source.version()
 	}
@@ -89,8 +92,10 @@ func newTransfer(pair Pair) *transfer {
 func orderContenders(contenders []*transfer) {
 	slices.SortStableFunc(contenders, func(a, b *transfer) int { return cmp.Compare(a.destination.Digest, b.destination.Digest) })
 	first := contenders[0].source
+	firstName, _ := imageref.CutWeb(first.Name) // Both schemes lead to one repository.
 	clash := slices.IndexFunc(contenders, func(t *transfer) bool {
-		return t.source.Name != first.Name || t.destination.Digest == "" && t.source.version() != first.version()
+		name, _ := imageref.CutWeb(t.source.Name)
+		return name != firstName || t.destination.Digest == "" && t.source.version() != first.version()
 	})
 	if clash < 0 {
 		return

@@ -35,7 +35,12 @@ const (
 	expectedAnnotation = "dev.flux-transform.expected"
 	// ownAnnotation, on the index itself, has a line for each repository in the Own of any Save.
 	ownAnnotation = "dev.flux-transform.own"
+	// versionAnnotation, on the index itself, is the version of this format. The first has none.
+	versionAnnotation = "dev.flux-transform.version"
 )
+
+// layoutVersion is what Save writes. Since 2, a repository may be the URL of a chart.
+const layoutVersion = "2"
 
 const (
 	markerFile    = "oci-layout"
@@ -83,6 +88,9 @@ func openLayout(dir string, options network.Options) (*layout, error) {
 	}
 	if err := json.Unmarshal(data, &l.index); err != nil {
 		return nil, network.Errorf(network.Invalid, "%s cannot be read: %v", indexFile, err)
+	}
+	if version := l.index.Annotations[versionAnnotation]; version != "" && version != layoutVersion {
+		return nil, network.Errorf(network.Invalid, "a later release of flux-transform has saved it, in version %q of the format", version)
 	}
 	for _, d := range l.index.Manifests {
 		if d.Digest == (v1.Hash{}) {
@@ -167,6 +175,7 @@ func (l *layout) expect(sources, own []string) error {
 	if l.index.Annotations == nil {
 		l.index.Annotations = map[string]string{}
 	}
+	l.index.Annotations[versionAnnotation] = layoutVersion
 	l.index.Annotations[expectedAnnotation] = strings.Join(slices.Sorted(slices.Values(sources)), "\n")
 	if names := namesOf(slices.Concat(l.own(), own)); names != nil {
 		l.index.Annotations[ownAnnotation] = strings.Join(names, "\n")

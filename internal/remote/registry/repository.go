@@ -192,13 +192,18 @@ func (u upload) Size() (int64, error)                { return u.blob.Size, nil }
 func (u upload) MediaType() (types.MediaType, error) { return u.blob.MediaType, nil }
 func (u upload) Compressed() (io.ReadCloser, error)  { return u.open() }
 
-// store is one end of a copy: a repository in a registry, or in an OCI layout.
-type store interface {
+// source is what a copy reads.
+type source interface {
 	String() string
 	Resolve(ctx context.Context, version string) (*v1.Descriptor, error)
 	Blob(ctx context.Context, blob v1.Descriptor) (io.ReadCloser, error)
 	Manifest(ctx context.Context, d v1.Descriptor) (*Manifest, error)
 	referrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error)
+}
+
+// store is a source that can be written: a repository in a registry, or in an OCI layout.
+type store interface {
+	source
 	// putBlob calls open only if the store lacks the blob.
 	putBlob(ctx context.Context, blob v1.Descriptor, open opener) error
 	// putManifest writes m under a tag, or else under its digest.

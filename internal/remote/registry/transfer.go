@@ -19,7 +19,8 @@ type transfer struct {
 	*run
 	Outcome
 	source, destination Reference
-	from, to            store
+	from                source
+	to                  store
 
 	// manifests has those that were read, and visited those whose attachments were copied. The key is the digest.
 	manifests memo.Map[v1.Hash, *Manifest]
@@ -107,12 +108,12 @@ func (t *transfer) put(ctx context.Context, m *Manifest, tag string) error {
 }
 
 // read reads a manifest once, from whichever store is asked first.
-func (t *transfer) read(ctx context.Context, s store, d v1.Descriptor) (*Manifest, error) {
+func (t *transfer) read(ctx context.Context, s source, d v1.Descriptor) (*Manifest, error) {
 	return t.manifests.Try(ctx, d.Digest, func() (*Manifest, error) { return s.Manifest(ctx, d) })
 }
 
 // find returns what a version stands for, or nil if the store lacks it.
-func find(ctx context.Context, s store, version string) (*v1.Descriptor, error) {
+func find(ctx context.Context, s source, version string) (*v1.Descriptor, error) {
 	found, err := s.Resolve(ctx, version)
 	return found, unlessNotFound(err)
 }

@@ -38,7 +38,7 @@ func (m *mover) scan(o *object) {
 		byNode[f.node] = f
 	}
 	optsOut := kube.OptOutOf(o.root.Get("metadata"))&kube.NoMirroring != 0
-	scanner := imagescan.Scanner{Rules: m.rules, OCISources: m.options.Images.OCISources}
+	scanner := imagescan.Scanner{Rules: m.rules, OCISources: m.options.Images.OCISources, HTTPCharts: m.options.Images.HTTPCharts}
 	scanner.Visit = func(found imagescan.Site) (images.Destination, bool) {
 		if optsOut {
 			found.Left = imagescan.OptedOut
