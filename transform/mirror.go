@@ -25,6 +25,8 @@ type mirroring struct {
 	secretValues *secret.Values
 	layout       *layout.Layout
 	folders      func() map[string]bool
+	// pullSecret is nil if there is none to give.
+	pullSecret *pullSecret
 	// earlyFates are those of the documents that were transformed before the kustomizations.
 	earlyFates fates
 }
@@ -35,6 +37,8 @@ type mirrorer struct {
 	*mirroring
 	// isCopied is set for a file that must not change.
 	isCopied bool
+	// isInPatch is set while the text is that of a kustomization's patch.
+	isInPatch bool
 }
 
 // mirrorImages mirrors the images at or below root, except in the skipped nodes. An object that is partial, such as a patch, need not name its image.
@@ -43,6 +47,19 @@ func (m *mirrorer) mirrorImages(use layout.Use, root *yamledit.Node, isPartial b
 		scanner.SetAside = skipped
 		return scanner.Scan(root, m.objectType, isPartial)
 	})
+}
+
+// mirrorPatch is mirrorImages for a patch of a kustomization.
+func (m *mirrorer) mirrorPatch(use layout.Use, root *yamledit.Node) {
+	if m == nil {
+		return
+	}
+	inPatch := *m
+	inPatch.isInPatch = true
+	inPatch.mirrorImages(use, root, true)
+	if !m.isCopied {
+		m.unlessOptedOut(use, kube.NoMirroring, root, func() { m.keepPullSecret(root, use) })
+	}
 }
 
 // mirrorInlineSource mirrors only the URL of a release's own OCIRepository.
@@ -70,6 +87,8 @@ func (m *mirrorer) scan(use layout.Use, root *yamledit.Node, walk func(*imagesca
 			site.Left = imagescan.OptedOut
 			return m.visitImage(site)
 		}
+	} else if m.pullSecret != nil {
+		scanner.PullSecret, scanner.Lacks = m.pullSecret.PullSecret, func(login imagescan.Login) { m.logIn(login, use) }
 	}
 	m.unlessOptedOut(use, kube.NoMirroring, root, func() {
 		if err := walk(scanner); err != nil {
@@ -130,10 +149,15 @@ func (m *mirrorer) recordImage(site imagescan.Site, mirrored string) {
 func (m *mirrorer) reportRemoval(fields []*yamledit.Node) {
 	var names []string
 	for _, field := range fields {
-		names = append(names, field.Key().Value)
+		if name := field.Key().Value; m.pullSecret == nil || name == "certSecretRef" || name == "insecure" { // The pull secret takes the place of the others.
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return
 	}
 	m.warn(m.place(fields[0].Key()), rules.SourceLogin, "the source moves to the mirror, and loses what belongs to its origin's host: "+strings.Join(names, ", "),
-		"if the mirror needs a login, write the mirror's URL and its login into the source; a source that is in the mirror already is not changed")
+		"if the mirror needs a login, %s; if it needs more, write that and the mirror's URL into the source, which is then not changed", advice.Pass("pull-secret", ""))
 }
 
 func (m *mirrorer) missedImage(image Image, why, fix string, terms ...advice.Term) {
@@ -144,11 +168,16 @@ func (m *mirrorer) missedImage(image Image, why, fix string, terms ...advice.Ter
 	if image.Reference != "" || image.Secret {
 		message = fmt.Sprintf("%s is not mirrored: %s", shown(image.Reference, image.Secret), why)
 	}
+	m.miss(image.Place, rules.ImageLeft, message, fix, terms...)
+}
+
+// miss reports what StrictImages makes an error.
+func (m *mirrorer) miss(place Place, rule, message, fix string, terms ...advice.Term) {
 	report := m.warn
 	if m.options.StrictImages {
 		report = m.fail
 	}
-	report(image.Place, rules.ImageLeft, message, fix, terms...)
+	report(place, rule, message, fix, terms...)
 }
 
 // isSecret reports whether a reference is in a Secret, or was made from a secret value.

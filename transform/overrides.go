@@ -72,7 +72,7 @@ func (m *mirrorer) overrideStays(site imagescan.Site, destination images.Destina
 	case own&moved != 0: // A post-renderer, for an image that the release's own values name.
 	case all&moved == 0 || !kube.TypeOf(m.object).IsFluxKustomization():
 		return elsewhere
-	case !m.folders()[strings.TrimPrefix(path.Clean("/"+m.object.Get("spec", "path").Text()), "/")]:
+	case !m.appliesInput():
 		elsewhere.Fix = "if this Kustomization applies manifests that were mirrored, change name to " + imageref.Of(destination.String()).Name()
 		return elsewhere
 	}
@@ -86,6 +86,11 @@ func (m *mirrorer) overrideStays(site imagescan.Site, destination images.Destina
 			"add a second entry with the old name, or use %s", advice.Command("build", ""))
 	}
 	return nil
+}
+
+// appliesInput reports whether the path of the present Flux Kustomization may be a folder of the input.
+func (m *mirrorer) appliesInput() bool {
+	return m.folders()[strings.TrimPrefix(path.Clean("/"+m.object.Get("spec", "path").Text()), "/")]
 }
 
 // extendPattern adds to a selector that is a regular expression the new names of the

@@ -32,7 +32,7 @@ func (k kustomizer) patch(parsed *yamledit.Document, reparse func() (*yamledit.D
 	if annotation := annotationOf(root); annotation != nil && hooks.Of(k.options).Live != nil {
 		k.waiter.liveFault(k.place(annotation), "a patch's annotation is resolved only in a build", hooks.Of(k.options).Live.LeavesAnnotations())
 	}
-	k.mirrorer.mirrorImages(use, root, true)
+	k.mirrorer.mirrorPatch(use, root)
 	if use.Always&kube.NoMirroring == 0 && k.options.Images.HasMirror() {
 		k.checkPullPolicy(root)
 	}

@@ -122,7 +122,7 @@ func (r *run) load(inputs []File) []*file {
 	if r.options.Images.HasMirror() || r.options.ListImages {
 		r.mirroring = &mirroring{
 			options: r.options.Images, mirror: r.mirror, rules: r.imageRules, secretValues: &r.secretValues, layout: r.layout,
-			folders: sync.OnceValue(func() map[string]bool { return foldersOf(files) }),
+			folders: sync.OnceValue(func() map[string]bool { return foldersOf(files) }), pullSecret: r.newPullSecret(files),
 		}
 	}
 	return files

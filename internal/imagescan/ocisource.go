@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -30,6 +31,7 @@ func (s *Scanner) InlineSource(release *yamledit.Node) error {
 	o, spec := &object{root: release}, release.Get("spec", "chart", "spec")
 	s.ociSource(spec.Get("url"), place{object: o, keys: splitPath(InlineURL), siblings: spec})
 	s.finishSources(o)
+	s.finishLogins(release, kube.TypeOf(release), 0)
 	return s.err
 }
 

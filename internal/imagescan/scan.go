@@ -32,7 +32,11 @@ type Scanner struct {
 	// Removes is called with the fields that are about to leave a source, since they belong to the host that it
 	// has left. If it is nil, nothing may be removed, and a source with such fields is left.
 	Removes func(fields []*yamledit.Node)
+	// PullSecret may be nil. If it is set, Lacks is called, at the end of each object, with the logins that need it.
+	PullSecret *PullSecret
+	Lacks      func(Login)
 
+	pulls []pull
 	sites int
 	err   error
 }
@@ -62,7 +66,7 @@ func (s *Scanner) Scan(root *yamledit.Node, t kube.Type, isPatch bool) error {
 }
 
 func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object {
-	o := &object{root: root}
+	o, firstPull := &object{root: root}, len(s.pulls)
 	for _, rules := range [][]Rule{s.Rules, kindRules} {
 		for _, r := range rules {
 			if r.appliesTo(t) {
@@ -76,6 +80,7 @@ func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object 
 		s.override(entry)
 	}
 	s.finishSources(o)
+	s.finishLogins(root, t, firstPull)
 	return o
 }
 
@@ -96,6 +101,7 @@ func (s *Scanner) visit(site Site) (images.Destination, bool) {
 // visitSource is visit for a site that does not show which images an object runs.
 func (s *Scanner) visitSource(site Site) (images.Destination, bool) {
 	destination, ok := s.Visit(site)
+	s.notePull(site, ok && site.Left == nil)
 	return destination, ok && site.Left == nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -25,6 +26,7 @@ var (
 // variables or a script. The node is a scalar that holds it, called label.
 func (s *Scanner) Text(n *yamledit.Node, label string) error {
 	s.scalar(n, place{object: &object{root: n}, keys: []string{label}, label: label, promise: setting})
+	s.finishLogins(n, kube.Type{}, 0)
 	return s.err
 }
 

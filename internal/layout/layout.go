@@ -147,6 +147,8 @@ type Use struct {
 	Always, Sometimes kube.OptOut
 	// Targets are the types of object that a patch is applied to.
 	Targets []kube.Type
+	// Objects are those objects. The zero Part stands for any that is not in the tree.
+	Objects map[Part]bool
 }
 
 // Use returns the zero Use for a part that no build takes in.
@@ -159,7 +161,7 @@ func (l *Layout) Use(part Part) Use {
 
 func (l *Layout) use(part Part) *Use {
 	if l.uses[part] == nil {
-		l.uses[part] = &Use{Always: kube.NoSubstitution | kube.NoMirroring}
+		l.uses[part] = &Use{Always: kube.NoSubstitution | kube.NoMirroring, Objects: map[Part]bool{}}
 	}
 	return l.uses[part]
 }

@@ -55,12 +55,13 @@ func (b *builder) patch(patches []patch, members []member) []member {
 		targets = slices.DeleteFunc(slices.Clone(targets), func(i int) bool { return !p.selects(members[i]) })
 		if len(targets) == 0 {
 			targets, all = []int{len(members)}, append(all, len(members))
-			members = append(members, member{Type: p.declared, names: []string{""}})
+			members = append(members, member{Type: p.declared, names: []string{""}, parts: []Part{{}}})
 		}
 		use := b.layout.use(p.part)
 		for _, i := range targets {
 			m := &members[i]
 			m.optOut |= p.optOut
+			use.Objects[m.parts[0]] = true
 			m.parts = append(m.parts, p.part)
 			if m.Kind != "" && !slices.Contains(use.Targets, m.Type) {
 				use.Targets = append(use.Targets, m.Type)

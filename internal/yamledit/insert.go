@@ -1,9 +1,6 @@
 package yamledit
 
-import (
-	"strings"
-	"unicode/utf8"
-)
+import "strings"
 
 // insertion returns the edit that adds keys and values to a mapping of the source.
 func insertion(mapping *Node, written, added []*Node) Edit {
@@ -19,9 +16,7 @@ func insertion(mapping *Node, written, added []*Node) Edit {
 	}
 
 	first := written[0].start()
-	lineStart := strings.LastIndexByte(source[:first], '\n') + 1
-	column := utf8.RuneCountInString(strings.TrimPrefix(source[lineStart:first], byteOrderMark))
-	newLine := mapping.document.lineEnd() + strings.Repeat(" ", column)
+	newLine := mapping.document.lineEnd() + strings.Repeat(" ", mapping.document.columnAt(first))
 	entries := blockEntries(added, newLine)
 
 	// The parser does not say where a collection ends, so the entries go after

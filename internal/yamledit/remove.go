@@ -70,8 +70,8 @@ func (n *Node) end() int {
 	}
 	source := n.document.source.Text
 	end := skipProperties(source, n.offset()) + len("{")
-	if len(n.Content) > 0 {
-		end = n.Content[len(n.Content)-1].end()
+	if written := n.written(); len(written) > 0 {
+		end = written[len(written)-1].end()
 	}
 	for _, cut := range n.document.cuts[n] {
 		end = max(end, cut.End)

@@ -14,7 +14,7 @@ func (d *Document) Edits() ([]Edit, error) {
 	}
 	w := writer{intricate: d.intricate, edits: make([]Edit, 0, d.spelled)}
 	w.visit(d.Root)
-	slices.SortStableFunc(w.edits, func(a, b Edit) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortStableFunc(w.edits, func(a, b Edit) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
 	if w.intricate && len(w.edits) > 0 {
 		if err := d.verify(w.edits); err != nil {
 			return nil, err
@@ -75,15 +75,23 @@ func (w *writer) visit(n *Node) {
 		w.replaceScalar(n, n.scalar.raw)
 	default:
 		w.edits = append(w.edits, n.document.cuts[n]...)
-		written := n.Content
-		if i := slices.IndexFunc(written, func(child *Node) bool { return child.isNew }); i >= 0 {
-			w.edits = append(w.edits, insertion(n, written[:i], written[i:]))
-			written = written[:i]
-		}
+		written := n.written()
 		for _, child := range written {
 			w.visit(child)
 		}
+		// Where a child ends with n, what it adds comes first.
+		if added := n.Content[len(written):]; len(added) > 0 {
+			w.edits = append(w.edits, additions(n, written, added)...)
+		}
 	}
+}
+
+// written returns the children that have source text. The new ones follow them.
+func (n *Node) written() []*Node {
+	if i := slices.IndexFunc(n.Content, func(child *Node) bool { return child.isNew }); i >= 0 {
+		return n.Content[:i]
+	}
+	return n.Content
 }
 
 func (w *writer) replaceScalar(n *Node, raw string) {

@@ -40,9 +40,14 @@ type Destination struct {
 // String returns the whole reference.
 func (d Destination) String() string { return d.Prefix + "/" + d.Rest }
 
+var objectName = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`)
+
 // New checks the options. Its errors give the right spelling where there is one.
 func New(options Options) (*Mirror, error) {
 	m := &Mirror{library: options.Library, keepHost: options.KeepHost}
+	if name := options.PullSecret; name != "" && (len(name) > 253 || !objectName.MatchString(name)) {
+		return nil, fmt.Errorf("the pull secret %q is not the name of a Secret: up to 253 lower-case letters, digits, - and ., with no namespace", name)
+	}
 	for _, origin := range slices.Sorted(maps.Keys(options.Mirror)) {
 		if err := m.addRoute(origin, options.Mirror[origin]); err != nil {
 			return nil, err

@@ -40,6 +40,8 @@ const (
 	Copy           = "copy"
 	PullPolicy     = "pull-policy"
 	SourceLogin    = "source-login"
+	PullSecret     = "pull-secret"
+	SecretNotInGit = "secret-not-in-git"
 )
 
 // Rules about inputs and the output folder.

@@ -150,7 +150,8 @@ func (v *view) schemas(options transform.Options) *schema.Catalog {
 		t := kube.TypeOf(object)
 		t.APIVersion, t.Kind = v.Variables.guess(t.APIVersion), v.Variables.guess(t.Kind)
 		k := crdKey(v.Cluster, t.Group(), t.Kind)
-		if asked[k] || !strings.Contains(k.Group, ".") || !options.RepairTypes && (!options.Always || !object.HoldsPlaceholder()) {
+		isNeeded := options.RepairTypes || options.Always && object.HoldsPlaceholder() || options.Images.PullSecret != "" && !matters(refTo(object))
+		if asked[k] || !strings.Contains(k.Group, ".") || !isNeeded {
 			continue
 		}
 		asked[k] = true
