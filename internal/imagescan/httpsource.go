@@ -28,7 +28,7 @@ func (s *Scanner) helmRepository(n *yamledit.Node, p place) {
 	}
 	site := s.httpSite(n, 0, url, p, s.Removes != nil && p.siblings != nil)
 	if destination, ok := s.visitSource(site); ok {
-		n.SetString(ociScheme + trimVersion(destination, RegistryProbe))
+		n.SetString(ociScheme + trimVersion(destination, site.probe()))
 		p.object.moved = append(p.object.moved, movedSource{p.siblings, p.key(), site.Reference})
 	}
 }

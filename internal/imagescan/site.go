@@ -43,10 +43,14 @@ func (s Site) IsPartial() bool { return s.Form != Whole || imageref.HasTemplate(
 
 // probe returns what must follow the site's reference to make it one that a mirror can rewrite.
 func (s Site) probe() string {
-	if s.Form == Registry {
+	switch {
+	case s.IsWeb:
+		return "/chart"
+	case s.Form == Registry:
 		return RegistryProbe
+	default:
+		return ""
 	}
-	return ""
 }
 
 // Move is what a mirror makes of a site.

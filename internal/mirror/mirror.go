@@ -61,6 +61,9 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 			}
 			reporters[pair] = append(reporters[pair], func(err error) {
 				faults := failure(image.Place, err)
+				if failed, ok := errors.AsType[*network.Error](err); ok && failed.Kind == network.NotAllowed && imageref.IsWeb(failed.Subject) {
+					fault.SetFix(faults.Last(), "log in with `helm repo add --username`, and the same URL")
+				}
 				found.Excuse(image, faults.Last())
 				result.AddFaults(faults)
 			})

@@ -113,6 +113,9 @@ func (v Values) Redact(text string) string {
 
 var onlyPlaceholder = regexp.MustCompile(`^\s*[\w.-]+:\s+["']?\$\{\w+\}["']?\s*$`)
 
+// loginInURL matches a URL with a user, or with the query of a signed one.
+var loginInURL = regexp.MustCompile(`https?://[^/\s]+@|https?://\S+[?&](?i:sig|signature|token|[\w-]+[_-](signature|token))=`)
+
 // Lines yields each line of the documents as a message may show it: empty if it may hold a secret.
 func (v Values) Lines(documents iter.Seq[yamledit.Source]) iter.Seq[string] {
 	return func(yield func(string) bool) {
@@ -120,7 +123,7 @@ func (v Values) Lines(documents iter.Seq[yamledit.Source]) iter.Seq[string] {
 			isSecret := secretInText.MatchString(document.Text) || strings.Contains(document.Text, "\x00") // A NUL shows an unknown encoding.
 			for line := range strings.Lines(strings.TrimPrefix(document.Text, "\ufeff")) {
 				line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-				if (isSecret || v.In(line)) && !onlyPlaceholder.MatchString(line) {
+				if (isSecret || v.In(line) || loginInURL.MatchString(line)) && !onlyPlaceholder.MatchString(line) {
 					line = ""
 				}
 				if !yield(line) {

@@ -14,7 +14,7 @@ func (d *Document) Edits() ([]Edit, error) {
 	}
 	w := writer{intricate: d.intricate, edits: make([]Edit, 0, d.spelled)}
 	w.visit(d.Root)
-	slices.SortStableFunc(w.edits, func(a, b Edit) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortStableFunc(w.edits, func(a, b Edit) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
 	if w.intricate && len(w.edits) > 0 {
 		if err := d.verify(w.edits); err != nil {
 			return nil, err

@@ -55,7 +55,7 @@ type process struct {
 func start(t tester, user string, command ...string) *process {
 	t.Helper()
 	p := &process{Cmd: exec.CommandContext(context.Background(), command[0], command[1:]...)}
-	p.Env = append(os.Environ(), "KUBECONFIG="+inScratch(user+".kubeconfig"), "RUNTIME_NAMESPACE=flux-system", "TMPDIR="+scratch)
+	p.Env = append(os.Environ(), "KUBECONFIG="+inScratch(user+".kubeconfig"), "RUNTIME_NAMESPACE=flux-system", "TMPDIR="+scratch, trustTestServers(t))
 	p.Stdout, p.Stderr, p.SysProcAttr = p, p, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	check(t, p.Start())
 	t.Cleanup(func() { _ = p.stop(syscall.SIGKILL) })

@@ -14,15 +14,16 @@ var (
 )
 
 // RewriteChart is [Mirror.Rewrite] for a chart in a Helm repository of HTTP, which is written as URL/NAME:TAG.
+// Skip patterns and origins are compared with the URL alone, since all charts of a repository move with it.
 // Its place is PREFIX/HOST/PATH/NAME:TAG whatever KeepHost says, since many such URLs have no path to tell them apart.
 func (m *Mirror) RewriteChart(reference string) (Destination, error) {
-	repository, name, _ := imageref.SplitWebChart(reference)
+	repository, _, _ := imageref.SplitWebChart(reference)
 	chart := reference[len(repository):]
 	address, isWeb := imageref.CutWeb(repository)
 	host, path, _ := strings.Cut(strings.ToLower(address), "/")
 	to, hasRoute := m.routeFor(strings.ToLower(address))
 	switch {
-	case m.skips(reference, repository, address, address+chart, address+"/"+name):
+	case m.skips(repository, repository+"/", address, address+"/"):
 		return Destination{}, ErrSkipped
 	case m.holds(address):
 		return Destination{}, ErrMirrored
