@@ -27,7 +27,7 @@ func TestChartsOfAnHTTPRepositoryAreCopied(t *testing.T) {
 	s.environ = []string{helm.Login()}
 	s.exits(0, "copy"+flags, `^3 copied`)
 	s.exits(0, "copy"+flags, `^0 copied .* 3 already there`)
-	s.exits(0, "build --verify-images"+flags, `type: oci\n  url: oci://`+mirror.Host+`/127.0.0.1-\d+$`)
+	s.exits(0, "build --verify-images"+flags, `type: oci$`, `url: oci://`+mirror.Host+`/127.0.0.1-\d+$`)
 }
 
 func TestABuildInsideTheGapFetchesFromTheMirror(t *testing.T) {

@@ -26,7 +26,8 @@ func (s *Scanner) helmRepository(n *yamledit.Node, p place) {
 		s.ociSource(n, p)
 		return
 	}
-	site := s.httpSite(n, 0, url, p, s.Removes != nil && p.siblings != nil)
+	// A JSON patch of the URL alone relies on the type that its target is given. The proof of a render checks that.
+	site := s.httpSite(n, 0, url, p, s.Removes != nil)
 	if destination, ok := s.visitSource(site); ok {
 		n.SetString(ociScheme + trimVersion(destination, site.probe()))
 		p.object.moved = append(p.object.moved, movedSource{p.siblings, p.key(), site.Reference})
