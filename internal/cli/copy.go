@@ -66,8 +66,8 @@ func (c *copyCall) selectCopies(paths []string) (err error) {
 		return errors.New("give either --save or --load")
 	case c.load != "" && (len(paths) > 0 || len(c.Jobs) > 1):
 		return errors.New("--load copies all that was saved, to one mirror, so it takes no path and at most one target")
-	case c.save == "" && slices.ContainsFunc(c.Jobs, lacksMirror):
-		return errors.New("copy needs a destination: pass --registry or --mirror, or --save")
+	case c.save == "" && slices.ContainsFunc(c.Jobs, needsMirror), c.load != "" && slices.ContainsFunc(c.Jobs, lacksMirror):
+		return errCopyWithoutMirror
 	}
 	return nil
 }
@@ -85,6 +85,9 @@ func (c *copyCall) copy(ctx context.Context) error {
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if c.save == "" && len(copied.Outcomes) == 0 && !copied.Diagnostics.Failed() && slices.ContainsFunc(c.Jobs, lacksMirror) {
+		return errCopyWithoutMirror
 	}
 	// The list gives way to a report for programs.
 	list := c.app.Stdout

@@ -40,7 +40,7 @@ Without DIR, it compares the targets of .flux-transform.yaml.`,
 		RunE: func(command *cobra.Command, paths []string) error { return c.compare(command.Context(), paths) },
 	}
 	c.addOptionsIf(command, func(option config.Option) bool {
-		return option.Name != "verify-images" && !slices.Contains([]config.Group{config.InputOptions, config.OutputOptions}, option.Group)
+		return !option.NeedsInventory() && !slices.Contains([]config.Group{config.InputOptions, config.OutputOptions}, option.Group)
 	})
 	c.flags.StringVar(&c.base, "base", "", "compare with the Git revision `REF`")
 	c.flags.BoolVar(&c.exitCode, "exit-code", false, "exit with 3 if anything differs")

@@ -18,8 +18,9 @@ func (a *App) imagesCommand() *cobra.Command {
 	var pairs bool
 	command := &cobra.Command{
 		Use:   "images [PATH...]",
-		Short: "List each image reference, its place and its mirror name",
-		Long: `List each image reference, its place and its mirror name, or why it is left.
+		Short: "List each image, its mirror name, and what still comes from outside",
+		Long: `List each image with its mirror name, or why it is left, and then what still
+comes from outside the mirror, by host. --format json has every place.
 
 It reads the same input as render or, with --build or --recursive, as build, and
 writes no manifests.`,
@@ -71,9 +72,19 @@ func (c *inventoryCall) selectInputs(paths []string) error {
 
 func lacksMirror(settings config.Settings) bool { return !settings.Images.HasMirror() }
 
+// needsMirror is lacksMirror before a run. A recursive one may yet find SourceTransforms that have mirrors of their own.
+func needsMirror(settings config.Settings) bool {
+	return lacksMirror(settings) && settings.Mode != config.Recursive
+}
+
+var (
+	errPairsWithoutMirror = errors.New("--pairs needs a destination: pass --registry or --mirror")
+	errCopyWithoutMirror  = errors.New("copy needs a destination: pass --registry or --mirror, or --save")
+)
+
 func (c *inventoryCall) listImages(ctx context.Context, pairs bool) error {
-	if pairs && slices.ContainsFunc(c.Jobs, lacksMirror) {
-		return errors.New("--pairs needs a destination: pass --registry or --mirror")
+	if pairs && slices.ContainsFunc(c.Jobs, needsMirror) {
+		return errPairsWithoutMirror
 	}
 	var results job.Results
 	for _, settings := range c.Jobs {
@@ -87,10 +98,13 @@ func (c *inventoryCall) listImages(ctx context.Context, pairs bool) error {
 	case !pairs && c.format == "json":
 		return c.report(found, c.app.Stdout)
 	case !pairs:
-		list = report.ImageTable(found.Images)
+		list = report.ImageTable(found.Images) + report.OutsideSummary(found.Outside)
 	case !results.Failed(): // A script that copies the pairs must not get only some of them.
 		list = report.ImagePairs(found.Images)
+		if list == "" && slices.ContainsFunc(c.Jobs, lacksMirror) {
+			return errPairsWithoutMirror
+		}
 	}
-	found.Images = nil
+	found.Images, found.Outside = nil, nil
 	return c.printAndReport(list, found, c.app.Stderr)
 }

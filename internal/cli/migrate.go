@@ -64,7 +64,7 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 	}
 	names := []string{"var", "vars-file", "secret-vars-file", "env", "env-prefix", "undefined", "schema", "root", "kustomization-name", "source", "charts", "ignore", "limit"}
 	call.addOptionsIf(command, func(option config.Option) bool {
-		return slices.Contains(names, option.Name) || option.Group == config.ImageOptions && option.Name != "verify-images"
+		return slices.Contains(names, option.Name) || option.Group == config.ImageOptions && !option.NeedsInventory()
 	})
 	call.addFormat(command)
 	command.Flags().BoolVar(&isRecursive, "recursive", false, "move the Kustomizations below those of FILE too, now and later")

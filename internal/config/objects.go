@@ -90,5 +90,5 @@ func FromFunctionConfig(file string, object *yamledit.Node) (Settings, fault.Lis
 
 // isStreamOption is true of the options that read no file and no environment.
 func isStreamOption(o Option) bool {
-	return o.Group == ImageOptions && o.Name != "verify-images" || o.Group == RepairOptions || slices.Contains([]string{"always", "undefined", "ignore"}, o.Name)
+	return o.Group == ImageOptions && !o.NeedsInventory() || o.Group == RepairOptions || slices.Contains([]string{"always", "undefined", "ignore"}, o.Name)
 }

@@ -145,6 +145,11 @@ func OptionNamed(name string) (Option, bool) {
 	return Option{}, false
 }
 
+// NeedsInventory reports whether an option is about the list of all that a job pulls, which not every command makes.
+func (o Option) NeedsInventory() bool {
+	return o.Name == "verify-images" || o.Name == "extra-image" || o.Name == "strict"
+}
+
 // Assignment is an option with a value that a user gave it.
 type Assignment struct {
 	Option Option

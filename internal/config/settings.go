@@ -89,6 +89,8 @@ type Settings struct {
 	Layers []vars.Layer `json:"-"`
 	// Omit lists what is never an input: the config file, and the outputs of its targets.
 	Omit []string `json:"-"`
+	// JudgedLater keeps Judge from making errors of warnings, for a caller that calls it again.
+	JudgedLater bool `json:"-"`
 	// Warnings are about the file that the settings came from.
 	Warnings fault.List `json:"-"`
 }
@@ -162,15 +164,15 @@ func LowerLimits(highest, wanted transform.Limits) (transform.Limits, error) {
 	return result, nil
 }
 
-// Judge drops the diagnostics that the user accepts, and applies StrictCoverage. Only a warning can be accepted, or an error for
-// which isFinding, if set, is true.
+// Judge drops the diagnostics that the user accepts, and applies Strict and StrictCoverage. Only a warning can be
+// accepted, or an error for which isFinding, if set, is true.
 func (s Settings) Judge(diagnostics fault.List, isFinding func(transform.Diagnostic) bool) fault.List {
 	isAccepted := accept.Accepts(s.Ignore)
 	diagnostics = slices.DeleteFunc(diagnostics, func(d transform.Diagnostic) bool {
 		return (d.Severity == transform.SeverityWarning || isFinding != nil && isFinding(d)) && isAccepted(d)
 	})
 	for i, d := range diagnostics {
-		if s.StrictCoverage && d.Rule == rules.Skipped {
+		if !s.JudgedLater && (s.Strict && rules.IsGap(d.Rule) || s.StrictCoverage && d.Rule == rules.Skipped) {
 			diagnostics[i].Severity = transform.SeverityError
 		}
 	}

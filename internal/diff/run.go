@@ -99,7 +99,7 @@ func (r Request) baseSide(ctx context.Context, revision *job.Revision) (Side, fa
 		if len(settings.Path) > 0 {
 			settings.Path = inputs
 		}
-		settings.StrictCoverage, settings.Images.StrictImages = false, false // These judge the change, and not what it starts from.
+		settings.Strict, settings.StrictCoverage, settings.Images.StrictImages = false, false, false // These judge the change, and not what it starts from.
 		result := revision.With(ctx, job.Request{Host: r.Host, Settings: settings, Seals: r.Seals}, job.Observe)
 		faults = append(faults, result.Diagnostics...)
 		r.addJob(&side, result, r.topOf(successor))

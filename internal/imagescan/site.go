@@ -2,6 +2,7 @@ package imagescan
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/imageref"
@@ -89,6 +90,16 @@ func Miss(why, fix string, terms ...advice.Term) *Reason { return &Reason{why, f
 
 // OptedOut is the reason for each site of an object that opts out of mirroring.
 var OptedOut = &Reason{Why: "its object opts out"}
+
+// IsPulled reports whether a reference that is left for a reason is probably pulled from outside the mirror.
+func IsPulled(why string) bool {
+	return !slices.Contains([]string{"", images.ErrMirrored.Error(), neverPulled.Why, injected.Why, wholeValue.Why, fragment.Why, pushed.Why, policy.Why}, why)
+}
+
+// IsAccepted reports whether a reference that is left for a reason stays outside by the user's wish, or because Flux only scans it.
+func IsAccepted(why string) bool {
+	return why == OptedOut.Why || why == images.ErrSkipped.Error() || why == scanned.Why
+}
 
 const byHand = "write the mirror's name there, or %s if it is not pulled"
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/generate"
@@ -58,6 +59,8 @@ type Result struct {
 	Diagnostics fault.List
 	Changes     []transform.Change
 	Images      []transform.Image
+	// Outside is set by a listing.
+	Outside []report.Outside
 	// Coverage is set for a recursive job.
 	Coverage *report.Coverage
 	// Live has the live values that were asked for, and the objects that lack one.
@@ -93,10 +96,15 @@ func Run(ctx context.Context, request Request) *Result {
 	if request.Settings.Images.OCISources {
 		request.Settings.OmitChanges = false // They tell a chart whose name is secret.
 	}
+	if s := &request.Settings; (s.Strict || s.VerifyImages) && !s.Images.HasMirror() {
+		s.ListImages = true // SourceTransforms may have mirrors of their own.
+	}
 	result, p := produce(ctx, request)
 	if !result.Diagnostics.Failed() {
 		result.checkCollisions(request, &imagescan.Collisions{})
 		checkImages(ctx, request, p, result)
+	} else if result.SeeksGaps() {
+		result.AddFaults(inventoryOf(result, proof.Outcome{}).Unnamed(uncopied))
 	}
 	if result.Diagnostics.Failed() {
 		return result
@@ -175,11 +183,19 @@ func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inv
 	return result, found
 }
 
+// uncopied is what Strict has against a reference without a full name.
+const uncopied = "cannot be copied"
+
+// SeeksGaps reports whether the job is strict, and has no other errors than gaps in the mirror's list. One run then reports all of those.
+func (r *Result) SeeksGaps() bool {
+	return r.Settings.Strict && !slices.ContainsFunc(r.Diagnostics.Errors(), func(d transform.Diagnostic) bool { return !rules.IsGap(d.Rule) })
+}
+
 // AddFaults adds diagnostics that come after those of the transform.
 func (r *Result) AddFaults(faults fault.List) {
 	r.Diagnostics = append(r.Diagnostics, r.Settings.Judge(faults, nil)...)
 }
 
 func inventoryOf(r *Result, proved proof.Outcome) inventory.Inventory {
-	return inventory.Of(inventory.Job{Settings: r.Settings, Units: r.Units, Outputs: r.Outputs, Changes: r.Changes, Images: r.Images}, proved)
+	return inventory.Of(inventory.Job{Settings: r.Settings, Units: r.Units, Outputs: r.Outputs, Changes: r.Changes, Images: r.Images, Diagnostics: r.Diagnostics}, proved)
 }

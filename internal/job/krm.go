@@ -24,6 +24,9 @@ func Function(ctx context.Context, host Host, flags []config.Assignment) (*Resul
 	if settings.VerifyImages {
 		return nil, errors.New("--verify-images needs the network, which a KRM function does not use: use `flux-transform build --verify-images`")
 	}
+	if settings.Strict || settings.ExtraImage != nil {
+		return nil, errors.New("--strict and --extra-image are about a whole cluster, which a KRM function does not see: use --strict-images, or `flux-transform build`")
+	}
 	result := &Result{}
 	data, ok := tree.ReadAll(tree.StdinName, host.Stdin, settings.Limits, &result.Diagnostics)
 	if !ok {

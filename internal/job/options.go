@@ -16,7 +16,9 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/remote/network"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -82,6 +84,9 @@ func Check(jobs []config.Settings) error {
 				return fmt.Errorf("--ignore: %w", err)
 			}
 		}
+		if err := checkExtraImages(settings.ExtraImage); err != nil {
+			return err
+		}
 		if settings.Output == "" {
 			if settings.Split {
 				return errors.New("--split writes files, so it needs -o DIR")
@@ -98,6 +103,15 @@ func Check(jobs []config.Settings) error {
 			if theirs := tree.Resolve(other.Output); other.Output != "" && (tree.Within(output, theirs) || tree.Within(theirs, output)) {
 				return fmt.Errorf("the targets %s and %s write to the same folder, or one into the other's", other.Name, settings.Name)
 			}
+		}
+	}
+	return nil
+}
+
+func checkExtraImages(references []string) error {
+	for _, reference := range references {
+		if _, err := imageref.Parse(reference); err != nil || imageref.HasTemplate(reference) {
+			return fmt.Errorf("--extra-image: %q is not an image reference, such as ghcr.io/acme/agent:1.2", network.Redact(reference))
 		}
 	}
 	return nil

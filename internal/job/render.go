@@ -95,8 +95,11 @@ func checkImages(ctx context.Context, request Request, p producer, result *Resul
 	} else {
 		result.AddFaults(proved.Faults)
 	}
-	if request.Settings.VerifyImages && !result.Diagnostics.Failed() {
+	switch {
+	case request.Settings.VerifyImages && !result.Diagnostics.Failed():
 		result.AddFaults(inventoryOf(result, proved).Verify(ctx, request.Settings, request.Environ))
+	case result.SeeksGaps():
+		result.AddFaults(inventoryOf(result, proved).Unnamed(uncopied))
 	}
 }
 

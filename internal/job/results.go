@@ -55,6 +55,7 @@ func (all Results) Report(explain bool) report.Report {
 	for _, o := range all {
 		found.Diagnostics = append(found.Diagnostics, o.Diagnostics...)
 		found.Coverage = report.AddCoverage(found.Coverage, o.Coverage)
+		found.Outside = report.SortOutside(append(found.Outside, o.Outside...))
 		if explain {
 			found.Changes, found.Images = append(found.Changes, o.Changes...), append(found.Images, o.Images...)
 		}

@@ -118,7 +118,7 @@ func (v *Revision) With(ctx context.Context, request Request, work func(context.
 		request.Settings.Path = Inputs(settings)
 	}
 	request.Settings, request.workDir = v.settingsInCommit(ctx, request.Settings), v.Path(tree.Resolve("."))
-	request.Settings.StrictCoverage = false // The user's globs match only once the files have their names back.
+	request.Settings.JudgedLater = true // The user's globs match only once the files have their names back.
 	result := work(ctx, request)
 
 	for i := range result.Diagnostics {

@@ -95,5 +95,5 @@ func (r Request) renderSpec(ctx context.Context, rendering walk.Rendering) ([]ou
 			d.Place, d.Source = o.Place(o.Spec("build")), ""
 		}
 	}
-	return result.Files, &transform.Result{Diagnostics: result.Diagnostics, Changes: result.Changes}
+	return result.Files, &transform.Result{Diagnostics: result.Diagnostics, Changes: result.Changes, Images: result.Images}
 }

@@ -39,7 +39,7 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 	// A pair is copied once, and its failure is reported wherever it is written.
 	reporters := map[registry.Pair][]func(error){}
 	for _, settings := range jobs {
-		if !settings.Images.HasMirror() {
+		if !settings.Images.HasMirror() && saveIn != "" {
 			settings.Images.Registry, settings.Images.KeepHost = unusedMirror, true
 		}
 		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings})
@@ -150,11 +150,12 @@ func failure(place transform.Place, err error) (faults fault.List) {
 // List finds what a job's input pulls. It has no output. With wantsPairs, it warns of each image that has no full name.
 func List(ctx context.Context, request job.Request, wantsPairs bool) *job.Result {
 	result, found := job.TakeInventory(ctx, request)
+	result.Outside = found.Outside()
 	switch {
-	case result.Diagnostics.Failed():
-	case request.Settings.VerifyImages:
+	case result.Diagnostics.Failed() && !result.SeeksGaps():
+	case request.Settings.VerifyImages && !result.Diagnostics.Failed():
 		result.AddFaults(found.Verify(ctx, request.Settings, request.Environ))
-	case wantsPairs:
+	case wantsPairs, request.Settings.Strict:
 		result.AddFaults(found.Unnamed("has no pair"))
 	default:
 		result.AddFaults(found.Faults)

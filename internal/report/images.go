@@ -4,54 +4,89 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/remote/registry"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// ImageTable returns each reference with its place and its mirror name, and in a cluster with what pulls it.
+// tableWidth bounds a line of the table of images, in characters.
+const tableWidth = 200
+
+// ImageTable returns a row for each image: its reference, how many places name it, the first of them, and its mirror name.
 func ImageTable(images []transform.Image) string {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	hasKustomizations := slices.ContainsFunc(images, func(image transform.Image) bool { return image.Kustomization != "" })
-	hasReleases := hasKustomizations || slices.ContainsFunc(images, func(image transform.Image) bool { return image.Release != "" })
-	row := func(reference, kustomization, release string, rest ...string) {
-		cells := []string{reference}
-		if hasKustomizations {
-			cells = append(cells, kustomization)
-		}
-		if hasReleases {
-			cells = append(cells, release)
-		}
-		cells = append(cells, rest...)
-		for i, cell := range cells {
-			cells[i] = Printable(cmp.Or(cell, "-"))
-		}
-		fmt.Fprintf(table, "%s\n", strings.Join(cells, "\t"))
-	}
-	row("REFERENCE", "KUSTOMIZATION", "RELEASE", "PLACE", "FIELD", "MIRROR")
-	shown := map[transform.Image]bool{}
+	rows, indexes, counts := [][4]string{{"REFERENCE", "PLACES", "FIRST", "MIRROR"}}, map[[2]string]int{}, map[int]int{}
+	seen := map[transform.Image]bool{}
 	for _, image := range images {
 		// A chart may render one reference many times, and all have the place of the release.
-		if image.Release != "" && shown[image] {
+		if seen[image] {
 			continue
 		}
-		shown[image] = true
+		seen[image] = true
 		reference, mirror := image.Reference, image.Mirror
 		if image.Secret {
 			reference, mirror = "(secret)", "(secret)"
 		}
 		if image.Left != "" {
 			mirror = "(left: " + image.Left + ")"
+		} else if image.Partial {
+			mirror += " (a part of a name)"
 		}
-		row(reference, image.Kustomization, image.Release, image.Position(), subject(image.Place), mirror)
+		key := [2]string{reference, mirror}
+		if indexes[key] == 0 {
+			indexes[key] = len(rows)
+			rows = append(rows, [4]string{Printable(cmp.Or(reference, "-")), "", Printable(cmp.Or(image.Position(), "-")), Printable(mirror)})
+		}
+		index := indexes[key]
+		counts[index]++
+		rows[index][1] = strconv.Itoa(counts[index])
 	}
-	_ = table.Flush() // A builder takes all.
+	slices.SortStableFunc(rows[1:], func(a, b [4]string) int { return strings.Compare(a[0], b[0]) })
+	var text strings.Builder
+	w := fit(rows)
+	for _, row := range rows {
+		fmt.Fprintf(&text, "%-*s  %-*s  %-*s  %s\n", w[0], shorten(row[0], w[0], w[0]/3), w[1], row[1], w[2], shorten(row[2], w[2], 0), shorten(row[3], w[3], w[3]/3))
+	}
 	return text.String()
+}
+
+var longDigest = regexp.MustCompile(`(@sha\d+:[0-9a-f]{12})[0-9a-f]+`)
+
+// fit returns the widths of the columns. If the table is too wide, it cuts the digests, and then narrows the widest columns.
+func fit(rows [][4]string) (widths [4]int) {
+	excess := func() int { return widths[0] + widths[1] + widths[2] + widths[3] + len("  ")*3 - tableWidth }
+	measure := func() {
+		widths = [4]int{}
+		for _, row := range rows {
+			for i, cell := range row {
+				widths[i] = max(widths[i], min(utf8.RuneCountInString(cell), tableWidth))
+			}
+		}
+	}
+	if measure(); excess() > 0 {
+		for i, row := range rows {
+			rows[i][0], rows[i][3] = longDigest.ReplaceAllString(row[0], "$1…"), longDigest.ReplaceAllString(row[3], "$1…")
+		}
+	}
+	for measure(); excess() > 0; {
+		weights := []int{widths[0], 0, 2 * widths[2], widths[3]} // The place gives way first.
+		widths[slices.Index(weights, slices.Max(weights))]--
+	}
+	return widths
+}
+
+// shorten cuts a text down to a width. It keeps so many characters of its start, and its end.
+func shorten(text string, width, start int) string {
+	characters := []rune(text)
+	if len(characters) <= width {
+		return text
+	}
+	return string(characters[:start]) + "…" + string(characters[len(characters)-(width-start-1):])
 }
 
 // ImagePairs returns "source destination" for each image that can be copied, sorted and without repeats.

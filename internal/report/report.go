@@ -16,6 +16,7 @@ type Report struct {
 	Diagnostics fault.List         `json:"diagnostics"`
 	Changes     []transform.Change `json:"changes,omitempty"`
 	Images      []transform.Image  `json:"images,omitempty"`
+	Outside     []Outside          `json:"outside,omitempty"`
 	Files       []File             `json:"files,omitempty"`
 	// Coverage is set for a recursive run. In every format, its line ends Output.Messages.
 	Coverage *Coverage `json:"coverage,omitempty"`

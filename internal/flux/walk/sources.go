@@ -44,6 +44,7 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 			v.isSecret, v.isPending = v.isSecret || o.isSecret != nil, v.isPending || o.owner.last.isPending
 			v.readsOtherSource = v.readsOtherSource || o.owner.unit.readsOtherSource
 			v.Secrets.AddAll(o.owner.unit.Secrets)
+			v.Upstream = append(v.Upstream, o.owner.unit.Upstream...)
 			return o.files
 		}
 	}

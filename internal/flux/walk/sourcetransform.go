@@ -67,6 +67,10 @@ func (v *view) makeTransform(ctx context.Context) {
 	if !v.takeDiagnostics(result.Diagnostics) {
 		return
 	}
+	for _, image := range result.Images {
+		image.Place = o.Place(o.Spec("images"))
+		v.Upstream = append(v.Upstream, image)
+	}
 	artifact := source.Empty()
 	for _, file := range files {
 		// A file that kept its place is named as its original, whose lines it still has.

@@ -51,6 +51,9 @@ type Unit struct {
 	Made transform.Output
 	// Release is what a HelmRelease runs. It is nil unless its chart was rendered.
 	Release *chart.Result
+	// Upstream has the images that SourceTransforms with a mirror have found in the files that it reads or makes.
+	// The place of each is that spec.images.
+	Upstream []transform.Image
 	// Resolved has the tags that were fetched for it from OCI repositories.
 	Resolved []Resolved
 

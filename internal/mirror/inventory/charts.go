@@ -107,6 +107,9 @@ func (in *Inventory) addTags(image transform.Image, isFor func(walk.Resolved) bo
 		tagged.Reference, tagged.Mirror, tagged.Partial = image.Reference+":"+r.Tag, image.Mirror+":"+r.Tag, false
 		if image.Partial && image.Mirror != "" && isFor(r) && !slices.Contains(in.Images[start:], tagged) {
 			in.Images = append(in.Images, tagged)
+			if in.job.Settings.Strict { // Flux sees only this version in the mirror, so the list lacks nothing.
+				continue
+			}
 			in.Faults.Warn(image.Place, rules.ImageNotListed, "the version is a range, and only "+tagged.Reference+", which it stands for now, is listed",
 				"copy again when there is a later version, since Flux sees only those in the mirror; or pin the version")
 		}

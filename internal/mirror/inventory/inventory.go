@@ -11,8 +11,11 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 // Job is what a job has worked out. Units is nil for a render.
@@ -22,6 +25,8 @@ type Job struct {
 	Outputs  []transform.Output
 	Changes  []transform.Change
 	Images   []transform.Image
+	// Diagnostics are those that it has so far.
+	Diagnostics fault.List
 }
 
 // Inventory is what a job's output pulls.
@@ -29,6 +34,7 @@ type Inventory struct {
 	Images []transform.Image
 	// Faults are about what cannot be listed.
 	Faults fault.List
+	job    Job
 	// proved knows the references that kustomize replaces, in a job that does not run it.
 	proved proof.Outcome
 	// resolved has the tags that fetches have chosen, by their repository.
@@ -37,18 +43,19 @@ type Inventory struct {
 
 // Of lists what a job pulls.
 func Of(j Job, proved proof.Outcome) Inventory {
-	in := Inventory{proved: proved, resolved: map[string][]walk.Resolved{}}
+	in := Inventory{job: j, proved: proved, resolved: map[string][]walk.Resolved{}}
 	var images []transform.Image
 	if j.Units == nil {
 		images = slices.Concat(j.Images, proved.Beyond(j.Images))
 	}
 	for _, u := range j.Units {
-		images = append(images, imagesOf(u)...)
+		images = append(images, traced(imagesOf(u), u)...)
 		for _, r := range u.Resolved {
 			in.resolved[r.Repository] = append(in.resolved[r.Repository], r)
 		}
 	}
-	if !j.Settings.Images.OCISources {
+	images = slices.Concat(images, untraced(images, j.Units), extraImages(j.Settings))
+	if !j.Settings.Images.OCISources && !movesSources(images) {
 		in.Images = images
 		return in
 	}
@@ -59,6 +66,27 @@ func Of(j Job, proved proof.Outcome) Inventory {
 	}
 	in.addCharts(j.helmObjects())
 	return in
+}
+
+// extraImages returns the images that the user adds to the list.
+func extraImages(settings config.Settings) (extras []transform.Image) {
+	mirror, _ := images.New(settings.Images) // The settings have been checked.
+	for _, reference := range settings.ExtraImage {
+		move := imagescan.Site{Reference: reference}.MoveTo(mirror)
+		image := transform.Image{Reference: reference, Mirror: move.Name}
+		if move.Left != nil {
+			image.Mirror, image.Left = "", move.Left.Why
+		}
+		extras = append(extras, image)
+	}
+	return extras
+}
+
+// isBelow reports whether a whole reference is one of those that a part stands for: a registry, a hub or a repository.
+func isBelow(part, whole string) bool {
+	name, ref := imageref.Of(whole).CanonicalName(), imageref.Of(part)
+	return name == ref.CanonicalName() ||
+		strings.HasPrefix(name, strings.TrimSuffix(imageref.Of(part+imagescan.RegistryProbe).CanonicalName(), imagescan.RegistryProbe)+"/")
 }
 
 // imagesOf returns the images of a unit, each with its Kustomization and its release.
@@ -111,9 +139,10 @@ func (in Inventory) Named() []transform.Image {
 }
 
 // Unnamed returns the inventory's faults, and a warning for each mirrored image whose full name is not known.
-// consequence completes "the reference is mirrored but".
+// consequence completes "the reference is mirrored but". With Strict, it adds all else that the mirror's list lacks.
 func (in Inventory) Unnamed(consequence string) fault.List {
-	const byFullNames = "copy the images that it stands for by their full names"
+	const byFullNames = "name each image that it stands for with %s"
+	extraImage := advice.Option("extra-image", "")
 	// A repository needs no warning if charts in it are listed, nor does a chart that has one of its own.
 	holdsCharts, isReported := map[string]bool{}, map[transform.Place]bool{}
 	for _, image := range in.Images {
@@ -126,15 +155,23 @@ func (in Inventory) Unnamed(consequence string) fault.List {
 	for _, d := range in.Faults {
 		isReported[d.Place] = true
 	}
-	faults, message := slices.Clone(in.Faults), "the reference is mirrored but "+consequence+", since its full name is not in the YAML or is secret"
+	faults := slices.Clone(in.Faults)
+	if in.job.Settings.Strict {
+		faults = append(faults, in.strictFaults()...)
+	}
 	for _, image := range in.Images {
+		message := "the reference is mirrored but " + consequence + ", since its full name is not in the YAML, which has only " + image.Reference
 		switch {
 		case image.Left != "", image.Selector, !image.Partial && !image.Secret, isReported[image.Place]:
 		case isURLOf(repositoryKind, image) && !image.Secret && holdsCharts[image.Mirror]:
-		case strings.HasPrefix(image.Object, releaseKind) && !image.Secret:
-			faults.Warn(image.Place, rules.ImageNotListed, message, byFullNames+", or %s", advice.Pass("charts", ""))
+		case image.Secret:
+			faults.Warn(image.Place, rules.ImageNotListed, "the reference is mirrored but "+consequence+", since it is secret",
+				byFullNames+", and %s", extraImage, advice.Pass("ignore", rules.ImageNotListed+":FILE"))
+		case slices.ContainsFunc(in.job.Settings.ExtraImage, func(extra string) bool { return isBelow(image.Reference, extra) }):
+		case strings.HasPrefix(image.Object, releaseKind) && !in.job.Settings.Charts:
+			faults.Warn(image.Place, rules.ImageNotListed, message, byFullNames+", or %s", extraImage, advice.Pass("charts", ""))
 		default:
-			faults.Warn(image.Place, rules.ImageNotListed, message, byFullNames)
+			faults.Warn(image.Place, rules.ImageNotListed, message, byFullNames, extraImage)
 		}
 	}
 	return faults.WithoutRepeats()

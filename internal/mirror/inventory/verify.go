@@ -23,11 +23,11 @@ const (
 
 // Verify asks the mirror for each reference that was rewritten.
 func (in Inventory) Verify(ctx context.Context, settings config.Settings, environ []string) (faults fault.List) {
-	if !settings.Images.HasMirror() {
+	named := in.Named()
+	if !settings.Images.HasMirror() && len(named) == 0 {
 		faults.Error(transform.Place{}, rules.Config, "there is no mirror to verify", "%s or %s", advice.Pass("registry", ""), advice.Option("mirror", ""))
 		return faults
 	}
-	named := in.Named()
 	references := make([]string, len(named))
 	for i, image := range named {
 		references[i] = image.Mirror
@@ -80,6 +80,7 @@ func copyAdvice(settings config.Settings) string {
 	}
 	// These change nothing of what is copied.
 	settings.VerifyImages, settings.Images.StrictImages, settings.StrictCoverage, settings.CacheDir = false, false, false, ""
+	settings.Strict = false
 	for _, option := range config.Options() {
 		if slices.Contains(groups, option.Group) || option.Name == "undefined" {
 			words = append(words, option.Arguments(settings)...)
