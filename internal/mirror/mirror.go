@@ -40,7 +40,7 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 	// A pair is copied once, and its failure is reported wherever it is written.
 	reporters := map[registry.Pair][]func(error){}
 	for _, settings := range jobs {
-		if !settings.Images.HasMirror() {
+		if !settings.Images.HasMirror() && saveIn != "" {
 			settings.Images.Registry, settings.Images.KeepHost = unusedMirror, true
 		}
 		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings, AsksOrigins: true})
@@ -160,22 +160,29 @@ func failure(place transform.Place, err error) (faults fault.List) {
 func List(ctx context.Context, request job.Request, wantsPairs bool) *job.Result {
 	request.AsksOrigins = wantsPairs
 	result, found := job.TakeInventory(ctx, request)
+	result.Outside = found.Outside()
 	switch {
-	case result.Diagnostics.Failed():
-	case request.Settings.VerifyImages:
+	case result.Diagnostics.Failed() && !result.SeeksGaps():
+	case request.Settings.VerifyImages && !result.Diagnostics.Failed():
 		result.AddFaults(found.Verify(ctx, request.Settings, request.Environ))
 	case wantsPairs:
-		faults := found.Unnamed("has no pair")
-		for _, image := range found.Named() {
-			if imageref.IsWeb(image.Reference) {
-				faults.Warn(image.Place, rules.ImageNotListed, "the chart "+image.Reference+" has no pair, since it is in no registry", "publish it with %s", advice.Command("copy", ""))
-			}
-		}
-		result.AddFaults(faults)
+		result.AddFaults(append(found.Unnamed("has no pair"), unpaired(found)...))
+	case request.Settings.Strict:
+		result.AddFaults(found.Unnamed("has no pair"))
 	default:
 		result.AddFaults(found.Faults)
 	}
 	return result
+}
+
+// unpaired warns of each chart of an HTTP repository, which no other program could copy by a pair.
+func unpaired(found inventory.Inventory) (faults fault.List) {
+	for _, image := range found.Named() {
+		if imageref.IsWeb(image.Reference) {
+			faults.Warn(image.Place, rules.ImageNotListed, "the chart "+image.Reference+" has no pair, since it is in no registry", "publish it with %s", advice.Command("copy", ""))
+		}
+	}
+	return faults
 }
 
 func registries(host job.Host) *registry.Client {
