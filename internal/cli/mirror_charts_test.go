@@ -30,6 +30,18 @@ func TestChartsOfAnHTTPRepositoryAreCopied(t *testing.T) {
 	s.exits(0, "build --verify-images"+flags, `type: oci$`, `url: oci://`+mirror.Host+`/127.0.0.1-\d+$`)
 }
 
+func TestADependencyOfAChartInGitStaysOutside(t *testing.T) {
+	s, helm := newSite(t, servers.Options{}), servers.NewHelm(t, servers.Options{})
+	helm.Add("needed", "1.0.0", servers.Chart(t, "needed", "1.0.0", nil))
+	writeTree(t, ".", map[string]string{
+		"chart/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: needed, version: 1.0.0, repository: '" + helm.URL + "'}]}\n",
+		"in/all.yaml":      releaseObject("web", "chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system}}}"),
+	})
+	build := "build in --root . --charts --fetch --http-charts --strict --registry m.test --cache-dir " + t.TempDir()
+	s.exits(1, build, `/needed is not mirrored: source-controller gets this dependency`, `keep it in the chart's folder`)
+	s.exits(0, build+" --skip-image "+helm.Host)
+}
+
 func TestABuildInsideTheGapFetchesFromTheMirror(t *testing.T) {
 	s := newSite(t, servers.Options{})
 	helm, mirror := servers.NewHelm(t, servers.Options{}), servers.NewRegistry(t, servers.Options{User: "robot", Password: "hunter2-hunter2"})

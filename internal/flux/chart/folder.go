@@ -179,5 +179,6 @@ func (l *loader) resolve(ctx context.Context, d Dependency, dir string) (*Chart,
 	if err != nil {
 		return nil, err
 	}
+	l.fetched = append(l.fetched, d)
 	return l.unpack(archive, 1)
 }

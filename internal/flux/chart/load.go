@@ -26,6 +26,8 @@ import (
 type Chart struct {
 	// Name and Version are those of Chart.yaml.
 	Name, Version string
+	// Fetched are the dependencies that its folder lacks, and that source-controller gets from their repositories.
+	Fetched []Dependency
 
 	files        map[string][]byte
 	subcharts    []*Chart
@@ -66,6 +68,7 @@ func Load(ctx context.Context, files fs.FS, name string, options LoadOptions) (*
 	c, isFolder, err := l.read(ctx, name)
 	if err == nil && isFolder {
 		err = l.addDependencies(ctx, c, name)
+		c.Fetched = l.fetched
 	}
 	if err != nil {
 		return nil, err
@@ -93,6 +96,7 @@ type loader struct {
 	source  fs.FS
 	options LoadOptions
 	budget  tarball.Budget
+	fetched []Dependency
 }
 
 func (l *loader) finish(c *Chart, read func(name string) ([]byte, error)) (*Chart, error) {

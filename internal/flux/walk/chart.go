@@ -34,6 +34,8 @@ type loadedChart struct {
 	repository *yamledit.Node
 	// isOtherVersion is set if the user has supplied another version than the release asks for.
 	isOtherVersion bool
+	// isPackedInCluster is set if source-controller makes it from a folder.
+	isPackedInCluster bool
 }
 
 // findChart does what source-controller does for a release. Without a chart, it has said why, or the task is to wait.
@@ -95,7 +97,9 @@ func (v *view) chartAt(ctx context.Context, ref kube.Ref, spec, at *yamledit.Nod
 		if spec == nil {
 			name = chartIn(files.FS(), "", "")
 		}
-		return v.load(at, chartKey{files: files, name: name}, options, func() (*chart.Chart, error) { return chart.Load(ctx, files.FS(), source.Clean(name), options) })
+		loaded := v.load(at, chartKey{files: files, name: name}, options, func() (*chart.Chart, error) { return chart.Load(ctx, files.FS(), source.Clean(name), options) })
+		loaded.isPackedInCluster = true
+		return loaded
 	case pattern != "":
 		w.used.Store(pattern, true)
 		if o := v.get(v.here(ref)); o != nil && kindOf(ref) == ociKind {

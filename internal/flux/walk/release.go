@@ -61,6 +61,7 @@ func (v *view) finishRelease(ctx context.Context) {
 	// If the parent has failed, the values are not what the release would get.
 	if v.chart.Chart != nil && (text != "" || !v.Parent.IsKustomization()) {
 		v.render(ctx, text)
+		v.listDependencies()
 	}
 	if v.Release == nil && text != "" {
 		v.changed = v.mirrorPlainly(ctx, text, v.Result)

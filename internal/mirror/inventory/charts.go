@@ -19,6 +19,7 @@ import (
 const (
 	releaseKind    = "HelmRelease"
 	repositoryKind = "HelmRepository"
+	templateKind   = "ResourceSet"
 )
 
 // helmObject is a HelmRepository, a HelmRelease or a HelmChart in the output.
@@ -27,13 +28,15 @@ type helmObject struct {
 	// cluster is that of its unit.
 	cluster     string
 	mayBeSecret bool
+	// isMade is set for a repository that a template makes. It has the URL of its origin.
+	isMade bool
 	// chart is the spec that names a chart. It is nil for a repository.
 	chart *yamledit.Node
 	// image has all that is known of the chart without its repository.
 	image transform.Image
 }
 
-// addCharts lists the charts in the repositories that the output has as OCI ones, whose names are spread over two objects.
+// addCharts lists the charts in the repositories that the output has as OCI ones. Their names are spread over two objects.
 func (in *Inventory) addCharts(objects []helmObject) {
 	// listed has the entries of repositories by their address in the output, with and without their object's name:
 	// two origins may have one address in the mirror.
@@ -41,6 +44,8 @@ func (in *Inventory) addCharts(objects []helmObject) {
 	for _, image := range slices.Backward(in.Images) {
 		if address := cmp.Or(image.Mirror, image.Reference); isURLOf(repositoryKind, image) {
 			listed[[2]string{address}], listed[[2]string{address, image.Object}] = image, image
+		} else if isURLInTemplate(image) {
+			listed[[2]string{image.Reference, templateKind}] = image
 		}
 	}
 	for _, o := range objects {
@@ -59,20 +64,31 @@ func (in *Inventory) addCharts(objects []helmObject) {
 			if other := kube.RefTo(r.Node).Namespace; other != namespace && other != "" && namespace != "" {
 				continue
 			}
-			isFound = true
-			if address, isOCI := strings.CutPrefix(strings.TrimSuffix(r.Get("spec", "url").Text(), "/"), "oci://"); isOCI {
-				unlisted := transform.Image{Reference: address, Left: "its HelmRepository is copied as it is"}
-				if r.mayBeSecret {
-					unlisted = transform.Image{Secret: true}
-				}
-				in.addChart(o, cmp.Or(listed[[2]string{address, kube.Name(r.Node)}], listed[[2]string{address}], unlisted))
+			repository, isKnown := r.entryIn(listed)
+			isFound = isFound || isKnown
+			if repository.Secret || repository.Mirror != "" || strings.HasPrefix(r.Get("spec", "url").Text(), "oci://") && isKnown {
+				in.addChart(o, repository)
 			}
 		}
 		if !isFound {
-			in.Faults.Warn(o.image.Place, rules.ImageNotListed, "the chart is not listed, since its HelmRepository is not in the input, or a template makes it",
+			in.Faults.Warn(o.image.Place, rules.ImageNotListed, "the chart is not listed, since its HelmRepository is not in the input, or a template puts its URL together",
 				"add what defines it to the input, or copy the chart by its full name")
 		}
 	}
+}
+
+// entryIn returns the entry of a repository's URL. It returns false if a template puts that together.
+func (o helmObject) entryIn(listed map[[2]string]transform.Image) (transform.Image, bool) {
+	address := imageref.WebRepository(strings.TrimPrefix(o.Get("spec", "url").Text(), "oci://"))
+	if o.isMade {
+		entry, isListed := listed[[2]string{address, templateKind}]
+		return entry, isListed
+	}
+	unlisted := transform.Image{Reference: address, Left: "its HelmRepository is copied as it is"}
+	if o.mayBeSecret && !imageref.IsWeb(address) {
+		unlisted = transform.Image{Secret: true}
+	}
+	return cmp.Or(listed[[2]string{address, kube.Name(o.Node)}], listed[[2]string{address}], unlisted), true
 }
 
 // addChart lists the chart that an object names in a repository.
@@ -126,6 +142,11 @@ func isURLOf(kind string, image transform.Image) bool {
 	return strings.HasPrefix(image.Object, kind+"/") && image.Field == "spec.url"
 }
 
+// isURLInTemplate reports whether an image may be the URL of a HelmRepository that a template makes.
+func isURLInTemplate(image transform.Image) bool {
+	return image.Partial && strings.HasPrefix(image.Object, templateKind+"/") && (strings.HasSuffix(image.Field, "spec.url") || strings.HasSuffix(image.Field, "Template"))
+}
+
 // helmObjects returns the repositories, releases and charts in a job's output.
 func (j Job) helmObjects() (objects []helmObject) {
 	if j.Units == nil {
@@ -134,6 +155,9 @@ func (j Job) helmObjects() (objects []helmObject) {
 		}
 	}
 	for _, u := range j.Units {
+		for _, made := range fluxObjectsIn(u.Made, []string{repositoryKind}) {
+			objects = append(objects, helmObject{Node: made, cluster: u.Cluster, isMade: true})
+		}
 		if u.IsRelease() && !u.Parent.IsKustomization() {
 			objects = append(objects, templatedRelease(u))
 		} else if u.Result != nil {

@@ -147,7 +147,7 @@ func (in Inventory) Unnamed(consequence string) fault.List {
 	holdsCharts, isReported := map[string]bool{}, map[transform.Place]bool{}
 	for _, image := range in.Images {
 		for i, c := range image.Mirror {
-			if c == '/' && !isURLOf(repositoryKind, image) {
+			if c == '/' && !isURLOf(repositoryKind, image) && !isURLInTemplate(image) {
 				holdsCharts[image.Mirror[:i]] = true
 			}
 		}
@@ -163,7 +163,7 @@ func (in Inventory) Unnamed(consequence string) fault.List {
 		message := "the reference is mirrored but " + consequence + ", since its full name is not in the YAML, which has only " + image.Reference
 		switch {
 		case image.Left != "", image.Selector, !image.Partial && !image.Secret, isReported[image.Place]:
-		case isURLOf(repositoryKind, image) && !image.Secret && holdsCharts[image.Mirror]:
+		case (isURLOf(repositoryKind, image) || isURLInTemplate(image)) && !image.Secret && holdsCharts[image.Mirror]:
 		case image.Secret:
 			faults.Warn(image.Place, rules.ImageNotListed, "the reference is mirrored but "+consequence+", since it is secret",
 				byFullNames+", and %s", extraImage, advice.Pass("ignore", rules.ImageNotListed+":FILE"))
