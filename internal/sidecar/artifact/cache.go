@@ -4,11 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -18,18 +14,12 @@ import (
 
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/http/fetch"
-	"github.com/fluxcd/pkg/sourceignore"
-	"github.com/fluxcd/pkg/tar"
 
-	"github.com/flux-transform/flux-transform/internal/files/tarball"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
 const filesFolder = "files"
-
-// errChanged means that unpacked files were lost or changed, so that what was read from them is void.
-var errChanged = errors.New("the source's unpacked files were changed on disk")
 
 // Cache downloads each revision of a source once, for all who use it. It keeps the latest of each source.
 type Cache struct {
@@ -44,10 +34,8 @@ type Cache struct {
 
 type unpacked struct {
 	dir, digest string
-	// fill sets files and survey, once.
-	fill   func() error
-	files  *source.Source
-	survey survey
+	// open downloads and unpacks the artifact, once.
+	open func() (*source.Source, error)
 	// users counts the callers of Use, and the cache itself.
 	users int
 }
@@ -72,16 +60,13 @@ func (c *Cache) use(ctx context.Context, name string, artifact *meta.Artifact, r
 	u := c.acquire(ctx, name, artifact)
 	defer c.release(u)
 
-	err := u.fill()
+	files, err := u.open()
 	if err == nil {
-		files := u.files.Traced()
-		read(files)
-		if !u.survey.holds(files.Dir(), files.Trace()) {
-			err = errChanged
+		files = files.Traced()
+		if read(files); isIntact(files) {
+			return nil
 		}
-	}
-	if err == nil {
-		return nil
+		err = errChanged
 	}
 	c.drop(func(_ string, other *unpacked) bool { return other == u })
 	if errors.Is(err, errChanged) {
@@ -104,16 +89,7 @@ func (c *Cache) acquire(ctx context.Context, name string, artifact *meta.Artifac
 	u := c.latest[name]
 	if u == nil || u.digest != artifact.Digest {
 		u = &unpacked{dir: c.newDir(), digest: artifact.Digest}
-		u.fill = sync.OnceValue(func() error {
-			err := download(ctx, artifact, u.dir, c.limits)
-			if err == nil {
-				u.files, err = source.Open(filepath.Join(u.dir, filesFolder), source.Packing{IsDone: true})
-			}
-			if err == nil {
-				u.survey, err = surveyOf(u.files.Dir())
-			}
-			return err
-		})
+		u.open = sync.OnceValues(func() (*source.Source, error) { return c.download(ctx, artifact, u.dir) })
 		if c.latest[name] == nil { // Else another revision has just come between.
 			c.latest[name], u.users = u, 1
 		}
@@ -161,66 +137,38 @@ const (
 func (c *Cache) Archive(ctx context.Context, from *meta.Artifact) ([]byte, error) {
 	dir := c.newDir()
 	defer func() { _ = os.RemoveAll(dir) }() // The next start removes what stays.
-	if err := fetchArchive(ctx, from, dir, c.limits); err != nil {
+	if err := c.fetchArchive(ctx, from, dir); err != nil {
 		return nil, c.withoutDir(err, dir)
 	}
 	return os.ReadFile(filepath.Join(dir, archiveName))
 }
 
 // download verifies a source's archive, and unpacks it into dir/files.
-func download(ctx context.Context, from *meta.Artifact, dir string, limits transform.Limits) error {
-	if err := fetchArchive(ctx, from, dir, limits); err != nil {
-		return err
+func (c *Cache) download(ctx context.Context, from *meta.Artifact, dir string) (*source.Source, error) {
+	if err := c.fetchArchive(ctx, from, dir); err != nil {
+		return nil, err
 	}
 	archive, err := os.Open(filepath.Join(dir, archiveName))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer archive.Close()
-	return errors.Join(unpack(archive, filepath.Join(dir, filesFolder), limits), os.Remove(archive.Name()))
+	dir = filepath.Join(dir, filesFolder)
+	if err := errors.Join(unpack(archive, dir, c.limits), archive.Close(), os.Remove(archive.Name())); err != nil {
+		return nil, err
+	}
+	return source.Open(dir, source.Packing{IsDone: true})
 }
 
-func fetchArchive(ctx context.Context, from *meta.Artifact, dir string, limits transform.Limits) error {
+func (c *Cache) fetchArchive(ctx context.Context, from *meta.Artifact, dir string) error {
 	ctx, cancel := context.WithTimeout(ctx, downloadTime)
 	defer cancel()
-	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(filepath.Join(dir, filesFolder), 0o700)); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, filesFolder), 0o700); err != nil {
 		return err
 	}
-	fetcher := fetch.New(fetch.WithFileName(archiveName), fetch.WithMaxDownloadSize(limits.TreeBytes))
+	fetcher := fetch.New(fetch.WithFileName(archiveName), fetch.WithMaxDownloadSize(c.limits.TreeBytes))
 	if err := fetcher.FetchWithContext(ctx, from.URL, from.Digest, dir); err != nil {
 		// The fetcher reports a failure to write as an archive past its limit, so the disk is tried again.
 		return cmp.Or(os.WriteFile(filepath.Join(dir, "probe"), make([]byte, 64<<10), 0o600), err)
 	}
 	return nil
-}
-
-// unpack writes the files as Flux's controllers do, but none unless the whole archive keeps to the limits.
-func unpack(archive io.ReadSeeker, dir string, limits transform.Limits) error {
-	err := tarball.Check(archive, &tarball.Budget{Limits: limits})
-	if errors.As(err, new(*tarball.LimitError)) {
-		return fmt.Errorf("%w; the controller's --limit raises it", err)
-	}
-	if err != nil {
-		return err
-	}
-	if _, err := archive.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	var files []string
-	skips := func(name string, info fs.FileInfo) bool {
-		// The source has applied these, and its spec.ignore may have overruled them.
-		isSkipped := path.Base(name) == sourceignore.IgnoreFile
-		if !isSkipped && info.Mode().IsRegular() {
-			files = append(files, name)
-		}
-		return isSkipped
-	}
-	err = tar.Untar(archive, dir, tar.WithMaxUntarSize(tar.UnlimitedUntarSize), tar.WithSkipSymlinks(), tar.WithFilter(skips))
-	// Untar makes anew a folder that is removed under it.
-	for _, name := range files {
-		if _, statErr := os.Stat(filepath.Join(dir, name)); statErr != nil && err == nil {
-			return errChanged
-		}
-	}
-	return err
 }

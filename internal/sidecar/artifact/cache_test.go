@@ -145,3 +145,53 @@ func contentOf(files *source.Source) map[string]string {
 	}
 	return content
 }
+
+func TestARenderOfChangedFilesIsRepeated(t *testing.T) {
+	write := func(name string) error { return os.WriteFile(name, []byte("yy"), 0o600) }
+	for name, test := range map[string]struct {
+		change    func(string) error
+		path      string
+		downloads int32
+	}{
+		"a lost file":               {os.Remove, "app/deep/a.yaml", 2},
+		"a lost folder":             {os.RemoveAll, "app/deep", 2},
+		"the loss of what is read":  {os.RemoveAll, "app", 2},
+		"the loss of all":           {os.RemoveAll, ".", 2},
+		"other bytes of one length": {write, "app/b.yaml", 2},
+		"a new file":                {write, "app/deep/new.yaml", 2},
+		"a file that is not read":   {os.Remove, "other/c.yaml", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cache, _ := newCache(t, transform.Limits{})
+			from, downloads := serve(t, tar.Header{Name: "./app/deep/a.yaml", Size: 2}, tar.Header{Name: "app/b.yaml", Size: 2},
+				tar.Header{Name: "app/empty/", Typeflag: tar.TypeDir}, tar.Header{Name: "other/c.yaml", Size: 2})
+			var got []string
+			check(t, cache.Use(t.Context(), "source", from, func(files *source.Source) {
+				if downloads.Load() == 1 {
+					check(t, test.change(filepath.Join(files.Dir(), test.path)))
+				}
+				got = nil
+				_, _ = files.Stat("app/never/there") // Asking for it is no change.
+				for file := range files.Files("app") {
+					data, _ := file.Read()
+					got = append(got, file.Name+"="+string(data))
+				}
+			}))
+			if strings.Join(got, " ") != "app/b.yaml=xx app/deep/a.yaml=xx" || downloads.Load() != test.downloads {
+				t.Errorf("got %q after %d downloads", got, downloads.Load())
+			}
+		})
+	}
+}
+
+func TestFilesThatKeepChangingAreAnError(t *testing.T) {
+	cache, _ := newCache(t, transform.Limits{})
+	from, _ := serve(t, tar.Header{Name: "a.yaml", Size: 2})
+	err := cache.Use(t.Context(), "source", from, func(files *source.Source) {
+		check(t, os.Remove(filepath.Join(files.Dir(), "a.yaml")))
+		contentOf(files)
+	})
+	if err == nil || !strings.Contains(err.Error(), "changed on disk") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -42,13 +42,9 @@ func (s *Server) open(ctx context.Context, name string) (*os.File, error) {
 	if owner, ok := ownerOf(name); err == nil || !ok || !s.Restore(ctx, owner) {
 		return file, err
 	}
-	for err != nil {
-		select {
-		case <-ctx.Done():
-			return nil, err
-		case <-time.After(100 * time.Millisecond):
-			file, err = s.Store.open(name)
-		}
+	for err != nil && ctx.Err() == nil {
+		time.Sleep(100 * time.Millisecond)
+		file, err = s.Store.open(name)
 	}
-	return file, nil
+	return file, err
 }
