@@ -1,6 +1,6 @@
 package v1alpha1
 
-// The controller converts these to the library's structs, so the compiler checks that their fields agree.
+// These have the fields of the library's structs. A test of the controller checks that they agree.
 
 // Images says which images go where.
 type Images struct {

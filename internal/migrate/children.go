@@ -22,8 +22,8 @@ type Installation struct {
 	RefusesOtherNamespaces, RefusesSecrets bool
 	// Namespace, if set, is the only one that the controller watches.
 	Namespace string
-	// IsTaken, if set, reports whether an artifact of a name exists that was not made for the Kustomization of another.
-	IsTaken func(namespace, name, kustomization string) bool
+	// IsTaken, if set, reports whether an artifact exists that was not made for the Kustomization of that name.
+	IsTaken func(artifact kube.Ref, kustomization string) bool
 	// Read, if set, calls use with the files of a source, if it can get them.
 	Read func(ref kube.Ref, use func(*source.Source))
 }
@@ -122,7 +122,7 @@ func (p Parent) plan(ctx context.Context, k *yamledit.Node) (string, *Obstacle) 
 		return "", obstacle
 	}
 	return freeSuffix(k, func(ref kube.Ref) bool {
-		return p.names[ref] != nil && p.names[ref] != k || p.IsTaken != nil && p.IsTaken(ref.Namespace, ref.Name, kube.RefTo(k).Name)
+		return p.names[ref] != nil && p.names[ref] != k || p.IsTaken != nil && p.IsTaken(ref, kube.RefTo(k).Name)
 	})
 }
 

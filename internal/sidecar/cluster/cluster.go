@@ -38,7 +38,7 @@ func New(ctx context.Context, mgr manager.Manager, wake func(types.NamespacedNam
 	c := &Cluster{
 		manager: mgr, lifetime: ctx, wake: wake,
 		views: map[types.NamespacedName]*View{}, watches: map[types.NamespacedName]map[watchKey]context.CancelFunc{},
-		definitions: definitions{cache: mgr.GetCache(), server: mgr.GetAPIReader(), known: map[string]definition{}},
+		definitions: definitions{known: map[string]definition{}},
 	}
 	return c, c.watchDefinitions(ctx)
 }

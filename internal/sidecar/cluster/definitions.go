@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -26,8 +25,6 @@ var crdType = runtimeschema.GroupVersionKind{Group: "apiextensions.k8s.io", Vers
 // definitions fetches a CRD only when an object of its kind needs a type. A
 // cluster's CRDs can take hundreds of megabytes, so only their names are watched.
 type definitions struct {
-	cache, server client.Reader
-
 	mutex sync.Mutex
 	known map[string]definition
 }
@@ -73,7 +70,7 @@ func (v *View) definitionsIn(group string) []metav1.PartialObjectMetadata {
 	v.concerns(group)
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(crdType.GroupVersion().WithKind(crdType.Kind + "List"))
-	v.err = cmp.Or(v.err, v.cluster.definitions.cache.List(v.ctx, &list, client.MatchingFields{groupIndex: group}))
+	v.err = cmp.Or(v.err, v.cluster.manager.GetCache().List(v.ctx, &list, client.MatchingFields{groupIndex: group}))
 
 	var versions []string
 	for i := range list.Items {
@@ -87,28 +84,23 @@ func (v *View) definitionsIn(group string) []metav1.PartialObjectMetadata {
 	return list.Items
 }
 
-// find returns the schemas of a kind among the CRDs of its group, or nil.
-func (d *definitions) find(ctx context.Context, crds []metav1.PartialObjectMetadata, kind string) (*schema.Catalog, error) {
-	// A CRD's name has only the plural, so the likeliest goes first.
+// findSchemas returns the schemas of a kind among the CRDs of its group, or nil.
+func (c *Cluster) findSchemas(ctx context.Context, crds []metav1.PartialObjectMetadata, kind string) (*schema.Catalog, error) {
+	// A CRD's name has only the plural, so those that start like the kind are tried first.
 	stem := strings.TrimRight(strings.ToLower(kind), "ys")
-	unlikeliness := func(name string) int {
-		if rest, ok := strings.CutPrefix(name, stem); ok {
-			return len(rest)
-		}
-		return math.MaxInt16
-	}
-	slices.SortFunc(crds, func(a, b metav1.PartialObjectMetadata) int { return unlikeliness(a.Name) - unlikeliness(b.Name) })
+	likely := slices.DeleteFunc(slices.Clone(crds), func(crd metav1.PartialObjectMetadata) bool { return !strings.HasPrefix(crd.Name, stem) })
 
+	d := &c.definitions
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	for i := range crds {
-		name, known := crds[i].Name, d.known[crds[i].Name]
-		if known.version != versionOf(&crds[i]) || known.kind == kind && known.catalog == nil {
+	for _, crd := range slices.Concat(likely, crds) {
+		known := d.known[crd.Name]
+		if known.version != versionOf(&crd) || known.kind == kind && known.catalog == nil {
 			var err error
-			if known, err = d.fetch(ctx, name, kind); err != nil {
-				return nil, fmt.Errorf("cannot read the CRD %s: %w", name, err)
+			if known, err = c.fetchDefinition(ctx, crd.Name, kind); err != nil {
+				return nil, fmt.Errorf("cannot read the CRD %s: %w", crd.Name, err)
 			}
-			d.known[name] = known
+			d.known[crd.Name] = known
 		}
 		if known.kind == kind {
 			return known.catalog, nil
@@ -117,10 +109,10 @@ func (d *definitions) find(ctx context.Context, crds []metav1.PartialObjectMetad
 	return nil, nil
 }
 
-func (d *definitions) fetch(ctx context.Context, name, wantedKind string) (definition, error) {
+func (c *Cluster) fetchDefinition(ctx context.Context, name, wantedKind string) (definition, error) {
 	var crd unstructured.Unstructured
 	crd.SetGroupVersionKind(crdType)
-	if err := d.server.Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil {
+	if err := c.manager.GetAPIReader().Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil {
 		return definition{}, client.IgnoreNotFound(err)
 	}
 	fetched := definition{version: versionOf(&crd)}

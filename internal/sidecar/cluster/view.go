@@ -23,20 +23,12 @@ import (
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
-// Access says what a view may read.
-type Access struct {
-	// ServiceAccount is in the reader's namespace. Without one, no live object can be read.
-	ServiceAccount string
-	// Secrets, if set, is why no Secret may be read.
-	Secrets error
-}
-
 // View is the cluster as one render sees it: it reads each thing once. It is a live.Cluster.
 type View struct {
 	cluster *Cluster
 	ctx     context.Context
 	reader  types.NamespacedName
-	access  Access
+	access  kube.Access
 
 	// groups is guarded by the cluster's mutex. It has the API groups whose CRDs matter.
 	groups map[string]bool
@@ -53,8 +45,8 @@ type View struct {
 // Versions tells the state of the CRDs in some API groups.
 type Versions map[string]string
 
-// View starts a view, which ends with ctx or with Close.
-func (c *Cluster) View(ctx context.Context, reader types.NamespacedName, access Access) *View {
+// View starts a view, which ends with ctx or with Close. It reads live objects only as the service account of access.
+func (c *Cluster) View(ctx context.Context, reader types.NamespacedName, access kube.Access) *View {
 	v := &View{
 		cluster: c, ctx: ctx, reader: reader, access: access, groups: map[string]bool{},
 		versions: Versions{}, catalogs: map[kube.Type]*schema.Catalog{}, objects: map[kube.Ref]reading{}, watched: map[watchKey]bool{},
@@ -107,7 +99,7 @@ func (v *View) Schemas(t kube.Type) *schema.Catalog {
 	catalog, ok := v.catalogs[t]
 	if !ok {
 		var err error
-		catalog, err = v.cluster.definitions.find(v.ctx, v.definitionsIn(t.Group()), t.Kind)
+		catalog, err = v.cluster.findSchemas(v.ctx, v.definitionsIn(t.Group()), t.Kind)
 		v.catalogs[t], v.err = catalog, cmp.Or(v.err, err)
 	}
 	return catalog
@@ -128,6 +120,9 @@ const (
 
 // ErrDenied is the cause of each read that is not allowed.
 var ErrDenied = errors.New("the read is denied")
+
+// ErrSecretsRefused says why no Secret may be read.
+var ErrSecretsRefused = errors.New("artifacts are served over the network, so values from Secrets need the controller's --allow-secret-variables")
 
 type reading struct {
 	object *live.Object
@@ -163,8 +158,8 @@ func (v *View) get(ref kube.Ref) ([]byte, error) {
 	switch {
 	case v.access.ServiceAccount == "":
 		return nil, fmt.Errorf("%w: set spec.serviceAccountName to an account that may read the object", ErrDenied)
-	case ref.IsSecret() && v.access.Secrets != nil:
-		return nil, fmt.Errorf("%w: %w", ErrDenied, v.access.Secrets)
+	case ref.IsSecret() && !v.access.Secrets:
+		return nil, fmt.Errorf("%w: %w", ErrDenied, ErrSecretsRefused)
 	}
 
 	v.concerns(ref.APIGroup())

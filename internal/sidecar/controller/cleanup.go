@@ -11,17 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/sidecar/artifact"
 )
 
 func (a *attempt) addFinalizer(ctx context.Context) error {
-	if controllerutil.ContainsFinalizer(a.object, v1alpha1.Finalizer) {
+	if !controllerutil.AddFinalizer(a.object, v1alpha1.Finalizer) {
 		return nil
 	}
-	controllerutil.AddFinalizer(a.object, v1alpha1.Finalizer)
 	return a.saveFinalizers(ctx)
 }
 
@@ -82,16 +80,4 @@ func (r *Reconciler) sweep(ctx context.Context) error {
 		err = errors.Join(err, r.Store.Remove(owner))
 	}
 	return err
-}
-
-func (r *Reconciler) sweepUntilDone(ctx context.Context) {
-	for ctx.Err() == nil {
-		if err := r.sweep(ctx); err != nil {
-			log.FromContext(ctx).Error(err, "cannot remove unused files")
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(resyncInterval):
-		}
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxcd/cli-utils/pkg/object"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
@@ -186,17 +187,14 @@ func (a *attempt) checkNothingIsDropped(ctx context.Context, r *rendering) error
 	if err != nil {
 		return err
 	}
+	status := a.object.Status
 	for _, h := range held {
-		if a.wouldPrune(h.Object, applied) {
+		if status.Artifact != nil && mayHold(status.Inventory, h.Object) || slices.ContainsFunc(applied, withoutHash(h.Object).MayBe) {
 			return awaited.fail(v1alpha1.WaitingForValueReason,
 				"nothing new is published, since Flux would prune an object that has lost its value: %s", r.findings.waits)
 		}
 	}
 	return nil
-}
-
-func (a *attempt) wouldPrune(ref kube.Ref, applied []kube.Ref) bool {
-	return a.object.Status.Artifact != nil && mayHold(a.object.Status.Inventory, ref) || slices.ContainsFunc(applied, withoutHash(ref).MayBe)
 }
 
 // appliedObjects lists what the Kustomizations that use this SourceTransform, or may be about to, have applied.
@@ -212,11 +210,8 @@ func (a *attempt) appliedObjects(ctx context.Context) ([]kube.Ref, error) {
 			continue
 		}
 		for _, entry := range k.Status.Inventory.Entries {
-			// The form is namespace_name_group_kind, with __ for a colon.
-			if parts := strings.Split(entry.ID, "_"); len(parts) >= 4 {
-				last := len(parts) - 1
-				name := strings.ReplaceAll(strings.Join(parts[1:last-1], "_"), "__", ":")
-				applied = append(applied, withoutHash(kube.Ref{Namespace: parts[0], Name: name, Group: parts[last-1], Kind: parts[last]}))
+			if id, err := object.ParseObjMetadata(entry.ID); err == nil {
+				applied = append(applied, withoutHash(kube.Ref{Namespace: id.Namespace, Name: id.Name, Group: id.GroupKind.Group, Kind: id.GroupKind.Kind}))
 			}
 		}
 	}

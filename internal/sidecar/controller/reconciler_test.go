@@ -155,3 +155,65 @@ func TestAFollowerStoresAndDoesNotWrite(t *testing.T) {
 		t.Errorf("the object is %+v, and the store has %v", w.object("app"), w.Store.Owners())
 	}
 }
+
+func TestAnObjectThatFluxHasAppliedIsNotDropped(t *testing.T) {
+	for id, want := range map[string]string{
+		"tenant_system__a_rbac.authorization.k8s.io_Role": "nothing new is published",
+		"tenant_system__b_rbac.authorization.k8s.io_Role": "the rest is published",
+		"tenant_system__a_example.com_Role":               "the rest is published",
+	} {
+		w := newWorld(t)
+		w.push("git", "one", map[string]string{
+			"a.yaml": configMap("a", "plain") + "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata:\n  name: system:a\n  labels:\n    a: ${y}\n",
+		})
+		w.put(&kustomizev1.Kustomization{}, "earlier", "status: {inventory: {entries: [{id: "+id+", v: v1}]}}")
+		w.putSpec("app", "serviceAccountName: reader, valuesFrom: [{name: 'y', sourceRef: {group: example.com, kind: Thing, name: t}, sourcePath: $.a}]")
+		w.expect("app", "False WaitingForValue: "+want)
+	}
+}
+
+func TestEachChangeOfAnInputIsRendered(t *testing.T) {
+	w := withApp(t)
+	w.AllowSecrets = true
+	w.putSpec("app", "substituteFrom: [{kind: Secret, name: s, optional: true}]")
+	for _, step := range []struct {
+		name   string
+		change func()
+	}{
+		{"a new Secret", func() { w.put(&corev1.Secret{}, "s", "data: {x: YQ==, binary: /w==}") }},
+		{"another byte that is not UTF-8", func() { w.put(&corev1.Secret{}, "s", "data: {binary: /g==}") }},
+		{"a request", func() {
+			object := w.object("app")
+			object.Annotations = map[string]string{"reconcile.fluxcd.io/requestedAt": "now"}
+			w.check(w.client.Update(t.Context(), object))
+		}},
+	} {
+		before := w.last("app")
+		step.change()
+		if w.reconcile("app"); w.last("app") == before {
+			t.Errorf("%s is not rendered", step.name)
+		}
+	}
+}
+
+func TestASourceMayNotLeadBackToItsReader(t *testing.T) {
+	w := newWorld(t)
+	w.put(&v1alpha1.SourceTransform{}, "a", "spec: {sourceRef: {kind: ExternalArtifact, name: b}}")
+	w.put(&v1alpha1.SourceTransform{}, "b", "spec: {sourceRef: {kind: ExternalArtifact, name: a}}")
+	w.put(&v1alpha1.SourceTransform{}, "c", "spec: {sourceRef: {kind: ExternalArtifact, name: a}}")
+	w.expect("a", "False InvalidSpec: the sources form a cycle: tenant/a reads tenant/b, which reads tenant/a")
+	w.expect("c", "False SourceUnavailable: ExternalArtifact/tenant/a does not exist")
+}
+
+func TestASweepRemovesOnlyArchivesWithoutAnOwner(t *testing.T) {
+	w := withApp(t)
+	owner := ownerOf(w.object("app"))
+	earlier := owner
+	earlier.UID = "earlier"
+	_, err := w.Store.Put(earlier, nil)
+	w.check(err)
+	w.check(w.sweep(t.Context()))
+	if owners := w.Store.Owners(); len(owners) != 1 || owners[0] != owner {
+		t.Errorf("%v are left", owners)
+	}
+}

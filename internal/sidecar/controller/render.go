@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -68,12 +68,13 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 	if err != nil {
 		return nil, err
 	}
-	now, err := a.inputsOf(from, variables)
-	if err != nil {
-		return nil, err
+	request, _ := meta.ReconcileAnnotationValue(a.object.Annotations)
+	now := inputs{
+		settings: sha256.Sum256(fmt.Appendf(nil, "%s %d %q %#v", a.object.UID, a.object.Generation, request, variables)),
+		digest:   from.Digest, revision: from.Revision, origin: originOf(from),
 	}
 
-	view := a.cluster.View(ctx, a.key(), cluster.Access{ServiceAccount: a.access().ServiceAccount, Secrets: a.secretsRefusal()})
+	view := a.cluster.View(ctx, a.key(), a.access())
 	defer func() {
 		view.Close()
 		a.poll = view.Poll()
@@ -98,14 +99,15 @@ func (a *attempt) render(ctx context.Context) (*rendering, error) {
 			a.wake(a.key())
 		}
 	}
-	a.report(r.source, r.findings)
+	status := &a.object.Status
+	status.LastAttemptedRevision, status.Diagnostics, status.Waiting = r.source.Revision, r.findings.diagnostics, r.findings.waiting
 	if r.err != nil {
 		return r, r.err
 	}
 
 	keep := []string{r.stored.Path}
-	if published := a.object.Status.Artifact; published != nil {
-		keep = append(keep, published.Path)
+	if status.Artifact != nil {
+		keep = append(keep, status.Artifact.Path)
 	}
 	if err := a.Store.Collect(ownerOf(a.object), keep...); err != nil {
 		log.FromContext(ctx).Error(err, "cannot remove old archives")
@@ -117,20 +119,6 @@ func (a *attempt) remember(r *rendering) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.renderings[a.key()] = r
-}
-
-func (a *attempt) inputsOf(from *meta.Artifact, variables map[string]transform.Variable) (inputs, error) {
-	values := map[string][]byte{} // JSON would make all bytes that are not UTF-8 alike.
-	for name, variable := range variables {
-		values[name] = []byte(variable.Value)
-	}
-	request, _ := meta.ReconcileAnnotationValue(a.object.Annotations)
-	data, err := json.Marshal(struct {
-		UID, Request string
-		Generation   int64
-		Values       map[string][]byte
-	}{string(a.object.UID), request, a.object.Generation, values})
-	return inputs{sha256.Sum256(data), from.Digest, from.Revision, originOf(from)}, err
 }
 
 // causeToRender returns "" if the last render still holds.
@@ -196,7 +184,7 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	case r.err != nil, r.findings.hasUnusableChart:
 		r.expiry = time.Now().Add(limitRetry)
 	}
-	if !r.isGood() {
+	if r.err != nil {
 		return r, nil
 	}
 	r.stored, err = a.Store.Put(ownerOf(a.object), result.Files)
@@ -240,12 +228,10 @@ func filesReadOf(files *fluxsource.Source) filesRead {
 	return filesRead{files.Trace(), sum}
 }
 
-func (r *rendering) isGood() bool { return r != nil && r.err == nil }
-
 // carryOver returns the last render as one of a new revision, if it is good and has read nothing that differs there.
 // Otherwise it returns the last render as it is.
 func (a *attempt) carryOver(ctx context.Context, last *rendering, from *meta.Artifact, now inputs) (*rendering, error) {
-	if !last.isGood() || last.inputs == now || last.inputs.settings != now.settings {
+	if last == nil || last.err != nil || last.inputs == now || last.inputs.settings != now.settings {
 		return last, nil
 	}
 	isAlike := last.inputs.digest == now.digest

@@ -54,6 +54,15 @@ var specFields = map[string]string{
 	"allow-empty": "spec.allowEmpty",
 }
 
+// alternatives has what to do in place of each option that a SourceTransform lacks.
+var alternatives = map[string]string{
+	"allow-remote-bases": "leave out spec.build, so that Flux fetches it",
+	"fetch":              "put it into the chart, since the controller fetches nothing",
+	"kube-version":       "choose a chart that works",
+	"api-versions":       "install that first",
+	"root":               "move it into the source",
+}
+
 // inSpecTerms names options and commands for the author of a SourceTransform.
 func inSpecTerms(term advice.Term) string {
 	field := cmp.Or(specFields[term.Name], "spec."+term.Name)
@@ -66,16 +75,8 @@ func inSpecTerms(term advice.Term) string {
 		return "a source that holds it"
 	case term.Kind == advice.IsCommand:
 		return "spec.build"
-	case term.Name == "allow-remote-bases":
-		return "leave out spec.build, so that Flux fetches it"
-	case term.Name == "fetch":
-		return "put it into the chart, since the controller fetches nothing"
-	case term.Name == "kube-version":
-		return "choose a chart that works"
-	case term.Name == "api-versions":
-		return "install that first"
-	case term.Name == "root":
-		return "move it into the source"
+	case alternatives[term.Name] != "":
+		return alternatives[term.Name]
 	case term.Name == "limit":
 		return field + " " + term.Value
 	case term.Kind == advice.IsOption:

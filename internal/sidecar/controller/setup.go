@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -147,7 +148,11 @@ func (r *Reconciler) start(ctx context.Context, queue workqueue.TypedRateLimitin
 	r.mutex.Lock()
 	r.queue = queue
 	r.mutex.Unlock()
-	go r.sweepUntilDone(ctx)
+	go wait.Until(func() {
+		if err := r.sweep(ctx); err != nil {
+			log.FromContext(ctx).Error(err, "cannot remove unused files")
+		}
+	}, resyncInterval, ctx.Done())
 	go func() {
 		select {
 		case <-ctx.Done():

@@ -204,11 +204,6 @@ func summary(diagnostics []transform.Diagnostic) string {
 
 func bounded(text string) string { return report.Printable(fmt.Sprintf("%.*s", maxCharacters, text)) }
 
-func (a *attempt) report(from *meta.Artifact, f findings) {
-	status := &a.object.Status
-	status.LastAttemptedRevision, status.Diagnostics, status.Waiting = from.Revision, f.diagnostics, f.waiting
-}
-
 func countsOf(result *output) v1alpha1.Counts {
 	counts := v1alpha1.Counts{Objects: result.ObjectCount(), Changes: len(result.Changes), Warnings: len(result.Diagnostics)}
 	counts.Moved, counts.NotMoved = result.moves.Moved, len(result.moves.Left)

@@ -17,9 +17,9 @@ import (
 // installation answers the questions of a recursive render about the cluster.
 func (s *supplier) installation() migrate.Installation {
 	i := migrate.Installation{RefusesOtherNamespaces: s.NoCrossNamespaceRefs, RefusesSecrets: !s.AllowSecrets, Namespace: s.Namespace}
-	i.IsTaken = func(namespace, name, kustomization string) bool {
+	i.IsTaken = func(ref kube.Ref, kustomization string) bool {
 		isTaken, _ := observe(s, func(s *supplier) (bool, error) { // An error fails the render.
-			return s.isTaken(kube.Ref{Kind: sourcev1.ExternalArtifactKind, Namespace: namespace, Name: name}, kustomization)
+			return s.isTaken(ref, kustomization)
 		})
 		return isTaken
 	}

@@ -1,9 +1,7 @@
 package controller
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -14,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/api/v1alpha1"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
+	"github.com/flux-transform/flux-transform/internal/sidecar/cluster"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -22,52 +21,31 @@ const (
 	kindSecret    = "Secret"
 )
 
-var errSecretsRefused = errors.New("artifacts are served over the network, so values from Secrets need the controller's --allow-secret-variables")
-
-// secretsRefusal returns nil if values from Secrets are allowed.
-func (o Options) secretsRefusal() error {
-	if o.AllowSecrets {
-		return nil
-	}
-	return errSecretsRefused
-}
-
-// variables reads substituteFrom. It returns nil only if that is empty.
+// variables reads substituteFrom, in which a later entry wins. It returns nil only if that is empty.
 func (a *attempt) variables(ctx context.Context) (map[string]transform.Variable, error) {
-	var sources []kube.VariableSource
-	for _, from := range a.object.Spec.SubstituteFrom {
-		sources = append(sources, kube.VariableSource{Ref: refer(a.object, from.Kind, "", from.Name), Optional: from.Optional})
-	}
-	if sources == nil {
+	if len(a.object.Spec.SubstituteFrom) == 0 {
 		return nil, nil
 	}
-	var firstErr error
-	variables := kube.MergeVariables(sources, func(from kube.VariableSource) map[string]transform.Variable {
-		variables, err := a.variablesOf(ctx, from)
-		firstErr = cmp.Or(firstErr, err)
-		return variables
-	}, nil)
-	return variables, firstErr
-}
-
-func (a *attempt) variablesOf(ctx context.Context, from kube.VariableSource) (map[string]transform.Variable, error) {
-	if from.IsSecret() && !a.AllowSecrets {
-		return nil, stalled.fail(acl.AccessDeniedReason, "cannot use %s: %v", from, errSecretsRefused)
-	}
-	entries, err := a.entriesOf(ctx, from.Ref)
-	switch {
-	case apierrors.IsNotFound(err) && from.Optional:
-	case apierrors.IsNotFound(err):
-		return nil, retried.fail(v1alpha1.VariablesUnavailableReason, "%s does not exist; create it, or mark it optional", from)
-	case err != nil:
-		return nil, retried.fail(v1alpha1.VariablesUnavailableReason, "cannot read %s: %v", from, err)
-	}
 	variables := map[string]transform.Variable{}
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		if !placeholder.ValidName(name) {
-			return nil, stalled.fail(v1alpha1.VariablesUnavailableReason, "the key %q of %s is not a variable name: %s", name, from, placeholder.NameAdvice)
+	for _, from := range a.object.Spec.SubstituteFrom {
+		ref := refer(a.object, from.Kind, "", from.Name)
+		if ref.IsSecret() && !a.AllowSecrets {
+			return nil, stalled.fail(acl.AccessDeniedReason, "cannot use %s: %v", ref, cluster.ErrSecretsRefused)
 		}
-		variables[name] = transform.Variable{Value: entries[name], Secret: from.IsSecret()}
+		entries, err := a.entriesOf(ctx, ref)
+		switch {
+		case apierrors.IsNotFound(err) && from.Optional:
+		case apierrors.IsNotFound(err):
+			return nil, retried.fail(v1alpha1.VariablesUnavailableReason, "%s does not exist; create it, or mark it optional", ref)
+		case err != nil:
+			return nil, retried.fail(v1alpha1.VariablesUnavailableReason, "cannot read %s: %v", ref, err)
+		}
+		for _, name := range slices.Sorted(maps.Keys(entries)) {
+			if !placeholder.ValidName(name) {
+				return nil, stalled.fail(v1alpha1.VariablesUnavailableReason, "the key %q of %s is not a variable name: %s", name, ref, placeholder.NameAdvice)
+			}
+			variables[name] = transform.Variable{Value: entries[name], Secret: ref.IsSecret()}
+		}
 	}
 	return variables, nil
 }
