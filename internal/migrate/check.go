@@ -20,25 +20,27 @@ import (
 
 // check finds what a SourceTransform cannot take over, and what it needs of its controller.
 func check(k *walk.Object) (faults fault.List) {
-	spec, metadata := k.Node.Get("spec"), k.Node.Get("metadata")
-	sourceRef := spec.Get("sourceRef")
-	switch {
-	case k.Node.Parent() != nil:
-		faults.Error(k.Place(), rules.Migrate, "the Kustomization is an item of a list", "give it a document of its own")
-	case sourceRef.Get("kind").Text() == "" || sourceRef.Get("name").Text() == "" || metadata.Get("name").Text() == "":
-		faults.Error(k.Place(sourceRef), rules.Migrate, "the Kustomization lacks its name, or the kind or name of its source", "pass it as the cluster has it")
+	switch obstacle := inSpec(k.Node); {
+	case !isOwnDocument(k, &faults):
+	case k.Ref().Name == "":
+		faults.Error(k.Place(), rules.Migrate, "the Kustomization lacks its name", "pass it as the cluster has it")
+	case obstacle != nil:
+		faults.Error(k.Place(), rules.Migrate, "the Kustomization cannot be moved, since "+obstacle.Why, obstacle.Fix)
 	case looksMoved(k.Node):
-		faults.Error(k.Place(sourceRef), rules.Migrate, "its source is an ExternalArtifact of its own name, so it may have been migrated already", "")
-	}
-	for _, field := range []string{"patchesStrategicMerge", "patchesJson6902"} {
-		if value := spec.Get(field); value != nil {
-			faults.Error(k.Place(value), rules.Migrate, "a SourceTransform has no "+field, "move its entries to patches")
-		}
+		faults.Error(k.Place(k.Spec("sourceRef")), rules.Migrate, "its source is an ExternalArtifact of its own name, so it may have been migrated already", "")
 	}
 	if namespace := foreignReference(k.Node); namespace != nil {
 		faults.Warn(k.Place(namespace), rules.Migrate, "a SourceTransform may refer to another namespace only if its controller allows that", crossNamespaceFix)
 	}
 	return faults
+}
+
+// isOwnDocument reports whether a Kustomization is a whole document, as a rewrite needs. If not, it adds a fault.
+func isOwnDocument(k *walk.Object, faults *fault.List) bool {
+	if k.Node.Parent() != nil {
+		faults.Error(k.Place(), rules.Migrate, "the Kustomization is an item of a list", "give it a document of its own")
+	}
+	return k.Node.Parent() == nil
 }
 
 // differences lists where the objects of a Kustomization's SourceTransform would differ from stock Flux's, or where that is not known.

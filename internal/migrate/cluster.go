@@ -79,8 +79,7 @@ func (c *cluster) plan(ctx context.Context, written *walk.Object, k child) *Move
 		c.faults.Error(written.Place(written.Spec("sourceRef")), rules.Migrate, "it reads a SourceTransform, so it has been migrated already", "")
 		return nil
 	}
-	if written.Node.Parent() != nil {
-		c.faults.Error(written.Place(), rules.Migrate, "the Kustomization is an item of a list", "give it a document of its own")
+	if !isOwnDocument(written, c.faults) {
 		return nil
 	}
 	suffix, obstacle := freeSuffix(k.unit.Object.Node, func(ref kube.Ref) bool {
@@ -188,12 +187,12 @@ func guessStarts(files *source.Source, name string) []string {
 		}
 		for _, applied := range pathsIn(file) {
 			folders = append(folders, path.Dir(file.Name))
-			switch {
-			case applied == ".": // It is more likely the top of another source.
-			case tree.Within(applied, file.Name):
-				starts, paths = append(starts, applied), append(paths, applied)
-			default:
-				paths = append(paths, applied)
+			if applied == "." { // It is more likely the top of another source.
+				continue
+			}
+			paths = append(paths, applied)
+			if tree.Within(applied, file.Name) {
+				starts = append(starts, applied)
 			}
 		}
 	}

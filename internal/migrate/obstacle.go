@@ -94,12 +94,9 @@ func (s *survey) text(name string) string {
 }
 
 func (s *survey) visit(name string) {
-	file, err := s.files.Stat(name)
-	switch {
-	case err != nil, file.Left.IsChosen():
-	case file.IsDir:
+	if file, err := s.files.Stat(name); err == nil && file.IsDir && !file.Left.IsChosen() {
 		s.visitFolder(file.Name)
-	default:
+	} else {
 		s.visitManifest(name)
 	}
 }
@@ -129,9 +126,7 @@ func (s *survey) visitManifest(name string) {
 		return
 	}
 	for _, root := range yamledit.Roots(text, yamledit.DefaultLimits()) {
-		if obstacle := inObjects(kube.Objects(root)); obstacle != nil {
-			s.found = obstacle
-		}
+		s.found = cmp.Or(inObjects(kube.Objects(root)), s.found)
 	}
 }
 

@@ -61,10 +61,8 @@ func (m *Move) Rewrite(source yamledit.Source) (string, error) {
 	sourceTransform := "apiVersion: flux-transform.dev/v1alpha1\nkind: SourceTransform\n" + nested("metadata", m.metadata(root)) + nested("spec", m.fields(effective))
 
 	// Flux substitutes after it decrypts, so encrypted objects still need its postBuild. So may a parent's patch.
-	keepsPostBuild := !effective.Get("decryption").IsNull() || !isSame(spec.Get("postBuild"), effective.Get("postBuild"))
-	if !keepsPostBuild {
-		keepsPostBuild = reduceToSecrets(spec)
-	}
+	needsAll := !effective.Get("decryption").IsNull() || !isSame(spec.Get("postBuild"), effective.Get("postBuild"))
+	keepsPostBuild := needsAll || reduceToSecrets(spec)
 	walk.Repoint(spec, artifactKind, name+m.Suffix, "./", keepsPostBuild)
 	if namespace := spec.Get("sourceRef", "namespace"); namespace != nil {
 		namespace.Remove()
@@ -108,11 +106,11 @@ func reduceToSecrets(spec *yamledit.Node) bool {
 // two objects alike.
 func (m *Move) metadata(kustomization *yamledit.Node) string {
 	text := only(kustomization.Get("metadata"), "name", "namespace", "labels", "annotations")
-	roots := yamledit.Roots(text, yamledit.NoLimits())
-	if len(roots) == 0 {
+	metadata := yamledit.FirstRoot(text)
+	if metadata == nil {
 		return text
 	}
-	metadata, name := roots[0], roots[0].Get("name").Text()
+	name := metadata.Get("name").Text()
 	if m.Suffix != "" {
 		metadata.Add([]string{"name"}, name+m.Suffix)
 	}
@@ -186,7 +184,7 @@ func only(mapping *yamledit.Node, keys ...string) string {
 
 // unquoted returns a tree that came from JSON, without the quotes that YAML does not need.
 func unquoted(n *yamledit.Node) *yamledit.Node {
-	return yamledit.Roots(yamledit.Formatter{}.Format(n), yamledit.NoLimits())[0]
+	return yamledit.FirstRoot(yamledit.Formatter{}.Format(n))
 }
 
 func nested(key, entries string) string {

@@ -54,3 +54,28 @@ func TestRewriteKeepsLineEndsAndTheByteOrderMark(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSpecOfASourceTransform(t *testing.T) {
+	const shared = "{images: {registry: example.com}, charts: true, substitute: {a: b}, suspend: true, undefined: "
+	for name, test := range map[string]struct {
+		move         Move
+		fields, want string
+	}{
+		"only build fields":   {Move{}, "path: ./a, namePrefix: b, prune: true, serviceAccountName: c", "build: {path: ./a, namePrefix: b}"},
+		"the strategy Always": {Move{}, "postBuild: {substituteStrategy: Always, substitute: {a: '1.10'}}", "build: {}, always: true, substitute: {a: '1.10'}"},
+		"dependencies":        {Move{}, "dependsOn: [{name: a, namespace: b}, {name: c, readyExpr: d}]", "build: {}, dependsOn: [{name: a, namespace: b}]"},
+		"recursive":           {Move{Recursive: true}, "serviceAccountName: a", "build: {}, recursive: true, serviceAccountName: a"},
+		"another cluster":     {Move{Recursive: true}, "serviceAccountName: a, kubeConfig: {secretRef: {name: b}}", "build: {}"},
+		"a parent's empty":    {Move{Shared: yamledit.FirstRoot(shared + "empty}")}, "", "build: {}, images: {registry: example.com}, charts: true, undefined: empty"},
+		"a parent's keep":     {Move{Shared: yamledit.FirstRoot(shared + "keep}")}, "", "build: {}, images: {registry: example.com}, charts: true"},
+		"a parent's patch": {
+			Move{Patched: yamledit.FirstRoot("{" + fromGit + ", postBuild: {substitute: {a: patched}}}")},
+			"postBuild: {substitute: {a: written}}", "build: {}, substitute: {a: patched}",
+		},
+	} {
+		text, err := test.move.Rewrite(yamledit.Source{Text: kustomization(fromGit + ", " + test.fields), Line: 1})
+		if err != nil || !isSame(yamledit.FirstRoot(text).Get("spec"), yamledit.FirstRoot("{"+fromGit+", "+test.want+"}")) {
+			t.Errorf("%s: want %s, got %v and:\n%s", name, test.want, err, text)
+		}
+	}
+}
