@@ -82,19 +82,20 @@ func (c *Cache) withoutDir(err error, dir string) error {
 	return errors.New(strings.ReplaceAll(err.Error(), dir, c.dir))
 }
 
+// acquire returns the folder of an artifact, which takes the place of the source's earlier one.
 func (c *Cache) acquire(ctx context.Context, name string, artifact *meta.Artifact) *unpacked {
-	c.drop(func(other string, u *unpacked) bool { return other == name && u.digest != artifact.Digest })
 	c.mutex.Lock()
-	defer c.mutex.Unlock()
 	u := c.latest[name]
 	if u == nil || u.digest != artifact.Digest {
-		u = &unpacked{dir: c.newDir(), digest: artifact.Digest}
-		u.open = sync.OnceValues(func() (*source.Source, error) { return c.download(ctx, artifact, u.dir) })
-		if c.latest[name] == nil { // Else another revision has just come between.
-			c.latest[name], u.users = u, 1
+		if u != nil {
+			defer c.release(u)
 		}
+		u = &unpacked{dir: c.newDir(), digest: artifact.Digest, users: 1}
+		u.open = sync.OnceValues(func() (*source.Source, error) { return c.download(ctx, artifact, u.dir) })
+		c.latest[name] = u
 	}
 	u.users++
+	c.mutex.Unlock()
 	return u
 }
 
