@@ -184,7 +184,7 @@ func (a *attempt) run(ctx context.Context, from *meta.Artifact, variables map[st
 	case r.err != nil, r.findings.hasUnusableChart:
 		r.expiry = time.Now().Add(limitRetry)
 	}
-	if r.err != nil {
+	if !r.isGood() {
 		return r, nil
 	}
 	r.stored, err = a.Store.Put(ownerOf(a.object), result.Files)
@@ -228,10 +228,12 @@ func filesReadOf(files *fluxsource.Source) filesRead {
 	return filesRead{files.Trace(), sum}
 }
 
+func (r *rendering) isGood() bool { return r != nil && r.err == nil }
+
 // carryOver returns the last render as one of a new revision, if it is good and has read nothing that differs there.
 // Otherwise it returns the last render as it is.
 func (a *attempt) carryOver(ctx context.Context, last *rendering, from *meta.Artifact, now inputs) (*rendering, error) {
-	if last == nil || last.err != nil || last.inputs == now || last.inputs.settings != now.settings {
+	if !last.isGood() || last.inputs == now || last.inputs.settings != now.settings {
 		return last, nil
 	}
 	isAlike := last.inputs.digest == now.digest
