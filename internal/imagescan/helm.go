@@ -83,9 +83,9 @@ func (s *Scanner) repository(path, registry *yamledit.Node, p place) {
 	site := Site{Node: path, Reference: written, Form: Repository}
 	ref, err := imageref.Parse(written)
 	if err == nil && ref.Version == "" {
-		site.Reference += p.version()
+		site.Reference += p.restOf(ref)
 	}
-	if site.Reference != written || ref.Version != "" {
+	if ref.Version != "" || strings.ContainsAny(site.Reference[len(written):], ":@") {
 		site.Form = Whole
 	}
 	if err == nil && ref.Host == "" {
@@ -127,7 +127,8 @@ func (p place) isRegistry(label name, text string) bool {
 		return imageref.IsHost(text)
 	case len(label) == 1 && registryWords[label[0]]:
 		// The chart of a FluxInstance has that kind's distribution.registry among its values.
-		return parent.isImage() || p.parentKey() == "global" || p.parentKey() == "distribution" && p.inHelmValues || label[0] == "hub" && registryHost.MatchString(text)
+		return parent.isImage() || p.parentKey() == "global" || p.parentKey() == "distribution" && p.inHelmValues ||
+			label[0] == "hub" && (registryHost.MatchString(text) || p.siblings.Get("tag") != nil)
 	default:
 		return false
 	}

@@ -85,10 +85,10 @@ func (n name) isOther() bool { return otherWords[n.last()] && !n.isImage() }
 
 // isBareImage reports whether the name does not say what the image is for, as
 // with the image that a pipeline builds.
-func (n name) isBareImage() bool {
-	return n.isImage() && !slices.ContainsFunc(n, func(w string) bool {
-		return !isImageWord(w) && !referenceWords[w] && w != "app" && w != "container" && w != "docker" && w != "full"
-	})
+func (n name) isBareImage() bool { return n.isImage() && n.subject() == "" }
+
+func isGeneralWord(w string) bool {
+	return isImageWord(w) || referenceWords[w] || w == "app" || w == "container" || w == "docker" || w == "full"
 }
 
 // isPush is true of --destination and OUTPUT_IMAGE, and not of TARGET_ALLOCATOR_IMAGE.

@@ -1,7 +1,6 @@
 package imagescan
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -16,13 +15,17 @@ type place struct {
 	label string
 	// siblings is the mapping that holds the value, if there is one.
 	siblings *yamledit.Node
-	promise  promise
+	// list is the nearest list around the value, unless that is long.
+	list    *yamledit.Node
+	promise promise
 	// left is set if nothing here may be rewritten.
 	left *Reason
 
 	inHelmValues bool
 	// globalRegistry is what Helm values give to images that name none.
 	globalRegistry string
+	// hub is the nearest hub that is mirrored, and hubTag and hubVariant make the tag of the names below it.
+	hub, hubTag, hubVariant string
 	// depth counts the strings that this YAML is embedded in.
 	depth int
 }
@@ -137,25 +140,4 @@ func (p place) reason() *Reason {
 	default:
 		return nil
 	}
-}
-
-// version returns the tag and digest that stand beside the value, as ":tag@digest".
-func (p place) version() string {
-	tag, digest := "", ""
-	for key, value := range p.siblings.Entries() {
-		label := nameOf(key.Value)
-		if value.Text() == "" || !versionWords[label.last()] || len(label) > 1 && !slices.ContainsFunc(label, isImageWord) {
-			continue
-		}
-		switch {
-		case strings.HasPrefix(value.Value, "sha256:"):
-			digest = "@" + value.Value
-		case label.last() == "tag", label.last() == "version" && tag == "":
-			tag = ":" + value.Value
-		}
-	}
-	if strings.Contains(tag, "@") {
-		return tag
-	}
-	return tag + digest
 }

@@ -13,7 +13,7 @@ import (
 func (s *Scanner) scalar(n *yamledit.Node, p place) {
 	text := n.Value
 	// Most scalars are plain words whose keys do not suggest an image. An image volume calls its image a reference.
-	if n.IsNull() || p.promise < certain && !strings.ContainsAny(text, "/:.=") && !mentionsImage(p.label) && p.label != "reference" {
+	if n.IsNull() || p.promise < certain && !strings.ContainsAny(text, "/:.=") && !mentionsImage(p.label) && p.label != "reference" && !p.isImageName() {
 		return
 	}
 	switch label := nameOf(p.label); {
@@ -71,14 +71,24 @@ func (s *Scanner) reference(n *yamledit.Node, offset int, text string, p place) 
 	}
 
 	site := Site{Node: n, Offset: offset, Reference: text}
-	if ref, err := imageref.Parse(text); err == nil && strength >= named && !p.isPodImage() {
-		version := p.version()
+	switch ref, err := imageref.Parse(text); {
+	case err != nil, p.isPodImage():
+	case strength < named:
+		if ref.Version == "" {
+			site.Form = Repository
+		}
+	case p.isBelowHub(ref, strength):
+		s.visit(p.belowHub(site))
+		return nil
+	default:
+		version, isElsewhere := p.findVersion()
 		if ref.Version == "" {
 			site.Reference += version
 		}
 		if ref.Host == "" {
 			left = p.judgeHostless(ref, version, left)
-		} else if site.Reference == ref.Name() && p.inHelmValues {
+		}
+		if site.Reference == ref.Name() && (isElsewhere || p.inHelmValues && ref.Host != "") {
 			site.Form = Repository
 		}
 	}
@@ -89,8 +99,10 @@ func (s *Scanner) reference(n *yamledit.Node, offset int, text string, p place) 
 // judgeHostless decides on a reference that is called an image and has no host, by what is around it.
 func (p place) judgeHostless(ref imageref.Ref, version string, left *Reason) *Reason {
 	switch {
-	case p.globalRegistry != "":
+	case p.globalRegistry != "", p.hub != "" && left == ambiguous && !strings.Contains(ref.Path, "/"):
 		return underGlobal
+	case left == nil && p.lacksRepository(ref):
+		return bareName
 	case left != ambiguous:
 		return left
 	case p.inHelmValues && version != "": // It is a repository by another name.

@@ -125,6 +125,7 @@ func (s *Scanner) mapping(n *yamledit.Node, p place) {
 	if p.globalRegistry == "" {
 		p.globalRegistry = globalRegistry(n)
 	}
+	p = p.withHub(n)
 	done := s.splitReference(n, p)
 	for key, value := range n.AllEntries() {
 		if slices.Contains(done, value) {
@@ -182,7 +183,13 @@ func (s *Scanner) sequence(n *yamledit.Node, p place) {
 	if (p.key() == "args" || p.key() == "command") && p.left == nil && p.object.runsPush(p.siblings) {
 		p.left = perhapsPush
 	}
-	p.siblings = nil // A tag or a pull policy beside a list is not about its items.
+	if p.isFieldPath(n) {
+		return
+	}
+	p.siblings, p.list = nil, nil // A tag or a pull policy beside a list is not about its items.
+	if len(n.Content) <= maxSiblings {
+		p.list = n
+	}
 	previous := ""
 	for _, item := range n.Items() {
 		inner := p

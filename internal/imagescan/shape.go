@@ -4,9 +4,11 @@ import (
 	"errors"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // promise is how strongly a place says that its value is an image.
@@ -36,13 +38,25 @@ var (
 	otherHost  = regexp.MustCompile(`(^|\.)kubernetes\.io$|^(github\.com|gitlab\.com|bitbucket\.org|golang\.org|nvidia\.com|amd\.com)$`)
 	otherTag   = regexp.MustCompile(`^:(NoSchedule|PreferNoSchedule|NoExecute|true|false|ro|rw)$`)
 	portTag    = regexp.MustCompile(`^:(\d{4,5}|80|443)$`)
-	otherValue = regexp.MustCompile(`^(?i:(ami-[0-9a-f]+|true|false|enabled|disabled|latest|none|null|default|[\d.:]+)$|/|\./|data:|arn:|urn:|sha256:|projects/)`)
+	otherValue = regexp.MustCompile(`^(?i:(ami-[0-9a-f]+|true|false|enabled|disabled|latest|none|null|default|[\d.:]+)$|/|\./|data:|arn:|urn:|sha256:|projects/|\.?(metadata|spec|status)\.[^/:]*$)`)
 
 	fileExtensions = setOf(".png .jpg .jpeg .gif .svg .webp .ico .iso .img .qcow2 .raw .vhd .vhdx .vmdk .ova .gz .xz .tar .zip .yaml .yml .json .txt")
 )
 
 func isNoImage(text string) bool {
 	return strings.Contains(text, "://") || fileExtensions[strings.ToLower(path.Ext(text))] || otherValue.MatchString(text)
+}
+
+// isFieldPath reports whether a list that is called an image is a path into an object, such as [status, image].
+func (p place) isFieldPath(list *yamledit.Node) bool {
+	if p.promise == certain || len(list.Items()) == 0 || !mentionsImage(p.label) ||
+		slices.ContainsFunc(list.Items(), func(item *yamledit.Node) bool {
+			return !item.Is(yamledit.Scalar) || strings.ContainsAny(item.Value, "/:$")
+		}) {
+		return false
+	}
+	first := list.Items()[0].Value
+	return first == "metadata" || first == "spec" || first == "status" || nameOf(p.parentKey()).last() == "path"
 }
 
 // judge reports whether text may be an image at a place with that promise, and if so why it must be left, or nil.

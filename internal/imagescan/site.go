@@ -118,6 +118,7 @@ var (
 	invalid      = Miss("it is not a valid image reference", "correct it, or %s", skipImage)
 	ambiguous    = Miss("nothing shows that it is a container image", "add its host or tag, or name the field with %s; else %s", advice.Option("image-path", ""), skipImage)
 	hostless     = Miss("it has no host, and the chart may put its own in front", "write the host in it, or set the chart's registry value")
+	bareName     = Miss("it is only a name, and an operator may put a repository in front", "set the repository beside it, write the whole reference, or %s", skipImage)
 	underGlobal  = Miss("it has no host, and the chart may put its global registry in front", "write the host in it, or %s", skipImage)
 	perhapsPush  = Miss("it may be a push destination", byHand, skipImage)
 	insideText   = Miss("it is inside a script or other text", byHand, skipImage)

@@ -18,7 +18,7 @@ import (
 type Options struct {
 	// Images says where references go. With StrictImages, the warnings about them are errors.
 	Images images.Options
-	// ListsOnly gives each reference its new name without looking for the change, which takes more renders.
+	// ListsOnly gives each reference its new name and makes no change, which mostly spares the renders of the search.
 	ListsOnly bool
 	// VersionFloats is set if the cluster may run the release with another version of the chart.
 	// The change then holds no tag and no patch.
@@ -74,15 +74,19 @@ func Run(renderer *helm.Renderer, values helm.Values, options Options) (result R
 	m.current, m.changed = m.first, map[helm.Guess]*render{0: m.first}
 	m.learn()
 
-	moves := len(m.pending(m.first)) > 0 && !options.ListsOnly
-	if moves && !renderer.LacksValues() {
+	pending := m.pending(m.first)
+	if len(pending) > 0 && !renderer.LacksValues() && (!options.ListsOnly || m.mayHaveFollowers(pending)) {
 		m.moveByValues()
 	}
 	afterValues := m.current
-	if moves {
+	if len(pending) > 0 && !options.ListsOnly {
 		m.moveByPostRenderer()
 	}
+	m.addFollowers(afterValues)
 	result = Result{Images: m.images(afterValues), Settings: m.settings, PostRenderer: postRendererOf(m.steps)}
+	if options.ListsOnly {
+		result.Settings, m.current = nil, m.first
+	}
 	if options.KeepsObjects {
 		result.Objects = m.objects()
 	}

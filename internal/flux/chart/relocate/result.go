@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
@@ -91,7 +92,7 @@ func (m *mover) showsSecret(text string) bool {
 // settle says what has become of a site.
 func (m *mover) settle(image *Image, key string, s *site, afterValues *render) {
 	switch {
-	case s.isKept || m.options.ListsOnly:
+	case s.isKept, m.options.ListsOnly && (s.mirror != "" || m.holds(m.current, key, s)):
 		return
 	case m.holds(m.current, key, s):
 		if s.mirror != "" {
@@ -103,6 +104,7 @@ func (m *mover) settle(image *Image, key string, s *site, afterValues *render) {
 	image.ByPostRenderer = m.holds(afterValues, key, s)
 	if s.mirror == "" {
 		image.Mirror, image.Left, image.Missed = mirrored(m.mirror, s.reference), "", false
+		image.Partial = image.Partial || !imageref.HasVersion(s.reference) // A value of the chart holds it, or its start.
 	}
 }
 
