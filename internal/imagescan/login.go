@@ -59,13 +59,12 @@ type Login struct {
 	Why             *Reason
 }
 
-const byPolicy = "or install what %s prints and %s"
+// ByPolicy is the fix that serves any pod.
+const ByPolicy = "install what `flux-transform policy` prints, which gives it to each new pod"
 
 var (
-	policyCommand, acceptLogin = advice.Command("policy", ""), advice.Pass("ignore", "pull-secret")
-
-	unseenPod    = Miss("no field of this object shows who pulls it", "give the Secret to the program that reads this, "+byPolicy, policyCommand, acceptLogin)
-	unknownField = Miss("no schema at hand has a field for it beside the image", "pass the CRD with %s, name the Secret in the object, "+byPolicy, advice.Option("schema", ""), policyCommand, acceptLogin)
+	unseenPod    = Miss("no field of this object shows who pulls it", "give the Secret to the program that reads this, or "+ByPolicy)
+	unknownField = Miss("no schema at hand has a field for it beside the image", "add the CRD to the input or to %s, name the Secret in the object, or "+ByPolicy, advice.Option("schema", ""))
 	unseenValues = Miss("only the chart knows which value takes it", "build it with %s, or name the Secret in the values", advice.Option("charts", ""))
 	takenField   = Miss("its field holds something else", "name the Secret there")
 	// UnseenTarget is the reason for a patch or an entry of images: that cannot add to its target's list.
@@ -292,6 +291,12 @@ func (p *PullSecret) IsUsedBy(root *yamledit.Node) bool {
 		}
 	}
 	return false
+}
+
+// IsMadeBy reports whether an object is the Secret, or one that an operator makes it from, such as an ExternalSecret.
+func (p *PullSecret) IsMadeBy(root *yamledit.Node) bool {
+	name := cmp.Or(root.Get("spec", "target", "name"), root.Get("spec", "destination", "name"), root.Get("metadata", "name"))
+	return strings.HasSuffix(kube.TypeOf(root).Kind, "Secret") && name.Text() == p.Name
 }
 
 // IsBuiltIn reports whether a type is of a group with Kubernetes' own workloads.

@@ -174,6 +174,7 @@ func Observe(ctx context.Context, request Request) *Result {
 // TakeInventory works out what a job's input pulls. It has no output.
 func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inventory) {
 	request.Settings.Output, request.Settings.ListImages, request.Settings.OmitChanges = "", true, false
+	request.Settings.Images.PullSecret = "" // It changes nothing of what is pulled.
 	result, p := produce(ctx, request)
 	var proved proof.Outcome
 	if !result.Diagnostics.Failed() {

@@ -171,7 +171,7 @@ func (c *cluster) compare(ctx context.Context, u *walk.Unit) {
 	}
 	c.changes = append(c.changes, differences(ctx, k, u, c.Options.Always)...)
 	for _, d := range u.Result.Diagnostics {
-		if d.Rule == rules.ImageLeft {
+		if rules.IsMiss(d.Rule) {
 			*c.faults = append(*c.faults, d)
 		}
 	}

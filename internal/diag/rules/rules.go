@@ -99,7 +99,10 @@ const (
 )
 
 // IsGap reports whether a rule is about something that the mirror's list may lack.
-func IsGap(rule string) bool { return rule == Skipped || rule == ImageLeft || rule == ImageNotListed }
+func IsGap(rule string) bool { return rule == Skipped || IsMiss(rule) || rule == ImageNotListed }
+
+// IsMiss reports whether a rule is about a pull that may fail behind the mirror. StrictImages makes it an error.
+func IsMiss(rule string) bool { return rule == ImageLeft || rule == PullSecret }
 
 // PastLimit words a diagnostic of the rule Limit. Its fix is a format for the term.
 func PastLimit(what, name string, limit int) (message, fix string, term advice.Term) {

@@ -61,14 +61,20 @@ func (c Change) ApplyTo(release *yamledit.Node) error {
 
 func set(n *yamledit.Node, path []string, setting helm.Setting) bool {
 	n, path = n.Follow(path)
+	isItem := setting.Form != helm.Whole
 	switch {
+	case len(path) == 0 && isItem:
 	case len(path) == 0 && n.Kind == yamledit.Scalar:
 		n.SetString(setting.Text)
 	case len(path) == 0, !n.Add(path, setting.Text):
 		return false
+	case isItem:
+		n.Get(path...).SetLiteral("null")
 	}
+	n = n.Get(path...)
 	if setting.SwitchesOn {
-		n.Get(path...).SetLiteral("true")
+		n.SetLiteral("true")
 	}
-	return true
+	item, err := yamledit.FromStruct(setting.Value())
+	return !isItem || err == nil && n.Parent().Append(n.Key().Value, item)
 }

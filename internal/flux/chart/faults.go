@@ -12,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -108,11 +109,35 @@ func (r *rendering) reportImage(image relocate.Image) {
 	case image.Missed:
 		r.imageLeft(isLeft, "set it in the values, or %s if it is not pulled", advice.Pass("skip-image", ""))
 	case image.ByPostRenderer && image.Hook != "" && r.spec.Get("postRenderStrategy").IsNull():
-		r.imageLeft(subject+" is moved only by a post-renderer, which helm-controller may not run on a hook before version 1.6",
-			"set spec.postRenderStrategy to combined, which needs helm-controller 1.6")
+		r.imageLeft(subject+" is moved"+onlyByPostRenderer, setStrategy)
 	}
 	r.reportGuess(subject, image.Guess)
 }
+
+// reportLogins warns of what may pull from the mirror without the pull secret, and fills in the release's namespace.
+func (r *rendering) reportLogins(logins relocate.Logins, namespace string) relocate.Logins {
+	for _, lack := range logins.Lacking {
+		switch subject := r.Secrets.Redact(lack.Object); {
+		case !r.runs(lack.Hook):
+		case lack.Left != "":
+			r.miss(rules.PullSecret, subject+" of the chart names the mirror and does not get the pull secret: "+lack.Left,
+				"name the Secret in the chart's value for it, or "+imagescan.ByPolicy)
+		case lack.ByPostRenderer && lack.Hook != "" && r.spec.Get("postRenderStrategy").IsNull():
+			r.miss(rules.PullSecret, subject+" gets the pull secret"+onlyByPostRenderer, setStrategy)
+		}
+	}
+	for _, namespaces := range [][]string{logins.UsedIn, logins.MadeIn} {
+		for i := range namespaces {
+			namespaces[i] = cmp.Or(namespaces[i], namespace)
+		}
+	}
+	return logins
+}
+
+const (
+	onlyByPostRenderer = " only by a post-renderer, which helm-controller may not run on a hook before version 1.6"
+	setStrategy        = "set spec.postRenderStrategy to combined, which needs helm-controller 1.6"
+)
 
 // reportGuess warns of a reference that the cluster may render differently, so that the mirror would lack it.
 func (r *rendering) reportGuess(subject string, guess helm.Guess) {
@@ -142,9 +167,14 @@ func (r *rendering) runs(hook string) bool {
 }
 
 func (r *rendering) imageLeft(message, fix string, terms ...advice.Term) {
+	r.miss(rules.ImageLeft, message, fix, terms...)
+}
+
+// miss reports what StrictImages makes an error.
+func (r *rendering) miss(rule, message, fix string, terms ...advice.Term) {
 	report := r.faults.Warn
 	if r.Images.StrictImages {
 		report = r.faults.Error
 	}
-	report(r.place(), rules.ImageLeft, message, fix, terms...)
+	report(r.place(), rule, message, fix, terms...)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 	"github.com/flux-transform/flux-transform/internal/worker"
@@ -97,6 +98,8 @@ func describe(c chart.Change) (text string) {
 	for _, s := range c.Values {
 		if s.SwitchesOn {
 			s.Text = "true"
+		} else if s.Form != helm.Whole {
+			s.Text = fmt.Sprint("+ ", s.Value())
 		}
 		text += fmt.Sprintf("value %s: %s\n", strings.Join(s.Path, "."), strings.ReplaceAll(s.Text, "\n", `\n`))
 	}

@@ -27,6 +27,8 @@ type Result struct {
 	Chart string
 	// Images has each reference of the release as it was given, in the order of the render.
 	Images []Image
+	// Logins says what has become of the pull secret.
+	Logins relocate.Logins
 	// Change moves them to the mirror. It has been proved.
 	Change Change
 	// Objects is filled if the request asks for it. It includes hooks, and what is in crds/.
@@ -87,6 +89,7 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 	if r.KeepsObjects {
 		result.Objects = a.Result.Objects
 	}
+	result.Logins = r.reportLogins(a.Result.Logins, release.Namespace)
 	result.Images = r.reportImages(a.Result)
 	return result, r.faults
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
@@ -68,6 +69,7 @@ var selectorField = regexp.MustCompile(`^spec\.images\[\d+\]\.name$`)
 // values compares the nodes at one place. Any of them may be nil.
 func (c *comparison) values(want, got, plain *yamledit.Node) {
 	switch {
+	case hasPullSecrets(want, got):
 	case want != nil && got.Is(want.Kind) && want.Kind != yamledit.Scalar:
 		a, b, unchanged := children(want), children(got), children(plain)
 		steps := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
@@ -91,6 +93,14 @@ func (c *comparison) values(want, got, plain *yamledit.Node) {
 			c.found = append(c.found, d)
 		}
 	}
+}
+
+// hasPullSecrets reports whether the nodes are fields of pull secrets, and got names all that want does.
+// A pod tries each, so neither their order nor one more matters.
+func hasPullSecrets(want, got *yamledit.Node) bool {
+	names := imagescan.SecretNames(got)
+	return got != nil && strings.Contains(strings.ToLower(got.Key().Text()), "pullsecret") &&
+		!slices.ContainsFunc(imagescan.SecretNames(want), func(name string) bool { return !slices.Contains(names, name) })
 }
 
 // children returns the entries of a mapping by their keys, or the items of a list by their indexes.

@@ -55,6 +55,7 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 	checkNames(cluster.Units)
 	w.checkPatterns(&cluster.Faults)
 	w.checkVariableSources(tasks)
+	w.checkPullSecret(cluster.Units, &cluster.Faults)
 	redact(cluster.Units)
 	w.relink(tasks)
 	return cluster

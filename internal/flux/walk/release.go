@@ -67,7 +67,7 @@ func (v *view) finishRelease(ctx context.Context) {
 		v.changed = v.mirrorPlainly(ctx, text, v.Result)
 	}
 	for i, d := range v.Faults {
-		if (d.Rule == rules.Skipped || d.Rule == rules.ImageLeft) && (w.options.Images.StrictImages || w.Charts.StrictImages) {
+		if (d.Rule == rules.Skipped || rules.IsMiss(d.Rule)) && (w.options.Images.StrictImages || w.Charts.StrictImages) {
 			v.Faults[i].Severity = transform.SeverityError
 		}
 	}
@@ -121,6 +121,12 @@ func (v *view) render(ctx context.Context, text string) {
 		v.Result.Images = append(v.Result.Images, image.Image)
 		if image.Left == "" && !request.ListsOnly {
 			v.Result.Changes = append(v.Result.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
+		}
+	}
+	for _, lack := range result.Logins.Lacking {
+		if lack.Left == "" {
+			v.Result.Changes = append(v.Result.Changes, transform.Change{Place: v.Object.Place(), Rule: rules.PullSecret, After: options.Images.PullSecret})
+			break
 		}
 	}
 	if !result.Change.IsEmpty() && text != "" {

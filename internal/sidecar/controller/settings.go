@@ -51,7 +51,7 @@ func requestOf(object *v1alpha1.SourceTransform, variables map[string]transform.
 var specFields = map[string]string{
 	"var": "spec.substitute", "limit": "the controller's --limit", "mirror": "spec.images.mirror",
 	"skip-image": "spec.images.skipImage", "image-path": "spec.images.imagePath", "keep-host": "spec.images.keepHost",
-	"allow-empty": "spec.allowEmpty",
+	"allow-empty": "spec.allowEmpty", "pull-secret": "spec.images.pullSecret",
 }
 
 // alternatives has what to do in place of each option that a SourceTransform lacks.

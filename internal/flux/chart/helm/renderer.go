@@ -204,7 +204,21 @@ type Setting struct {
 	// Text is the new value, unless SwitchesOn makes that true.
 	Text       string
 	SwitchesOn bool
+	Form       Form
 }
+
+// Form says how a Setting holds its text.
+type Form uint8
+
+// The forms of a Setting.
+const (
+	// Whole is the value itself.
+	Whole Form = iota
+	// Item is one more item for the list that spec.values has there, or for a new one.
+	Item
+	// NamedItem is such an item with the one key "name".
+	NamedItem
+)
 
 // Origins of a value other than an entry of valuesFrom, which is known by its index.
 const (

@@ -68,10 +68,24 @@ func (r *Renderer) compose(settings []Setting) (Values, error) {
 	return loader.MergeMaps(composed, inline), nil
 }
 
+// Value returns what the setting sets, or adds to a list.
+func (s Setting) Value() any {
+	switch {
+	case s.SwitchesOn:
+		return true
+	case s.Form == NamedItem:
+		return Values{"name": s.Text}
+	default:
+		return s.Text
+	}
+}
+
 func (s Setting) setIn(values Values) {
-	var value any = s.Text
-	if s.SwitchesOn {
-		value = true
+	value := s.Value()
+	if s.Form != Whole {
+		present, _ := Lookup(values, s.Path)
+		list, _ := present.([]any)
+		value = append(list, value)
 	}
 	with(values, s.Path, value)
 }

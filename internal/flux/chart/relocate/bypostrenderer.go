@@ -39,12 +39,8 @@ func postRendererOf(steps []step) (p helm.PostRenderer) {
 func (m *mover) moveByPostRenderer() {
 	input := m.current
 	try := func(more []step) bool {
-		manifests, err := m.renderer.PostRender(input.manifests, postRendererOf(slices.Concat(m.steps, more)))
-		if err != nil {
-			return false
-		}
-		r, err := m.read(manifests)
-		if err != nil || !m.proves(r) {
+		r := m.postRendered(input.manifests, slices.Concat(m.steps, more))
+		if r == nil || !m.proves(r) {
 			return false
 		}
 		m.steps, m.current = append(m.steps, more...), r
@@ -54,6 +50,22 @@ func (m *mover) moveByPostRenderer() {
 	if !m.options.VersionFloats && !m.renderer.LacksValuesFile() {
 		keep(m.patches(), try)
 	}
+}
+
+// postRendered returns what some steps make of manifests, or nil if they fail.
+func (m *mover) postRendered(manifests []helm.Manifest, steps []step) *render {
+	if len(steps) > 0 {
+		var err error
+		if manifests, err = m.renderer.PostRender(manifests, postRendererOf(steps)); err != nil {
+			return nil
+		}
+	}
+	r, _ := m.read(manifests) // It is nil if there is an error.
+	return r
+}
+
+func selectorOf(o *object) *kustomize.Selector {
+	return &kustomize.Selector{Group: o.ref.APIGroup(), Kind: o.ref.Kind, Name: regexp.QuoteMeta(o.ref.Name), Namespace: o.ref.Namespace}
 }
 
 func (m *mover) isPostRendered(o *object) bool { return o.hook == "" || m.renderer.PostRendersHooks() }
@@ -87,8 +99,7 @@ func (m *mover) patches() (steps []step) {
 			}
 		}
 		if operations.Len() > 0 {
-			target := &kustomize.Selector{Group: o.ref.APIGroup(), Kind: o.ref.Kind, Name: regexp.QuoteMeta(o.ref.Name), Namespace: o.ref.Namespace}
-			steps = append(steps, step{patch: kustomize.Patch{Target: target, Patch: operations.String()}})
+			steps = append(steps, step{patch: kustomize.Patch{Target: selectorOf(o), Patch: operations.String()}})
 		}
 	}
 	return steps

@@ -1,6 +1,10 @@
 package relocate
 
-import "github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+import (
+	"cmp"
+
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+)
 
 // with returns the first render again with some guesses changed, or nil if the chart then fails.
 func (m *mover) with(changes helm.Guess) *render {
@@ -20,12 +24,17 @@ func (m *mover) isSteady(key string, f *field) bool {
 	if first == nil || first.endsOpen || m.first.byKey[key+twinMark] != nil && !first.equals(m.first.field(key+twinMark, f.pointer)) {
 		return false
 	}
+	return first.equals(m.withAllGuesses(f.text, key).field(key, f.pointer))
+}
+
+// withAllGuesses returns the render that shows whether a text of the object with a key is steady. It is empty if the chart fails.
+func (m *mover) withAllGuesses(text, key string) *render {
 	other := m.with(helm.AllGuesses)
 	// A chart may refuse a scrambled secret.
-	if other == nil && !m.renderer.MayShowSecret(f.text) && !m.renderer.MayShowSecret(key) {
+	if other == nil && !m.renderer.MayShowSecret(text) && !m.renderer.MayShowSecret(key) {
 		other = m.with(helm.AllGuesses &^ helm.SecretValues)
 	}
-	return first.equals(other.field(key, f.pointer))
+	return cmp.Or(other, &render{})
 }
 
 // isSecret reports whether a reference is made from a secret value. That the

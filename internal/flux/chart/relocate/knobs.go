@@ -51,6 +51,16 @@ func (m *mover) writtenKnobs(references []string) (knobs []knob) {
 // unsetKnobs returns the values that are empty or absent, and that are called like key.
 // Beside those that the values and the templates name, each image may have the given fields.
 func (m *mover) unsetKnobs(key *regexp.Regexp, imageFields ...string) (knobs []knob) {
+	for _, path := range m.pathsCalled(key, imageFields...) {
+		if m.isUnset(path) && m.renderer.MaySet(path) {
+			knobs = append(knobs, knob{path: path})
+		}
+	}
+	return knobs
+}
+
+// pathsCalled returns, in a fixed order, the paths of the values that are called like key, whether or not they are set.
+func (m *mover) pathsCalled(key *regexp.Regexp, imageFields ...string) [][]string {
 	paths := map[string][]string{}
 	add := func(path []string) { paths[strings.Join(path, "\x00")] = path }
 	m.walkValues(m.values, nil, false, func(path []string, value any) {
@@ -74,12 +84,7 @@ func (m *mover) unsetKnobs(key *regexp.Regexp, imageFields ...string) (knobs []k
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(paths)) {
-		if path := paths[name]; m.isUnset(path) && m.renderer.MaySet(path) {
-			knobs = append(knobs, knob{path: path})
-		}
-	}
-	return knobs
+	return slices.SortedFunc(maps.Values(paths), slices.Compare)
 }
 
 // isUnset reports whether a value is empty, and no other scalar is in the way to it.

@@ -5,7 +5,8 @@
 // (knobs.go), renders to see where the marks end up (byvalues.go), and leaves
 // the rest to a post-renderer (bypostrenderer.go). Each step is kept only if
 // its render equals the first in all but the references (proof.go), and copies
-// nothing that the cluster may render differently (guess.go).
+// nothing that the cluster may render differently (guess.go). The pull secret
+// comes last, by the same two means (login.go).
 package relocate
 
 import (
@@ -30,6 +31,7 @@ type Options struct {
 // Result is what a render holds, and the proved change.
 type Result struct {
 	Images       []Image
+	Logins       Logins
 	Settings     []helm.Setting
 	PostRenderer helm.PostRenderer
 	Objects      []Object
@@ -83,10 +85,12 @@ func Run(renderer *helm.Renderer, values helm.Values, options Options) (result R
 		m.moveByPostRenderer()
 	}
 	m.addFollowers(afterValues)
-	result = Result{Images: m.images(afterValues), Settings: m.settings, PostRenderer: postRendererOf(m.steps)}
+	result.Images = m.images(afterValues)
 	if options.ListsOnly {
-		result.Settings, m.current = nil, m.first
+		m.settings, m.current = nil, m.first
 	}
+	result.Logins = m.logIn(afterValues)
+	result.Settings, result.PostRenderer = m.settings, postRendererOf(m.steps)
 	if options.KeepsObjects {
 		result.Objects = m.objects()
 	}

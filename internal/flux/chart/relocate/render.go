@@ -3,6 +3,7 @@ package relocate
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,6 +35,8 @@ type object struct {
 	fields    []*field
 	byPointer map[string]*field
 	sites     []*site
+	// omits, if set, keeps some items of lists out of fields.
+	omits func(*yamledit.Node) bool
 	// isScanned and isSearched say which of the two searches for sites have been made.
 	isScanned, isSearched bool
 }
@@ -108,8 +111,14 @@ func (m *mover) objectsIn(manifest helm.Manifest) ([]*object, error) {
 
 func (o *object) isSecret() bool { return kube.TypeOf(o.root).IsCore("Secret") }
 
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
 func (o *object) addFields(n *yamledit.Node, pointer string) {
-	for i, item := range n.Items() {
+	items := n.Items()
+	if o.omits != nil {
+		items = slices.DeleteFunc(slices.Clone(items), o.omits)
+	}
+	for i, item := range items {
 		o.addFields(item, pointer+"/"+strconv.Itoa(i))
 	}
 	last := map[string]*yamledit.Node{} // Of two keys that are alike, Helm takes the last.
@@ -118,7 +127,7 @@ func (o *object) addFields(n *yamledit.Node, pointer string) {
 	}
 	for key, value := range n.Entries() {
 		if last[key.Value] == value {
-			o.addFields(value, pointer+"/"+strings.ReplaceAll(strings.ReplaceAll(key.Value, "~", "~0"), "/", "~1"))
+			o.addFields(value, pointer+"/"+pointerEscapes.Replace(key.Value))
 		}
 	}
 	// kustomize drops or respells what is null and empty in metadata, and makes annotations strings.

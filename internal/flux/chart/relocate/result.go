@@ -148,6 +148,7 @@ func (m *mover) objects() (objects []Object) {
 				}
 			}
 		}
+		objects[i].Secret = o.withMovedNames(objects[i].Secret)
 	}
 	for _, stream := range m.renderer.CRDs() {
 		for _, source := range yamledit.Split(stream) {
@@ -162,7 +163,7 @@ func (m *mover) objects() (objects []Object) {
 // text returns the object as it was rendered. The scanner has written the mirror's names into its tree.
 func (o *object) text() string {
 	for scalar := range o.root.Scalars() {
-		if scalar.Value != scalar.Original() {
+		if !scalar.IsNull() && scalar.Value != scalar.Original() {
 			scalar.SetString(scalar.Original())
 		}
 	}
