@@ -20,8 +20,8 @@ import (
 type pullSecret struct {
 	*imagescan.PullSecret
 	run *run
-	// accounts returns the ServiceAccounts of the input.
-	accounts func() []*yamledit.Node
+	// accounts returns the ServiceAccounts of the input, by their names.
+	accounts func() map[string][]*yamledit.Node
 	// users has, for a file, the offsets of the objects that name the Secret once they are transformed.
 	users memo.Map[string, []int]
 }
@@ -32,10 +32,14 @@ func (r *run) newPullSecret(files []*file) *pullSecret {
 	if secret == nil {
 		return nil
 	}
-	return &pullSecret{PullSecret: secret, run: r, accounts: sync.OnceValue(func() (accounts []*yamledit.Node) {
+	return &pullSecret{PullSecret: secret, run: r, accounts: sync.OnceValue(func() map[string][]*yamledit.Node {
+		accounts := map[string][]*yamledit.Node{}
 		for f, source := range documentsWith(files, "kind") {
 			if accountKind.MatchString(source.Text) {
-				r.try(f, source, func(_ *document, object *yamledit.Node) { accounts = append(accounts, object.Snapshot()) })
+				r.try(f, source, func(_ *document, object *yamledit.Node) {
+					name := kube.RefTo(object).Name
+					accounts[name] = append(accounts[name], object.Snapshot())
+				})
 			}
 		}
 		return accounts
@@ -91,15 +95,11 @@ func (m *mirrorer) logIn(login imagescan.Login, use layout.Use) {
 	case isPatch:
 		m.give(login)
 	default:
-		inherited, unseen := login.Inherited(m.pullSecret.accounts)
-		if unseen != "" && m.pullSecret.PullsFromOutside(login.Holder) {
-			m.warn(m.place(login.Site.Node), rules.PullSecret,
-				"this pod gets a list of pull secrets, and so loses any that its ServiceAccount has; one of its images may need them",
-				"if it does, list them in the pod's imagePullSecrets")
+		inherited, isUnseen := login.Inherited(func(name string) []*yamledit.Node { return m.pullSecret.accounts()[name] })
+		if isUnseen && m.pullSecret.PullsFromOutside(login.Holder) {
+			m.warn(m.place(login.Site.Node), rules.AccountSecrets, "this pod"+imagescan.HidesAccount, imagescan.FixAccount)
 		}
-		m.holdsSecret = m.holdsSecret || slices.ContainsFunc(inherited, m.secretValues.In)
-		login.Give(inherited...)
-		m.give(login)
+		m.give(login, inherited...)
 	}
 }
 
@@ -110,11 +110,14 @@ func (m *mirrorer) targetOf(login imagescan.Login) kube.Type {
 	return m.objectType
 }
 
-func (m *mirrorer) give(login imagescan.Login) {
-	login.Give(m.pullSecret.Name)
+// give writes some other names, and then that of the pull secret.
+func (m *mirrorer) give(login imagescan.Login, others ...string) {
+	login.Give(append(others, m.pullSecret.Name)...)
+	isSecret := slices.ContainsFunc(others, m.secretValues.In)
+	m.holdsSecret = m.holdsSecret || isSecret
 	place := m.place(login.Site.Node)
 	place.Field = login.Holder.Get(login.Field).Path(m.object)
-	m.note(Change{Place: place, Rule: rules.PullSecret, After: m.pullSecret.Name})
+	m.note(newChange(place, rules.PullSecret, "", m.pullSecret.Name, usage{secret: isSecret}))
 }
 
 func (m *mirrorer) lacksLogin(n *yamledit.Node, why *imagescan.Reason) {

@@ -60,7 +60,7 @@ func TestPullSecret(t *testing.T) {
 
 		"its account's":     {text: pod + containers + "«→  imagePullSecrets:\n  - name: own\n  - name: login\n»  serviceAccountName: robot\n" + account},
 		"another account's": {text: pod + containers + gainsLogin + account},
-		"an unseen account": {pod + containers + gainsLogin + outside + "  serviceAccountName: robot\n", "pull-secret"},
+		"an unseen account": {pod + containers + gainsLogin + outside + "  serviceAccountName: robot\n", "account-secrets"},
 
 		"a custom template": {text: custom + "  template: {spec: " + inFlow + "}\n"},
 		"no schema":         {custom + containers, "pull-secret"},
@@ -93,7 +93,7 @@ func TestPullSecret(t *testing.T) {
 				t.Errorf("got the rules %q, want %q", got, test.rules)
 			}
 			checkMarked(t, options, after)
-			if options.Images.StrictImages = true; test.rules == "pull-secret" && name != "an unseen account" && run(t, options, before).Err() == nil {
+			if options.Images.StrictImages = true; test.rules == "pull-secret" && run(t, options, before).Err() == nil {
 				t.Error("StrictImages does not fail")
 			}
 		})

@@ -108,12 +108,11 @@ func (s *Scanner) finishLogins(root *yamledit.Node, t kube.Type, from int) {
 	seen := map[identity]bool{}
 	for _, pull := range s.pulls[from:] {
 		login := s.PullSecret.loginOf(pull, root, t)
-		if id := (identity{login.Holder, login.Field, login.Why}); !seen[id] {
-			seen[id] = true
-			if login = login.checked(); !s.PullSecret.serves(login) {
-				lacking = append(lacking, login)
-			}
+		id := identity{login.Holder, login.Field, login.Why}
+		if !seen[id] && !s.PullSecret.serves(login) {
+			lacking = append(lacking, login.checked())
 		}
+		seen[id] = true
 	}
 	s.pulls = s.pulls[:from]
 	for _, login := range lacking {
@@ -183,9 +182,13 @@ func (p *PullSecret) loginOf(pull pull, root *yamledit.Node, t kube.Type) Login 
 	default:
 		login.findField(steps, podTemplate.MatchString(path))
 	}
-	if login.Field != "" && login.Holder == nil {
+	switch {
+	case login.Holder != nil:
+	case kube.TypeOf(login.Object).Kind == "HelmRelease" && !login.IsSource:
+		login.Why = unseenValues
+	case login.Field != "":
 		login.Why = UnseenTarget
-	} else if login.Why == unknownField && (steps == nil || IsBuiltIn(t)) {
+	case login.Why == unknownField && (steps == nil || IsBuiltIn(t)):
 		login.Why = unseenPod
 	}
 	return login
@@ -235,15 +238,24 @@ func (l Login) checked() Login {
 // serves reports whether a login needs nothing more.
 func (p *PullSecret) serves(l Login) bool {
 	switch {
-	case l.Why == takenField:
-		return p.IsUsedBy(l.Object)
 	case l.Holder == nil: // The user may have told the program that pulls.
 		return p.isHandedOn(l.Object)
 	case l.IsSource && !l.HasMoved: // It was written for the mirror, and so was its login.
 		return !l.Holder.Get(l.Field).IsNull() || l.Holder.Get("serviceAccountName") != nil || isHostField("provider", cmp.Or(l.Holder.Get("provider").Text(), "generic"))
 	default:
-		return slices.Contains(SecretNames(l.Holder.Get(l.Field)), p.Name)
+		return l.has(p.Name)
 	}
+}
+
+// has reports whether the field names a Secret, in the form that it must have.
+func (l Login) has(name string) bool {
+	entries := []*yamledit.Node{l.Holder.Get(l.Field)}
+	if l.IsList {
+		entries = entries[0].Items()
+	}
+	return slices.ContainsFunc(entries, func(entry *yamledit.Node) bool {
+		return l.IsBare && entry.Text() == name || !l.IsBare && entry.Get("name").Text() == name
+	})
 }
 
 // SecretNames returns the names in a field, in any of its forms.
@@ -259,7 +271,7 @@ func SecretNames(field *yamledit.Node) (names []string) {
 var (
 	mentionsSecret = regexp.MustCompile(`(?i)pull[_-]?secret`)
 	secretField    = regexp.MustCompile(`(?i:pullSecrets?(\[\d+\])?|^spec(\.chart\.spec)?\.secretRef)(\.name)?$`)
-	secretName     = regexp.MustCompile(`[\w.-]+`)
+	secretName     = regexp.MustCompile(`[\w./-]+`)
 )
 
 // isHandedOn reports whether an object names the Secret as a pull secret, other than for a pod of its own.
@@ -304,20 +316,26 @@ func (p *PullSecret) IsMadeBy(root *yamledit.Node) bool {
 func IsBuiltIn(t kube.Type) bool { return slices.Contains([]string{"", "apps", "batch"}, t.Group()) }
 
 // Inherited returns the pull secrets that a pod gets from its ServiceAccount, and would lose with a list of its own.
-// If the pod names an account that is not among those given, it also returns that name.
-func (l Login) Inherited(accounts func() []*yamledit.Node) (names []string, unseen string) {
+// accounts returns the objects with a name. isUnseen is set if the pod names an account that is not among them.
+func (l Login) Inherited(accounts func(name string) []*yamledit.Node) (names []string, isUnseen bool) {
 	account := cmp.Or(l.Holder.Get("serviceAccountName"), l.Holder.Get("serviceAccount")).Text()
 	if l.Field != PodSecrets || len(l.Holder.Get(PodSecrets).Items()) > 0 || account == "" && l.Holder.Get("containers") == nil {
-		return nil, ""
+		return nil, false
 	}
 	wanted := kube.Ref{Kind: "ServiceAccount", Namespace: kube.RefTo(l.Object).Namespace, Name: cmp.Or(account, "default")}
-	for _, object := range accounts() {
+	for _, object := range accounts(wanted.Name) {
 		if wanted.MayBe(kube.RefTo(object)) {
 			names, account = append(names, SecretNames(object.Get(PodSecrets))...), ""
 		}
 	}
-	return names, account
+	return names, account != ""
 }
+
+// HidesAccount is the warning for a pod that pulls from outside, and whose account is unseen. FixAccount is its fix.
+const (
+	HidesAccount = " gets a list of pull secrets, and so loses any that its ServiceAccount has, which an image from outside the mirror may need"
+	FixAccount   = "if it does, list them in the pod's imagePullSecrets"
+)
 
 // PullsFromOutside reports whether a pod has a container whose image is not in the mirror.
 func (p *PullSecret) PullsFromOutside(pod *yamledit.Node) bool {
@@ -339,11 +357,11 @@ func (l Login) Entry(name string) *yamledit.Node {
 // Give writes names into the field. A list gets those that it lacks, at its end.
 func (l Login) Give(names ...string) {
 	for _, name := range names {
-		switch value := l.Holder.Get(l.Field); {
-		case slices.Contains(SecretNames(value), name):
+		switch {
+		case l.has(name):
 		case l.IsList:
 			l.Holder.Append(l.Field, l.Entry(name))
-		case value == nil:
+		case l.Holder.Get(l.Field) == nil:
 			l.Holder.Insert(l.Field, l.Entry(name))
 		case l.IsBare:
 			l.Holder.Add([]string{l.Field}, name)

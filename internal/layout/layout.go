@@ -161,7 +161,7 @@ func (l *Layout) Use(part Part) Use {
 
 func (l *Layout) use(part Part) *Use {
 	if l.uses[part] == nil {
-		l.uses[part] = &Use{Always: kube.NoSubstitution | kube.NoMirroring, Objects: map[Part]bool{}}
+		l.uses[part] = &Use{Always: kube.NoSubstitution | kube.NoMirroring}
 	}
 	return l.uses[part]
 }

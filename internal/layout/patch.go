@@ -58,6 +58,9 @@ func (b *builder) patch(patches []patch, members []member) []member {
 			members = append(members, member{Type: p.declared, names: []string{""}, parts: []Part{{}}})
 		}
 		use := b.layout.use(p.part)
+		if use.Objects == nil {
+			use.Objects = map[Part]bool{}
+		}
 		for _, i := range targets {
 			m := &members[i]
 			m.optOut |= p.optOut

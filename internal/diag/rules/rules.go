@@ -41,6 +41,7 @@ const (
 	PullPolicy     = "pull-policy"
 	SourceLogin    = "source-login"
 	PullSecret     = "pull-secret"
+	AccountSecrets = "account-secrets"
 	SecretNotInGit = "secret-not-in-git"
 )
 

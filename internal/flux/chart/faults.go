@@ -124,6 +124,8 @@ func (r *rendering) reportLogins(logins relocate.Logins, namespace string) reloc
 				"name the Secret in the chart's value for it, or "+imagescan.ByPolicy)
 		case lack.ByPostRenderer && lack.Hook != "" && r.spec.Get("postRenderStrategy").IsNull():
 			r.miss(rules.PullSecret, subject+" gets the pull secret"+onlyByPostRenderer, setStrategy)
+		case lack.HidesAccount:
+			r.faults.Warn(r.place(), rules.AccountSecrets, subject+" of the chart"+imagescan.HidesAccount, imagescan.FixAccount)
 		}
 	}
 	for _, namespaces := range [][]string{logins.UsedIn, logins.MadeIn} {

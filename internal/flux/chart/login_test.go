@@ -39,6 +39,7 @@ func TestPullSecret(t *testing.T) {
 		"a list of objects":      {files: web + objects + defaults, change: byValue, secrets: "login"},
 		"a list of names":        {files: web + names + defaults, change: "value global.pullSecrets: + login\n", secrets: "login"},
 		"one name":               {files: web + "  imagePullSecrets: [{{ with .Values.pullSecret }}{name: {{ . }}}{{ end }}]\n", change: "value pullSecret: login\n", secrets: "login"},
+		"a name that is no list": {files: web + "  imagePullSecrets: {{ .Values.pullSecret }}\n-- values.yaml --\npullSecret: ''\n", change: byKind, secrets: "login"},
 		"no default":             {files: web + objects, change: byValue, secrets: "login"},
 		"the user's list":        {files: web + objects + defaults, spec: "values: {imagePullSecrets: [{name: own}]}", change: byValue, secrets: "own login"},
 		"the chart's list":       {files: web + objects + "-- values.yaml --\nimagePullSecrets: [{name: own}]\n", change: byName, secrets: "own login"},
@@ -49,6 +50,9 @@ func TestPullSecret(t *testing.T) {
 		"a value serves another": {files: web + objects + skipped + objects + defaults, change: byName, secrets: "login,"},
 		"the schema refuses":     {files: web + objects + "-- values.schema.json --\n" + `{"additionalProperties": false}`, change: byKind, secrets: "login"},
 		"its account's":          {files: web + objects + "  serviceAccountName: robot\n" + account + defaults, change: byName, secrets: "own login"},
+		"an unseen account": {
+			files: web + "    - {name: b, image: quay.io/skipped:1}\n  serviceAccountName: robot\n", change: byKind, secrets: "login", warning: "loses any that its ServiceAccount has",
+		},
 		"an optional object":     {files: web + objects + defaults, spec: "valuesFrom: [{kind: Secret, name: none, optional: true}]", change: byKind, secrets: "login"},
 		"floating":               {files: web + objects + defaults, floats: true, change: byKind, secrets: "login"},
 		"floating with its own":  {files: web + own, floats: true, change: byKind, secrets: "login own"},

@@ -33,6 +33,8 @@ type Lack struct {
 	// Left says why it does not get it.
 	Left           string
 	ByPostRenderer bool
+	// HidesAccount is set if it may need the pull secrets of a ServiceAccount that the chart does not make.
+	HidesAccount bool
 }
 
 // loginSearch gives the pull secret to what pulls from the mirror, once the images have moved.
@@ -69,6 +71,7 @@ func (m *mover) logIn(afterValues *render) (result Logins) {
 		if len(left) > 0 {
 			lack.Left = s.obstacle(key, left[0])
 		}
+		lack.HidesAccount = slices.ContainsFunc(s.loginsOf(start.byKey[key]), s.hidesAccount)
 		if m.showsSecret(o.ref.Name) || m.showsSecret(o.ref.Namespace) {
 			lack.Object = o.ref.Kind
 		} else if secret.IsUsedBy(o.root) {
@@ -119,13 +122,22 @@ func (s *loginSearch) loginsOf(o *object) []imagescan.Login {
 
 // inherited returns the pull secrets that a pod would lose with a list of its own.
 func (s *loginSearch) inherited(login imagescan.Login) []string {
-	names, _ := login.Inherited(func() (accounts []*yamledit.Node) {
-		for _, o := range s.current.objects {
-			accounts = append(accounts, o.root)
-		}
-		return accounts
-	})
+	names, _ := login.Inherited(s.objectsCalled)
 	return slices.DeleteFunc(names, func(name string) bool { return name == s.secret.Name })
+}
+
+func (s *loginSearch) objectsCalled(name string) (roots []*yamledit.Node) {
+	for _, o := range s.current.objects {
+		if o.ref.Name == name {
+			roots = append(roots, o.root)
+		}
+	}
+	return roots
+}
+
+func (s *loginSearch) hidesAccount(login imagescan.Login) bool {
+	_, isUnseen := login.Inherited(s.objectsCalled)
+	return isUnseen && s.secret.PullsFromOutside(login.Holder)
 }
 
 func (s *loginSearch) obstacle(key string, login imagescan.Login) string {
@@ -184,10 +196,10 @@ func (s *loginSearch) settingsFor(path []string) []helm.Setting {
 		return []helm.Setting{reference, bare}
 	case !s.isUnset(path):
 		return nil
-	case value == "" || !strings.HasSuffix(path[len(path)-1], "s"):
+	case value == "":
 		return []helm.Setting{{Path: path, Text: name}}
 	default:
-		return []helm.Setting{reference, bare}
+		return []helm.Setting{reference, bare, {Path: path, Text: name}}
 	}
 }
 
@@ -233,12 +245,14 @@ func (s *loginSearch) addsOnlyLogins(r *render, isByValue bool) bool {
 		if after == nil || !keepsAll(before, after, isByValue) && (!isByValue || !keepsAll(s.withoutSettings(before), s.withoutSettings(after), true)) {
 			return false
 		}
-		gains := slices.ContainsFunc(after.fields, func(f *field) bool {
-			return loginField.MatchString(f.pointer) && !f.equals(before.byPointer[f.pointer])
+		gained := slices.DeleteFunc(slices.Clone(after.fields), func(f *field) bool {
+			return !loginField.MatchString(f.pointer) || f.equals(before.byPointer[f.pointer])
 		})
+		// A value may also give it to the ServiceAccount.
+		isInAccount := before.ref.Kind == "ServiceAccount" && len(gained) == 1 && gained[0].text == s.secret.Name && ownSecret.MatchString(gained[0].pointer)
 		hides := isByValue && slices.ContainsFunc(s.loginsOf(before), func(l imagescan.Login) bool { return len(s.inherited(l)) > 0 })
 		isHelped := len(s.loginsOf(after)) < len(s.loginsOf(before))
-		if gains && (hides || !isHelped && before.ref.Kind != "ServiceAccount") {
+		if len(gained) > 0 && (hides || !isHelped && !isInAccount) {
 			return false
 		}
 		helps = helps || isHelped
@@ -299,7 +313,8 @@ func (s *loginSearch) mayNotBeCopied(name string) bool {
 // One that all objects of a kind need names only the kind, since names may change.
 func (s *loginSearch) merges() (steps []step) {
 	type merge struct {
-		key, text    string
+		key, text string
+		// servesOthers is not set for a source, which would send the mirror's login to any host.
 		servesOthers bool
 	}
 	var merges []merge
@@ -318,7 +333,7 @@ func (s *loginSearch) merges() (steps []step) {
 			value = "{" + yamledit.Quote(key) + ":" + value + "}"
 		}
 		patch, _ := yamledit.FromJSON(fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,"metadata":{"name":"any"},%s`, t.APIVersion, t.Kind, value[1:])) // It is JSON.
-		merges = append(merges, merge{key, yamledit.Formatter{}.Format(patch), len(names) == 1})
+		merges = append(merges, merge{key, yamledit.Formatter{}.Format(patch), len(names) == 1 && !login.IsSource})
 		counts[merges[len(merges)-1].text]++
 	})
 	kinds := map[string]int{}
