@@ -73,7 +73,7 @@ func TestAClusterRunsBehindAnAirGap(t *testing.T) {
 	r := w.repository(map[string]string{
 		".flux-transform.yaml":    config[1],
 		"clusters/prod/apps.yaml": w.manifest("Kustomization", "apps", "interval: 1h, retryInterval: 1s, prune: true, path: ./apps, sourceRef: {kind: GitRepository, name: source}"),
-		"apps/releases.yaml":      c.exactVersions(1, needsPatch),
+		"apps/releases.yaml":      c.exactVersions(1, "postRenderStrategy: combined, "+needsPatch),
 		"apps/plain.yaml": w.manifest("Deployment", "plain", "replicas: 0, selector: {matchLabels: {app: plain}}, "+
 			"template: {metadata: {labels: {app: plain}}, spec: {containers: [{name: plain, image: '"+c.registry.Host+"/acme/plain:1'}]}}"),
 	})
