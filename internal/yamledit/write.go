@@ -75,15 +75,23 @@ func (w *writer) visit(n *Node) {
 		w.replaceScalar(n, n.scalar.raw)
 	default:
 		w.edits = append(w.edits, n.document.cuts[n]...)
-		written := n.Content
-		if i := slices.IndexFunc(written, func(child *Node) bool { return child.isNew }); i >= 0 {
-			w.edits = append(w.edits, insertion(n, written[:i], written[i:]))
-			written = written[:i]
-		}
+		written := n.written()
 		for _, child := range written {
 			w.visit(child)
 		}
+		// Where a child ends with n, what it adds comes first.
+		if added := n.Content[len(written):]; len(added) > 0 {
+			w.edits = append(w.edits, additions(n, written, added)...)
+		}
 	}
+}
+
+// written returns the children that have source text. The new ones follow them.
+func (n *Node) written() []*Node {
+	if i := slices.IndexFunc(n.Content, func(child *Node) bool { return child.isNew }); i >= 0 {
+		return n.Content[:i]
+	}
+	return n.Content
 }
 
 func (w *writer) replaceScalar(n *Node, raw string) {
