@@ -21,6 +21,7 @@ func TestAnHTTPRepositoryBecomesOneOfOCI(t *testing.T) {
 		"block":           {helmRepository + "spec:\n  url: " + url + " # c\n«→  type: oci\n»", ""},
 		"CRLF":            {strings.ReplaceAll(helmRepository+"spec:\n  url: "+url+"\n«→  type: oci\n»", "\n", "\r\n"), ""},
 		"flow":            {helmRepository + "spec: {«→type: oci, »url: '" + url + "'}\n", ""},
+		"JSON":            {`{"apiVersion": "source.toolkit.fluxcd.io/v1", "kind": "HelmRepository", "spec": {«→"type": "oci", »"url": "` + url + `"}}` + "\n", ""},
 		"with a type":     {helmRepository + "spec:\n  type: «default→oci»\n  url: " + url + "\n", ""},
 		"login last":      {helmRepository + "spec:\n  url: " + url + "\n«  secretRef:\n    name: a\n  passCredentials: true\n→  type: oci\n»", "source-login"},
 		"login first":     {helmRepository + "spec: {«secretRef: {name: a}→type: oci», url: " + url + "}\n", "source-login"},

@@ -168,7 +168,11 @@ func (s *Scanner) finishSources(o *object) {
 				field.Remove()
 			}
 		}
-		if imageref.IsWeb(source.origin) {
+		switch {
+		case !imageref.IsWeb(source.origin):
+		case source.spec.Get("type") == nil:
+			source.spec.Insert("type", &yamledit.Node{Kind: yamledit.Scalar, Value: "oci"})
+		default:
 			source.spec.Add([]string{"type"}, "oci")
 		}
 	}

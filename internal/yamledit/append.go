@@ -45,7 +45,13 @@ func additions(n *Node, written, added []*Node) (edits []Edit) {
 		return []Edit{listAddition(n, written, added)}
 	}
 	var others []*Node
-	for entry := range slices.Chunk(added, 2) {
+	rank := func(entry []*Node) string { // Other entries keep the order in which they were added.
+		if entry[0].isInOrder {
+			return entry[0].Value
+		}
+		return ""
+	}
+	for _, entry := range slices.SortedStableFunc(slices.Chunk(added, 2), func(a, b []*Node) int { return strings.Compare(rank(a), rank(b)) }) {
 		if previous := valueBefore(entry[0], written); previous != nil {
 			column := n.document.columnAt(written[0].start())
 			edits = append(edits, linesAfter(previous, column, blockLines(entry[0], entry[1], listIndent(written, column))))
