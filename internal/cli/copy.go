@@ -86,7 +86,7 @@ func (c *copyCall) copy(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if c.save == "" && len(copied.Outcomes) == 0 && !copied.Diagnostics.Failed() && slices.ContainsFunc(c.Jobs, lacksMirror) {
+	if copied.LacksMirror {
 		return errCopyWithoutMirror
 	}
 	// The list gives way to a report for programs.

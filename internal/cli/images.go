@@ -99,11 +99,11 @@ func (c *inventoryCall) listImages(ctx context.Context, pairs bool) error {
 		return c.report(found, c.app.Stdout)
 	case !pairs:
 		list = report.ImageTable(found.Images) + report.OutsideSummary(found.Outside)
-	case !results.Failed(): // A script that copies the pairs must not get only some of them.
+	case results.Failed(): // A script that copies the pairs must not get only some of them.
+	case slices.ContainsFunc(results, mirror.IsMissing):
+		return errPairsWithoutMirror
+	default:
 		list = report.ImagePairs(found.Images)
-		if list == "" && slices.ContainsFunc(c.Jobs, lacksMirror) {
-			return errPairsWithoutMirror
-		}
 	}
 	found.Images, found.Outside = nil, nil
 	return c.printAndReport(list, found, c.app.Stderr)

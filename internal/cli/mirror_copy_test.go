@@ -96,6 +96,21 @@ func TestVerifyNamesTheCopyThatMendsIt(t *testing.T) {
 	}
 }
 
+func TestCopyBringsExtraImagesAndWhatASourceTransformMoves(t *testing.T) {
+	s, mirror := newSite(t, servers.Options{}), servers.NewRegistry(t, servers.Options{})
+	writeTree(t, ".", map[string]string{"cluster/app.yaml": `{apiVersion: flux-transform.dev/v1alpha1, kind: SourceTransform, metadata: {name: app, namespace: flux-system},
+  spec: {sourceRef: {kind: GitRepository, name: flux-system}, build: {path: ./app}, images: {registry: "` + mirror.Host + `"}}}`})
+	s.exits(1, "build --recursive cluster --verify-images", `^cluster/app.yaml:2:\d+: \S+/acme/ui:1 is not in the mirror`)
+	s.exits(0, "copy --recursive cluster", `^2 copied`)
+	s.exits(0, "build --recursive cluster --verify-images --strict")
+
+	s.digests["acme/agent:3"] = s.origin.PushImage("acme/agent:3", "agent")
+	flags := " --registry " + mirror.Host + " --extra-image " + s.origin.Host + "/acme/agent:3"
+	s.exits(1, "render app --verify-images"+flags, `/acme/agent:3 is not in the mirror`, "copy app"+flags)
+	s.exits(0, "copy app"+flags, `^1 copied`)
+	s.wantFilled(mirror)
+}
+
 func TestVerifyTellsAMirrorThatIsDown(t *testing.T) {
 	s, mirror := newSite(t, servers.Options{}), servers.NewRegistry(t, servers.Options{})
 	mirror.Stop()

@@ -101,6 +101,56 @@ func TestWhatIsFoundInHelmValues(t *testing.T) {
 	}
 }
 
+func TestReferencesInParts(t *testing.T) {
+	hub := found{"docker.io/mesh", Registry, nil}
+	for spec, want := range map[string][]found{
+		// A hub goes before the plain names below it.
+		"{global: {hub: docker.io/mesh, tag: '1', proxy: {image: proxy}}}":                {hub, {"docker.io/mesh/proxy:1", Whole, nil}},
+		"{global: {hub: docker.io/mesh, tag: '1'}, cni: {hub: '', tag: '2', image: cni}}": {hub, {"docker.io/mesh/cni:2", Whole, nil}},
+		"{hub: a.test/mesh, tag: '1', variant: slim, image: cni}":                         {{"a.test/mesh", Registry, nil}, {"a.test/mesh/cni:1-slim", Whole, nil}},
+		"{hub: docker.io/mesh, image: cni}":                                               {hub, {"docker.io/mesh/cni", Repository, nil}},
+		"{hub: docker.io/mesh, tag: '1', cache: {image: redis}}":                          {hub, {"redis", Whole, underGlobal}},
+		"{hub: docker.io/mesh, tag: '1', containers: [{image: tool}]}":                    {hub, {"tool", Whole, nil}},
+		"{hub: docker.io/mesh, tag: '1', proxy: {image: 'a.test/b:2'}}":                   {hub, {"a.test/b:2", Whole, nil}},
+
+		// The tag is in another field, variable or flag.
+		"{proxyImage: a.test/b, proxyTag: '1', initImage: a.test/c, initImageTag: '2', tag: '3'}": {{"a.test/b:1", Whole, nil}, {"a.test/c:2", Whole, nil}},
+		"{env: [{name: AGENT_IMAGE, value: a.test/b}, {name: AGENT_VERSION, value: '1'}]}":        {{"a.test/b:1", Whole, nil}},
+		"{args: [--agent-image=a.test/b, --agent-image-tag, '1']}":                                {{"a.test/b:1", Whole, nil}},
+		"{env: [{name: AGENT_IMAGE, value: a.test/b}, {name: VERSION, value: '1'}]}":              {{"a.test/b", Whole, nil}},
+		"{image: a.test/b, kubeVersion: '1'}":                                                     {{"a.test/b", Whole, nil}},
+
+		// The tag is not known.
+		"{image: {name: ghcr.io/a/b, version: ''}}":                                    {{"ghcr.io/a/b", Repository, nil}},
+		"{image: a.test/b, tag: ''}":                                                   {{"a.test/b", Repository, nil}},
+		"{baseImage: a.test/b}":                                                        {{"a.test/b", Repository, nil}},
+		"{agentImage: a.test/b, agentVersion: '>= 1'}":                                 {{"a.test/b", Repository, nil}},
+		"{env: [{name: AGENT_IMAGE, value: a.test/b}, {name: IMAGE_TAG, value: '1'}]}": {{"a.test/b", Repository, nil}},
+
+		// The repository is only an account.
+		"{image: {registry: quay.io, repository: acme, name: operator, tag: '1'}}": {{"quay.io/acme/operator:1", Whole, nil}},
+		"{image: {repository: docker.io/acme, name: operator, tag: '1'}}":          {{"docker.io/acme/operator:1", Whole, nil}},
+		"{image: {repository: a.test/acme, name: operator, tag: '1'}}":             {{"a.test/acme", Repository, nil}},
+		"{image: {repository: quay.io/acme, tag: '1'}}":                            {{"quay.io/acme", Repository, nil}},
+		"{image: {repository: docker.io/redis, name: cache, tag: '1'}}":            {{"docker.io/redis:1", Whole, nil}},
+
+		// The name lacks its repository.
+		"{image: {name: redis, tag: '1'}}":                        {{"redis:1", Whole, hostless}},
+		"{guest: {image: driver, imagePullPolicy: Always}}":       {{"driver", Whole, bareName}},
+		"{guest: {repository: '', image: driver, args: [a]}}":     {{"driver", Whole, bareName}},
+		"{guest: {image: 'driver:1', imagePullPolicy: Always}}":   {{"driver:1", Whole, nil}},
+		"{guest: {image: ubuntu, imagePullPolicy: IfNotPresent}}": {{"ubuntu", Whole, nil}},
+
+		// It is a path into an object.
+		"{image: [status, node]}":                 nil,
+		"{labelsFromPath: {image: [a, running]}}": nil,
+		"{image: status.image}":                   nil,
+		"{images: [redis]}":                       {{"redis", Whole, nil}},
+	} {
+		checkSites(t, Scanner{}, "apiVersion: example.test/v1\nkind: Widget\nspec: "+spec, want...)
+	}
+}
+
 func TestWhatASourcePulls(t *testing.T) {
 	const (
 		head     = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nspec:\n  url: oci://a.test/b\n"

@@ -126,4 +126,9 @@ func isRegistryPrefix(text string) bool {
 	return imageref.IsPrefix(strings.TrimSuffix(text, "/")) && !otherHost.MatchString(host)
 }
 
+// LooksLikeRegistry reports whether a host has a name such as registries have.
+func LooksLikeRegistry(host string) bool {
+	return strings.Contains(host, ".") && registryHost.MatchString(host)
+}
+
 func isInRegistry(text string) bool { return publicRegistry.MatchString(imageref.Of(text).Host) }

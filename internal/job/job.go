@@ -96,8 +96,9 @@ func Run(ctx context.Context, request Request) *Result {
 	if request.Settings.Images.OCISources {
 		request.Settings.OmitChanges = false // They tell a chart whose name is secret.
 	}
-	if s := &request.Settings; (s.Strict || s.VerifyImages) && !s.Images.HasMirror() {
-		s.ListImages = true // SourceTransforms may have mirrors of their own.
+	if s := &request.Settings; s.Strict || s.VerifyImages {
+		// SourceTransforms may have mirrors of their own, and the changes tell which names are secret.
+		s.ListImages, s.OmitChanges = s.ListImages || !s.Images.HasMirror(), false
 	}
 	result, p := produce(ctx, request)
 	if !result.Diagnostics.Failed() {

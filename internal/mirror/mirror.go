@@ -28,6 +28,13 @@ type Copied struct {
 	report.Report
 	// Outcomes has one for each image that was tried.
 	Outcomes []registry.Outcome
+	// LacksMirror is set if nothing was tried, since a job has nowhere to copy to.
+	LacksMirror bool
+}
+
+// IsMissing reports whether a job has no mirror, neither in its settings nor in a SourceTransform.
+func IsMissing(result *job.Result) bool {
+	return !result.Settings.Images.HasMirror() && !slices.ContainsFunc(result.Images, func(image transform.Image) bool { return image.Mirror != "" })
 }
 
 // Copy copies what the jobs pull to their mirrors, or, if saveIn is set, into the OCI layout in that folder.
@@ -69,6 +76,9 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 	if results.Failed() {
 		return Copied{Report: results.Report(false)}
 	}
+	if slices.ContainsFunc(results, IsMissing) {
+		return Copied{LacksMirror: true}
+	}
 
 	var outcomes []registry.Outcome
 	var err error
@@ -86,7 +96,7 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 	}
 	found := results.Report(false)
 	found.Diagnostics = append(found.Diagnostics, layoutFault(saveIn, err)...).WithoutRepeats()
-	return Copied{found, outcomes}
+	return Copied{Report: found, Outcomes: outcomes}
 }
 
 // Load copies what Copy has saved in a folder to a mirror.
@@ -112,7 +122,7 @@ func Load(ctx context.Context, host job.Host, settings config.Settings, dir stri
 			faults = append(faults, failure(fault.In(dir), outcome.Err)...)
 		}
 	}
-	return Copied{report.Report{Diagnostics: settings.Judge(slices.Concat(layoutFault(dir, err), faults), nil)}, outcomes}
+	return Copied{Report: report.Report{Diagnostics: settings.Judge(slices.Concat(layoutFault(dir, err), faults), nil)}, Outcomes: outcomes}
 }
 
 func layoutFault(dir string, err error) (faults fault.List) {

@@ -29,7 +29,10 @@ func traced(found []transform.Image, u *walk.Unit) (result []transform.Image) {
 		switch before := earlier[ref.Name()]; {
 		case before.Mirror != "":
 			current := image.Reference
-			image.Reference = imageref.Of(before.Reference).Name() + ref.Version
+			image.Reference = before.Reference
+			if current != before.Mirror {
+				image.Reference = imageref.Of(before.Reference).Name() + ref.Version
+			}
 			if image.Mirror != "" { // The job's own mirror moves it once more.
 				result = append(result, image)
 			}
@@ -45,15 +48,16 @@ func traced(found []transform.Image, u *walk.Unit) (result []transform.Image) {
 // untraced returns what SourceTransforms mirror, and no listed image stands for: the images of charts that only the
 // SourceTransform has rendered, and registries. Of one that does not build, the other references are in files that nothing applies.
 func untraced(listed []transform.Image, units []*walk.Unit) (result []transform.Image) {
-	isListed := map[string]bool{}
+	isListed := map[[2]string]bool{}
 	for _, image := range listed {
-		isListed[image.Mirror], isListed[imageref.Of(image.Mirror).Name()] = true, true
+		isListed[[2]string{image.Reference, image.Mirror}] = true
+		isListed[[2]string{imageref.Of(image.Reference).Name(), imageref.Of(image.Mirror).Name()}] = true
 	}
 	for _, u := range units {
 		for _, image := range u.Upstream {
-			isOwn := u.Object != nil && image.Place == u.Object.Place(u.Object.Spec("images"))
-			if isOwn && image.Mirror != "" && !image.Selector && !isListed[image.Mirror] && (image.Partial || !u.Object.Spec("build").IsNull()) {
-				isListed[image.Mirror], result = true, append(result, image)
+			pair, isOwn := [2]string{image.Reference, image.Mirror}, u.Object != nil && image.Place == u.Object.Place(u.Object.Spec("images"))
+			if isOwn && image.Mirror != "" && !image.Selector && !isListed[pair] && (image.Partial || !u.Object.Spec("build").IsNull()) {
+				isListed[pair], result = true, append(result, image)
 			}
 		}
 	}

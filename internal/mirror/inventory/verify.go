@@ -79,8 +79,8 @@ func copyAdvice(settings config.Settings) string {
 		}
 	}
 	// These change nothing of what is copied.
-	settings.VerifyImages, settings.Images.StrictImages, settings.StrictCoverage, settings.CacheDir = false, false, false, ""
-	settings.Strict = false
+	settings.VerifyImages, settings.CacheDir = false, ""
+	settings.Strict, settings.Images.StrictImages, settings.StrictCoverage = false, false, false
 	for _, option := range config.Options() {
 		if slices.Contains(groups, option.Group) || option.Name == "undefined" {
 			words = append(words, option.Arguments(settings)...)

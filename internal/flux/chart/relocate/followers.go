@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 )
 
 // A follower is a word that the scanner does not move, and that moves with a value of the chart all the same, such
 // as the default registry in an operator's settings. Pods will pull by it, so it is listed as any reference is.
 
-// mayHaveFollowers reports whether any word that the scanner leaves starts as one of the pending references does.
-// It spares most listings the search for values.
+// mayHaveFollowers reports whether any word that the scanner leaves starts with a registry, or as one of the pending
+// references does. It spares most listings the search for values.
 func (m *mover) mayHaveFollowers(pending []string) bool {
 	starts := map[string]bool{}
 	for _, reference := range pending {
@@ -21,7 +22,7 @@ func (m *mover) mayHaveFollowers(pending []string) bool {
 	for _, o := range m.first.objects {
 		for _, f := range o.fields {
 			for _, word := range words(f.wanted) {
-				if start, _, _ := strings.Cut(word, "/"); starts[start] && m.goal(o, f, word) != word {
+				if start, _, _ := strings.Cut(word, "/"); (starts[start] || imagescan.LooksLikeRegistry(start)) && m.goal(o, f, word) != word {
 					return true
 				}
 			}
