@@ -35,7 +35,7 @@ func (m *mover) isSecret(reference string) bool {
 		return false
 	}
 	if other := m.with(helm.SecretValues); other != nil {
-		return !other.mentions(reference)
+		return !m.mentions(other, reference)
 	}
 	return m.renderer.MayShowSecret(reference)
 }
@@ -44,7 +44,7 @@ func (m *mover) isSecret(reference string) bool {
 func (m *mover) guessBehind(key, pointer, reference string) helm.Guess {
 	changesIt := func(changes helm.Guess) bool {
 		other := m.with(changes)
-		return other == nil || other.field(key, pointer) != nil && !other.mentions(reference)
+		return other == nil || other.field(key, pointer) != nil && !m.mentions(other, reference)
 	}
 	const unknown = helm.KubeVersion | helm.VersionSuffix | helm.MissingValues | helm.KeptVariables
 	// One render clears most references, and is the one that patches need.

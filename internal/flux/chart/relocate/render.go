@@ -3,6 +3,7 @@ package relocate
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -147,13 +148,13 @@ func (r *render) field(key, pointer string) *field {
 	return r.byKey[key].byPointer[pointer]
 }
 
-func (r *render) mentions(text string) bool {
-	for _, o := range r.objects {
-		for _, f := range o.fields {
-			if strings.Contains(f.text, text) {
-				return true
-			}
-		}
+// mentions reports whether a render has a reference, in one piece or in parts.
+func (m *mover) mentions(r *render, reference string) bool {
+	inOnePiece := func(o *object) bool {
+		return slices.ContainsFunc(o.fields, func(f *field) bool { return strings.Contains(f.text, reference) })
 	}
-	return false
+	inParts := func(o *object) bool {
+		return slices.ContainsFunc(m.sitesOf(o), func(s *site) bool { return s.reference == reference })
+	}
+	return slices.ContainsFunc(r.objects, inOnePiece) || slices.ContainsFunc(r.objects, inParts)
 }
