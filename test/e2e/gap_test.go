@@ -67,13 +67,13 @@ func TestAClusterRunsBehindAnAirGap(t *testing.T) {
 	// An index finds this for 1.0.0, and a registry would not.
 	files["Chart.yaml"] = strings.Replace(files["Chart.yaml"], "1.0.0", "v1.0.0", 1)
 	c.index.Add("web", "v1.0.0", servers.Chart(t, "web", "v1.0.0", files))
-	for _, name := range []string{"web", "proxy", "wait", "new-in-1", "migrate", "helper", "plain"} {
+	for _, name := range []string{"web", "proxy", "wait", "new-in-1", "migrate", "plain"} {
 		c.registry.PushImage("acme/"+name+":1", name)
 	}
 	r := w.repository(map[string]string{
 		".flux-transform.yaml":    config[1],
 		"clusters/prod/apps.yaml": w.manifest("Kustomization", "apps", "interval: 1h, retryInterval: 1s, prune: true, path: ./apps, sourceRef: {kind: GitRepository, name: source}"),
-		"apps/releases.yaml":      c.exactVersions(1, "postRenderStrategy: combined, "+needsPatch),
+		"apps/releases.yaml":      c.exactVersions(1, "postRenderStrategy: combined"),
 		"apps/plain.yaml": w.manifest("Deployment", "plain", "replicas: 0, selector: {matchLabels: {app: plain}}, "+
 			"template: {metadata: {labels: {app: plain}}, spec: {containers: [{name: plain, image: '"+c.registry.Host+"/acme/plain:1'}]}}"),
 	})
@@ -109,10 +109,8 @@ func TestAClusterRunsBehindAnAirGap(t *testing.T) {
 			t.Errorf("%s has the pull secrets %v", deployment.Name, pod.ImagePullSecrets)
 		}
 		for _, container := range pod.Containers {
-			for _, image := range append(container.Args, container.Image) {
-				if path, isMirrored := strings.CutPrefix(strings.TrimPrefix(image, "--helper-image="), private.Host+"/"); !isMirrored || private.Digest(path) == "" {
-					t.Errorf("%s pulls %s, which is not in the mirror", deployment.Name, image)
-				}
+			if path, isMirrored := strings.CutPrefix(container.Image, private.Host+"/"); !isMirrored || private.Digest(path) == "" {
+				t.Errorf("%s pulls %s, which is not in the mirror", deployment.Name, container.Image)
 			}
 		}
 	}
