@@ -41,7 +41,7 @@ func (r *run) newDocument(f *file, source yamledit.Source) *document {
 	if f.Handling != Copy { // A file that is only copied waits for nothing.
 		d.waiter.session = hooks.Of(options).Live
 	}
-	d.mutator = mutator{waiter: d.waiter, typist: typist{log, options.Variables}, schemaOf: r.schemaOf}
+	d.mutator = mutator{waiter: d.waiter, typist: typist{recorder: log, variables: options.Variables}, schemaOf: r.schemaOf}
 	d.substituter = &substituter{
 		recorder: log, expander: &expander{recorder: log, options: options, waiter: d.waiter, reported: map[string]bool{}},
 		typist: d.mutator.typist, schemaOf: r.schemaOf, values: r.values, isOn: options.substitutes(), repairsTypes: options.RepairTypes,

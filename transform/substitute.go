@@ -45,7 +45,7 @@ func (s *substituter) substituteObject(object *yamledit.Node) {
 	if !s.hasWork(object) {
 		return
 	}
-	s.valuesSlots = s.values.slots(object)
+	s.enterValues(object)
 	// The type may itself be a placeholder, and decides all the rest.
 	apiVersion, kind := object.Get("apiVersion"), object.Get("kind")
 	s.substitute(apiVersion, stringSlot())
@@ -58,7 +58,7 @@ func (s *substituter) substituteObject(object *yamledit.Node) {
 func (s *substituter) substitutePatch(root *yamledit.Node, target kube.Type) {
 	at := slot{typ: cmp.Or(s.schemaOf(target), schema.Lookup("", "")), foreign: foreignOf(root)}
 	if !kube.IsJSONPatch(root) {
-		s.valuesSlots = s.values.slots(root)
+		s.enterValues(root)
 		s.substitute(root, at)
 		return
 	}

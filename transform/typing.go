@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -16,6 +17,8 @@ type typist struct {
 	*recorder
 	// variables serve to work out what Flux would give.
 	variables map[string]Variable
+	// decide, if set, is the chart's say on the Helm values of the present object.
+	decide func(hooks.OpenValue) hooks.Verdict
 }
 
 var kindsByTag = map[string]schema.Kind{
@@ -45,6 +48,9 @@ func (t *typist) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok
 	}
 
 	kind := at.typ.Kind()
+	if rule := t.assignByChart(n, e, kind, isQuoted); rule != "" {
+		return rule, true
+	}
 	switch tagged, isTypeTag := kindsByTag[n.Tag()]; {
 	case n.IsKey():
 		n.Patch(e.edits)
@@ -59,10 +65,7 @@ func (t *typist) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok
 		n.SetLiteral("null")
 		return ruleEmpty, true
 	case isString(kind):
-		if !isQuoted && e.text == "null" {
-			t.warn(t.place(n), rules.Differs, "the field is a string and gets that text, where Flux would unset it",
-				"to unset the field, make the value empty; to keep the text, quote the placeholder")
-		}
+		t.warnOfNull(n, e, isQuoted)
 		return ruleString, t.assignString(n, e, kind)
 	case kind == schema.IntOrString:
 		if read := yamledit.Read(e.text); read.Type == yamledit.Int && read.Canonical == e.text {
@@ -83,6 +86,13 @@ func (t *typist) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok
 		return ruleCollection, t.assignKind(n, e, schema.Object, nil)
 	default:
 		return t.assignUntyped(n, e, isQuoted), true
+	}
+}
+
+func (t *typist) warnOfNull(n *yamledit.Node, e expansion, isQuoted bool) {
+	if !isQuoted && e.text == "null" {
+		t.warn(t.place(n), rules.Differs, "the field is a string and gets that text, where Flux would unset it",
+			"to unset the field, make the value empty; to keep the text, quote the placeholder")
 	}
 }
 

@@ -1,12 +1,15 @@
 package transform
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/stockflux"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
 // assignUntyped decides where no schema does: quotes make a string, and
@@ -41,6 +44,42 @@ func (t *typist) assignUntyped(n *yamledit.Node, e expansion, isQuoted bool) (ru
 		t.warnDiffers(n, e, fromFlux, err != nil, isQuoted)
 	}
 	return rule
+}
+
+// assignByChart lets a chart decide the type of a Helm value that all else leaves open. It returns the rule, or "" if it does not.
+func (t *typist) assignByChart(n *yamledit.Node, e expansion, kind schema.Kind, isQuoted bool) (rule string) {
+	if t.decide == nil || isQuoted || n.IsKey() || n.Tag() != "" || kind != schema.Unknown && kind != schema.IntOrString {
+		return ""
+	}
+	read := yamledit.Read(e.text)
+	value := hooks.OpenValue{Path: n.Steps(), Text: e.text, SwitchesOff: (read.Type == yamledit.Null || read.Canonical == "false") && strings.Contains(n.Value, e.text)}
+	if text := n.Root().Enclosing(); text != nil {
+		value.Key = text.Key().Text()
+	} else if len(value.Path) > 2 && value.Path[0] == "spec" && value.Path[1] == "values" {
+		value.Path = value.Path[2:]
+	} else {
+		return ""
+	}
+	if e.text == "" || read.Type == yamledit.String || !json.Valid([]byte(read.Canonical)) {
+		return ""
+	}
+	_, value.IsTyped = losslessScalar(e.text)
+	value.IsTyped = value.IsTyped && (kind == schema.Unknown || read.Type == yamledit.Int)
+
+	verdict := t.decide(value)
+	switch {
+	case verdict == hooks.Undecided:
+		return ""
+	case verdict.IsString():
+		t.warnOfNull(n, e, false)
+		n.Patch(e.edits)
+	default:
+		n.SetLiteral(read.Canonical)
+	}
+	if verdict >= hooks.StringByRender {
+		return ruleChartRender
+	}
+	return ruleChartDefault
 }
 
 // losslessScalar types text only if the typed value prints back as the same text.

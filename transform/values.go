@@ -32,12 +32,17 @@ func newValuesIndex(files []*file, options *Options) *valuesIndex {
 	return v
 }
 
-// slots returns the nodes of an object that hold values, with their slots.
-func (v *valuesIndex) slots(object *yamledit.Node) map[*yamledit.Node]slot {
+// enterValues prepares for the Helm values that an object may hold.
+func (s *substituter) enterValues(object *yamledit.Node) {
 	var types hooks.ValuesTypes
-	if hooks.Of(v.options).Values != nil {
-		types = hooks.Of(v.options).Values(object)
+	if typesOf := hooks.Of(s.values.options).Values; typesOf != nil {
+		types = typesOf(object)
 	}
+	s.valuesSlots, s.typist.decide = s.values.slots(object, types), types.Decide
+}
+
+// slots returns the nodes of an object that hold values, with their slots.
+func (v *valuesIndex) slots(object *yamledit.Node, types hooks.ValuesTypes) map[*yamledit.Node]slot {
 	var texts *yamledit.Node
 	switch t := kube.TypeOf(object); {
 	case t.IsCore("ConfigMap"):

@@ -78,7 +78,7 @@ func TestEveryKindOfSourceIsFetched(t *testing.T) {
 	}
 	args = append(args, "--fetch", "--strict-coverage")
 	stdout, stderr, code := runWith(t, environ, append(args, "--explain")...)
-	if code != 0 || !strings.HasSuffix(stderr, "3 Kustomizations built, 0 not followed; 5 HelmReleases rendered, 0 not\n") {
+	if code != 0 || !strings.HasSuffix(stderr, "3 Kustomizations built, 0 not followed, 0 failed; 5 HelmReleases rendered, 0 not followed, 0 failed\n") {
 		t.Fatalf("exit %d:\n%s", code, stderr)
 	}
 	output := fmt.Sprint(testkit.ReadTree(t, "out"))
@@ -105,7 +105,7 @@ func TestFluxsExampleRepositoryIsSeenWhole(t *testing.T) {
 	for _, cluster := range []string{"production", "staging"} {
 		for _, command := range []string{"lint", "build"} {
 			stdout, stderr, code := run("", command, "--recursive", "clusters/"+cluster)
-			if code != 0 || strings.Contains(stderr, "warning") || !strings.HasSuffix(stderr, "3 Kustomizations built, 0 not followed\n") {
+			if code != 0 || strings.Contains(stderr, "warning") || !strings.HasSuffix(stderr, "3 Kustomizations built, 0 not followed, 0 failed\n") {
 				t.Errorf("%s %s: exit %d:\n%s", command, cluster, code, stderr)
 			}
 			if command == "build" && strings.Contains(stdout, "podinfo.staging") != (cluster == "staging") {

@@ -131,7 +131,7 @@ func TestRecursiveBuildEqualsFlux(t *testing.T) {
 func TestLintFindsOnlyPlantedFaults(t *testing.T) {
 	root := copyOfGitops(t)
 	t.Chdir(root)
-	const onlyCoverage = "This repository is taken for GitRepository flux-system/flux-system.\n71 Kustomizations built, 0 not followed\n"
+	const onlyCoverage = "This repository is taken for GitRepository flux-system/flux-system.\n71 Kustomizations built, 0 not followed, 0 failed\n"
 	if _, stderr, code := run("", "lint", "--recursive", gitopsEntry); code != 0 || stderr != onlyCoverage {
 		t.Fatalf("exit %d on the repository as it is:\n%s", code, stderr)
 	}

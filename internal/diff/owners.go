@@ -198,8 +198,8 @@ func inheritsSecret(u *walk.Unit) bool {
 		return false
 	case u.Object.Spec("sourceRef", "kind").Text() == "ExternalArtifact" && u.Output.Secret:
 		return true
-	case parent != nil && !parent.IsKustomization(): // A template may have made anything of its inputs.
-		return parent.Parent != nil && parent.Parent.Output.Secret || inheritsSecret(parent)
+	case parent != nil && !parent.IsKustomization(): // A template or a chart may have made anything of its inputs.
+		return u.Object.HoldsSecret() || parent.Parent != nil && parent.Parent.Output.Secret || inheritsSecret(parent)
 	case parent != nil && parent.Output.Secret && inheritsSecret(parent):
 		return true
 	default: // A secret in postBuild is still a variable.

@@ -25,7 +25,36 @@ type ValuesTypes struct {
 	Spec *schema.Type
 	// Texts has the keys of a ConfigMap's data or a Secret's stringData whose text is YAML, each with its type or nil.
 	Texts map[string]*schema.Type
+	// Decide, if set, is asked about each open value of the object.
+	Decide func(OpenValue) Verdict
 }
+
+// OpenValue is a substituted Helm value that reads as a number, a boolean or null, and whose type no schema, tag or quotes decide.
+type OpenValue struct {
+	// Key is that of the text that holds it, and empty in spec.values.
+	Key  string
+	Path []string
+	Text string
+	// IsTyped is false if it stays a string without a verdict, as 1.10 does.
+	IsTyped bool
+	// SwitchesOff is set for a false or a null that the author has written, as in ${claim:=false}.
+	SwitchesOff bool
+}
+
+// Verdict is what a chart says about an open value. Where the charts of several releases differ, the highest counts.
+type Verdict uint8
+
+// The verdicts, by the chart's own default for the value or by its render.
+const (
+	Undecided Verdict = iota
+	StringByDefault
+	TypedByDefault
+	StringByRender
+	TypedByRender
+)
+
+// IsString reports whether the value is to stay a string.
+func (v Verdict) IsString() bool { return v == StringByDefault || v == StringByRender }
 
 // Slot is embedded in transform.Options. It exports nothing, so it adds nothing to the public API.
 type Slot struct{ hooks Hooks }

@@ -15,6 +15,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/files/split"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/lint/postbuild"
@@ -32,7 +33,10 @@ type build struct {
 func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
 	b.walker.Saved, b.walker.Previous = hooks.Of(&options).Live.Saved, b.previous()
 	if b.walker.Charts != nil {
-		b.walker.Charts.KeepsObjects = b.keepsReleases
+		b.walker.Charts.BuildsKustomizations = b.keepsReleases || b.Settings.ListImages
+	}
+	if b.walker.Charts != nil && b.keepsReleases {
+		b.walker.Charts.Keeps = relocate.ComparableObjects
 	}
 	found := b.walker.Walk(ctx, options)
 	into.Units, into.Outputs, b.kept = found.Units, nil, found.Kept

@@ -81,15 +81,24 @@ func coverageOf(settings config.Settings, found *walk.Cluster) *report.Coverage 
 	}
 	for _, u := range found.Units {
 		switch {
+		case u.IsRelease() && !settings.Charts:
+			if settings.Images.HasMirror() {
+				coverage.NotLookedInto++
+			}
 		case u.Release != nil:
 			releases.Rendered++
+		case u.IsRelease() && u.Skipped:
+			releases.NotFollowed++
 		case u.IsRelease():
-			releases.NotRendered++
+			releases.Failed++
 		case u.Skipped:
 			coverage.NotFollowed++
+		case u.Built == nil && u.Faults.Failed():
+			coverage.Failed++
 		case u.Built != nil && (u.Folder != "" || settings.Mode != config.Recursive):
 			coverage.KustomizationsBuilt++
 		}
 	}
+	releases.NotRendered = releases.NotFollowed + releases.Failed
 	return coverage
 }

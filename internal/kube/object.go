@@ -39,6 +39,11 @@ func (t Type) Group() string {
 // IsCore reports whether t is the given kind of the core group.
 func (t Type) IsCore(kind string) bool { return t.Kind == kind && t.Group() == "" }
 
+// IsFlux reports whether t is a kind of Flux, of Flux Operator or of this project.
+func (t Type) IsFlux() bool {
+	return strings.HasSuffix(t.Group(), ".fluxcd.io") || t.Group() == "fluxcd.controlplane.io" || t.Group() == "flux-transform.dev"
+}
+
 // IsCRD reports whether t is CustomResourceDefinition.
 func (t Type) IsCRD() bool { return t.Kind == CRDKind }
 

@@ -2,7 +2,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -98,53 +97,10 @@ func replaceUnsafe(text, allowed string) string {
 	}, text)
 }
 
-// Coverage says how much of a cluster a recursive run has seen.
-type Coverage struct {
-	KustomizationsBuilt int `json:"kustomizationsBuilt"`
-	NotFollowed         int `json:"notFollowed"`
-	// Repository names the source that was taken for this repository, if any.
-	Repository string `json:"repository,omitempty"`
-	// HelmReleases is nil unless the run renders charts.
-	HelmReleases *HelmReleases `json:"helmReleases,omitempty"`
-}
-
-// HelmReleases counts the releases of a run that renders charts.
-type HelmReleases struct {
-	Rendered    int `json:"rendered"`
-	NotRendered int `json:"notRendered"`
-}
-
-// String returns the line that ends a recursive run.
-func (c Coverage) String() string {
-	line := fmt.Sprintf("%s built, %d not followed", Count(c.KustomizationsBuilt, "Kustomization"), c.NotFollowed)
-	if releases := c.HelmReleases; releases != nil {
-		line += fmt.Sprintf("; %s rendered, %d not", Count(releases.Rendered, "HelmRelease"), releases.NotRendered)
-	}
-	return line
-}
-
 // Count returns a number and its noun, as in "1 file" and "2 files".
 func Count(number int, noun string) string {
 	if number != 1 {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", number, noun)
-}
-
-// AddCoverage returns the sum for two jobs, either of which may have no coverage.
-func AddCoverage(a, b *Coverage) *Coverage {
-	if a == nil || b == nil {
-		return cmp.Or(a, b)
-	}
-	sum := &Coverage{
-		KustomizationsBuilt: a.KustomizationsBuilt + b.KustomizationsBuilt, NotFollowed: a.NotFollowed + b.NotFollowed,
-		HelmReleases: cmp.Or(a.HelmReleases, b.HelmReleases), Repository: cmp.Or(a.Repository, b.Repository),
-	}
-	if !strings.Contains(sum.Repository, b.Repository) {
-		sum.Repository += " and " + b.Repository
-	}
-	if x, y := a.HelmReleases, b.HelmReleases; x != nil && y != nil {
-		sum.HelmReleases = &HelmReleases{Rendered: x.Rendered + y.Rendered, NotRendered: x.NotRendered + y.NotRendered}
-	}
-	return sum
 }

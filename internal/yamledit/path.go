@@ -23,6 +23,20 @@ func (n *Node) Path(ancestor *Node) string {
 	return strings.TrimPrefix(n.path(ancestor), ".")
 }
 
+// Steps returns the keys and indexes that lead from the root of n's document to the value n, as Follow takes them.
+func (n *Node) Steps() []string {
+	switch {
+	case n.parent == nil:
+		return nil
+	case n.Key() != nil && n.Key().IsMergeKey(), n.parent.Key() != nil && n.parent.Key().IsMergeKey() && n.parent.Kind == Sequence:
+		return n.parent.Steps()
+	case n.Key() != nil:
+		return append(n.parent.Steps(), n.Key().Value)
+	default:
+		return append(n.parent.Steps(), strconv.Itoa(n.Index()))
+	}
+}
+
 func (n *Node) path(ancestor *Node) string {
 	switch {
 	case n == ancestor, n.parent == nil && n.document.host == nil:

@@ -10,8 +10,10 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -57,6 +59,51 @@ func (r *rendering) reportFailure(a answer) {
 	}
 }
 
+// reportRepeats reports the keys that a render has twice. Helm takes the last, but helm-controller runs each release through kustomize.
+func (r *rendering) reportRepeats(repeats []relocate.Repeat) {
+	for _, repeat := range repeats {
+		message := r.Secrets.Redact(fmt.Sprintf("the chart %s repeats the key %s in %s, so helm-controller fails", r.Chart.Name, repeat.Field, repeat.Object))
+		place, isGiven := r.locateValue(func(n *yamledit.Node) bool { return n.Key().Text() == repeat.Key })
+		fix := "remove it from the values, since the chart sets it too"
+		if !isGiven {
+			fix = "correct the chart; a post-renderer cannot, since it is kustomize that refuses the key"
+		}
+		r.faults.Error(place, rules.DuplicateKey, message, fix)
+		if repeat.IsHook { // Before version 1.6, it does not post-render hooks.
+			r.faults.Last().Severity = transform.SeverityWarning
+		}
+	}
+}
+
+// locateSource is Result.LocateValue. It prefers a value that is called like the field.
+func (r *rendering) locateSource(field *yamledit.Node, matches func(string) bool) (transform.Place, bool) {
+	if place, found := r.locateValue(func(n *yamledit.Node) bool { return matches(n.Value) && n.Key().Text() == field.Key().Text() }); found {
+		return place, true
+	}
+	return r.locateValue(func(n *yamledit.Node) bool { return matches(n.Value) })
+}
+
+// locateValue returns the place of the value that matches and that Helm takes last, or else that of the release.
+func (r *rendering) locateValue(matches func(*yamledit.Node) bool) (transform.Place, bool) {
+	for n := range r.spec.Get("values").Scalars() {
+		if !n.IsKey() && matches(n) {
+			return r.Locate(n), true
+		}
+	}
+	for i, values := range slices.Backward(r.valuesFrom) {
+		for n := range cmp.Or(yamledit.Roots(values.Text, tree.DocumentLimits(r.Limits))...).Scalars() {
+			switch {
+			case n.IsKey() || !matches(n):
+			case values.Locate != nil:
+				return values.Locate(n.Steps()), true
+			default:
+				return r.Locate(r.spec.Get("valuesFrom").Items()[i]), true
+			}
+		}
+	}
+	return r.place(), false
+}
+
 // reportUnknown warns of values that could switch on more of the chart. One value at a targetPath is mostly a password.
 func (r *rendering) reportUnknown() {
 	for i, entry := range r.spec.Get("valuesFrom").Items() {
@@ -79,6 +126,9 @@ func valuePath(path []string) string {
 func (r *rendering) reportImages(result relocate.Result) (listed []Image) {
 	place := r.place()
 	for _, image := range result.Images {
+		if r.FollowsReleases && image.Reference == "" && !image.Secret && strings.HasPrefix(image.Object, "HelmRelease") {
+			continue // This says only that the release names no image.
+		}
 		if r.Secrets.In(image.Reference) {
 			image.Reference, image.Mirror, image.Secret, image.Guess = "", "", true, 0
 		}

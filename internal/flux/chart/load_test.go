@@ -16,6 +16,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/transform"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -46,7 +47,7 @@ func showing(dir, expression string) string {
 // shown returns, in JSON, the values of the templates that showing has made.
 func shown(t *testing.T, r chart.Request) string {
 	t.Helper()
-	r.KeepsObjects = true
+	r.Keeps = relocate.ComparableObjects
 	result, _ := mustRender(t, r)
 	var values []string
 	for _, object := range result.Objects {

@@ -12,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
+	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 	"github.com/flux-transform/flux-transform/internal/worker"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -28,7 +29,7 @@ const (
 var pool = worker.NewPool(2)
 
 func TestMain(m *testing.M) {
-	worker.Serve(chart.Task())
+	job.ServeWorker()
 	defer pool.Close()
 	m.Run()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/files/cache"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/worker"
 )
 
@@ -36,7 +37,9 @@ func (r *rendering) ask(ctx context.Context, pool *worker.Pool, o order) (a answ
 	key := ""
 	if r.mayBeKept(o.Release) {
 		// A build with a mirror is most of the way to the objects, and with them its entry also serves the next diff.
-		o.Options.KeepsObjects = o.Options.KeepsObjects || r.Images.HasMirror() && !r.ListsOnly
+		if r.Images.HasMirror() && !r.ListsOnly {
+			o.Options.Keeps = relocate.ComparableObjects
+		}
 		if key, err = r.keyOf(o); err != nil {
 			return answer{}, err
 		}

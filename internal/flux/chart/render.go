@@ -15,6 +15,8 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/typing"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/worker"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -29,8 +31,15 @@ type Result struct {
 	Images []Image
 	// Change moves them to the mirror. It has been proved.
 	Change Change
-	// Objects is filled if the request asks for it. It includes hooks, and what is in crds/.
+	// Objects is filled if the request asks for it, or if MakesFlux is set. It includes hooks.
 	Objects []Object
+	// MakesFlux is set if any of them is one of Flux's.
+	MakesFlux bool
+	// KeepsVariables is as in the request.
+	KeepsVariables bool
+	// LocateValue returns where the user has written a value whose text matches, and which a rendered field may
+	// come from. Without one, it returns the place of the release.
+	LocateValue func(field *yamledit.Node, matches func(string) bool) (place transform.Place, isGiven bool)
 }
 
 // Image is a reference in a render. Its Place is that of the release.
@@ -65,7 +74,7 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 	if r.faults.Failed() {
 		return nil, r.faults
 	}
-	a, err := r.askWithSchemas(ctx, pool, order{release, r.Options})
+	a, err := r.askWithSchemas(ctx, pool, order{Release: release, Options: r.Options})
 	if err != nil {
 		if !r.faults.Killed(r.place(), "the chart "+r.Chart.Name, err, r.Limits) {
 			r.faults.Error(r.place(), rules.Chart, "the chart "+r.Chart.Name+" cannot be rendered: "+err.Error(), "run it again")
@@ -84,11 +93,22 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 	}
 	r.reportUnknown()
 	result := &Result{Chart: r.Chart.Name, Change: Change{a.Result.Settings, a.Result.PostRenderer}}
-	if r.KeepsObjects {
+	result.MakesFlux, result.KeepsVariables, result.LocateValue = a.Result.MakesFlux, r.KeepsVariables, r.locateSource
+	if r.Keeps != relocate.NoObjects || result.MakesFlux {
 		result.Objects = a.Result.Objects
 	}
+	r.reportRepeats(a.Result.Repeats)
 	result.Images = r.reportImages(a.Result)
 	return result, r.faults
+}
+
+// DecideTypes returns what the chart says about each of a release's open values. It returns nil if it cannot
+// be rendered at all, which Render reports.
+func DecideTypes(ctx context.Context, pool *worker.Pool, request Request, open []typing.Value) []hooks.Verdict {
+	request.Options = relocate.Options{}
+	r := &rendering{Request: request, spec: request.Release.Get("spec")}
+	a, _ := r.askWithSchemas(ctx, pool, order{Release: r.readRelease(), Open: open})
+	return a.Verdicts
 }
 
 // askWithSchemas is ask, and asks again if the check of the values needs a remote schema that their type did not.
@@ -126,6 +146,8 @@ type Request struct {
 
 	// KeepsVariables is set if Release holds placeholders that Flux has yet to fill in.
 	KeepsVariables bool
+	// FollowsReleases is set if the caller renders the releases that the chart makes.
+	FollowsReleases bool
 	// KubeVersion is guessed if it is empty.
 	KubeVersion string
 	// APIVersions add to the stable ones of Kubernetes itself. See helm.ServedBy.

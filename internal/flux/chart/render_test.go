@@ -12,6 +12,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -184,7 +185,7 @@ metadata:
 spec:
   containers: [{name: web, image: "{{ .Values.image }}"}]
 `), release("valuesFrom: [{kind: Secret, name: token}]\nvalues: {image: ghcr.io/acme/web:1}"))
-	r.Lookup, r.KeepsObjects = lookup(map[string]string{"token/values.yaml": "token: hunter2"}), true
+	r.Lookup, r.Keeps = lookup(map[string]string{"token/values.yaml": "token: hunter2"}), relocate.ComparableObjects
 	result, _ := mustRender(t, r)
 	again, _ := mustRender(t, r)
 	object := result.Objects[0]

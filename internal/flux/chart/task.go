@@ -6,6 +6,8 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/typing"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/worker"
 )
 
@@ -24,6 +26,8 @@ func Task() worker.Task { return task.Task }
 type order struct {
 	Release helm.Release
 	Options relocate.Options
+	// Open, if set, asks for verdicts on these values, in place of a result.
+	Open []typing.Value
 }
 
 // answer ends the task.
@@ -34,6 +38,7 @@ type answer struct {
 	Failure            string
 	IsWrongKubeVersion bool
 	Result             relocate.Result
+	Verdicts           []hooks.Verdict
 }
 
 func work(o order) (a answer) {
@@ -50,7 +55,13 @@ func work(o order) (a answer) {
 	if err != nil {
 		return answer{Failure: renderer.Discreet(err)}
 	}
-	a.Unread, a.Refusals = renderer.ReadSchemas(), renderer.Check(values)
+	a.Unread = renderer.ReadSchemas()
+	if o.Open != nil {
+		renderer.GuessUnknown()
+		a.Verdicts = typing.Decide(renderer, o.Open)
+		return a
+	}
+	a.Refusals = renderer.Check(values)
 	if slices.ContainsFunc(o.Release.ValuesFrom, func(from helm.ValuesFrom) bool { return from.Unknown }) {
 		a.Refusals = slices.DeleteFunc(a.Refusals, func(r helm.Refusal) bool { return r.MayBeMended })
 	}

@@ -31,6 +31,8 @@ type Builder struct {
 	Limits  transform.Limits
 	// AllowRemote lets kustomize fetch what a kustomization names by URL.
 	AllowRemote bool
+	// TakesEncryptedEnv lets a generator read an env file that SOPS has encrypted. Nobody may apply such a build.
+	TakesEncryptedEnv bool
 	// Omit lists absolute paths that a folder without a kustomization does not take in.
 	Omit []string
 	// Output is the absolute path of the folder that the result will replace, so no build may read from it.

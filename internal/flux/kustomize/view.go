@@ -172,7 +172,7 @@ func (v *view) checkReference(reference layout.Reference, folder string, place f
 		v.plugins[path], v.plugins[v.resolve(path)] = true, true
 	}
 	isEnvFile := reference.Node.Key().Text() == "env" || reference.Node.Parent().Key().Text() == "envs"
-	if reference.Role == layout.Patch || isEnvFile {
+	if reference.Role == layout.Patch || isEnvFile && !v.TakesEncryptedEnv {
 		if s, err := v.input(path, &v.faults); err == nil && kube.IsEncryptedText(s.text) {
 			v.faults.Error(place(), rules.Kustomize, "the file is encrypted with SOPS, and cannot pass through a build",
 				"use %s, which leaves the build and the decryption to Flux", advice.Command("render", ""))

@@ -80,9 +80,11 @@ func rewriteReleases(units []*Unit) {
 // runAlone runs a task for an object whose name another has taken. No other task learns of it.
 func (w *walk) runAlone(ctx context.Context, o *Object) *task {
 	t := &task{object: o, given: o, parent: o.owner}
-	t.last = w.newView(t, late)
-	t.last.run(ctx)
-	t.unit, t.last.gives = t.last.Unit, nil
+	for t.last == nil || !t.last.isFinished {
+		t.last = w.newView(t, late)
+		t.last.run(ctx)
+		t.unit, t.last.gives = t.last.Unit, nil
+	}
 	return t
 }
 

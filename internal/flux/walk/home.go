@@ -14,6 +14,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform"
 )
 
 // home says which source is this repository. Git does not.
@@ -50,9 +51,13 @@ func (w *walk) start(ctx context.Context) *Object {
 		return nil
 	}
 	var objects, synced []*Object
-	for _, object := range v.Built.Objects {
+	substituted := v.Built.Objects
+	if v.usesVariablesOfUser() {
+		_, substituted = v.apply(ctx, transform.Options{Variables: w.options.Variables, Undefined: transform.UndefinedKeep, Limits: w.options.Limits})
+	}
+	for i, object := range v.Built.Objects {
 		o := v.builtObject(object, object, false)
-		o.key.Ref = refTo(object)
+		o.key.Ref = refTo(cmp.Or(substituted[i], object))
 		objects = append(objects, o)
 		// The Kustomization of a FluxInstance is the surest sign. Its own task reports its faults.
 		if kindOf(o.Ref()) == instanceKind && !o.Spec("sync").IsNull() {

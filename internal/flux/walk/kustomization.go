@@ -12,6 +12,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
+	"github.com/flux-transform/flux-transform/internal/placeholder"
 )
 
 // makeKustomization does what kustomize-controller does. It also builds the starting folder, which has no object.
@@ -23,6 +24,7 @@ func (v *view) makeKustomization(ctx context.Context) {
 	built, faults := v.walk.build(ctx, request)
 	for i, d := range faults {
 		if d.Rule == rules.RemoteBase && advice.Of(&d) != nil && v.walk.Source == nil {
+			v.Skipped = v.Folder != ""
 			fault.SetFix(&faults[i], "keep a copy in the repository, name a checkout of it with %s, or %s or %s",
 				advice.Option("source", "URL=DIR"), advice.Pass("fetch", ""), advice.Option("allow-remote-bases", ""))
 		}
@@ -72,10 +74,19 @@ func (v *view) buildRequest(ctx context.Context) (request kustomize.Request, ok 
 	if !isValid {
 		v.Faults.Error(k.Place(k.Node.Get("metadata", "name")), rules.FluxKustomization,
 			"the name or the namespace is not valid in Kubernetes", "use lower-case letters, digits, - and .")
+		if placeholder.Present(folder) {
+			v.Faults.Last().Message = "nothing substitutes the placeholder in the name or the namespace"
+			fault.SetFix(v.Faults.Last(), "give the Kustomization that applies this a postBuild; if that is not in Git, %s or %s", advice.Pass("var", ""), advice.Option("kustomization-file", ""))
+		}
 		return request, false
 	}
 	v.Object, v.Cluster = k, targetOf(k)
-	if maker := v.task.parent; maker != nil && !maker.unit.IsKustomization() && (w.Relink != nil || w.isOutput(k)) {
+	if v.FromChart != nil && !w.Charts.BuildsKustomizations {
+		v.skip(nil, v.madeByChart(), "%s and %s follow it", advice.Command("lint", ""), advice.Command("images", ""))
+		v.leave(k.Place(), "the images of "+v.subject()+" are not mirrored: "+v.madeByChart(), chartFix)
+		return request, false
+	}
+	if maker := v.task.parent; maker != nil && !maker.unit.IsKustomization() && (w.Relink != nil && v.FromChart == nil || w.isOutput(k)) {
 		v.skip(nil, phrase(maker.object.Ref())+" makes it, so it cannot be pointed at the output, or points there already", "")
 		return request, false
 	}

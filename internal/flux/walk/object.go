@@ -44,6 +44,8 @@ const (
 	valuesTypes topic = iota + 1
 	// skipping says that the object is not followed.
 	skipping
+	// belowChart is no note, but an object that comes from a chart. Only what comes from a chart too can read it.
+	belowChart
 )
 
 // about returns the key of a note on the object.
@@ -77,8 +79,11 @@ type Object struct {
 	// schemas is set for a CRD, and files for an artifact.
 	schemas func() *schema.Catalog
 	files   *source.Source
-	// types is set for a note on the topic valuesTypes.
-	types hooks.ValuesTypes
+	// open has the Helm values in it whose type a chart may decide.
+	open []hooks.OpenValue
+	// types and verdicts are set for a note on the topic valuesTypes.
+	types    hooks.ValuesTypes
+	verdicts map[string]hooks.Verdict
 	// moved has the keys of such an object whose images the release moves.
 	moved []string
 }
@@ -93,6 +98,9 @@ func (o *Object) Ref() kube.Ref { return o.key.Ref }
 
 // IsPending reports whether Flux has yet to substitute in the object.
 func (o *Object) IsPending() bool { return o.isPending }
+
+// HoldsSecret reports whether a secret value went into the object.
+func (o *Object) HoldsSecret() bool { return o.holdsSecret(o.Node) }
 
 // Spec returns a field of the object's spec, or nil.
 func (o *Object) Spec(keys ...string) *yamledit.Node { return o.Node.Get("spec").Get(keys...) }
@@ -179,7 +187,7 @@ func (v *view) giveBuilt(object, before *yamledit.Node, isPending bool) {
 		return
 	}
 	o := v.builtObject(object, before, isPending)
-	o.key = k
+	o.key, o.open = k, v.openValues.of(refTo(before))
 	if kube.TypeOf(object).IsCRD() {
 		o.state, o.schemas = state{node: before}, sync.OnceValue(func() *schema.Catalog {
 			var catalog schema.Catalog

@@ -94,7 +94,7 @@ func (p previous) unseen(tasks []*task) map[string]string {
 	kept, hasTemplate := map[string]string{}, false
 	for _, t := range tasks {
 		switch u := t.unit; {
-		case !u.Skipped:
+		case !u.Skipped, u.FromChart != nil:
 		case u.IsKustomization():
 			p.collect(u.Object, kept)
 		default:
@@ -207,7 +207,7 @@ func (w *walk) keepRewrites(units []*Unit) (kept []*Object) {
 		parent.edit(func(ref kube.Ref, text string) string {
 			u := children[parent][ref]
 			switch {
-			case u == nil, !u.Skipped && text == parent.document(ref):
+			case u == nil, !u.Skipped && text == parent.document(ref) && !u.decision.changes():
 				return text
 			case !u.Skipped:
 				return withMark(text, u.Object)
@@ -249,7 +249,7 @@ func hashOf(o *Object) string {
 }
 
 // rewriteOf returns the old rewrite of a skipped unit's object, if any, and the text of the source that was written
-// for it. It adds an error if the object or its pinned source has changed since, so that the rewrite does not fit.
+// for it. It adds an error if the object, its pinned source or its typed values have changed since, so that the rewrite does not fit.
 func (w *walk) rewriteOf(u *Unit) (old document, chartSource string) {
 	p, hash := w.previous, hashOf(u.Object)
 	for _, folder := range slices.Sorted(maps.Keys(p)) { // It may have moved to another parent.
@@ -257,14 +257,14 @@ func (w *walk) rewriteOf(u *Unit) (old document, chartSource string) {
 			if markOf(d.root) != hash {
 				continue
 			}
-			if pinned := p.sourceFor(d, u.Object, folder); !w.isOutdated(pinned, u.Object) {
+			if pinned := p.sourceFor(d, u.Object, folder); !w.isOutdated(pinned, u.Object) && !slices.ContainsFunc(u.decision.holders, w.isNew) {
 				return d, pinned.text
 			}
 		}
 	}
 	for _, d := range slices.Concat(p[u.Parent.Folder], p[p.folderFor(u.Parent.Object)]) {
 		if refTo(d.root) == u.Object.Ref() && markOf(d.root) != "" && markOf(d.root) != markOf(u.Object.Node) {
-			u.Faults.Error(u.Object.Place(), rules.Output, "this is skipped, and it or its source has changed, so it would lose the rewrite that the old output has",
+			u.Faults.Error(u.Object.Place(), rules.Output, "this is skipped, and it, its source or the type of a value has changed, so it would lose the rewrite that the old output has",
 				"pass what its skipped warning asks for; to do without the rewrite, delete its annotation "+rewrittenKey+" in the output")
 			break
 		}
@@ -281,6 +281,16 @@ func (p previous) sourceFor(rewritten document, release *Object, folder string) 
 		}
 	}
 	return document{}
+}
+
+// isNew reports whether the old output lacks the text that an object has now.
+func (w *walk) isNew(k key) bool {
+	u := w.find(k).owner.unit
+	names, _ := fs.Glob(w.Previous, path.Join(u.Folder, "*.yaml")) // Only a bad pattern is an error.
+	return !slices.ContainsFunc(names, func(name string) bool {
+		data, _ := fs.ReadFile(w.Previous, name) // What cannot be read has nothing to keep.
+		return strings.Contains(string(data), strings.TrimPrefix(u.document(k.Ref), "---\n"))
+	})
 }
 
 // isOutdated reports whether the OCIRepository that a release names now differs from its pinned copy, which may be zero.

@@ -77,7 +77,7 @@ func (w *walk) nextRound() (views []*view) {
 func (w *walk) unrendered() []*task {
 	w.apiVersions = &memo.Map[string, []string]{}
 	return slices.DeleteFunc(slices.Clone(w.releases), func(t *task) bool {
-		return w.Charts == nil || t.isGone || t.last.stage == late && t.last.text == t.parent.unit.document(t.object.Ref())
+		return w.Charts == nil || t.isGone || t.last.isFinished && t.last.text == t.parent.unit.document(t.object.Ref())
 	})
 }
 
@@ -169,10 +169,11 @@ func (w *walk) admits(t *task, o *Object) bool {
 	if o.key.maker() == nil {
 		return true
 	}
-	if isRelease := kindOf(o.Ref()) == releaseKind; isRelease || !w.Recursive { // A release makes nothing that could come back.
-		return isRelease && w.hasRoom(t, o, len(w.releases), "HelmReleases")
-	}
-	if w.root.object == nil && w.Relink == nil && !t.unit.IsKustomization() && w.appliesStart(o) {
+	isRelease, isFromChart := kindOf(o.Ref()) == releaseKind, t.unit.chartAbove() != nil
+	switch {
+	case !isRelease && !w.Recursive, isFromChart && w.appliesStart(o):
+		return false
+	case w.root.object == nil && w.Relink == nil && !t.unit.IsKustomization() && w.appliesStart(o):
 		w.self = o
 		return false
 	}
@@ -182,6 +183,9 @@ func (w *walk) admits(t *task, o *Object) bool {
 	mayRepeat := w.tasks[o.key] != nil || w.shapes[shape] > maxRepeats
 	for ancestor := t; mayRepeat && ancestor != nil && ancestor.object != nil; ancestor = ancestor.parent {
 		isSame := ancestor.object.key == o.key
+		if isSame && isFromChart { // What Git says of it counts.
+			return false
+		}
 		if isSame && (ancestor == t || !t.unit.IsKustomization()) { // It manages itself, as the one from bootstrap or a FluxInstance does.
 			w.takeOwn(ancestor, t, o)
 			return false
@@ -194,10 +198,13 @@ func (w *walk) admits(t *task, o *Object) bool {
 				chain = slices.Insert(chain, 0, link.object.key.Namespace+"/"+link.object.key.Name)
 			}
 			t.unit.Faults.Error(o.Place(), rules.FluxKustomization,
-				"the Kustomizations apply each other in a cycle: "+strings.Join(append(chain, o.key.Namespace+"/"+o.key.Name), " → "),
+				"the "+o.key.Kind+"s apply each other in a cycle: "+strings.Join(append(chain, o.key.Namespace+"/"+o.key.Name), " → "),
 				"give one of them a path that does not hold the other")
 			return false
 		}
+	}
+	if isRelease {
+		return w.hasRoom(t, o, len(w.releases), "HelmReleases")
 	}
 	return w.hasRoom(t, o, len(w.tasks)-len(w.releases), "Kustomizations")
 }

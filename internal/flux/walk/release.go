@@ -22,8 +22,10 @@ import (
 type Charts struct {
 	KubeVersion string
 	APIVersions []string
-	// KeepsObjects keeps what each release renders, in Unit.Release.
-	KeepsObjects bool
+	// Keeps says how much of its render each release keeps, in Unit.Release.
+	Keeps relocate.Detail
+	// BuildsKustomizations follows the Kustomizations that charts make. It is for a run that has no output.
+	BuildsKustomizations bool
 	// Outside is set for the build of a SourceTransform, and has its charts.
 	Outside
 	// Memory may be nil.
@@ -31,7 +33,7 @@ type Charts struct {
 }
 
 // makeRelease does what helm-controller does with a HelmRelease. It finds the chart, which types
-// the release's values. Rendering waits until those are final. What a chart makes is not followed further.
+// the release's values. Rendering waits until those are final.
 func (v *view) makeRelease(ctx context.Context) {
 	var typ *schema.Type
 	switch release, unknown := v.Object.settled([]string{"chart"}, []string{"chartRef"}, []string{"valuesFrom"}, []string{"kubeConfig"}); {
@@ -47,21 +49,20 @@ func (v *view) makeRelease(ctx context.Context) {
 			typ = v.chart.ValuesType(ctx)
 		}
 	}
-	v.giveTypes(typ)
-	if v.stage == late {
+	if v.stage == late && !v.decideTypes(ctx) {
 		v.finishRelease(ctx)
 	}
+	v.giveTypes(typ)
 }
 
 // finishRelease renders the release and moves its images. Without a render, they move as in any other object.
 func (v *view) finishRelease(ctx context.Context) {
 	w, text := v.walk, v.Parent.document(v.Object.Ref())
-	v.Result, v.text = &transform.Result{}, text
-	// If the parent has failed, the values are not what the release would get.
-	if v.chart.Chart != nil && (text != "" || !v.Parent.IsKustomization()) {
+	v.Result, v.text, v.isFinished = &transform.Result{}, text, true
+	if v.chart.Chart != nil {
 		v.render(ctx, text)
 	}
-	if v.Release == nil && text != "" {
+	if v.Release == nil && text != "" && v.FromChart == nil {
 		v.changed = v.mirrorPlainly(ctx, text, v.Result)
 	}
 	for i, d := range v.Faults {
@@ -74,30 +75,40 @@ func (v *view) finishRelease(ctx context.Context) {
 	}
 }
 
-// render renders the release and rewrites it. text is the release in its parent's output, and empty if a template makes it.
-func (v *view) render(ctx context.Context, text string) {
-	w, options := v.walk, v.walk.options
+// renderRequest returns the request for v's release as it is written.
+func (v *view) renderRequest() chart.Request {
+	w := v.walk
 	release, unknown := v.Object.settled([]string{"values"}, []string{"postRenderers"}, []string{"releaseName"}, []string{"targetNamespace"})
-	pin := v.pinOfChart()
 	request := chart.Request{
 		Chart: v.chart.Chart, Release: release.Node, Locate: release.locate, Lookup: v.lookUp, Secrets: v.Parent.Secrets,
-		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsVariables: unknown != nil, Limits: options.Limits,
-		Options: relocate.Options{Images: options.Images, ListsOnly: options.ListImages || text == "", VersionFloats: pin == nil, KeepsObjects: w.Charts.KeepsObjects},
+		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsVariables: unknown != nil, Limits: w.options.Limits,
+		FollowsReleases: w.Charts.Supplier == nil && w.Charts.Surroundings == nil, // For a SourceTransform, the cluster does that.
+		OnRender:        func() func() { return w.Progress.Start("rendering " + v.subject()) },
 	}
 	if !v.mayHaveSecret() {
 		request.Memory = w.Charts.Memory
 	}
-	request.OnRender = func() func() { return w.Progress.Start("rendering " + v.subject()) }
-	optsOut := kube.OptOutOf(release.Node.Get("metadata"))&kube.NoMirroring != 0
+	return request
+}
+
+// render renders the release and rewrites it. text is the release in its parent's output.
+// That is empty if a template or a chart makes the release, or if the parent has failed.
+func (v *view) render(ctx context.Context, text string) {
+	w, options, request, pin := v.walk, v.walk.options, v.renderRequest(), v.pinOfChart()
+	isTemplated := !v.Parent.IsKustomization() && v.FromChart == nil
+	request.Options = relocate.Options{
+		Images: options.Images, ListsOnly: options.ListImages || text == "" || v.FromChart != nil, VersionFloats: pin == nil, Keeps: w.Charts.Keeps,
+	}
+	optsOut := kube.OptOutOf(request.Release.Get("metadata"))&kube.NoMirroring != 0
 	if optsOut {
 		request.Images, request.ListsOnly = images.Options{}, true
 	}
-	if text == "" && !options.ListImages { // The images in the template have been mirrored.
-		mirrored := v.mirrorPlainly(ctx, yamledit.Formatter{}.Format(release.Node), &transform.Result{})
-		request.Release = cmp.Or(yamledit.FirstRoot(mirrored), release.Node)
+	if isTemplated && !options.ListImages { // The images in the template have been mirrored.
+		mirrored := v.mirrorPlainly(ctx, yamledit.Formatter{}.Format(request.Release), &transform.Result{})
+		request.Release = cmp.Or(yamledit.FirstRoot(mirrored), request.Release)
 	}
 	result, faults := chart.Render(ctx, w.Builder.Workers, request)
-	if result == nil && (unknown != nil || !faults.Failed()) && len(faults) > 0 {
+	if result == nil && (request.KeepsVariables || !faults.Failed()) && len(faults) > 0 {
 		v.skip(nil, "its chart does not render without values that are not in Git: "+faults[0].Message, "pass the variables' values, or keep the others in Git")
 		return
 	}
@@ -112,7 +123,7 @@ func (v *view) render(ctx context.Context, text string) {
 		case isOpaque(image.Reference):
 			image.Reference, image.Mirror, image.Left = "", "", "it depends on something that only the cluster knows"
 			v.leave(image.Place, "a reference is not mirrored: "+image.Left, "")
-		case text == "" && !options.ListImages && image.Left == "" && options.Images.HasMirror():
+		case isTemplated && !options.ListImages && image.Left == "" && options.Images.HasMirror():
 			image.Mirror, image.Left = "", "a template makes the release, so its chart's images cannot be moved"
 			v.leave(image.Place, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
 		}
@@ -121,8 +132,11 @@ func (v *view) render(ctx context.Context, text string) {
 			v.Result.Changes = append(v.Result.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
 		}
 	}
-	if !result.Change.IsEmpty() && text != "" {
+	if !result.Change.IsEmpty() {
 		v.change(text, result.Change, pin)
+	}
+	if result.MakesFlux && request.FollowsReleases {
+		v.giveRendered()
 	}
 }
 
@@ -132,7 +146,7 @@ func (v *view) mayHaveSecret() bool {
 	comesWithSecret := func(o *Object) bool { return o != nil && o.owner != nil && o.owner.last.isSecret }
 	return v.isSecret || v.Object.holdsSecret(v.Object.Node) || comesWithSecret(v.Object) ||
 		slices.ContainsFunc(v.Object.Spec("valuesFrom").Items(), func(entry *yamledit.Node) bool {
-			return comesWithSecret(v.walk.find(v.valuesHolder(entry.Get("kind").Text(), entry.Get("name").Text())))
+			return comesWithSecret(v.get(v.valuesHolder(entry)))
 		})
 }
 
@@ -204,7 +218,7 @@ func (w *walk) capabilities(cluster string) []string {
 
 func (w *walk) servedVersions(cluster string) (versions []string) {
 	for k := range w.objects {
-		if o := w.find(k); o != nil && o.schemas != nil && k.cluster == cluster {
+		if o := w.find(k); o != nil && o.schemas != nil && k.cluster == cluster && k.topic == 0 {
 			versions = append(versions, helm.ServedBy(o.Node)...)
 		}
 	}

@@ -51,7 +51,7 @@ func (w *walk) relink(tasks []*task) {
 	for _, t := range tasks {
 		t.unit.edit(func(ref kube.Ref, text string) string {
 			target := w.tasks[key{cluster: t.unit.Cluster, Ref: ref}]
-			if target == nil || target.unit.Built == nil {
+			if target == nil || target.unit.Built == nil || target.unit.FromChart != nil {
 				return text
 			}
 			object := yamledit.Roots(text, yamledit.NoLimits())[0]

@@ -44,11 +44,31 @@ func (v *view) transform(ctx context.Context) {
 		lenient.Undefined, lenient.Seal, lenient.Images, lenient.ListImages = transform.UndefinedKeep, false, images.Options{}, false
 		_, objects = v.apply(ctx, lenient)
 		isPending = v.Variables.Substitutes
+		for _, object := range objects {
+			if isPending && !v.Variables.IsPartial() && kube.TypeOf(object).IsFluxKustomization() && !kube.IsEncrypted(object) {
+				dropPlaceholders(object.Get("spec", "patches"))
+			}
+		}
 	}
 	for i, object := range objects {
 		if object != nil && (v.walk.Recursive || v.walk.Charts != nil) {
 			v.giveBuilt(object, v.Built.Objects[i], isPending)
 		}
+	}
+}
+
+// dropPlaceholders puts nothing in the place of undefined variables, as Flux before 2.9 does.
+// One in a child's patch then does not keep that child from being checked.
+func dropPlaceholders(patches *yamledit.Node) {
+	for n := range patches.Scalars() {
+		tokens, _ := placeholder.Scan(n.Value, len(n.Value)) // It cannot be deeper than it is long.
+		var edits []yamledit.Edit
+		for _, token := range tokens {
+			if token.Kind != placeholder.Escape {
+				edits = append(edits, yamledit.Edit{Start: token.Start, End: token.End})
+			}
+		}
+		n.Value = yamledit.Apply(n.Value, edits) // A snapshot has no text to edit.
 	}
 }
 
@@ -119,9 +139,15 @@ func (v *view) mirrorsItself(object *yamledit.Node) bool {
 func (v *view) chooseOptions() {
 	w, options := v.walk, v.walk.options
 	options.Variables, options.Always = v.Variables.Values, v.Variables.Substitutes
-	options.OmitChanges = false // They show where a default stands in for a value that is not in Git.
+	options.OmitChanges = false                    // They show where a default stands in for a value that is not in Git.
+	if v.FromChart != nil && !options.ListImages { // Its images are listed, and stay.
+		options.Images, options.ListImages = images.Options{ImagePath: options.Images.ImagePath}, true
+	}
 	byDefault := w.SealsByDefault
 	if w.Recursive {
+		if v.FromChart != nil && options.Undefined != transform.UndefinedEmpty { // It has no output, so what only the cluster knows may stay open.
+			options.Undefined = transform.UndefinedKeep
+		}
 		if options.Undefined == transform.UndefinedKeep && !v.Variables.IsPartial() && !v.isPending {
 			options.Undefined = transform.UndefinedError
 		}

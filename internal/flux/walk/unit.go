@@ -23,6 +23,8 @@ type Unit struct {
 	Object *Object
 	// Parent is the unit that applies Object, or nil.
 	Parent *Unit
+	// FromChart, if set, is the nearest release above it. No build can change what comes from its chart.
+	FromChart *Unit
 	// Folder is "namespace/name" for a Kustomization.
 	Folder string
 	// Cluster names the cluster that it applies objects to. It is empty for the one that Flux runs in.
@@ -57,6 +59,8 @@ type Unit struct {
 	// chart is that of a HelmRelease, and changed its new text in the parent's output.
 	chart   loadedChart
 	changed string
+	// decision has the types that its chart gives to its values.
+	decision decision
 	// added is the text of a source that goes into that output with the release.
 	added string
 	// documents has the text of each object as it was transformed.
@@ -72,6 +76,14 @@ func (u *Unit) IsKustomization() bool {
 
 // IsRelease reports whether the unit is a HelmRelease.
 func (u *Unit) IsRelease() bool { return u.Object != nil && kindOf(u.Object.Ref()) == releaseKind }
+
+// chartAbove returns the FromChart of what the unit makes.
+func (u *Unit) chartAbove() *Unit {
+	if u.IsRelease() {
+		return u
+	}
+	return u.FromChart
+}
 
 // leavesWork reports whether Flux must still substitute in u's output.
 func (u *Unit) leavesWork() bool {

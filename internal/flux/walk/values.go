@@ -2,69 +2,15 @@ package walk
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
-	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
-	"github.com/flux-transform/flux-transform/transform/schema"
 )
-
-// typesOption returns the option that types Helm's values in v's build, by the charts that releases have found so far.
-func (v *view) typesOption(options transform.Options) func(*yamledit.Node) hooks.ValuesTypes {
-	byName := map[kube.Ref]hooks.ValuesTypes{}
-	for _, object := range v.Built.Objects {
-		ref := refTo(object)
-		if !matters(ref) || !options.RepairTypes && (!options.Always || !object.HoldsPlaceholder()) {
-			continue
-		}
-		k := key{cluster: v.Cluster, Ref: named(ref, v.Variables.guess(ref.Namespace), v.Variables.guess(ref.Name))}.about(valuesTypes)
-		v.get(k)
-		types := hooks.ValuesTypes{Texts: map[string]*schema.Type{}}
-		for _, o := range v.walk.objects[k] {
-			types.Spec = cmp.Or(types.Spec, o.types.Spec)
-			for name, typ := range o.types.Texts {
-				types.Texts[name] = cmp.Or(types.Texts[name], typ)
-			}
-		}
-		byName[ref] = types
-	}
-	return func(object *yamledit.Node) hooks.ValuesTypes { return byName[refTo(object)] }
-}
-
-// giveTypes tells the units that apply v's release and its valuesFrom objects what those hold.
-func (v *view) giveTypes(typ *schema.Type) {
-	release := v.Object
-	if typ != nil {
-		v.give(&Object{key: release.key.about(valuesTypes), state: state{typ: typ}, types: hooks.ValuesTypes{Spec: typ}})
-	}
-	given, movesImages := map[key]*Object{}, v.chart.Chart != nil && v.task.parent.unit.IsKustomization() && v.walk.scansImages()
-	for _, entry := range release.Spec("valuesFrom").Items() {
-		k := v.valuesHolder(entry.Get("kind").Text(), entry.Get("name").Text())
-		// The transform finds by itself which texts of a build its own releases read.
-		holder, isText := v.get(k), entry.Get("targetPath").Text() == ""
-		if !movesImages && (!isText || typ == nil && holder != nil && holder.owner == release.owner) {
-			continue
-		}
-		if given[k] == nil {
-			given[k] = &Object{key: k.about(valuesTypes), state: state{typ: typ}, types: hooks.ValuesTypes{Texts: map[string]*schema.Type{}}}
-			v.give(given[k])
-		}
-		name := cmp.Or(entry.Get("valuesKey").Text(), "values.yaml")
-		given[k].state.text += fmt.Sprint(" ", name, isText, movesImages)
-		if isText {
-			given[k].types.Texts[name] = typ
-		}
-		if movesImages {
-			given[k].moved = append(given[k].moved, name)
-		}
-	}
-}
 
 func (w *walk) scansImages() bool { return w.options.Images.HasMirror() || w.options.ListImages }
 
@@ -96,15 +42,19 @@ func (v *view) builtTwin(object *yamledit.Node) *yamledit.Node {
 	return v.Built.Objects[slices.Index(v.Names, kube.RefTo(object))]
 }
 
-// valuesHolder names an object of valuesFrom, which is always in the namespace of v's release.
-func (v *view) valuesHolder(kind, name string) key {
-	return v.here(kube.Ref{Kind: kind, Namespace: v.Object.key.Namespace, Name: name})
+// valuesHolder names the object of an entry of valuesFrom, which is always in the namespace of v's release.
+func (v *view) valuesHolder(entry *yamledit.Node) key {
+	return v.here(kube.Ref{Kind: entry.Get("kind").Text(), Namespace: v.Object.key.Namespace, Name: entry.Get("name").Text()})
+}
+
+func valuesKeyOf(entry *yamledit.Node) string {
+	return cmp.Or(entry.Get("valuesKey").Text(), "values.yaml")
 }
 
 // lookUp answers for an entry of valuesFrom, with the text as it will be in the cluster.
 func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
-	k := v.valuesHolder(ref.Kind, ref.Name)
-	o := v.walk.find(k)
+	k := v.here(kube.Ref{Kind: ref.Kind, Namespace: v.Object.key.Namespace, Name: ref.Name})
+	o := v.get(k)
 	if o == nil || kube.IsEncrypted(o.Node) {
 		o = cmp.Or(v.outsideValues(k.Ref), o)
 	}
@@ -151,10 +101,7 @@ func placeInText(start transform.Place, text string, path []string) transform.Pl
 	if len(roots) == 0 {
 		return start
 	}
-	n := roots[0]
-	for _, step := range path {
-		n = cmp.Or(n.Get(step), n)
-	}
+	n, _ := roots[0].Follow(path)
 	start.Line, start.Column = start.Line+n.Position().Line-1, start.Column+n.Position().Column-1
 	return start
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/generate"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -82,13 +83,33 @@ func (v *view) resolveVariables() {
 	if v.Object != nil && !v.Object.Spec("postBuild").IsNull() {
 		v.readVariables(v.Object.Spec("postBuild"), nil)
 	}
-	if user := v.walk.options; !v.walk.Recursive {
+	if user := v.walk.options; !v.walk.Recursive || v.Object == nil && v.usesVariablesOfUser() {
 		for name, variable := range user.Variables {
 			variable.Secret = variable.Secret || v.Variables.Values[name].Secret
 			v.Variables.Values[name] = variable
 		}
 		v.Variables.Substitutes = v.Variables.Substitutes || user.Always
 	}
+}
+
+// usesVariablesOfUser reports whether the starting folder names one of the user's variables where no Kustomization in it
+// would fill that in. What applies the folder is not in Git, and this shows that it substitutes.
+func (v *view) usesVariablesOfUser() bool {
+	isGiven := func(name string) bool { _, ok := v.walk.options.Variables[name]; return ok }
+	for _, object := range v.Built.Objects {
+		hasOwn := kube.TypeOf(object).IsFluxKustomization() && object.Get("spec", "postBuild") != nil
+		for n := range object.Scalars() {
+			if !strings.Contains(n.Value, "${") || kube.OptOutOf(object.Get("metadata"))&kube.NoSubstitution != 0 {
+				continue
+			}
+			tokens, _ := placeholder.Scan(n.Value, len(n.Value)) // It cannot be deeper than it is long.
+			isUsed := slices.ContainsFunc(tokens, func(t placeholder.Token) bool { return t.Kind == placeholder.Expression && isGiven(t.Name) })
+			if steps := n.Steps(); isUsed && (!hasOwn || len(steps) < 2 || !slices.Contains(kustomize.Fields(), steps[1])) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // readVariables reads the substitute and substituteFrom of a map into v.Variables. The user's variables stand in for what is not in Git.

@@ -20,8 +20,10 @@ type view struct {
 	task      *task
 	stage     stage
 	hasWaited bool
-	// text is that of a release in its parent's output, and empty if a template makes it.
-	text string
+	// isFinished is set once a release needs no more work. text is then the release in its parent's output, or empty if that has none.
+	isFinished bool
+	text       string
+	openValues *openValues
 	// reads has all that it asked for, lacks what it needs and did not find, and promises what it will give.
 	reads, lacks, promises []key
 	// isSecret is set if a secret value came with its object or its source.
@@ -45,7 +47,10 @@ func (w *walk) newView(t *task, stage stage) *view {
 		}
 	}
 	if t.parent != nil {
-		v.Parent = t.parent.unit
+		v.Parent, v.FromChart = t.parent.unit, t.parent.unit.chartAbove()
+	}
+	if t.unit != nil {
+		v.decision = t.unit.decision
 	}
 	return v
 }
@@ -56,6 +61,7 @@ func (v *view) run(ctx context.Context) {
 		v.makeKustomization(ctx)
 	} else {
 		v.Object.key.maker()(v, ctx)
+		v.leaveImagesOfChart()
 	}
 }
 
@@ -71,6 +77,11 @@ func (v *view) here(ref kube.Ref) key {
 func (v *view) get(k key) *Object {
 	if v.inner != nil {
 		if o := v.inner.get(key{Ref: k.Ref}); o != nil {
+			return o
+		}
+	}
+	if v.FromChart != nil && k.topic == 0 {
+		if o := v.get(k.about(belowChart)); o != nil {
 			return o
 		}
 	}
@@ -110,9 +121,12 @@ func (v *view) give(o *Object) {
 	if o.key == (key{}) {
 		o.key = key{cluster: v.Cluster, Ref: refTo(o.Node)}
 	}
+	if v.chartAbove() != nil && o.key.topic == 0 && o.key.maker() == nil {
+		o.key.topic = belowChart
+	}
 	if o.state == (state{}) {
 		content := string(o.Node.JSON())
-		o.state.text = fmt.Sprint(sha256.Sum256([]byte(content)), o.isPending && strings.Contains(content, "$"), o.holdsSecret(o.Node))
+		o.state.text = fmt.Sprint(sha256.Sum256([]byte(content)), o.isPending && strings.Contains(content, "$"), o.holdsSecret(o.Node), o.open)
 	}
 	v.gives = append(v.gives, o)
 }
@@ -124,18 +138,22 @@ func (v *view) settled(fields ...[]string) *Object {
 	if unknown == nil {
 		return o
 	}
-	if strings.Contains(unknown.Value, unknownMark) {
-		v.Skipped = true
-		v.Faults.Warn(o.Place(unknown), rules.Skipped, "this "+o.key.Kind+" is skipped, since the field depends on inputs.id, which only the operator knows", "")
+	switch parent := o.owner.unit; {
+	case strings.Contains(unknown.Value, unknownMark):
+		cause := "inputs.id, which only the operator knows"
+		if v.FromChart != nil {
+			cause = "something that only the cluster knows"
+		}
+		v.Faults.Warn(o.Place(unknown), rules.Skipped, "this "+o.key.Kind+" is skipped, since the field depends on "+cause, "")
 		v.Faults.Last().Object = "" // Its name may be made up.
-		return nil
-	}
-	v.Skipped = true
-	if parent := o.owner.unit; parent.Result == nil || parent.Result.Err() == nil { // Else the parent has reported the variable.
+	case parent.Result != nil && parent.Result.Err() != nil: // The parent has reported the variable.
+		v.skip(unknown, "the field depends on a variable that has no value", "")
+	default:
 		v.Faults.Error(o.Place(unknown), rules.NotInGit,
 			"this "+o.key.Kind+" cannot be built, since the field depends on a variable that is not in Git",
 			"pass the variable's value, or escape the placeholder ($${…}) if it is for this "+o.key.Kind+"'s own postBuild")
 	}
+	v.Skipped = true
 	return nil
 }
 

@@ -95,6 +95,41 @@ func with(tree any, path []string, value any) any {
 	return table
 }
 
+// With returns a copy of the renderer in which a value of spec.values, or of an entry of valuesFrom, is another.
+func (r *Renderer) With(origin int, path []string, value any) *Renderer {
+	other := *r
+	other.layers = slices.Clone(r.layers)
+	values := &other.inline
+	if origin != FromSpec {
+		values = &other.layers[origin].values
+	}
+	*values = clone(*values)
+	with(*values, path, value)
+	return &other
+}
+
+// Default returns the chart's own value at a path, or nil. The items of a list have none, since the user's list replaces the chart's.
+func (r *Renderer) Default(path []string) any {
+	for _, s := range scopes(r.chart, nil) {
+		rest := path
+		if path[0] != "global" {
+			if len(path) <= len(s.key) || !slices.Equal(path[:len(s.key)], s.key) {
+				continue
+			}
+			rest = path[len(s.key):]
+		}
+		var value any = s.Values
+		for _, key := range rest {
+			table, _ := value.(Values)
+			value = table[key]
+		}
+		if value != nil {
+			return value
+		}
+	}
+	return nil
+}
+
 // Lookup returns the value at a path.
 func Lookup(tree any, path []string) (value any, found bool) {
 	for _, step := range path {

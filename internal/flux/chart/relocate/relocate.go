@@ -9,8 +9,11 @@
 package relocate
 
 import (
+	"slices"
+
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/imagescan"
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
 
@@ -23,9 +26,21 @@ type Options struct {
 	// VersionFloats is set if the cluster may run the release with another version of the chart.
 	// The change then holds no tag and no patch.
 	VersionFloats bool
-	// KeepsObjects fills Result.Objects, at the cost of more renders.
-	KeepsObjects bool
+	// Keeps says what Result.Objects is to hold.
+	Keeps Detail
 }
+
+// Detail says how much of a render is kept.
+type Detail uint8
+
+const (
+	// NoObjects keeps nothing, unless the chart makes one of Flux's objects.
+	NoObjects Detail = iota
+	// PlainObjects keeps the text of each.
+	PlainObjects
+	// ComparableObjects also keeps those in crds/, and finds the fields that are generated or secret. That takes more renders.
+	ComparableObjects
+)
 
 // Result is what a render holds, and the proved change.
 type Result struct {
@@ -33,6 +48,8 @@ type Result struct {
 	Settings     []helm.Setting
 	PostRenderer helm.PostRenderer
 	Objects      []Object
+	MakesFlux    bool
+	Repeats      []Repeat
 }
 
 // mover holds the state of one search.
@@ -83,8 +100,13 @@ func Run(renderer *helm.Renderer, values helm.Values, options Options) (result R
 		m.moveByPostRenderer()
 	}
 	result = Result{Images: m.images(afterValues), Settings: m.settings, PostRenderer: postRendererOf(m.steps)}
-	if options.KeepsObjects {
-		result.Objects = m.objects()
+	result.MakesFlux = slices.ContainsFunc(m.first.objects, func(o *object) bool { return kube.TypeOf(o.root).IsFlux() })
+	if result.MakesFlux || options.Keeps != NoObjects {
+		result.Objects = m.objects(result.MakesFlux || options.Keeps == ComparableObjects)
 	}
+	if options.Keeps == ComparableObjects {
+		result.Objects = append(result.Objects, m.crds()...)
+	}
+	result.Repeats = m.repeats()
 	return result, nil
 }

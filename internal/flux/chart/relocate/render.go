@@ -34,6 +34,8 @@ type object struct {
 	fields    []*field
 	byPointer map[string]*field
 	sites     []*site
+	// repeated is a value whose key comes again in its map, or nil.
+	repeated *yamledit.Node
 	// isScanned and isSearched say which of the two searches for sites have been made.
 	isScanned, isSearched bool
 }
@@ -119,6 +121,8 @@ func (o *object) addFields(n *yamledit.Node, pointer string) {
 	for key, value := range n.Entries() {
 		if last[key.Value] == value {
 			o.addFields(value, pointer+"/"+strings.ReplaceAll(strings.ReplaceAll(key.Value, "~", "~0"), "/", "~1"))
+		} else {
+			o.repeated = value
 		}
 	}
 	// kustomize drops or respells what is null and empty in metadata, and makes annotations strings.

@@ -127,15 +127,38 @@ func (m *mover) obstacle(key string, s *site, isSecret bool) (string, Obstacle) 
 	}
 }
 
-func (m *mover) objects() (objects []Object) {
+// Repeat is a key that a map of an object has twice.
+type Repeat struct {
+	Object, Field, Key string
+	IsHook             bool
+}
+
+// repeats returns those that kustomize would see.
+func (m *mover) repeats() (repeats []Repeat) {
+	for _, o := range m.first.objects {
+		if o.repeated == nil || !m.isPostRendered(o) {
+			continue
+		}
+		repeat := Repeat{kube.Name(o.root), o.repeated.Path(o.root), o.repeated.Key().Text(), o.hook != ""}
+		if m.showsSecret(o.ref.Name) || m.showsSecret(repeat.Key) {
+			repeat.Object, repeat.Field = o.ref.Kind, "of a secret value"
+		}
+		repeats = append(repeats, repeat)
+	}
+	return repeats
+}
+
+func (m *mover) objects(compares bool) (objects []Object) {
 	for i, first := range m.first.objects {
 		if isTwin(m.first.keys[i]) {
 			break
 		}
 		o := m.current.byKey[m.first.keys[i]]
-		objects = append(objects, Object{
-			Text: o.text(), Hook: o.hook, Changing: m.differences(i, m.with(helm.Chance)), Secret: m.differences(i, m.with(helm.SecretValues)),
-		})
+		objects = append(objects, Object{Text: o.text(), Hook: o.hook})
+		if !compares {
+			continue
+		}
+		objects[i].Changing, objects[i].Secret = m.differences(i, m.with(helm.Chance)), m.differences(i, m.with(helm.SecretValues))
 		objects[i].Later = m.counterpart(i, m.with(helm.Chance)).textsAt(objects[i].Changing)
 		objects[i].SecretKeys = m.counterpart(i, m.with(helm.SecretValues)).lacking(objects[i].Secret)
 		if m.with(helm.SecretValues) == nil {
@@ -147,6 +170,10 @@ func (m *mover) objects() (objects []Object) {
 			}
 		}
 	}
+	return objects
+}
+
+func (m *mover) crds() (objects []Object) {
 	for _, stream := range m.renderer.CRDs() {
 		for _, source := range yamledit.Split(stream) {
 			if root, _ := (helm.Manifest{Text: source.Text}).Parse(); root != nil {

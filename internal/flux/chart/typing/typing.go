@@ -1,0 +1,203 @@
+// Package typing decides, by a chart's defaults and by its render, which substituted values
+// are strings and which are numbers or booleans. It is for workers.
+package typing
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/hooks"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform/schema"
+)
+
+// Value is an open value of a release.
+type Value struct {
+	hooks.OpenValue
+	// Origin is helm.FromSpec, or the index of an entry of valuesFrom.
+	Origin int
+}
+
+// typed returns the value as Helm reads it without quotes.
+func (v Value) typed() (value any) {
+	_ = json.Unmarshal([]byte(yamledit.Read(v.Text).Canonical), &value) // An open value is a number, a boolean or null.
+	return value
+}
+
+// Decide returns a verdict for each value. It renders once if the chart's defaults settle them all,
+// and else once more for each value, until the render has no flaw.
+func Decide(renderer *helm.Renderer, values []Value) []hooks.Verdict {
+	verdicts, asString := make([]hooks.Verdict, len(values)), make([]bool, len(values))
+	for i, v := range values {
+		verdicts[i] = byDefault(v, renderer.Default(v.Path))
+		asString[i] = verdicts[i].IsString() || verdicts[i] == hooks.Undecided && !v.IsTyped
+	}
+	preferred := slices.Clone(asString)
+	least := countFlaws(renderer, values, asString)
+	if least == failure { // It may take several strings to mend that.
+		all := slices.Repeat([]bool{true}, len(values))
+		if other := countFlaws(renderer, values, all); other != failure {
+			asString, least = all, other
+		}
+	}
+	for i := range values {
+		isPreferred, toString := asString[i] == preferred[i], !asString[i]
+		if isPreferred && least.mendedBy(toString) == 0 {
+			continue
+		}
+		asString[i] = toString
+		// A flaw of the other sort does not count if it vanishes: a false may hide a field, and mends nothing.
+		other := countFlaws(renderer, values, asString)
+		if other.needString <= least.needString && other.needType <= least.needType && (other.mendedBy(toString) < least.mendedBy(toString) || !isPreferred) {
+			least = other
+		} else {
+			asString[i] = !toString
+		}
+		switch {
+		case asString[i] == preferred[i]:
+		case asString[i]:
+			verdicts[i] = hooks.StringByRender
+		default:
+			verdicts[i] = hooks.TypedByRender
+		}
+	}
+	return verdicts
+}
+
+// byDefault goes by the chart's own value. A number such as 1.10 is not typed by it, since charts write versions as numbers too.
+func byDefault(v Value, own any) hooks.Verdict {
+	switch own.(type) {
+	case string:
+		if !v.SwitchesOff {
+			return hooks.StringByDefault
+		}
+	case bool:
+		if yamledit.Read(v.Text).Type == yamledit.Bool {
+			return hooks.TypedByDefault
+		}
+	case float64, int64:
+		if v.IsTyped {
+			return hooks.TypedByDefault
+		}
+	}
+	return hooks.Undecided
+}
+
+// flaws counts what is wrong with a render, by what may mend it.
+type flaws struct{ needString, needType int }
+
+// failure is for values that the chart does not take.
+var failure = flaws{math.MaxInt, math.MaxInt}
+
+func (f flaws) mendedBy(aString bool) int {
+	if aString {
+		return f.needString
+	}
+	return f.needType
+}
+
+// countFlaws renders, and counts the fields of the wrong type and the numbers that are printed in other digits.
+func countFlaws(renderer *helm.Renderer, values []Value, asString []bool) flaws {
+	misprints := []string{"error converting YAML to JSON"} // fromYaml puts this in place of a text that a misprint has broken.
+	for i, v := range values {
+		value := v.typed()
+		if asString[i] {
+			value = v.Text
+		} else if number, ok := value.(float64); ok && v.IsTyped {
+			misprints = append(misprints, misprintsOf(number, v.Text)...)
+		}
+		renderer = renderer.With(v.Origin, v.Path, value)
+	}
+	all, valuesErr := renderer.Values(nil)
+	manifests, err := renderer.Render(helm.Variant{})
+	if err != nil || valuesErr != nil {
+		return failure
+	}
+	refused := len(renderer.Check(all)) << 20 // A refusal fails the release, so it outweighs all other flaws.
+	found := flaws{refused, refused}
+	for _, manifest := range manifests {
+		root, err := manifest.Parse()
+		if err != nil {
+			return failure
+		}
+		for _, object := range kube.Objects(root) {
+			found.needString += countMisprints(object, misprints)
+			for _, n := range Misfits(object) {
+				if n.JSON()[0] == '"' {
+					found.needType++
+				} else {
+					found.needString++
+				}
+			}
+		}
+	}
+	return found
+}
+
+// misprintsOf returns the other ways in which a template may print a number. Helm reads each as a float64.
+func misprintsOf(number float64, text string) []string {
+	printed := []string{fmt.Sprint(number), strconv.FormatFloat(number, 'f', -1, 64), fmt.Sprintf("(float64=%v)", number)}
+	if math.Abs(number) > 1<<53 {
+		printed = append(printed, strconv.FormatFloat(number, 'f', 0, 64))
+	}
+	return slices.DeleteFunc(printed, func(other string) bool { return other == text })
+}
+
+func countMisprints(object *yamledit.Node, misprints []string) (count int) {
+	var texts strings.Builder
+	for n := range object.Scalars() {
+		if n.JSON()[0] == '"' || !strings.Contains(n.Value, "e") { // The number 1e+06 is as good as 1000000.
+			texts.WriteString(n.Value + "\n")
+		}
+	}
+	for entry := range kube.Data(object) {
+		texts.WriteString(entry.Value + "\n")
+	}
+	for _, misprint := range misprints {
+		count += strings.Count(texts.String(), misprint)
+	}
+	return count
+}
+
+// Misfits returns the scalars of an object that are numbers or booleans where Kubernetes wants a string, or the reverse.
+func Misfits(object *yamledit.Node) []*yamledit.Node {
+	t := kube.TypeOf(object)
+	return misfitsIn(object, schema.Lookup(t.APIVersion, t.Kind))
+}
+
+func misfitsIn(n *yamledit.Node, typ *schema.Type) (misfits []*yamledit.Node) {
+	if typ == nil || n.IsNull() {
+		return nil
+	}
+	for _, item := range n.Items() {
+		misfits = append(misfits, misfitsIn(item, typ.Elem())...)
+	}
+	for key, value := range n.Entries() {
+		misfits = append(misfits, misfitsIn(value, typ.Field(key.Value))...)
+	}
+	if n.Kind != yamledit.Scalar {
+		return misfits
+	}
+	isString, fits := n.JSON()[0] == '"', true
+	switch typ.Kind() {
+	case schema.String, schema.Base64:
+		fits = isString
+	case schema.Integer, schema.Number, schema.Boolean:
+		fits = !isString
+	case schema.IntOrString: // A string is a name or a percentage, and never bare digits. Only a quantity may be either.
+		fits = !isString || yamledit.Read(n.Value).Type != yamledit.Int || !portOrCount.MatchString(n.Key().Text())
+	}
+	if fits {
+		return nil
+	}
+	return []*yamledit.Node{n}
+}
+
+var portOrCount = regexp.MustCompile(`[pP]ort$|^(minAvailable|maxUnavailable|maxSurge)$`)
