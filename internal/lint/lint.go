@@ -4,10 +4,12 @@ package lint
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/kube"
@@ -29,6 +31,10 @@ func Run(ctx context.Context, request job.Request) *job.Result {
 		return result
 	}
 	walker.Saved = job.LoadObjects(request.Settings, &result.Diagnostics)
+	walker.Builder.TakesEncryptedEnv = true
+	if walker.Charts != nil {
+		walker.Charts.Keeps, walker.Charts.BuildsKustomizations = relocate.PlainObjects, true
+	}
 	found := walker.Walk(ctx, options)
 	isFinding := map[string]bool{}
 	for _, u := range found.Units {
@@ -56,16 +62,14 @@ func judge(ctx context.Context, unit *walk.Unit) (faults, findings fault.List) {
 			d.Severity, d.Rule = transform.SeverityWarning, rules.Skipped
 		case d.Rule == rules.RemoteBase && advice.Of(&d) != nil && unit.Folder != "":
 			d.Severity, d.Rule, d.Message = transform.SeverityWarning, rules.Skipped, unit.Folder+" is skipped, since this remote base is not fetched"
-			unit.Skipped = true
-		case d.Rule == rules.NotInArtifact, d.Rule == rules.SameName:
+		case d.Rule == rules.NotInArtifact, d.Rule == rules.SameName, d.Rule == rules.DuplicateKey && d.Severity == transform.SeverityError:
 			d.Severity = transform.SeverityError
 			findings = append(findings, d)
 			continue
 		}
 		faults = append(faults, d)
 	}
-	findings = append(findings, postbuild.Findings(ctx, unit)...)
-	findings = append(findings, postbuild.InTemplates(unit)...)
+	findings = slices.Concat(findings, postbuild.InKustomization(unit), postbuild.Findings(ctx, unit), postbuild.InTemplates(unit), postbuild.InRender(unit))
 	names := map[string]string{}
 	for i := range unit.Names {
 		names[kube.Name(unit.Built.Objects[i])] = unit.NameOf(i)

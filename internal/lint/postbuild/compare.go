@@ -26,7 +26,7 @@ func (l *linter) compare(n, transformed *yamledit.Node) {
 	})
 	meant, _ := stockflux.Canonical(transformed.String()) // It has just been parsed.
 	// A key becomes a string whatever its type, and a quantity may be a number or a string.
-	if given == meant || `"`+given+`"` == meant && (n.IsKey() || l.typeOf(n).Kind() == schema.IntOrString) {
+	if given == meant || `"`+given+`"` == meant && (n.IsKey() || typeOf(n, l.Options.Schemas).Kind() == schema.IntOrString) {
 		return
 	}
 
@@ -50,18 +50,6 @@ func (l *linter) compare(n, transformed *yamledit.Node) {
 		cause, fix = "Helm gets another value for "+field, "put the placeholder in quotes within the text, or "+render
 	}
 	l.report(n, kustomize.WholeNode, rules.FluxChangesValue, fmt.Sprintf("%s%s: it gives %s; meant is %s", cause, l.context(), showGiven, showMeant), fix)
-}
-
-func (l *linter) typeOf(n *yamledit.Node) *schema.Type {
-	switch parent := n.Parent(); {
-	case parent == nil:
-		t := kube.TypeOf(n)
-		return schema.Lookup(t.APIVersion, t.Kind, l.Options.Schemas)
-	case parent.Kind == yamledit.Sequence:
-		return l.typeOf(parent).Elem()
-	default:
-		return l.typeOf(parent).Field(n.Key().Text())
-	}
 }
 
 // diagnose says why Flux gives another value than was meant, and how to fix that. Both values are JSON.

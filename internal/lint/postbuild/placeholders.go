@@ -1,21 +1,19 @@
 package postbuild
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
-	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/stockflux"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
-	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
 // checkPlaceholders finds the placeholders that Flux cannot evaluate at all.
@@ -61,7 +59,7 @@ func (l *linter) reportToken(n *yamledit.Node, token placeholder.Token, undefine
 		l.report(n, token.Start, rules.FluxFails, "Flux cannot parse "+token.Text+", and fails", "avoid this form, or render with flux-transform")
 	case isMalformed:
 		l.report(n, token.Start, rules.Unescaped, "Flux cannot parse "+token.Text+", and fails", "if it is another program's, "+escape)
-	case isScript(n):
+	case isScript(n, token.Text):
 		l.report(n, token.Start, rules.Unescaped, strict, "it looks like another program's; if so, "+escape)
 	default:
 		l.report(n, token.Start, rules.Undefined, strict, "define it in postBuild, or give it a default; if it is another program's, "+escape)
@@ -78,7 +76,14 @@ func (l *linter) context() string {
 
 var commandKeys = []string{"command", "args", "script"}
 
-func isScript(n *yamledit.Node) bool {
+// isScript reports whether a placeholder of a scalar stands in what looks like another program's text.
+func isScript(n *yamledit.Node, token string) bool {
+	if n.Key().Text() == "patch" && kube.TypeOf(n.Root()).IsFlux() { // It is YAML, so what counts is where it stands in that.
+		patch := cmp.Or(yamledit.Roots(n.Value, yamledit.DefaultLimits())...)
+		return slices.ContainsFunc(slices.Collect(patch.Scalars()), func(inner *yamledit.Node) bool {
+			return inner.Parent() != nil && strings.Contains(inner.Value, token) && isScript(inner, token)
+		})
+	}
 	return strings.Contains(strings.TrimSpace(n.Value), "\n") ||
 		slices.Contains(commandKeys, n.Key().Text()) || slices.Contains(commandKeys, n.Parent().Key().Text())
 }
@@ -114,30 +119,7 @@ func (l *linter) checkEncoded(object *yamledit.Node) {
 // checkUnsubstituted reports the placeholders that the API server would refuse, in an object that Flux applies as it is. Others
 // may be for another program.
 func (l *linter) checkUnsubstituted(object *yamledit.Node, why, fix string) {
-	for n := range object.Scalars() {
-		if !strings.Contains(n.Value, "${") {
-			continue
-		}
-		if isChecked(n) || !n.IsKey() && !slices.Contains([]schema.Kind{schema.Unknown, schema.String}, l.typeOf(n).Kind()) {
-			l.report(n, kustomize.WholeNode, rules.NotSubstituted, why+", so Flux applies the placeholder as it is, and the field cannot hold that", fix)
-		}
+	for _, n := range refusedPlaceholders(object, l.Options.Schemas) {
+		l.report(n, kustomize.WholeNode, rules.NotSubstituted, why+", so Flux applies the placeholder as it is, and the field cannot hold that", fix)
 	}
-}
-
-// InTemplates reports the placeholders that the API server would refuse in the objects of a ResourceSet, which nothing substitutes
-// afterwards.
-func InTemplates(unit *walk.Unit) (findings fault.List) {
-	if unit.Made.Objects == 0 || unit.Made.Secret || unit.Object.IsPending() {
-		return nil
-	}
-	for _, object := range yamledit.Roots(string(unit.Made.Data), yamledit.NoLimits()) {
-		for n := range object.Scalars() {
-			if strings.Contains(n.Value, "${") && isChecked(n) {
-				findings.Error(unit.Object.Place(), rules.NotSubstituted,
-					fmt.Sprintf("the ResourceSet makes %s with a placeholder in %s, and the field cannot hold that", kube.Name(object), n.Path(nil)),
-					"use an input, or give the Kustomization that applies the ResourceSet a postBuild")
-			}
-		}
-	}
-	return findings
 }

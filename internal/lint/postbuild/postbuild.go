@@ -5,9 +5,7 @@ package postbuild
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -124,48 +122,4 @@ func (l *linter) report(n *yamledit.Node, offset int, rule, message, fix string)
 	place.Object, place.Field = kube.Name(n.Root()), n.Path(nil)
 	l.findings.Error(place, rule, message, fix)
 	l.findings.Last().Source = l.Built.SourceLine(place)
-}
-
-// These match the paths of strings whose form the API server checks, and which no $ or { fits.
-var (
-	checkedInAll = regexp.MustCompile(`^(apiVersion|kind|metadata\.(name|generateName|namespace|labels\..*|finalizers\.#))$`)
-	// checkedInBuiltIn is for the kinds of Kubernetes and its Gateway API.
-	checkedInBuiltIn = regexp.MustCompile(`(^|\.)(` + strings.Join([]string{
-		`(metadata\.labels|matchLabels|nodeSelector|spec\.selector)\..*`,
-		`(rules\.#\.host|hosts\.#|hostnames\.#|hostname|subdomain|externalName)`,
-		`(clusterIP|cidr|ip|(clusterIPs|externalIPs|loadBalancerSourceRanges|except|nameservers)\.#)`,
-		`(containers|initContainers|ports|volumes|volumeMounts|listeners)\.#\.name`,
-		`(configMapRef|secretRef|configMapKeyRef|secretKeyRef|service)\.(name|key)`,
-		`(serviceAccountName|storageClassName|ingressClassName|priorityClassName|runtimeClassName|nodeName|topologyKey)`,
-		`(protocol|pathType|imagePullPolicy|restartPolicy|dnsPolicy|concurrencyPolicy|externalTrafficPolicy|accessModes\.#)`,
-		`spec\.(type|schedule|timeZone)`,
-	}, "|") + `)$`)
-	// freeText matches the maps in which a key may look like one of those fields.
-	freeText      = regexp.MustCompile(`^(data|stringData|parameters)\.|(annotations|Attributes)\.`)
-	checkedInFlux = regexp.MustCompile(`^spec\.(interval|retryInterval|timeout|commonMetadata\.labels\..*|(sourceRef|chartRef)\.kind)$`)
-	// checkedKeys matches the maps whose keys are checked.
-	checkedKeys = regexp.MustCompile(`^(metadata\.(labels|annotations)|data|stringData|binaryData)$`)
-)
-
-// isChecked reports whether the API server refuses a placeholder in a string.
-func isChecked(n *yamledit.Node) bool {
-	group := kube.TypeOf(n.Root()).Group()
-	isBuiltIn := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") && !kube.TypeOf(n.Root()).IsCRD()
-	if n.IsKey() {
-		path := fieldPath(n.Parent())
-		return checkedKeys.MatchString(path) && (isBuiltIn || strings.HasPrefix(path, "metadata."))
-	}
-	path := fieldPath(n)
-	return checkedInAll.MatchString(path) || isBuiltIn && !freeText.MatchString(path) && checkedInBuiltIn.MatchString(path) ||
-		strings.HasSuffix(group, ".toolkit.fluxcd.io") && checkedInFlux.MatchString(path)
-}
-
-// fieldPath joins the keys above a node by dots, with # for each index.
-func fieldPath(n *yamledit.Node) string {
-	var steps []string
-	for ; n.Parent() != nil; n = n.Parent() {
-		steps = append(steps, cmp.Or(n.Key().Text(), "#"))
-	}
-	slices.Reverse(steps)
-	return strings.Join(steps, ".")
 }
