@@ -3,7 +3,7 @@
 //	entries/KEY/content   a folder or a file
 //	entries/KEY/seal      the hash of the content, which shows if some of it was deleted or changed
 //
-// Keys are hashes. Only the folder's owner may read it.
+// The time of entries/KEY is that of its last use. Keys are hashes. Only the folder's owner may read it.
 package cache
 
 import (
@@ -75,8 +75,8 @@ func (c *Cache) Scratch() (dir string, remove func(), err error) {
 func (c *Cache) removeLeftovers() {
 	leftovers, _ := os.ReadDir(filepath.Join(c.dir, "tmp"))
 	for _, leftover := range leftovers {
-		if info, err := leftover.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.RemoveAll(filepath.Join(c.dir, "tmp", leftover.Name()))
+		if path := filepath.Join(c.dir, "tmp", leftover.Name()); isOlder(path, 24*time.Hour) {
+			_ = os.RemoveAll(path)
 		}
 	}
 }
@@ -109,26 +109,36 @@ func (c *Cache) Store(key string, fill func(path string) error) (string, error) 
 
 // repair replaces an entry that is damaged. The lock keeps a run from taking away what another has just put there.
 func (c *Cache) repair(key, made, trash string) error {
-	lock := flock.New(filepath.Join(c.dir, "lock"))
+	lock := c.lock()
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer func() { _ = lock.Unlock() }()
 	final := filepath.Dir(c.Path(key))
-	if _, err := os.Lstat(final); err == nil && !c.Has(key) {
+	if _, err := os.Lstat(final); err == nil && !isSealed(final) {
 		_ = os.Rename(final, trash)
 	}
-	if err := os.Rename(made, final); err != nil && !c.Has(key) {
+	if err := os.Rename(made, final); err != nil && !isSealed(final) {
 		return err
 	}
 	return nil
 }
 
+// lock returns the lock that a run holds to take an entry away.
+func (c *Cache) lock() *flock.Flock { return flock.New(filepath.Join(c.dir, "lock")) }
+
 // Path returns where the content of an entry lies.
 func (c *Cache) Path(key string) string { return filepath.Join(c.dir, "entries", key, "content") }
 
-// Has reports whether an entry is there, and whole.
-func (c *Cache) Has(key string) bool { return c.dir != "" && isSealed(filepath.Dir(c.Path(key))) }
+// Has reports whether an entry is there, and whole. That counts as a use, so the entry will not expire while the caller reads it.
+func (c *Cache) Has(key string) bool {
+	if c.dir == "" {
+		return false
+	}
+	entry := filepath.Dir(c.Path(key))
+	c.noteUse(entry)
+	return isSealed(entry)
+}
 
 // Get returns the content of an entry that is one file.
 func (c *Cache) Get(key string) (data []byte, found bool) {

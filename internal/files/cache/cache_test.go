@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -121,6 +122,48 @@ func TestKeysKeepTheirPartsApart(t *testing.T) {
 			t.Errorf("%q has the key of other parts", parts)
 		} else {
 			seen[key] = true
+		}
+	}
+}
+
+// age makes an entry look as if it was last used some days ago.
+func age(t *testing.T, c *cache.Cache, key string, days int) {
+	t.Helper()
+	check(t, os.Chtimes(filepath.Dir(c.Path(key)), time.Time{}, time.Now().AddDate(0, 0, -days)))
+}
+
+func TestAnEntryExpiresThirtyDaysAfterItsLastUse(t *testing.T) {
+	dir := t.TempDir()
+	c := cache.New(dir, nil)
+	for key, days := range map[string]int{"recent": 29, "old": 31, "read": 31, "stored": 31} {
+		check(t, c.Put(key, []byte(key)))
+		age(t, c, key, days)
+	}
+	c.Get("read")
+	check(t, c.Put("stored", []byte("stored")))
+	cache.New(dir, nil).Expire()
+	for key, stays := range map[string]bool{"recent": true, "old": false, "read": true, "stored": true} {
+		if c.Has(key) != stays {
+			t.Errorf("%s: stays is %t", key, !stays)
+		}
+	}
+	if left := testkit.ReadTree(t, filepath.Join(dir, "v1", "tmp")); len(left) > 0 {
+		t.Errorf("left %q", left)
+	}
+}
+
+func TestAnEntryThatARunHasFoundDoesNotExpire(t *testing.T) {
+	dir := t.TempDir()
+	c := cache.New(dir, nil)
+	for range 200 {
+		check(t, c.Put("key", []byte("a")))
+		age(t, c, "key", 31)
+		var other sync.WaitGroup
+		other.Go(cache.New(dir, nil).Expire)
+		isFound := c.Has("key")
+		other.Wait()
+		if _, err := os.Stat(c.Path("key")); isFound && err != nil {
+			t.Fatal(err)
 		}
 	}
 }

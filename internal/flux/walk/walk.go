@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/cache"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
@@ -48,6 +49,8 @@ type Walker struct {
 	Previous fs.FS
 	// Fetcher, if set, gets the sources and charts that are neither in this repository nor supplied.
 	Fetcher *fetch.Fetcher
+	// Cache, if set, is the one that Fetcher and Charts use. Its old entries expire once a walk has used those that it needs.
+	Cache *cache.Cache
 	// Charts, if set, has each HelmRelease rendered.
 	Charts *Charts
 	// Render is for SourceTransforms.
@@ -116,6 +119,9 @@ func (w *Walker) Walk(ctx context.Context, options transform.Options) *Cluster {
 	}
 	cluster := run.conclude(ctx)
 	cluster.Kept = run.keep(cluster.Units)
+	if w.Cache != nil && ctx.Err() == nil {
+		w.Cache.Expire()
+	}
 	return cluster
 }
 
