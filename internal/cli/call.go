@@ -30,6 +30,7 @@ type call struct {
 	job.Selection
 	check, explain bool
 	preCommit      bool
+	expandsCharts  bool
 	format         string
 
 	// prefersTargets takes the config file's targets if the call names no input. With needsInput, there must be some.
@@ -69,6 +70,10 @@ func (c *call) selectJobs(mode config.Mode, paths []string) error {
 
 // applyFlags sets the call's options in each of its jobs.
 func (c *call) applyFlags() (err error) {
+	if c.expandsCharts {
+		charts, _ := config.OptionNamed("charts")
+		c.Assignments = append(c.Assignments, config.Assignment{Option: charts, Value: "true"})
+	}
 	c.Jobs, err = job.Assign(c.Jobs, c.Assignments)
 	// A fetch must be ended by its context, since Git would outlive the process. Other jobs may wait for standard input,
 	// which no context ends.
@@ -79,7 +84,10 @@ func (c *call) applyFlags() (err error) {
 }
 
 func (c *call) checkOutputs(jobs []config.Settings) error {
+	isApplied := func(s config.Settings) bool { return s.Output != "" || s.Relink != "" }
 	switch {
+	case c.expandsCharts && (c.check || c.preCommit || slices.ContainsFunc(jobs, isApplied)):
+		return errors.New("--expand-charts prints objects that Flux must not apply, so it cannot be combined with an output folder, --relink, --check or --pre-commit")
 	case !slices.ContainsFunc(jobs, job.LacksOutput):
 	case c.check:
 		return errors.New("--check compares with an output folder, so it needs -o DIR")
@@ -107,7 +115,7 @@ func (c *call) runJobs(ctx context.Context, jobs []config.Settings, run func(con
 	data, host := c.app.Stdout, c.app.host()
 	for _, settings := range jobs {
 		settings.OmitChanges = !c.explain && !c.preCommit
-		o := run(ctx, job.Request{Host: host, Settings: settings})
+		o := run(ctx, job.Request{Host: host, Settings: settings, ExpandsCharts: c.expandsCharts})
 		results = append(results, o)
 		if settings.Output == "" {
 			streams, data = append(streams, o.Stream), c.app.Stderr

@@ -34,6 +34,8 @@ func groupOf(flag *pflag.Flag) config.Group {
 	switch flag.Name {
 	case "check", "explain", "pre-commit":
 		return config.OutputOptions
+	case "expand-charts":
+		return config.ClusterOptions
 	case "build":
 		return config.BuildOptions
 	default:

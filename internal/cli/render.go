@@ -46,6 +46,7 @@ its own variables, into NAMESPACE/NAME folders.`,
 		RunE: call.runIn(config.Build),
 	}
 	call.addFlags(command, groupsBut(config.InputOptions)...)
+	call.flags.BoolVar(&call.expandsCharts, "expand-charts", false, "as --charts, and also print what each release renders, for a validator or a scanner")
 	return command
 }
 

@@ -35,7 +35,8 @@ func (b *build) transform(ctx context.Context, options transform.Options, into *
 	if b.walker.Charts != nil {
 		b.walker.Charts.BuildsKustomizations = b.keepsReleases || b.Settings.ListImages
 	}
-	if b.walker.Charts != nil && b.keepsReleases {
+	// Texts alone would not say which fields are secret.
+	if b.walker.Charts != nil && (b.keepsReleases || b.ExpandsCharts) {
 		b.walker.Charts.Keeps = relocate.ComparableObjects
 	}
 	found := b.walker.Walk(ctx, options)

@@ -45,6 +45,10 @@ type Request struct {
 	Previous fs.FS
 	// Artifact, if set, is the input, in place of the paths in Settings.
 	Artifact *Artifact
+	// ExpandsCharts adds what each release renders to the Stream.
+	ExpandsCharts bool
+	// Sharing lets the base of a comparison reuse the builds of its head.
+	Sharing kustomize.Sharing
 
 	// keepsReleases keeps the objects that charts render, for a comparison.
 	keepsReleases bool
@@ -103,6 +107,9 @@ func Run(ctx context.Context, request Request) *Result {
 	}
 	if request.Settings.Output == "" && request.Artifact == nil {
 		result.Stream = stream(result.Outputs)
+		if request.ExpandsCharts {
+			result.expandCharts()
+		}
 		return result
 	}
 	files, keep := p.layOut(result)

@@ -64,13 +64,16 @@ func walkerFrom(request Request, first *walk.Manifest, faults *fault.List) *walk
 	for _, folder := range settings.Source {
 		walker.GitIgnored[folder] = cmp.Or(walker.GitIgnored[folder], tree.NewGitIgnored(request.Environ, folder))
 	}
+	if settings.Fetch || settings.Charts {
+		walker.Cache = cache.New(settings.CacheDir, request.Environ)
+	}
 	if settings.Fetch {
 		walker.Fetcher = fetch.New(fetch.Options{
 			Network: network.Options{Environ: request.Environ}, CacheDir: settings.CacheDir, Limits: settings.Limits, Progress: request.Progress,
 		})
 	}
 	if settings.Charts {
-		walker.Charts = &walk.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Memory: chart.NewMemory(cache.New(settings.CacheDir, request.Environ))}
+		walker.Charts = &walk.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Memory: chart.NewMemory(walker.Cache)}
 	}
 	if settings.Relink != "" {
 		walker.Relink, _ = walk.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
@@ -83,7 +86,7 @@ func newBuilder(request Request, base string) *kustomize.Builder {
 	settings, omit := request.Settings, request.omitted()
 	builder := &kustomize.Builder{
 		Workers: request.Workers, Limits: settings.Limits, AllowRemote: settings.AllowRemoteBases, Base: tree.Resolve(base),
-		ReplacesArtifact: settings.Mode != config.Recursive || settings.Relink != "",
+		ReplacesArtifact: settings.Mode != config.Recursive || settings.Relink != "", OmitsImagePlaces: request.keepsReleases, Sharing: request.Sharing,
 	}
 	for _, layer := range settings.Layers {
 		for _, file := range layer.Files {

@@ -12,6 +12,7 @@ package kustomize
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -42,6 +43,9 @@ type Builder struct {
 	// ReplacesArtifact is set if Flux will apply the result in place of the source. Then
 	// a folder without a kustomization also takes in links, which Flux would not pack.
 	ReplacesArtifact bool
+	// OmitsImagePlaces spares the search for the file and line of each image, for a caller that shows none.
+	OmitsImagePlaces bool
+	Sharing          Sharing
 }
 
 // Request is one build.
@@ -75,7 +79,13 @@ func (f *Flux) spec() *yamledit.Node {
 
 // Build runs kustomize. It returns nil if there is an error among the faults.
 func (b *Builder) Build(ctx context.Context, request Request) (*Built, fault.List) {
+	if b.Sharing.Record != nil {
+		request.Source = request.Source.Traced()
+	}
 	files := newDisk(b, request)
+	if earlier := b.Sharing.Reuse.find(files); earlier != nil {
+		return earlier.built, slices.Clone(earlier.faults)
+	}
 	v, dir := files.newView(nil), files.path(request.Dir)
 	place := sync.OnceValue(func() transform.Place {
 		if path := request.Flux.spec().Get("path"); path != nil {
@@ -98,7 +108,7 @@ func (b *Builder) Build(ctx context.Context, request Request) (*Built, fault.Lis
 		}
 		return nil, v.faults
 	}
-	built := &Built{Objects: objects, inputs: v.inputs, fallback: place, origins: map[*yamledit.Node]origin{}}
+	built := &Built{Objects: objects, inputs: v.inputs, fallback: place, omitsImagePlaces: b.OmitsImagePlaces, origins: map[*yamledit.Node]origin{}}
 	if request.Substitutes {
 		built.trace(func(m marks) []*yamledit.Node {
 			marked, err := files.newView(m).run(ctx, dir) // If marks break the build, the likeliest source is taken.
@@ -106,6 +116,7 @@ func (b *Builder) Build(ctx context.Context, request Request) (*Built, fault.Lis
 			return marked
 		}, &v.faults)
 	}
+	b.Sharing.Record.add(record{files, built, slices.Clone(v.faults)})
 	return built, v.faults
 }
 

@@ -24,6 +24,8 @@ type Built struct {
 	inputs   []*input
 	origins  map[*yamledit.Node]origin
 	fallback func() transform.Place
+	// omitsImagePlaces leaves the places of images in the text of the build.
+	omitsImagePlaces bool
 	// mutex guards what is filled on first use: text, and the trees of the inputs.
 	mutex sync.Mutex
 	text  string
@@ -83,7 +85,9 @@ func (b *Built) Relocate(text string, result *transform.Result) {
 		relocate(&result.Changes[i].Place)
 	}
 	for i := range result.Images {
-		relocate(&result.Images[i].Place)
+		if !b.omitsImagePlaces {
+			relocate(&result.Images[i].Place)
+		}
 	}
 	for i := range result.Diagnostics {
 		d := &result.Diagnostics[i]

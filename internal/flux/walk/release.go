@@ -59,6 +59,7 @@ func (v *view) makeRelease(ctx context.Context) {
 func (v *view) finishRelease(ctx context.Context) {
 	w, text := v.walk, v.Parent.document(v.Object.Ref())
 	v.Result, v.text, v.isFinished = &transform.Result{}, text, true
+	v.HasUntracedSecret = v.isSecret || (text == "" || v.FromChart != nil) && v.Object.holdsSecret(v.Object.Node)
 	if v.chart.Chart != nil {
 		v.render(ctx, text)
 	}

@@ -53,6 +53,8 @@ type Unit struct {
 	Made transform.Output
 	// Release is what a HelmRelease runs. It is nil unless its chart was rendered.
 	Release *chart.Result
+	// HasUntracedSecret is set for a release if a secret went into its chart, or into the template that makes it.
+	HasUntracedSecret bool
 	// Resolved has the tags that were fetched for it from OCI repositories.
 	Resolved []Resolved
 
@@ -88,6 +90,15 @@ func (u *Unit) chartAbove() *Unit {
 // leavesWork reports whether Flux must still substitute in u's output.
 func (u *Unit) leavesWork() bool {
 	return u.Variables.Substitutes && u.Options.Undefined == transform.UndefinedKeep
+}
+
+// Rewrite returns the text that a release had before its images were moved, and that of the source that was added
+// to pin its chart. Each is empty if there is none.
+func (u *Unit) Rewrite() (asWritten, pinnedSource string) {
+	if u.changed == "" {
+		return "", ""
+	}
+	return u.Parent.document(u.Object.Ref()), u.added
 }
 
 // skip notes that the unit is not followed.

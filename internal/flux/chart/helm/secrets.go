@@ -67,7 +67,7 @@ func (r *Renderer) scrambleSecrets() {
 		case l.TargetPath == "":
 			l.values = mapLeaves(l.values, scramble).(Values)
 		case !slices.Contains([]string{"true", "false", "null"}, l.Text):
-			l.Text = strings.Map(nextCharacter, l.Text)
+			l.Text = scrambleText(l.Text)
 		}
 		r.layers[i] = l
 	}
@@ -79,10 +79,18 @@ func scramble(leaf any) any {
 	case float64:
 		return leaf + 1
 	case string:
-		return strings.Map(nextCharacter, leaf)
+		return scrambleText(leaf)
 	default:
 		return leaf
 	}
+}
+
+// scrambleText also changes a text that has no ASCII letter or digit.
+func scrambleText(text string) string {
+	if other := strings.Map(nextCharacter, text); other != text || strings.TrimSpace(text) == "" {
+		return other
+	}
+	return "x" + text
 }
 
 func nextCharacter(r rune) rune {

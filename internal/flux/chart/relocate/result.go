@@ -53,6 +53,8 @@ type Object struct {
 	SecretKeys []string
 	// Secret has the pointers of the fields that are made from secret values.
 	Secret []string
+	// IsUntraced is set if the chart refuses other secret values. Secret then has only the fields that show one.
+	IsUntraced bool
 }
 
 func (m *mover) images(afterValues *render) (found []Image) {
@@ -162,7 +164,7 @@ func (m *mover) objects(compares bool) (objects []Object) {
 		objects[i].Later = m.counterpart(i, m.with(helm.Chance)).textsAt(objects[i].Changing)
 		objects[i].SecretKeys = m.counterpart(i, m.with(helm.SecretValues)).lacking(objects[i].Secret)
 		if m.with(helm.SecretValues) == nil {
-			objects[i].Secret = nil
+			objects[i].Secret, objects[i].IsUntraced = nil, true
 			for _, f := range first.fields {
 				if m.renderer.MayShowSecret(f.text) {
 					objects[i].Secret = append(objects[i].Secret, f.pointer)

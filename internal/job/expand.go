@@ -1,0 +1,92 @@
+package job
+
+import (
+	"encoding/base64"
+	"fmt"
+
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/report"
+	"github.com/flux-transform/flux-transform/internal/secret"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
+)
+
+// expandCharts adds what each release renders to the stream, with stand-ins for secret values.
+func (r *Result) expandCharts() {
+	var faults fault.List
+	texts := []string{r.Stream}
+	for _, u := range r.Units {
+		if u.Release == nil {
+			continue
+		}
+		omitted := 0
+		for _, object := range u.Release.Objects {
+			root := asApplied(object.Text)
+			if u.HasUntracedSecret || object.IsUntraced || !hideSecrets(object, root) {
+				omitted++
+				continue
+			}
+			texts = append(texts, "---\n# Rendered from "+report.Printable(u.Object.Ref().String())+". Do not apply it.\n"+yamledit.Formatter{}.Format(root))
+		}
+		if omitted > 0 {
+			faults.Warn(u.Object.Place(), rules.Skipped,
+				fmt.Sprintf("objects of this release are not printed, since a secret may have gone into any part of them: %d", omitted), "give the run placeholders in place of the real secrets")
+			faults.Last().Object = "" // Its name may be secret.
+		}
+	}
+	r.Stream = yamledit.Join(texts)
+	r.AddFaults(faults)
+}
+
+// asApplied parses an object, with its keys sorted as in a build. Of a key that is repeated it keeps the last value, as Helm does:
+// no other is traced for secrets.
+func asApplied(text string) *yamledit.Node {
+	sorted, _ := yamledit.FromJSON(yamledit.FirstRoot(text).JSON()) // The JSON of a tree is valid.
+	return yamledit.FirstRoot(yamledit.Formatter{}.Format(sorted))
+}
+
+// hideSecrets changes the tree of a rendered object. It returns false if no part of that may be shown.
+func hideSecrets(object chart.Object, root *yamledit.Node) bool {
+	isSecret := map[*yamledit.Node]bool{}
+	for _, pointers := range [][]string{object.Secret, object.SecretKeys} {
+		for _, pointer := range pointers {
+			n, _ := root.Follow(kube.PointerSteps(pointer))
+			isSecret[n] = true
+		}
+	}
+	var visit func(n *yamledit.Node)
+	visit = func(n *yamledit.Node) {
+		if isSecret[n] || n.Text() != "" && !object.IsCRD && secret.IsData(n) {
+			setStandIn(n)
+		}
+		for _, item := range n.Items() {
+			visit(item)
+		}
+		for _, value := range n.Entries() {
+			visit(value)
+		}
+	}
+	if !isSecret[root] {
+		visit(root)
+	}
+	return !isSecret[root]
+}
+
+// setStandIn replaces a value by one that a schema takes in its place.
+func setStandIn(n *yamledit.Node) {
+	const masked = "(secret)"
+	switch field, encoded := n.Parent().Key().Text(), string(n.JSON()); {
+	case n.Kind != yamledit.Scalar:
+		n.Clear()
+	case field == "binaryData", field == "data" && n.Parent().Parent().Get("kind").Text() == "Secret":
+		n.SetString(base64.StdEncoding.EncodeToString([]byte(masked)))
+	case encoded[0] == '"':
+		n.SetString(masked)
+	case encoded == "true", encoded == "false":
+		n.SetLiteral("false")
+	default:
+		n.SetLiteral("0")
+	}
+}
