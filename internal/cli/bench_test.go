@@ -164,13 +164,49 @@ func BenchmarkScaling(b *testing.B) {
 func BenchmarkRecursiveBuild(b *testing.B) {
 	binary := buildBinary(b)
 	b.Run("generated", func(b *testing.B) { compareBuilds(b, binary, testkit.WriteTree(b, repositoryOf(20)), "cluster") })
-	b.Run("corpus", func(b *testing.B) {
-		repository := b.TempDir() // flux writes into the tree that it builds.
-		if err := os.CopyFS(repository, os.DirFS(testkit.Corpus(b, "k8s-gitops"))); err != nil {
+	b.Run("corpus", func(b *testing.B) { compareBuilds(b, binary, copyOfGitops(b), gitopsEntry) }) // flux writes into the tree that it builds.
+}
+
+// BenchmarkDiff compares a diff after a change to one app with a build, in a repository that is packed as a clone is.
+func BenchmarkDiff(b *testing.B) {
+	binary, git := buildBinary(b), testkit.Tool(b, "git")
+	run := func(b *testing.B, repository, entry, changed string) {
+		b.Helper()
+		for _, command := range []string{"init", "add --all", "-c user.name=a -c user.email=a@example.com commit --no-verify -m base", "gc"} {
+			measure(b, repository, append([]string{git}, strings.Fields(command)...)...)
+		}
+		file := filepath.Join(repository, changed)
+		text, err := os.ReadFile(file)
+		if err == nil {
+			err = os.WriteFile(file, []byte(strings.Replace(string(text), "\nspec:\n", "\nspec:\n  suspend: true\n", 1)), 0o600)
+		}
+		if err != nil {
 			b.Fatal(err)
 		}
-		compareBuilds(b, binary, repository, gitopsEntry)
+		build, diff := unmeasured, unmeasured
+		for b.Loop() {
+			build.keep(measure(b, repository, binary, "build", "--recursive", entry))
+			diff.keep(measureExit(b, 3, repository, binary, "diff", "--base", "HEAD", "--exit-code", "--recursive", entry))
+		}
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(build.cpu, "build-cpu-s")
+		b.ReportMetric(diff.cpu, "diff-cpu-s")
+		b.ReportMetric(diff.cpu/build.cpu, "diff/build")
+	}
+	b.Run("generated", func(b *testing.B) { run(b, testkit.WriteTree(b, repositoryOf(20)), "cluster", "apps/0/app.yaml") })
+	b.Run("corpus", func(b *testing.B) {
+		run(b, copyOfGitops(b), gitopsEntry, "kubernetes/apps/default/atuin/app/helmrelease.yaml")
 	})
+}
+
+// copyOfGitops returns a copy of the corpus's repository, which may be written to.
+func copyOfGitops(b *testing.B) string {
+	b.Helper()
+	repository := b.TempDir()
+	if err := os.CopyFS(repository, os.DirFS(testkit.Corpus(b, "k8s-gitops"))); err != nil {
+		b.Fatal(err)
+	}
+	return repository
 }
 
 func compareBuilds(b *testing.B, binary, repository, entry string) {

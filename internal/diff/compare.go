@@ -20,7 +20,8 @@ type comparison struct {
 
 // Compare returns what changes in the cluster when head replaces base.
 func Compare(base, head Side) Result {
-	before, after := newInventory(base), newInventory(head)
+	parsed := parser{}
+	before, after := newInventory(base, parsed), newInventory(head, parsed)
 	before.other, after.other = after, before
 	pairs := match(before.objects, after.objects)
 	c := comparison{newPruner(before, after, pairs), newMask(base, head, slices.Concat(before.objects, after.objects))}
@@ -30,6 +31,7 @@ func Compare(base, head Side) Result {
 	}
 	for _, p := range pairs {
 		change := c.changeOf(p)
+		c.leaveOutRewrite(p, &change)
 		if change.Action != "" {
 			result.Objects = append(result.Objects, change)
 		}
@@ -105,8 +107,15 @@ func (c comparison) removal(o *object) Change {
 func (c comparison) about(o *object) Change {
 	return Change{
 		Object: c.mask.nameIn(o.owner, o.ref.String()), Group: o.ref.Group, Location: c.locate(o.owner),
-		Owner: c.mask.owner(o.owner), danger: danger(o.ref.Kind),
+		Owner: c.mask.owner(o.owner), danger: danger(o.ref.Kind), isWorkload: o.isWorkload(),
 	}
+}
+
+// isWorkload goes by the fields, so that it knows custom kinds too.
+func (o *object) isWorkload() bool {
+	has := func(field string) bool { return o.node.Get("spec", field) != nil }
+	return o.ref.Kind == "HelmRelease" || slices.ContainsFunc([]string{"template", "jobTemplate", "containers", "replicas"}, has) ||
+		slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"}, o.ref.Kind)
 }
 
 func (c comparison) locate(owner *Owner) Location {

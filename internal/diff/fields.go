@@ -19,7 +19,7 @@ import (
 type fieldWalk struct {
 	pair
 	mask mask
-	// The walk fills the change's Fields and madeUp.
+	// The walk fills the change's Fields, shown and madeUp.
 	*Change
 }
 
@@ -28,6 +28,7 @@ func (w *fieldWalk) walk(path string, before, after *yamledit.Node) {
 	if isEqual(before, after) || w.before.leavesOut(before) || w.after.leavesOut(after) {
 		return
 	}
+	firstField, firstLine := len(w.Fields), len(w.shown)
 	switch either := cmp.Or(after, before); {
 	case before != nil && after != nil && before.Kind != after.Kind:
 		w.walk(path, before, nil)
@@ -38,6 +39,15 @@ func (w *fieldWalk) walk(path string, before, after *yamledit.Node) {
 		w.mapping(path, before, after)
 	default:
 		w.sequence(path, before, after)
+	}
+	// A large collection that comes or goes takes one line.
+	if count := len(w.Fields) - firstField; (before == nil || after == nil) && count > maxChanged {
+		whole := fmt.Sprintf("(%d fields)", count)
+		line := describe(path, "", whole)
+		if after == nil {
+			line = describe(path, whole, "")
+		}
+		w.shown = append(w.shown[:firstLine], line)
 	}
 }
 
@@ -109,7 +119,19 @@ func (w *fieldWalk) value(path string, before, after *yamledit.Node) {
 	} else {
 		change.Before, change.After = shown(before, oldText), shown(after, newText)
 	}
-	w.Fields = append(w.Fields, change)
+	bySize := ""
+	if !isSecret {
+		bySize = change.bySize(oldText, newText, cmp.Or(after, before).Parent().Key().Text() == "binaryData")
+	}
+	w.add(change, bySize)
+}
+
+// add records a change, with the line that stands for it if it is not to be shown in full.
+func (w *fieldWalk) add(change FieldChange, line string) {
+	if line == "" {
+		line = change.describe()
+	}
+	w.Fields, w.shown = append(w.Fields, change), append(w.shown, line)
 }
 
 func hasLines(n *yamledit.Node) bool {
@@ -164,7 +186,7 @@ func (w *fieldWalk) sequence(path string, before, after *yamledit.Node) {
 	}
 	// The order has a meaning, as for init containers and for variables that refer to each other.
 	if !slices.Equal(oldOrder, newOrder) {
-		w.Fields = append(w.Fields, FieldChange{Path: path + "[*].name", Before: w.list(oldOrder), After: w.list(newOrder)})
+		w.add(FieldChange{Path: path + "[*].name", Before: w.list(oldOrder), After: w.list(newOrder)}, "")
 	}
 }
 

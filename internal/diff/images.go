@@ -29,6 +29,9 @@ func (c comparison) images() []ImageChange {
 			r := replacement{Location: user.Location, after: after}
 			if i := slices.IndexFunc(lost, func(before string) bool { return repository(before) == repository(after) }); i >= 0 {
 				r.before = lost[i]
+				if i+1 < len(lost) && repository(lost[i+1]) == repository(after) { // Several tags of one image are paired in order.
+					lost = slices.Delete(lost, i, i+1)
+				}
 			} else if len(lost) == 1 && len(gained) == 1 {
 				r.before = lost[0]
 			}

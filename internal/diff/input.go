@@ -57,6 +57,9 @@ type Owner struct {
 	Namespace string
 	// Chart is the name of a release's chart.
 	Chart string
+	// AsWritten is a rendered release's own object before its images were moved, if that has changed it.
+	// PinnedSource is the copy of its source that was added with the change.
+	AsWritten, PinnedSource string
 	// Volatile has the values that a chart makes up on each render, in whole or in part. Each has its text
 	// in another render, decoded if it is in a Secret's data.
 	Volatile map[Field]string
@@ -103,7 +106,7 @@ func byFolder(files []Owner) (owners []Owner) {
 		name := path.Dir(file.Ref.Name)
 		// With the folder as its target, an owner gives keys that differ from those of other folders.
 		probe := &Owner{Target: name}
-		objects := parse(probe, file.Objects, false)
+		objects := parser{}.parse(probe, file.Objects, false)
 		if probe.Unseen != "" { // It is some other YAML, such as a chart's template.
 			continue
 		}

@@ -37,16 +37,21 @@ type inventory struct {
 	failed map[string]bool
 	// generators are those that were followed.
 	generators []*Owner
+	// pinnedFor has the release that each pinned copy of a source was added for.
+	pinnedFor map[key]key
 }
 
-func newInventory(side Side) *inventory {
-	in := &inventory{ownerOf: map[key]*Owner{}, byKey: map[key][]*object{}, failed: map[string]bool{}}
+func newInventory(side Side, parsed parser) *inventory {
+	in := &inventory{ownerOf: map[key]*Owner{}, byKey: map[key][]*object{}, failed: map[string]bool{}, pinnedFor: map[key]key{}}
 	for _, owner := range side.Owners {
 		in.owners, in.ownerOf[owner.id()] = append(in.owners, &owner), &owner
-		objects := slices.Concat(parse(&owner, owner.CRDs, true), parse(&owner, owner.Objects, false))
+		objects := slices.Concat(parsed.parse(&owner, owner.CRDs, true), parsed.parse(&owner, owner.Objects, false))
 		if owner.Unseen != "" {
 			in.failed[owner.Target] = in.failed[owner.Target] || owner.Ref.Kind == ""
 			continue
+		}
+		if owner.PinnedSource != "" {
+			in.pinnedFor[key{owner.Target, owner.Home, kube.RefTo(yamledit.FirstRoot(owner.PinnedSource)).Key()}] = owner.id()
 		}
 		if owner.isGenerator() {
 			in.generators = append(in.generators, &owner)
@@ -64,18 +69,25 @@ func newInventory(side Side) *inventory {
 	return in
 }
 
+// parser has the objects of each stream. The sides share the trees of what has not changed, which then need no comparison.
+type parser map[string][]*yamledit.Node
+
 // parse marks the owner as unseen if the stream is not YAML, so that what was not read does not count as removed.
-func parse(owner *Owner, stream string, isChartCRD bool) []*object {
-	var objects []*object
-	for root, err := range yamledit.ParseAll(stream, yamledit.DefaultLimits()) {
-		if err != nil {
-			owner.Unseen = cmp.Or(owner.Unseen, "its objects are not valid YAML, or pass a limit")
-			return nil
-		}
-		for _, node := range kube.Objects(root) {
-			if t := kube.TypeOf(node); t.Complete() && !t.IsKustomizeFile() {
-				objects = append(objects, &object{owner.keyOf(kube.RefTo(node)), owner, node, isChartCRD})
+func (p parser) parse(owner *Owner, stream string, isChartCRD bool) (objects []*object) {
+	nodes, isKnown := p[stream]
+	if !isKnown {
+		for root, err := range yamledit.ParseAll(stream, yamledit.DefaultLimits()) {
+			if err != nil {
+				owner.Unseen = cmp.Or(owner.Unseen, "its objects are not valid YAML, or pass a limit")
+				return nil
 			}
+			nodes = append(nodes, kube.Objects(root)...)
+		}
+		p[stream] = nodes
+	}
+	for _, node := range nodes {
+		if t := kube.TypeOf(node); t.Complete() && !t.IsKustomizeFile() {
+			objects = append(objects, &object{owner.keyOf(kube.RefTo(node)), owner, node, isChartCRD})
 		}
 	}
 	return objects

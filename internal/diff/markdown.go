@@ -2,6 +2,8 @@ package diff
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/report"
@@ -20,46 +22,68 @@ const (
 	maxBackticks = 200
 )
 
-// Markdown returns the result in at most limit bytes. All text from the input
-// is in code blocks, where it means nothing. The counts, the coverage and each heading are
-// always there, which takes up to 1 kB; the rest of the room goes to the sections in their order.
+// Markdown returns the result in at most limit bytes. All text from the input is in code blocks, where it means
+// nothing. The counts, the coverage and each heading are always there, which takes up to 1 kB. The rest of the room
+// goes to the caveats, then to removals and workloads, then to the sections in their order.
 func (r Result) Markdown(limit int) string {
-	intro, sections := strings.Join(r.closing(), "\n\n")+"\n\n", r.sections()
-	blocks := make([]string, len(sections))
+	r, closing := r.forReader()
+	intro, sections := strings.Join(closing, "\n\n")+"\n\n", r.sections()
 	heading := func(s section) string { return "#### " + s.title + "\n\n" }
 	room := limit - len(intro)
-	for _, s := range sections {
+	whole, essential, granted := make([]int, len(sections)), make([]int, len(sections)), make([]int, len(sections))
+	for i, s := range sections {
 		room -= len(heading(s)) + noticeRoom
+		whole[i] = len(CodeBlock("text", clipped(s.entries), math.MaxInt))
+		essential[i] = len(CodeBlock("text", clipped(slices.DeleteFunc(slices.Clone(s.entries), func(e entry) bool { return !e.isEssential })), math.MaxInt))
 	}
-	// The caveats get their room first, but only a part of it.
-	for _, isCaveat := range []bool{true, false} {
-		for i, s := range sections {
-			if s.isCaveat != isCaveat {
-				continue
-			}
-			share := room
-			if isCaveat {
-				share /= 8
-			}
-			blocks[i] = CodeBlock("text", clipped(s.lines), share+noticeRoom)
-			room -= len(blocks[i]) - noticeRoom
+	// No section may take more than a share until each has had one.
+	share := room / max(8, len(sections))
+	for i, s := range sections {
+		if s.isCaveat {
+			essential[i] = min(whole[i], share)
 		}
 	}
+	grant := func(wanted []int, most int) {
+		for i := range sections {
+			more := max(0, min(wanted[i]-granted[i], most, room))
+			granted[i], room = granted[i]+more, room-more
+		}
+	}
+	grant(essential, share)
+	grant(essential, room)
+	grant(whole, room)
 	var text strings.Builder
 	for i, s := range sections {
-		text.WriteString(heading(s) + blocks[i])
+		if granted[i] < whole[i] {
+			slices.SortStableFunc(s.entries, func(a, b entry) int { return a.rank() - b.rank() })
+		}
+		text.WriteString(heading(s) + CodeBlock("text", clipped(s.entries), granted[i]+noticeRoom))
 	}
 	return intro + text.String()
 }
 
-// clipped joins lines, each cut to maxLine.
-func clipped(lines []string) string {
+// rank orders the entries of a section that is cut. A long entry must not crowd out many short ones.
+func (e entry) rank() (rank int) {
+	const long = 20
+	if !e.isEssential {
+		rank += 2
+	}
+	if len(e.lines) > long {
+		rank++
+	}
+	return rank
+}
+
+// clipped joins the lines of entries, each cut to maxLine.
+func clipped(entries []entry) string {
 	var text strings.Builder
-	for _, line := range lines {
-		if len(line) > maxLine {
-			line = strings.ToValidUTF8(line[:maxLine], "") + "… (cut)"
+	for _, e := range entries {
+		for _, line := range e.lines {
+			if len(line) > maxLine {
+				line = strings.ToValidUTF8(line[:maxLine], "") + "… (cut)"
+			}
+			text.WriteString(line + "\n")
 		}
-		text.WriteString(line + "\n")
 	}
 	return text.String()
 }

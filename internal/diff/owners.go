@@ -139,6 +139,7 @@ func (r Request) addRender(side *Side, result *job.Result, target string) {
 func addRelease(owner *Owner, u *walk.Unit) {
 	owner.Namespace, owner.SecretFields = cmp.Or(u.Object.Spec("targetNamespace").Text(), owner.Ref.Namespace), nil
 	owner.Chart, owner.Images, owner.Volatile = u.Release.Chart, nil, map[Field]string{}
+	owner.AsWritten, owner.PinnedSource = u.Rewrite()
 	// The unit has the same references in the same order, but at the place of the release.
 	for i, image := range u.Release.Images {
 		listed := u.Result.Images[i]

@@ -60,6 +60,12 @@ type Change struct {
 	Fields []FieldChange `json:"fields,omitempty"`
 
 	danger int
+	// shown has the fields as the text and the Markdown show them. Each may have several lines.
+	shown []string
+	// isWorkload is set for an object that runs pods, and for a release.
+	isWorkload bool
+	// isRewrite is set if only our own rewrite of a release differs.
+	isRewrite bool
 	// madeUp has the paths of the values that differ only in what a chart makes up.
 	madeUp []string
 }

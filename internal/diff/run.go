@@ -11,6 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
+	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/secret"
@@ -42,16 +43,17 @@ func Run(ctx context.Context, request Request) (*Result, job.Results) {
 	defer revision.Close()
 
 	var results job.Results
+	builds := &kustomize.Builds{}
 	head := Side{Secrets: request.Secrets.Clone(), others: map[renderedFile]string{}}
 	for _, settings := range request.Jobs {
-		result := job.Observe(ctx, job.Request{Host: request.Host, Settings: settings, Seals: request.Seals})
+		result := job.Observe(ctx, job.Request{Host: request.Host, Settings: settings, Seals: request.Seals, Sharing: kustomize.Sharing{Record: builds}})
 		results = append(results, result)
 		request.addJob(&head, result, request.topOf(settings))
 	}
 	if results.Failed() {
 		head.Notes = append(head.Notes, failureNote("head", results.Report(false).Diagnostics))
 	}
-	base, faults := request.baseSide(ctx, revision)
+	base, faults := request.baseSide(ctx, revision, builds)
 	var files []string
 	if !faults.Failed() && !results.Failed() {
 		files = otherFiles(base, head)
@@ -65,7 +67,7 @@ func Run(ctx context.Context, request Request) (*Result, job.Results) {
 }
 
 // baseSide builds the base, and returns its faults too.
-func (r Request) baseSide(ctx context.Context, revision *job.Revision) (Side, fault.List) {
+func (r Request) baseSide(ctx context.Context, revision *job.Revision, ofHead *kustomize.Builds) (Side, fault.List) {
 	side := Side{others: map[renderedFile]string{}}
 	jobs, faults, err := revision.Jobs(ctx, r.Selection)
 	if err != nil {
@@ -100,7 +102,7 @@ func (r Request) baseSide(ctx context.Context, revision *job.Revision) (Side, fa
 			settings.Path = inputs
 		}
 		settings.StrictCoverage, settings.Images.StrictImages = false, false // These judge the change, and not what it starts from.
-		result := revision.With(ctx, job.Request{Host: r.Host, Settings: settings, Seals: r.Seals}, job.Observe)
+		result := revision.With(ctx, job.Request{Host: r.Host, Settings: settings, Seals: r.Seals, Sharing: kustomize.Sharing{Reuse: ofHead}}, job.Observe)
 		faults = append(faults, result.Diagnostics...)
 		r.addJob(&side, result, r.topOf(successor))
 	}

@@ -8,25 +8,33 @@ import (
 	"github.com/flux-transform/flux-transform/internal/report"
 )
 
-// section is a part of the text and of the Markdown. Only its lines hold text from the input.
+// section is a part of the text and of the Markdown. Only its entries hold text from the input.
 type section struct {
-	title string
-	lines []string
+	title   string
+	entries []entry
 	// isCaveat marks what limits the comparison, which the Markdown keeps however long the rest is.
 	isCaveat bool
+}
+
+// entry is the lines about one thing, such as an object and its fields.
+type entry struct {
+	lines []string
+	// isEssential marks a removal or a change to a workload, which the Markdown cuts last.
+	isEssential bool
 }
 
 // Text returns the format for a terminal.
 func (r Result) Text() string {
 	var text strings.Builder
+	r, closing := r.forReader()
 	for _, s := range r.sections() {
 		text.WriteString(s.title + ":\n")
-		for _, line := range s.lines {
-			text.WriteString("  " + line + "\n")
+		for _, e := range s.entries {
+			text.WriteString("  " + strings.Join(e.lines, "\n  ") + "\n")
 		}
 		text.WriteString("\n")
 	}
-	return text.String() + strings.Join(r.closing(), "\n") + "\n"
+	return text.String() + strings.Join(closing, "\n") + "\n"
 }
 
 // JSON returns the format for programs.
@@ -45,15 +53,19 @@ func (r Result) Fields() string {
 			change.Action = "removed"
 		}
 		fmt.Fprintf(&text, "  %s %s\n", change.Action, report.Printable(change.Object))
-		for _, field := range change.Fields {
-			text.WriteString("  " + strings.Join(field.lines(), "\n  ") + "\n")
+		for _, line := range fieldLines(change.shown) {
+			text.WriteString("  " + line + "\n")
 		}
 	}
 	return text.String()
 }
 
-// closing returns the counts and the coverage.
-func (r Result) closing() []string {
+// forReader returns r without what only our own rewrite of releases changes, unless that is all. It also returns the
+// closing lines: the counts and the coverage.
+func (r Result) forReader() (Result, []string) {
+	if rest := slices.DeleteFunc(slices.Clone(r.Objects), func(c Change) bool { return c.isRewrite }); len(rest) > 0 {
+		r.Objects = rest
+	}
 	lines := []string{r.Summary()}
 	if r.BaseCoverage != nil && (r.Coverage == nil || r.BaseCoverage.String() != r.Coverage.String()) {
 		lines = append(lines, "In the base: "+r.BaseCoverage.String())
@@ -61,24 +73,24 @@ func (r Result) closing() []string {
 	if r.Coverage != nil {
 		lines = append(lines, r.Coverage.String())
 	}
-	return lines
+	return r, lines
 }
 
 // sections returns those that have lines, the most important first.
 func (r Result) sections() []section {
-	var notes, images, gaps []string
+	var notes, images, gaps []entry
 	for _, note := range r.Notes {
-		notes = append(notes, printableLines("", note)...)
+		notes = append(notes, entry{lines: printableLines("", note)})
 	}
 	for _, image := range r.Images {
 		change := image.After + " (new)"
 		if image.Before != "" {
 			change = image.Before + " -> " + image.After
 		}
-		images = append(images, report.Printable(change+"  in "+strings.Join(image.Objects, ", ")+image.suffix()))
+		images = append(images, entry{[]string{report.Printable(change + "  in " + someOf(image.Objects, maxWorkloads) + image.suffix())}, true})
 	}
 	for _, gap := range r.NotCompared {
-		gaps = append(gaps, report.Printable(fmt.Sprintf("%s%s (%s): %s", gap.Owner, gap.suffix(), gap.Side, gap.Reason)))
+		gaps = append(gaps, entry{lines: []string{report.Printable(fmt.Sprintf("%s%s (%s): %s", gap.Owner, gap.suffix(), gap.Side, gap.Reason))}})
 	}
 	return slices.DeleteFunc([]section{
 		{"Notes", notes, true},
@@ -90,19 +102,20 @@ func (r Result) sections() []section {
 		r.objectSection("Changed", Changed),
 		r.objectSection("In the head, with no base to compare", Unmatched),
 		{"Not compared", gaps, true},
-	}, func(s section) bool { return len(s.lines) == 0 })
+	}, func(s section) bool { return len(s.entries) == 0 })
 }
 
 func (r Result) objectSection(title string, action Action) section {
-	s := section{title: fmt.Sprintf("%s (%d)", title, r.Count(action))}
-	for _, change := range r.Objects {
-		if change.Action == action {
-			s.lines = append(s.lines, change.headline())
-			for _, field := range change.Fields {
-				s.lines = append(s.lines, field.lines()...)
-			}
+	changes := slices.DeleteFunc(slices.Clone(r.Objects), func(c Change) bool { return c.Action != action })
+	s := section{title: fmt.Sprintf("%s (%d)", title, len(changes))}
+	repeated := foldRepeats(changes)
+	for _, change := range changes {
+		if action != Changed || len(change.shown) > 0 {
+			isEssential := action == Pruned || action == Orphaned || change.AtRisk || change.isWorkload && action != Unmatched
+			s.entries = append(s.entries, entry{append([]string{change.headline()}, fieldLines(change.shown)...), isEssential})
 		}
 	}
+	s.entries = append(s.entries, repeated...)
 	return s
 }
 
@@ -131,19 +144,14 @@ func (l Location) suffix() (text string) {
 	return text
 }
 
-func (f FieldChange) lines() []string {
-	var line string
-	switch {
-	case f.Lines != "":
-		line = "~ " + f.Path + ":"
-	case f.Before == "":
-		line = "+ " + f.Path + ": " + f.After
-	case f.After == "":
-		line = "- " + f.Path + ": " + f.Before
-	default:
-		line = "~ " + f.Path + ": " + f.Before + " -> " + f.After
+// fieldLines indents the fields that an object shows.
+func fieldLines(shown []string) (lines []string) {
+	for _, field := range shown {
+		for line := range strings.SplitSeq(field, "\n") {
+			lines = append(lines, "  "+line)
+		}
 	}
-	return append([]string{"  " + report.Printable(line)}, printableLines("      ", f.Lines)...)
+	return lines
 }
 
 // printableLines returns the lines of a text, each with an indent.
