@@ -22,9 +22,9 @@ Not compared:
   Kustomization/a (both): no source
 
 No object differs; some objects were not compared
-0 Kustomizations built, 1 not followed`)
+0 Kustomizations built, 1 not followed, 0 failed`)
 	check(t, strings.Join(strings.Fields(result.JSON()), " "), `{ "version": 1, "notes": [ "the base has a fault" ], "objects": [], `+
-		`"notCompared": [ { "owner": "Kustomization/a", "side": "both", "reason": "no source" } ], "coverage": { "kustomizationsBuilt": 0, "notFollowed": 1 } }`)
+		`"notCompared": [ { "owner": "Kustomization/a", "side": "both", "reason": "no source" } ], "coverage": { "kustomizationsBuilt": 0, "notFollowed": 1, "failed": 0 } }`)
 }
 
 func TestMarkdownKeepsTheDangerousPartWithinItsLimit(t *testing.T) {

@@ -67,6 +67,27 @@ func TestEachBumpIsOneUpgrade(t *testing.T) {
 	w.expect("SourceTransform/apps", ready, "True Succeeded: published revision "+artifact)
 }
 
+func TestAChartTypesWhatItsSchemaLeavesOpen(t *testing.T) {
+	w := newWorld(t)
+	c, chart, repeating := w.serveCharts(), webChart(1), webChart(2)
+	chart["templates/settings.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {date: 'on {{ .Values.date }}', port: {{ toJson .Values.port }} }}"
+	repeating["templates/settings.yaml"] = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: twice}\ndata: {a: b, a: c}\n"
+	c.publish(1, chart)
+	c.publish(2, repeating)
+	w.startSidecar()
+	w.repository(map[string]string{"apps/all.yaml": c.helmRepository("") +
+		w.release("web", fromRepository("1.0.0"), "valuesFrom: [{kind: ConfigMap, name: values}], values: {date: ${date} }") +
+		"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: values, namespace: " + w.namespace + "}, data: {values.yaml: 'port: ${port}'}}\n",
+	})
+	w.apply(withCharts(`substitute: {date: "20261229", port: "8443"}`) + consumer("apps", ""))
+	w.expectHistory("1", "web")
+	w.expect("ConfigMap/settings", "{.data.date} {.data.port}", "on 20261229 8443")
+
+	// This is why a repeated key is an error.
+	w.apply(w.release("twice", fromRepository("2.0.0")))
+	w.expect("HelmRelease/twice", ready, `(?s)False .*mapping key "a" already defined.*`)
+}
+
 func TestEachBumpThroughTheCommandIsOneUpgrade(t *testing.T) {
 	w := newWorld(t)
 	c, r := w.serveCharts(1, 2, 3), w.repository(nil)

@@ -204,5 +204,7 @@ func TestSloppyYAMLThatHelmTakes(t *testing.T) {
 	for _, image := range result.Images {
 		listed = append(listed, image.InObject+" "+image.Mirror)
 	}
-	expect(t, "the images", fmt.Sprint(listed)+messages(faults), "[Pod/a mirror.example.com/a/b:1 Pod/b mirror.example.com/a/b:2]")
+	expect(t, "the images", fmt.Sprint(listed), "[Pod/a mirror.example.com/a/b:1 Pod/b mirror.example.com/a/b:2]")
+	expect(t, "the faults", messages(faults),
+		"release.yaml:8:19: error: the chart web repeats the key spec.containers[0].image in Pod/a, so helm-controller fails [duplicate-key]\n")
 }

@@ -2,7 +2,9 @@ package postbuild
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
@@ -29,7 +31,9 @@ func InTemplates(unit *walk.Unit) (findings fault.List) {
 	return findings
 }
 
-// InRender reports what the API server would refuse in the objects of a chart, at the value that it comes from.
+var exponent = regexp.MustCompile(`-?\d(\.\d+)?e\+\d\d`)
+
+// InRender reports what the API server would refuse in the objects of a chart, and misprinted numbers, at the value that each comes from.
 // A message has neither an object's name nor a value, since a Secret may have given them.
 func InRender(unit *walk.Unit) (findings fault.List) {
 	if unit.Release == nil {
@@ -51,6 +55,17 @@ func InRender(unit *walk.Unit) (findings fault.List) {
 			if isGiven && isFinal {
 				findings.Error(place, rules.NotSubstituted, "nothing substitutes this placeholder, and it reaches "+where(n)+", which cannot hold that",
 					"give the Kustomization that applies this a postBuild with at least one variable, and do not escape the placeholder; or write the value in")
+			}
+		}
+		for n := range object.Scalars() {
+			for _, printed := range exponent.FindAllString(n.Value, -1) {
+				place, isGiven := unit.Release.LocateValue(n, func(value string) bool {
+					number, err := strconv.ParseInt(value, 10, 64)
+					return err == nil && fmt.Sprint(float64(number)) == printed
+				})
+				if isGiven && n.JSON()[0] == '"' {
+					findings.Error(place, rules.WrongType, "Helm reads this number as a float, and prints it with an exponent in "+where(n), "quote the value")
+				}
 			}
 		}
 		// kustomize and Helm rewrite an object's own labels and annotations.

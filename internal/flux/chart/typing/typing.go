@@ -3,6 +3,7 @@
 package typing
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -41,24 +42,23 @@ func Decide(renderer *helm.Renderer, values []Value) []hooks.Verdict {
 	}
 	preferred := slices.Clone(asString)
 	least := countFlaws(renderer, values, asString)
-	if least == failure { // It may take several strings to mend that.
+	if least.needString > 0 { // It may take several strings to mend one flaw.
 		all := slices.Repeat([]bool{true}, len(values))
-		if other := countFlaws(renderer, values, all); other != failure {
+		if other := countFlaws(renderer, values, all); other.needString < least.needString {
 			asString, least = all, other
 		}
 	}
 	for i := range values {
-		isPreferred, toString := asString[i] == preferred[i], !asString[i]
-		if isPreferred && least.mendedBy(toString) == 0 {
+		isPreferred := asString[i] == preferred[i]
+		if isPreferred && (asString[i] && least.needType == 0 || !asString[i] && least.needString == 0) {
 			continue
 		}
-		asString[i] = toString
-		// A flaw of the other sort does not count if it vanishes: a false may hide a field, and mends nothing.
+		asString[i] = !asString[i]
 		other := countFlaws(renderer, values, asString)
-		if other.needString <= least.needString && other.needType <= least.needType && (other.mendedBy(toString) < least.mendedBy(toString) || !isPreferred) {
+		if order := other.compare(least); order < 0 || order == 0 && !isPreferred {
 			least = other
 		} else {
-			asString[i] = !toString
+			asString[i] = !asString[i]
 		}
 		switch {
 		case asString[i] == preferred[i]:
@@ -96,16 +96,16 @@ type flaws struct{ needString, needType int }
 // failure is for values that the chart does not take.
 var failure = flaws{math.MaxInt, math.MaxInt}
 
-func (f flaws) mendedBy(aString bool) int {
-	if aString {
-		return f.needString
-	}
-	return f.needType
+// compare puts first the render that has fewer strings out of place, so that what must be a number stays one.
+func (f flaws) compare(other flaws) int {
+	return cmp.Or(cmp.Compare(f.needType, other.needType), cmp.Compare(f.needString, other.needString))
 }
 
-// countFlaws renders, and counts the fields of the wrong type and the numbers that are printed in other digits.
+// countFlaws renders, and counts the fields in which a value has the wrong type, and the numbers that are printed in other digits.
+// Other fields do not count, or else a false that switches one off would seem to mend it.
 func countFlaws(renderer *helm.Renderer, values []Value, asString []bool) flaws {
 	misprints := []string{"error converting YAML to JSON"} // fromYaml puts this in place of a text that a misprint has broken.
+	isGiven := map[string]bool{}
 	for i, v := range values {
 		value := v.typed()
 		if asString[i] {
@@ -113,7 +113,7 @@ func countFlaws(renderer *helm.Renderer, values []Value, asString []bool) flaws 
 		} else if number, ok := value.(float64); ok && v.IsTyped {
 			misprints = append(misprints, misprintsOf(number, v.Text)...)
 		}
-		renderer = renderer.With(v.Origin, v.Path, value)
+		renderer, isGiven[yamledit.Read(v.Text).Canonical] = renderer.With(v.Origin, v.Path, value), true
 	}
 	all, valuesErr := renderer.Values(nil)
 	manifests, err := renderer.Render(helm.Variant{})
@@ -130,9 +130,11 @@ func countFlaws(renderer *helm.Renderer, values []Value, asString []bool) flaws 
 		for _, object := range kube.Objects(root) {
 			found.needString += countMisprints(object, misprints)
 			for _, n := range Misfits(object) {
-				if n.JSON()[0] == '"' {
+				switch {
+				case !isGiven[yamledit.Read(n.Value).Canonical]:
+				case n.JSON()[0] == '"':
 					found.needType++
-				} else {
+				default:
 					found.needString++
 				}
 			}
