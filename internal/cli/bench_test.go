@@ -199,16 +199,6 @@ func BenchmarkDiff(b *testing.B) {
 	})
 }
 
-// copyOfGitops returns a copy of the corpus's repository, which may be written to.
-func copyOfGitops(b *testing.B) string {
-	b.Helper()
-	repository := b.TempDir()
-	if err := os.CopyFS(repository, os.DirFS(testkit.Corpus(b, "k8s-gitops"))); err != nil {
-		b.Fatal(err)
-	}
-	return repository
-}
-
 func compareBuilds(b *testing.B, binary, repository, entry string) {
 	b.Helper()
 	flux, scratch := testkit.Tool(b, "flux"), b.TempDir()

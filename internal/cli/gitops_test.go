@@ -16,7 +16,7 @@ import (
 
 const gitopsEntry = "kubernetes/flux/cluster"
 
-func copyOfGitops(t *testing.T) string {
+func copyOfGitops(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, os.DirFS(testkit.Corpus(t, "k8s-gitops"))); err != nil {
