@@ -91,6 +91,10 @@ var sections = []struct {
 		{"skip-image", "GLOB", "leave matching images"},
 		{"image-path", "KIND:PATH", "name one more field that holds an image"},
 		{"oci-sources", "", "also mirror the oci:// URLs of Flux's sources"},
+		{"http-charts", "", "also mirror the charts of HTTP repositories, as OCI charts"},
+		{"pull-secret", "NAME", "give this Secret to each pod and source that pulls from the mirror"},
+		{"extra-image", "REF", "list, copy and verify one more image, such as one that an operator starts"},
+		{"strict", "", "fail unless all that the cluster pulls is in the mirror's list"},
 		{"strict-images", "", "fail if an image may have been missed"},
 		{"verify-images", "", "fail, before anything is written, if the mirror lacks an image"},
 	}},
@@ -139,6 +143,11 @@ func OptionNamed(name string) (Option, bool) {
 		}
 	}
 	return Option{}, false
+}
+
+// NeedsInventory reports whether an option is about the list of all that a job pulls, which not every command makes.
+func (o Option) NeedsInventory() bool {
+	return o.Name == "verify-images" || o.Name == "extra-image" || o.Name == "strict"
 }
 
 // Assignment is an option with a value that a user gave it.

@@ -75,6 +75,10 @@ type Settings struct {
 	APIVersions Strings `json:"apiVersions,omitempty"`
 	// VerifyImages asks the mirror for each rewritten reference before anything is written.
 	VerifyImages bool `json:"verifyImages,omitempty"`
+	// ExtraImage lists more images to list, copy and verify, such as those that an operator starts.
+	ExtraImage Strings `json:"extraImage,omitempty"`
+	// Strict fails unless all that the cluster pulls is in the mirror's list.
+	Strict bool `json:"strict,omitempty"`
 	Content
 
 	// Name is the name of the target, if the job is one.
@@ -85,6 +89,8 @@ type Settings struct {
 	Layers []vars.Layer `json:"-"`
 	// Omit lists what is never an input: the config file, and the outputs of its targets.
 	Omit []string `json:"-"`
+	// JudgedLater keeps Judge from making errors of warnings, for a caller that calls it again.
+	JudgedLater bool `json:"-"`
 	// Warnings are about the file that the settings came from.
 	Warnings fault.List `json:"-"`
 }
@@ -158,15 +164,15 @@ func LowerLimits(highest, wanted transform.Limits) (transform.Limits, error) {
 	return result, nil
 }
 
-// Judge drops the diagnostics that the user accepts, and applies StrictCoverage. Only a warning can be accepted, or an error for
-// which isFinding, if set, is true.
+// Judge drops the diagnostics that the user accepts, and applies Strict and StrictCoverage. Only a warning can be
+// accepted, or an error for which isFinding, if set, is true.
 func (s Settings) Judge(diagnostics fault.List, isFinding func(transform.Diagnostic) bool) fault.List {
 	isAccepted := accept.Accepts(s.Ignore)
 	diagnostics = slices.DeleteFunc(diagnostics, func(d transform.Diagnostic) bool {
 		return (d.Severity == transform.SeverityWarning || isFinding != nil && isFinding(d)) && isAccepted(d)
 	})
 	for i, d := range diagnostics {
-		if s.StrictCoverage && d.Rule == rules.Skipped {
+		if !s.JudgedLater && (s.Strict && rules.IsGap(d.Rule) || s.StrictCoverage && d.Rule == rules.Skipped) {
 			diagnostics[i].Severity = transform.SeverityError
 		}
 	}

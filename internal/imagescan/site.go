@@ -2,6 +2,7 @@ package imagescan
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/imageref"
@@ -90,6 +91,16 @@ func Miss(why, fix string, terms ...advice.Term) *Reason { return &Reason{why, f
 // OptedOut is the reason for each site of an object that opts out of mirroring.
 var OptedOut = &Reason{Why: "its object opts out"}
 
+// IsPulled reports whether a reference that is left for a reason is probably pulled from outside the mirror.
+func IsPulled(why string) bool {
+	return !slices.Contains([]string{"", images.ErrMirrored.Error(), neverPulled.Why, injected.Why, wholeValue.Why, fragment.Why, pushed.Why, policy.Why}, why)
+}
+
+// IsAccepted reports whether a reference that is left for a reason stays outside by the user's wish, or because Flux only scans it.
+func IsAccepted(why string) bool {
+	return why == OptedOut.Why || why == images.ErrSkipped.Error() || why == scanned.Why
+}
+
 const byHand = "write the mirror's name there, or %s if it is not pulled"
 
 var (
@@ -107,6 +118,7 @@ var (
 	invalid      = Miss("it is not a valid image reference", "correct it, or %s", skipImage)
 	ambiguous    = Miss("nothing shows that it is a container image", "add its host or tag, or name the field with %s; else %s", advice.Option("image-path", ""), skipImage)
 	hostless     = Miss("it has no host, and the chart may put its own in front", "write the host in it, or set the chart's registry value")
+	bareName     = Miss("it is only a name, and an operator may put a repository in front", "set the repository beside it, write the whole reference, or %s", skipImage)
 	underGlobal  = Miss("it has no host, and the chart may put its global registry in front", "write the host in it, or %s", skipImage)
 	perhapsPush  = Miss("it may be a push destination", byHand, skipImage)
 	insideText   = Miss("it is inside a script or other text", byHand, skipImage)

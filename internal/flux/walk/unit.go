@@ -55,6 +55,9 @@ type Unit struct {
 	Release *chart.Result
 	// HasUntracedSecret is set for a release if a secret went into its chart, or into the template that makes it.
 	HasUntracedSecret bool
+	// Upstream has the images that SourceTransforms with a mirror have found in the files that it reads or makes.
+	// The place of each is that spec.images.
+	Upstream []transform.Image
 	// Resolved has the tags that were fetched for it from OCI repositories.
 	Resolved []Resolved
 
