@@ -53,6 +53,8 @@ type Request struct {
 
 	// keepsReleases keeps the objects that charts render, for a comparison.
 	keepsReleases bool
+	// hasNoOutput is set for a job that is only looked at.
+	hasNoOutput bool
 	// workDir, if set, stands for the working directory in the names that a build gives to files.
 	workDir string
 }
@@ -172,7 +174,7 @@ func Observe(ctx context.Context, request Request) *Result {
 	settings := &request.Settings
 	// With a mirror the images are listed anyway, and only to list them would leave releases as they were written.
 	settings.ListImages, settings.OmitChanges, settings.VerifyImages = !settings.Images.HasMirror(), false, false
-	request.keepsReleases = true
+	request.keepsReleases, request.hasNoOutput = true, true
 	result, _ := produce(ctx, request)
 	return result
 }
@@ -180,6 +182,7 @@ func Observe(ctx context.Context, request Request) *Result {
 // TakeInventory works out what a job's input pulls. It has no output.
 func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inventory) {
 	request.Settings.Output, request.Settings.ListImages, request.Settings.OmitChanges = "", true, false
+	request.hasNoOutput = true
 	result, p := produce(ctx, request)
 	var proved proof.Outcome
 	if !result.Diagnostics.Failed() {
