@@ -139,6 +139,7 @@ func (r Request) addRender(side *Side, result *job.Result, target string) {
 func addRelease(owner *Owner, u *walk.Unit) {
 	owner.Namespace, owner.SecretFields = cmp.Or(u.Object.Spec("targetNamespace").Text(), owner.Ref.Namespace), nil
 	owner.Chart, owner.Images, owner.Volatile = u.Release.Chart, nil, map[Field]string{}
+	owner.AsWritten, owner.PinnedSource = u.Rewrite()
 	// The unit has the same references in the same order, but at the place of the release.
 	for i, image := range u.Release.Images {
 		listed := u.Result.Images[i]
@@ -198,8 +199,8 @@ func inheritsSecret(u *walk.Unit) bool {
 		return false
 	case u.Object.Spec("sourceRef", "kind").Text() == "ExternalArtifact" && u.Output.Secret:
 		return true
-	case parent != nil && !parent.IsKustomization(): // A template may have made anything of its inputs.
-		return parent.Parent != nil && parent.Parent.Output.Secret || inheritsSecret(parent)
+	case parent != nil && !parent.IsKustomization(): // A template or a chart may have made anything of its inputs.
+		return u.Object.HoldsSecret() || parent.Parent != nil && parent.Parent.Output.Secret || inheritsSecret(parent)
 	case parent != nil && parent.Output.Secret && inheritsSecret(parent):
 		return true
 	default: // A secret in postBuild is still a variable.

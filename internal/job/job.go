@@ -48,9 +48,15 @@ type Request struct {
 	Artifact *Artifact
 	// AsksOrigins keeps fetches from asking the mirror first, for a job whose result is to fill it.
 	AsksOrigins bool
+	// ExpandsCharts adds what each release renders to the Stream.
+	ExpandsCharts bool
+	// Sharing lets the base of a comparison reuse the builds of its head.
+	Sharing kustomize.Sharing
 
 	// keepsReleases keeps the objects that charts render, for a comparison.
 	keepsReleases bool
+	// hasNoOutput is set for a job that is only looked at.
+	hasNoOutput bool
 	// workDir, if set, stands for the working directory in the names that a build gives to files.
 	workDir string
 }
@@ -114,6 +120,9 @@ func Run(ctx context.Context, request Request) *Result {
 	}
 	if request.Settings.Output == "" && request.Artifact == nil {
 		result.Stream = stream(result.Outputs)
+		if request.ExpandsCharts {
+			result.expandCharts()
+		}
 		return result
 	}
 	files, keep := p.layOut(result)
@@ -167,7 +176,7 @@ func Observe(ctx context.Context, request Request) *Result {
 	settings := &request.Settings
 	// With a mirror the images are listed anyway, and only to list them would leave releases as they were written.
 	settings.ListImages, settings.OmitChanges, settings.VerifyImages = !settings.Images.HasMirror(), false, false
-	request.keepsReleases = true
+	request.keepsReleases, request.hasNoOutput = true, true
 	result, _ := produce(ctx, request)
 	return result
 }
@@ -176,6 +185,7 @@ func Observe(ctx context.Context, request Request) *Result {
 func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inventory) {
 	request.Settings.Output, request.Settings.ListImages, request.Settings.OmitChanges = "", true, false
 	request.Settings.Images.PullSecret = "" // It changes nothing of what is pulled.
+	request.hasNoOutput = true
 	result, p := produce(ctx, request)
 	var proved proof.Outcome
 	if !result.Diagnostics.Failed() {

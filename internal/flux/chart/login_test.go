@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -78,7 +79,7 @@ func TestPullSecret(t *testing.T) {
 			c := load(t, metadata+test.files)
 			run := func(text string) (*chart.Result, string) {
 				r := request(t, c, text)
-				r.Images.PullSecret, r.Images.SkipImage, r.VersionFloats, r.KeepsObjects = "login", []string{"*/skipped"}, test.floats, true
+				r.Images.PullSecret, r.Images.SkipImage, r.VersionFloats, r.Keeps = "login", []string{"*/skipped"}, test.floats, relocate.ComparableObjects
 				result, faults := mustRender(t, r)
 				return result, messages(faults)
 			}

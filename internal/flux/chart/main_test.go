@@ -13,6 +13,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
+	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/testkit"
 	"github.com/flux-transform/flux-transform/internal/worker"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -29,7 +30,7 @@ const (
 var pool = worker.NewPool(2)
 
 func TestMain(m *testing.M) {
-	worker.Serve(chart.Task())
+	job.ServeWorker()
 	defer pool.Close()
 	m.Run()
 }

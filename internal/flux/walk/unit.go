@@ -23,6 +23,8 @@ type Unit struct {
 	Object *Object
 	// Parent is the unit that applies Object, or nil.
 	Parent *Unit
+	// FromChart, if set, is the nearest release above it. No build can change what comes from its chart.
+	FromChart *Unit
 	// Folder is "namespace/name" for a Kustomization.
 	Folder string
 	// Cluster names the cluster that it applies objects to. It is empty for the one that Flux runs in.
@@ -51,6 +53,8 @@ type Unit struct {
 	Made transform.Output
 	// Release is what a HelmRelease runs. It is nil unless its chart was rendered.
 	Release *chart.Result
+	// HasUntracedSecret is set for a release if a secret went into its chart, or into the template that makes it.
+	HasUntracedSecret bool
 	// Upstream has the images that SourceTransforms with a mirror have found in the files that it reads or makes.
 	// The place of each is that spec.images.
 	Upstream []transform.Image
@@ -60,6 +64,8 @@ type Unit struct {
 	// chart is that of a HelmRelease, and changed its new text in the parent's output.
 	chart   loadedChart
 	changed string
+	// decision has the types that its chart gives to its values.
+	decision decision
 	// added is the text of a source that goes into that output with the release.
 	added string
 	// documents has the text of each object as it was transformed.
@@ -76,9 +82,26 @@ func (u *Unit) IsKustomization() bool {
 // IsRelease reports whether the unit is a HelmRelease.
 func (u *Unit) IsRelease() bool { return u.Object != nil && kindOf(u.Object.Ref()) == releaseKind }
 
+// chartAbove returns the FromChart of what the unit makes.
+func (u *Unit) chartAbove() *Unit {
+	if u.IsRelease() {
+		return u
+	}
+	return u.FromChart
+}
+
 // leavesWork reports whether Flux must still substitute in u's output.
 func (u *Unit) leavesWork() bool {
 	return u.Variables.Substitutes && u.Options.Undefined == transform.UndefinedKeep
+}
+
+// Rewrite returns the text that a release had before its images were moved, and that of the source that was added
+// to pin its chart. Each is empty if there is none.
+func (u *Unit) Rewrite() (asWritten, pinnedSource string) {
+	if u.changed == "" {
+		return "", ""
+	}
+	return u.Parent.document(u.Object.Ref()), u.added
 }
 
 // skip notes that the unit is not followed.

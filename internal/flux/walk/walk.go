@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/files/cache"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
@@ -50,6 +51,8 @@ type Walker struct {
 	Fetcher *fetch.Fetcher
 	// AsksOrigins keeps fetches from asking the mirror first, for a walk whose result is to fill it.
 	AsksOrigins bool
+	// Cache, if set, is the one that Fetcher and Charts use. Its old entries expire once a walk has used those that it needs.
+	Cache *cache.Cache
 	// Charts, if set, has each HelmRelease rendered.
 	Charts *Charts
 	// Render is for SourceTransforms.
@@ -120,6 +123,9 @@ func (w *Walker) Walk(ctx context.Context, options transform.Options) *Cluster {
 	}
 	cluster := run.conclude(ctx)
 	cluster.Kept = run.keep(cluster.Units)
+	if w.Cache != nil && ctx.Err() == nil {
+		w.Cache.Expire()
+	}
 	return cluster
 }
 

@@ -181,7 +181,7 @@ func fluxObjectsIn(output transform.Output, kinds []string) iter.Seq2[int, *yaml
 			}
 			for _, object := range kube.Objects(parsed.Root) {
 				t := kube.TypeOf(object)
-				if slices.Contains(kinds, t.Kind) && strings.Contains(t.Group(), "fluxcd.") && object.Get("metadata", "name") != nil && !yield(index, object) {
+				if slices.Contains(kinds, t.Kind) && t.IsFlux() && object.Get("metadata", "name") != nil && !yield(index, object) {
 					return
 				}
 			}

@@ -37,6 +37,8 @@ type object struct {
 	sites     []*site
 	// omits, if set, keeps some items of lists out of fields.
 	omits func(*yamledit.Node) bool
+	// repeated is a value whose key comes again in its map, or nil.
+	repeated *yamledit.Node
 	// isScanned and isSearched say which of the two searches for sites have been made.
 	isScanned, isSearched bool
 }
@@ -128,6 +130,8 @@ func (o *object) addFields(n *yamledit.Node, pointer string) {
 	for key, value := range n.Entries() {
 		if last[key.Value] == value {
 			o.addFields(value, pointer+"/"+pointerEscapes.Replace(key.Value))
+		} else {
+			o.repeated = value
 		}
 	}
 	// kustomize drops or respells what is null and empty in metadata, and makes annotations strings.
