@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -74,6 +76,8 @@ func (v *view) leaveImagesOfChart() {
 	}
 	if len(left) > 0 {
 		v.leave(v.Object.Place(), v.subject()+" pulls "+left[0]+" from outside the mirror: "+v.madeByChart(), chartFix)
+	} else if slices.ContainsFunc(v.Result.Changes, func(change transform.Change) bool { return change.Rule == rules.PullSecret }) {
+		v.leave(v.Object.Place(), v.subject()+" pulls from the mirror without the pull secret: "+v.madeByChart(), imagescan.ByPolicy)
 	}
 }
 

@@ -50,6 +50,16 @@ func TestAFailureKeepsTheLastGoodArtifact(t *testing.T) {
 	w.match(w.published("app"), `value: v1.10`)
 }
 
+func TestAPodGetsThePullSecret(t *testing.T) {
+	w := newWorld(t)
+	w.push("git", "one", map[string]string{"a.yaml": "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers: [{name: a, image: 'ghcr.io/acme/a:1'}]\n"})
+	w.putSpec("app", "images: {registry: m.test, pullSecret: login}")
+	w.expect("app", "True Succeeded")
+	w.match(w.published("app"), `imagePullSecrets:\n  - name: login`)
+	w.putSpec("app", "images: {registry: m.test, pullSecret: apps/login}")
+	w.expect("app", "False .*not the name of a Secret")
+}
+
 func TestASuspendedObjectPublishesNothing(t *testing.T) {
 	w := withApp(t)
 	w.putSpec("app", "suspend: true, substitute: {x: new}")

@@ -145,7 +145,7 @@ func (s *loginSearch) obstacle(key string, login imagescan.Login) string {
 	case login.Holder == nil:
 		return login.Why.Why
 	case s.options.ListsOnly:
-		return "a template makes the release, which therefore cannot be changed"
+		return "a template or another chart makes the release, so it cannot be changed"
 	case !s.isPostRendered(o):
 		return "no value is known to give it, and postRenderStrategy keeps hooks from post-renderers"
 	default:
