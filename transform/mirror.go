@@ -157,7 +157,7 @@ func (m *mirrorer) reportRemoval(fields []*yamledit.Node) {
 		return
 	}
 	m.warn(m.place(fields[0].Key()), rules.SourceLogin, "the source moves to the mirror, and loses what belongs to its origin's host: "+strings.Join(names, ", "),
-		"if the mirror needs a login, %s; if it needs more, write that and the mirror's URL into the source, which is then not changed", advice.Pass("pull-secret", ""))
+		"%s gives it a login; if the mirror needs more, write that and the mirror's URL into the source, which then keeps it", advice.Option("pull-secret", ""))
 }
 
 func (m *mirrorer) missedImage(image Image, why, fix string, terms ...advice.Term) {

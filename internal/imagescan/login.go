@@ -280,8 +280,8 @@ func (p *PullSecret) isHandedOn(root *yamledit.Node) bool {
 		if !strings.Contains(n.Value, p.Name) || !slices.Contains(secretName.FindAllString(n.Value, -1), p.Name) {
 			continue
 		}
-		// An argument follows its flag, and a variable has its name beside it.
-		label := n.Path(root) + n.Value + n.Parent().Get("name").Text()
+		// An argument follows its flag, and a variable has its name beside it. What this scan has added to a text does not count.
+		label := n.Path(root) + n.Original() + n.Parent().Get("name").Text()
 		if n.Parent().Is(yamledit.Sequence) && n.Index() > 0 {
 			label += n.Parent().Content[n.Index()-1].Value
 		}
