@@ -156,7 +156,7 @@ func TestCopyCrossesAnAirGap(t *testing.T) {
 {apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: shop, namespace: shop},
  spec: {chart: {spec: {chart: shop, version: 1.2.3, sourceRef: {kind: HelmRepository, name: acme}}}}}
 `})
-	s.exits(0, "copy --recursive cluster --oci-sources --save bundle", "^3 copied", `1 Kustomization built, 0 not followed, 0 failed\n\z`)
+	s.exits(0, "copy --recursive cluster --oci-sources --save bundle", "^3 copied", `1 Kustomization built, 0 not followed, 0 failed; 1 HelmRelease not looked into.*\n\z`)
 	s.origin.Stop()
 	s.exits(2, "copy --load bundle", "needs a destination")
 	s.exits(1, "copy --load app --registry "+mirror.Host, "cannot use the folder")
