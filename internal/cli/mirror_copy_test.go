@@ -188,3 +188,15 @@ func TestMoveTagsLeavesTheUsersOwnImage(t *testing.T) {
 		t.Error("only the tag of the copy should have moved")
 	}
 }
+
+func TestCopySaysWhichRepositoryToCreate(t *testing.T) {
+	s, mirror := newSite(t, servers.Options{}), servers.NewRegistry(t, servers.Options{})
+	mirror.Intercept(func(w http.ResponseWriter, request *http.Request) bool {
+		isMissing := strings.HasPrefix(request.URL.Path, "/v2/all/acme/ui/")
+		if isMissing {
+			http.Error(w, `{"errors": [{"code": "NAME_UNKNOWN"}]}`, http.StatusNotFound)
+		}
+		return isMissing
+	})
+	s.exits(1, "copy app --registry "+mirror.Host+"/all", `pod.yaml:6:.*/all/acme/ui: no such repository`, "create-repository --repository-name all/acme/ui`", `1 copied.* 1 failed`)
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
@@ -130,6 +131,11 @@ func failure(place transform.Place, err error) (faults fault.List) {
 	switch network.KindOf(err) {
 	case network.NotFound:
 		fail("correct the reference, or %s for it", advice.Pass("skip-image", ""))
+	case network.NoRepository:
+		missing, _ := errors.AsType[*network.Error](err)
+		_, name, _ := strings.Cut(missing.Subject, "/")
+		fail("this registry does not create a repository on a push, so create " + name + " first; in Amazon ECR, run `aws ecr create-repository --repository-name " +
+			name + "`, or add a repository creation template for CREATE_ON_PUSH")
 	case network.NotAllowed:
 		fail(inventory.FixLogin)
 	case network.Unreachable:

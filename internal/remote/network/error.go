@@ -31,6 +31,8 @@ const (
 	Invalid Kind = "invalid"
 	// NotFound means that the server answered, and lacks the thing.
 	NotFound Kind = "not found"
+	// NoRepository is a repository that a registry lacks, and does not create on a push.
+	NoRepository Kind = "no such repository"
 	// NotAllowed means that credentials are missing or too weak. Some servers answer so for what they lack.
 	NotAllowed Kind = "not allowed"
 	// Unreachable covers names, connections, certificates, timeouts and a server that keeps failing.

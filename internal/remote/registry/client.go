@@ -38,7 +38,7 @@ func NewClient(options network.Options) *Client {
 	options = options.WithDefaults()
 	return &Client{
 		options: options, keychain: &keychain{files: credentialFiles(options)},
-		transport: transport.NewUserAgent(network.NewTransport(options, nil), "flux-transform"),
+		transport: transport.NewUserAgent(&quirks{inner: network.NewTransport(options, nil)}, "flux-transform"),
 		requests:  make(network.Slots, 2*options.Parallel), uploads: make(network.Slots, options.Parallel),
 	}
 }

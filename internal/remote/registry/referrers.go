@@ -39,11 +39,7 @@ func (r *Repository) referrers(ctx context.Context, subject v1.Hash) ([]v1.Descr
 		case err != nil:
 			return nil, err
 		case page == nil && number == 0:
-			list, err := r.manifestOf(ctx, subject.Algorithm+"-"+subject.Hex)
-			if err != nil {
-				return nil, unlessNotFound(err)
-			}
-			return list.Manifests, nil
+			return r.taggedReferrers(ctx, subject)
 		case page == nil:
 			return nil, network.About(r.name, network.Errorf(network.Invalid, "a page of the referrers of %s is missing", subject))
 		}
@@ -53,6 +49,19 @@ func (r *Repository) referrers(ctx context.Context, subject v1.Hash) ([]v1.Descr
 		}
 	}
 	return nil, network.About(r.name, network.Errorf(network.Invalid, "the list of the referrers of %s has no end", subject))
+}
+
+// taggedReferrers reads the fallback tag. It first asks whether there is one, since Docker Hub counts each GET as a pull.
+func (r *Repository) taggedReferrers(ctx context.Context, subject v1.Hash) ([]v1.Descriptor, error) {
+	tag := subject.Algorithm + "-" + subject.Hex
+	if found, err := find(ctx, r, tag); found == nil {
+		return nil, err
+	}
+	list, err := r.manifestOf(ctx, tag)
+	if err != nil {
+		return nil, err
+	}
+	return list.Manifests, nil
 }
 
 type referrersPage struct {

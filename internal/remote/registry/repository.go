@@ -150,6 +150,10 @@ func (r *Repository) explain(err error) error {
 			}
 		case transport.DeniedErrorCode, transport.UnauthorizedErrorCode:
 			failure.Kind = network.NotAllowed
+		case transport.NameUnknownErrorCode:
+			if answer.Request != nil && !isRead(answer.Request.Method) {
+				failure.Kind, failure.Subject = network.NoRepository, r.name
+			}
 		}
 	}
 	if answer.StatusCode == http.StatusMethodNotAllowed && answer.Request != nil && !isRead(answer.Request.Method) {
