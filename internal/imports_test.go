@@ -30,7 +30,7 @@ var layers = [][]string{
 
 // No feature imports another, and no front end another.
 var (
-	features  = []string{"internal/diff", "internal/lint", "internal/mirror"}
+	features  = []string{"internal/diff", "internal/lint", "internal/mirror", "internal/policy"}
 	frontEnds = []string{"internal/cli", "internal/action", "internal/sidecar"}
 )
 

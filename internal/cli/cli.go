@@ -127,7 +127,7 @@ Without a command, it runs the targets of .flux-transform.yaml.`,
 	}
 	command.SetUsageFunc(usage)
 	call.addFlags(command, config.Groups()...)
-	command.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.diffCommand(), a.imagesCommand(), a.copyCommand(), a.migrateCommand(), a.krmCommand())
+	command.AddCommand(a.renderCommand(), a.buildCommand(), a.lintCommand(), a.diffCommand(), a.imagesCommand(), a.copyCommand(), a.policyCommand(), a.migrateCommand(), a.krmCommand())
 	return command
 }
 

@@ -6,6 +6,7 @@ import (
 	_ "crypto/sha512"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -13,6 +14,9 @@ import (
 
 // DockerHub is the host of a reference that names none.
 const DockerHub = "docker.io"
+
+// DockerHubAliases are the other names of that host.
+var DockerHubAliases = []string{"index.docker.io", "registry-1.docker.io", "registry.hub.docker.com"}
 
 // Errors of Parse.
 var (
@@ -123,12 +127,25 @@ func IsHost(element string) bool {
 
 // CanonicalHost gives all spellings of one registry the same name.
 func CanonicalHost(host string) string {
-	switch host = strings.ToLower(host); host {
-	case "", "index.docker.io", "registry-1.docker.io", "registry.hub.docker.com":
+	if host = strings.ToLower(host); host == "" || slices.Contains(DockerHubAliases, host) {
 		return DockerHub
-	default:
-		return host
 	}
+	return host
+}
+
+// CanonicalPrefix returns how the canonical names below a host, perhaps with a path, start. It ends in a slash.
+func CanonicalPrefix(prefix string) string {
+	host, path, _ := strings.Cut(strings.TrimRight(prefix, "/")+"/", "/")
+	return CanonicalHost(host) + "/" + path
+}
+
+// Globs returns a regular expression for what any of the globs matches. In them, * also matches a slash.
+func Globs(globs ...string) string {
+	quoted := make([]string, len(globs))
+	for i, glob := range globs {
+		quoted[i] = strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(glob))
+	}
+	return `^(?:` + strings.Join(quoted, "|") + `)\z`
 }
 
 // IsOfficial reports whether r is a one-part name on Docker Hub, which stands for library/name.

@@ -82,6 +82,7 @@ rules:
 	server.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none").
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
+		Set("feature-gates", "MutatingAdmissionPolicy=true,ImageVolume=true").Set("runtime-config", "admissionregistration.k8s.io/v1beta1=true").
 		Set("audit-policy-file", inScratch("audit.yaml")).Set("audit-log-path", inScratch("audit.log"))
 	config, err := server.Start()
 	t.Cleanup(func() { _ = server.Stop() })

@@ -57,7 +57,7 @@ func New(options Options) (*Mirror, error) {
 		m.routes = append(m.routes, route{prefix: prefix})
 	}
 	for _, glob := range options.SkipImage {
-		pattern, err := compileGlob(glob)
+		pattern, err := regexp.Compile(imageref.Globs(glob))
 		if err != nil {
 			return nil, fmt.Errorf("the skip pattern %q: %w", glob, err)
 		}
@@ -72,8 +72,7 @@ func (m *Mirror) addRoute(origin, prefix string) error {
 	if err := cmp.Or(originErr, prefixErr); err != nil {
 		return err
 	}
-	host, path, _ := strings.Cut(origin+"/", "/")
-	origin = imageref.CanonicalHost(host) + "/" + path
+	origin = imageref.CanonicalPrefix(origin)
 	for _, other := range m.routes {
 		if other.origin == origin && other.prefix != prefix {
 			return fmt.Errorf("the origin %s has two mirrors, %s and %s", strings.TrimSuffix(origin, "/"), other.prefix, prefix)

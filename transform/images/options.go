@@ -64,8 +64,3 @@ func checkPrefix(what, prefix string) (string, error) {
 func isPrefix(prefix string) bool {
 	return imageref.IsPrefix(prefix) && !strings.ContainsAny(prefix, "${<")
 }
-
-func compileGlob(glob string) (*regexp.Regexp, error) {
-	pattern := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(glob))
-	return regexp.Compile("^" + pattern + "$")
-}
