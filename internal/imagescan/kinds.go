@@ -20,6 +20,8 @@ const (
 	// isOverrideStrings is a list of NAME=REFERENCE, or of a reference that is both.
 	isOverrideStrings
 	isOCISource
+	// isPattern holds the patterns by which a policy selects images. Its rules are in patterns.go.
+	isPattern
 	// isVariables holds named values, like a container's env.
 	isVariables
 	// isLeft is never rewritten, nor is anything below it. Its images are listed only if the rule has a reason.
@@ -28,7 +30,7 @@ const (
 	isExpected
 )
 
-// kindRules is all that this package knows of particular kinds. A group also
+// kindRules is what this package knows of particular kinds. A group also
 // covers its subgroups, and * stands for any group, kind or key. Paths leave
 // list indexes out.
 var kindRules = []Rule{

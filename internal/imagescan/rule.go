@@ -15,10 +15,11 @@ type Rule struct {
 	path        []string
 	role        role
 	reason      *Reason
+	syntax      syntax
 }
 
 func rule(group, kind, path string, role role, reason *Reason) Rule {
-	return Rule{group, kind, splitPath(path), role, reason}
+	return Rule{group: group, kind: kind, path: splitPath(path), role: role, reason: reason}
 }
 
 var (

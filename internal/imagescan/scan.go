@@ -62,7 +62,7 @@ func (s *Scanner) Scan(root *yamledit.Node, t kube.Type, isPatch bool) error {
 
 func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object {
 	o := &object{root: root}
-	for _, rules := range [][]Rule{s.Rules, kindRules} {
+	for _, rules := range [][]Rule{s.Rules, patternRules, kindRules} {
 		for _, r := range rules {
 			if r.appliesTo(t) {
 				o.rules = append(o.rules, r)
@@ -152,6 +152,9 @@ func (s *Scanner) enter(outer place, key string, value, siblings *yamledit.Node)
 			return p, false
 		case isOCISource:
 			s.ociSource(value, p)
+			return p, false
+		case isPattern:
+			s.patterns(value)
 			return p, false
 		case isOverrideStrings:
 			s.overrideStrings(value)

@@ -31,9 +31,7 @@ func (r *Result) checkCollisions(request Request, collisions *imagescan.Collisio
 	}
 	var found fault.List
 	for _, image := range r.comparableImages() {
-		message, isCertain := collisions.Add(imagescan.Use{
-			Reference: image.Reference, Mirror: image.Mirror, Object: image.Object, Field: image.Field, Partial: image.Partial, Selector: image.Selector,
-		})
+		message, isCertain := collisions.Add(useOf(image))
 		if message == "" {
 			continue
 		}
@@ -49,6 +47,10 @@ func (r *Result) checkCollisions(request Request, collisions *imagescan.Collisio
 	// This replaces the warnings of single transforms.
 	r.Diagnostics = slices.DeleteFunc(r.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.ImageCollision })
 	r.Diagnostics = append(r.Diagnostics, r.Settings.Judge(found, func(transform.Diagnostic) bool { return true })...)
+}
+
+func useOf(image transform.Image) imagescan.Use {
+	return imagescan.Use{Reference: image.Reference, Mirror: image.Mirror, Object: image.Object, Field: image.Field, Partial: image.Partial, Selector: image.Selector}
 }
 
 // comparableImages returns a job's images and charts. A release that a template makes is rendered with

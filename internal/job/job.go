@@ -130,6 +130,7 @@ func produce(ctx context.Context, request Request) (*Result, producer) {
 		return result, nil
 	}
 	settle(ctx, request, options, p, result)
+	result.AddFaults(checkPatterns(result.Images))
 	if request.Artifact == nil { // Its diagnostics name no file on this disk.
 		result.Diagnostics = request.Settings.Judge(result.Diagnostics, nil)
 	}

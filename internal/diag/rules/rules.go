@@ -38,6 +38,7 @@ const (
 	NotInMirror    = "not-in-mirror"
 	RenderDiffers  = "render-differs"
 	Copy           = "copy"
+	PolicyPattern  = "policy-pattern"
 	PullPolicy     = "pull-policy"
 	SourceLogin    = "source-login"
 )
