@@ -53,7 +53,7 @@ func (image Use) repositories() (origin, name string) {
 	}
 	ref, err := imageref.Parse(image.Reference)
 	switch {
-	case err != nil, image.Partial && (image.Selector || imageref.IsHost(image.Reference)):
+	case err != nil, image.Partial && (image.Selector || imageref.IsHost(image.Reference)), image.Pattern() != nil:
 		return "", ""
 	case image.Mirror == "":
 		return "", ref.Name()

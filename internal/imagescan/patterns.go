@@ -57,14 +57,16 @@ func (s *Scanner) patterns(value *yamledit.Node) {
 
 // Pattern returns what a listed value matches, or nil if it is no pattern of a policy.
 func (image Use) Pattern() *regexp.Regexp {
+	if image.Mirror != "" || image.Selector {
+		return nil
+	}
 	kind, _, _ := strings.Cut(image.Object, "/")
 	keys, read := splitPath(image.Field), wildcards
 	i := slices.IndexFunc(patternRules, func(r Rule) bool { return (r.kind == "*" || r.kind == kind) && r.matches(keys) })
-	switch {
-	case image.Mirror != "", image.Selector, i < 0 && !strings.Contains(image.Reference, "*"):
-		return nil
-	case i >= 0:
+	if i >= 0 {
 		read = patternRules[i].syntax
+	} else if !strings.Contains(image.Reference, "*") {
+		return nil
 	}
 	pattern, _ := regexp.Compile(read(image.Reference)) // What is not UTF-8 matches no image.
 	return pattern

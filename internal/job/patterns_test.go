@@ -55,6 +55,7 @@ func TestAnImageThatLeavesAPatternIsWarnedOf(t *testing.T) {
 		{sigstore("{glob: 'ghcr.io/**'}, {glob: 'm.test/**'}"), web, ""},
 		{gatekeeper("repos: [ghcr.io/acme/]"), web, "ghcr.io/acme/"},
 		{gatekeeper("repos: [ghcr.io/acme/, m.test/]"), web, ""},
+		{gatekeeper("repos: [ghcr.io/acme/web, m.test/acme/web]"), web, ""},
 		{gatekeeper("exemptImages: ['ghcr.io/acme/web:1']"), web, web},
 	} {
 		input := test.policy + "\n---\n" + object("v1", "Pod", "containers: [{image: '"+test.image+"'}]")
