@@ -19,7 +19,9 @@ const (
 	isOverrides
 	// isOverrideStrings is a list of NAME=REFERENCE, or of a reference that is both.
 	isOverrideStrings
+	// isOCISource is the URL of one artifact, and isHelmRepository that of a repository of charts.
 	isOCISource
+	isHelmRepository
 	// isPattern holds the patterns by which a policy selects images. Its rules are in patterns.go.
 	isPattern
 	// isVariables holds named values, like a container's env.
@@ -54,10 +56,13 @@ var kindRules = []Rule{
 	rule("helm.toolkit.fluxcd.io", "HelmRelease", "spec.values", isHelmValues, nil),
 	rule("helm.toolkit.fluxcd.io", "HelmRelease", "", isExpected, unseenChart),
 	rule("helm.toolkit.fluxcd.io", "HelmRelease", "spec.postRenderers.kustomize.images", isOverrides, nil),
+	rule("helm.toolkit.fluxcd.io", "HelmRelease", InlineURL, isOCISource, nil),
 	rule("source.toolkit.fluxcd.io", "OCIRepository", "spec.url", isOCISource, nil),
-	rule("source.toolkit.fluxcd.io", "HelmRepository", "spec.url", isOCISource, nil),
+	rule("source.toolkit.fluxcd.io", "HelmRepository", "spec.url", isHelmRepository, nil),
 	rule("image.toolkit.fluxcd.io", "ImageRepository", "spec.image", isLeft, scanned),
 	rule("fluxcd.controlplane.io", "FluxInstance", "spec.distribution.registry", isRegistry, nil),
+	rule("fluxcd.controlplane.io", "FluxInstance", "spec.distribution.artifact", isOCISource, nil),
+	rule("fluxcd.controlplane.io", "FluxInstance", "spec.sync.url", isOCISource, nil),
 	rule("flux-transform.dev", "SourceTransform", "spec.images", isLeft, nil),
 
 	rule("argoproj.io", "Application", "spec.*.helm", isHelmValues, nil),

@@ -23,6 +23,7 @@ type Scanner struct {
 	// Rules are the user's image paths. They win over the built-in rules.
 	Rules      []Rule
 	OCISources bool
+	HTTPCharts bool
 	// SetAside are nodes that the walk passes over.
 	SetAside []*yamledit.Node
 	// Visit is called for every site. If it returns true and the site is not
@@ -31,7 +32,11 @@ type Scanner struct {
 	// Removes is called with the fields that are about to leave a source, since they belong to the host that it
 	// has left. If it is nil, nothing may be removed, and a source with such fields is left.
 	Removes func(fields []*yamledit.Node)
+	// PullSecret may be nil. If it is set, Lacks is called, at the end of each object, with the logins that need it.
+	PullSecret *PullSecret
+	Lacks      func(Login)
 
+	pulls []pull
 	sites int
 	err   error
 }
@@ -43,8 +48,8 @@ type object struct {
 	// overrides are the entries of images: lists. They come last, once the images that they select have been seen.
 	overrides []*yamledit.Node
 	usage     *usage
-	// sourceAddress is what the URL of a source was, if it has been mirrored.
-	sourceAddress string
+	// moved are the sources whose URLs have been mirrored.
+	moved []movedSource
 	// container is the last one that runsPush was asked about.
 	container       *yamledit.Node
 	containerPushes bool
@@ -61,7 +66,7 @@ func (s *Scanner) Scan(root *yamledit.Node, t kube.Type, isPatch bool) error {
 }
 
 func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object {
-	o := &object{root: root}
+	o, firstPull := &object{root: root}, len(s.pulls)
 	for _, rules := range [][]Rule{s.Rules, patternRules, kindRules} {
 		for _, r := range rules {
 			if r.appliesTo(t) {
@@ -74,9 +79,8 @@ func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object 
 	for _, entry := range o.overrides {
 		s.override(entry)
 	}
-	if o.sourceAddress != "" { // The walk is over, so fields may go.
-		s.dropHostFields(root.Get("spec"), o.sourceAddress)
-	}
+	s.finishSources(o)
+	s.finishLogins(root, t, firstPull)
 	return o
 }
 
@@ -91,7 +95,13 @@ func (s *Scanner) expectImage(o *object) {
 
 func (s *Scanner) visit(site Site) (images.Destination, bool) {
 	s.sites++
+	return s.visitSource(site)
+}
+
+// visitSource is visit for a site that does not show which images an object runs.
+func (s *Scanner) visitSource(site Site) (images.Destination, bool) {
 	destination, ok := s.Visit(site)
+	s.notePull(site, ok && site.Left == nil)
 	return destination, ok && site.Left == nil
 }
 
@@ -125,6 +135,7 @@ func (s *Scanner) mapping(n *yamledit.Node, p place) {
 	if p.globalRegistry == "" {
 		p.globalRegistry = globalRegistry(n)
 	}
+	p = p.withHub(n)
 	done := s.splitReference(n, p)
 	for key, value := range n.AllEntries() {
 		if slices.Contains(done, value) {
@@ -152,6 +163,9 @@ func (s *Scanner) enter(outer place, key string, value, siblings *yamledit.Node)
 			return p, false
 		case isOCISource:
 			s.ociSource(value, p)
+			return p, false
+		case isHelmRepository:
+			s.helmRepository(value, p)
 			return p, false
 		case isPattern:
 			s.patterns(value)
@@ -185,7 +199,13 @@ func (s *Scanner) sequence(n *yamledit.Node, p place) {
 	if (p.key() == "args" || p.key() == "command") && p.left == nil && p.object.runsPush(p.siblings) {
 		p.left = perhapsPush
 	}
-	p.siblings = nil // A tag or a pull policy beside a list is not about its items.
+	if p.isFieldPath(n) {
+		return
+	}
+	p.siblings, p.list = nil, nil // A tag or a pull policy beside a list is not about its items.
+	if len(n.Content) <= maxSiblings {
+		p.list = n
+	}
 	previous := ""
 	for _, item := range n.Items() {
 		inner := p

@@ -2,6 +2,7 @@ package imagescan
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/imageref"
@@ -32,6 +33,8 @@ type Site struct {
 	// Reference is put together from several fields where Helm values split it.
 	Reference string
 	Form      Form
+	// IsWeb is set for the URL of a Helm repository of HTTP.
+	IsWeb bool
 	// Left is set if the site must not be rewritten.
 	Left *Reason
 }
@@ -41,10 +44,14 @@ func (s Site) IsPartial() bool { return s.Form != Whole || imageref.HasTemplate(
 
 // probe returns what must follow the site's reference to make it one that a mirror can rewrite.
 func (s Site) probe() string {
-	if s.Form == Registry {
+	switch {
+	case s.IsWeb:
+		return "/chart"
+	case s.Form == Registry:
 		return RegistryProbe
+	default:
+		return ""
 	}
-	return ""
 }
 
 // Move is what a mirror makes of a site.
@@ -60,8 +67,11 @@ type Move struct {
 
 // MoveTo asks a mirror for the site's new name. A site that is left is no miss if the mirror would not take it anyway.
 func (s Site) MoveTo(mirror *images.Mirror) Move {
-	probe := s.probe()
-	destination, err := mirror.Rewrite(s.Reference + probe)
+	probe, rewrite := s.probe(), mirror.Rewrite
+	if s.IsWeb {
+		rewrite = mirror.RewriteChart
+	}
+	destination, err := rewrite(s.Reference + probe)
 	move := Move{destination, trimVersion(destination, probe), s.Left, err}
 	isSettled := errors.Is(err, images.ErrSkipped) || errors.Is(err, images.ErrMirrored)
 	switch {
@@ -69,7 +79,7 @@ func (s Site) MoveTo(mirror *images.Mirror) Move {
 		move.Left = invalid
 	case isSettled && s.Reference != "", err != nil && s.Left == nil:
 		move.Left = &Reason{Why: err.Error()}
-	case errors.Is(err, images.ErrNoMirror) && imageref.HasHost(s.Reference+probe):
+	case errors.Is(err, images.ErrNoMirror) && (s.IsWeb || imageref.HasHost(s.Reference+probe)):
 		move.Left = &Reason{Why: s.Left.Why}
 	}
 	return move
@@ -90,6 +100,16 @@ func Miss(why, fix string, terms ...advice.Term) *Reason { return &Reason{why, f
 // OptedOut is the reason for each site of an object that opts out of mirroring.
 var OptedOut = &Reason{Why: "its object opts out"}
 
+// IsPulled reports whether a reference that is left for a reason is probably pulled from outside the mirror.
+func IsPulled(why string) bool {
+	return !slices.Contains([]string{"", images.ErrMirrored.Error(), neverPulled.Why, injected.Why, wholeValue.Why, fragment.Why, pushed.Why, policy.Why}, why)
+}
+
+// IsAccepted reports whether a reference that is left for a reason stays outside by the user's wish, or because Flux only scans it.
+func IsAccepted(why string) bool {
+	return why == OptedOut.Why || why == images.ErrSkipped.Error() || why == scanned.Why
+}
+
 const byHand = "write the mirror's name there, or %s if it is not pulled"
 
 var (
@@ -107,6 +127,7 @@ var (
 	invalid      = Miss("it is not a valid image reference", "correct it, or %s", skipImage)
 	ambiguous    = Miss("nothing shows that it is a container image", "add its host or tag, or name the field with %s; else %s", advice.Option("image-path", ""), skipImage)
 	hostless     = Miss("it has no host, and the chart may put its own in front", "write the host in it, or set the chart's registry value")
+	bareName     = Miss("it is only a name, and an operator may put a repository in front", "set the repository beside it, write the whole reference, or %s", skipImage)
 	underGlobal  = Miss("it has no host, and the chart may put its global registry in front", "write the host in it, or %s", skipImage)
 	perhapsPush  = Miss("it may be a push destination", byHand, skipImage)
 	insideText   = Miss("it is inside a script or other text", byHand, skipImage)

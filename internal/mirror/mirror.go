@@ -11,6 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/mirror/inventory"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
@@ -40,10 +41,10 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 	// A pair is copied once, and its failure is reported wherever it is written.
 	reporters := map[registry.Pair][]func(error){}
 	for _, settings := range jobs {
-		if !settings.Images.HasMirror() {
+		if !settings.Images.HasMirror() && saveIn != "" {
 			settings.Images.Registry, settings.Images.KeepHost = unusedMirror, true
 		}
-		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings})
+		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings, AsksOrigins: true})
 		results = append(results, result)
 		result.AddFaults(found.Unnamed("is not copied"))
 		for _, image := range found.Images {
@@ -61,6 +62,9 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 			}
 			reporters[pair] = append(reporters[pair], func(err error) {
 				faults := failure(image.Place, err)
+				if failed, ok := errors.AsType[*network.Error](err); ok && failed.Kind == network.NotAllowed && imageref.IsWeb(failed.Subject) {
+					fault.SetFix(faults.Last(), "log in with `helm repo add --username`, and the same URL")
+				}
 				found.Excuse(image, faults.Last())
 				result.AddFaults(faults)
 			})
@@ -73,6 +77,7 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 
 	var outcomes []registry.Outcome
 	var err error
+	options.ReadChart = job.Host{Environ: host.Environ}.NewFetcher(jobs[0]).ReadChart
 	if saveIn == "" {
 		outcomes = registries(host).Copy(ctx, pairs, options)
 	} else {
@@ -95,7 +100,11 @@ func Load(ctx context.Context, host job.Host, settings config.Settings, dir stri
 	var faults fault.List
 	mirror, _ := images.New(settings.Images) // The settings have been checked.
 	outcomes, err := registries(host).Load(ctx, dir, func(source string) (string, error) {
-		destination, err := mirror.Rewrite(source)
+		rewrite := mirror.Rewrite
+		if imageref.IsWeb(source) {
+			rewrite = mirror.RewriteChart
+		}
+		destination, err := rewrite(source)
 		switch {
 		case errors.Is(err, images.ErrSkipped):
 			return "", nil
@@ -155,17 +164,31 @@ func failure(place transform.Place, err error) (faults fault.List) {
 
 // List finds what a job's input pulls. It has no output. With wantsPairs, it warns of each image that has no full name.
 func List(ctx context.Context, request job.Request, wantsPairs bool) *job.Result {
+	request.AsksOrigins = wantsPairs
 	result, found := job.TakeInventory(ctx, request)
+	result.Outside = found.Outside()
 	switch {
-	case result.Diagnostics.Failed():
-	case request.Settings.VerifyImages:
+	case result.Diagnostics.Failed() && !result.SeeksGaps():
+	case request.Settings.VerifyImages && !result.Diagnostics.Failed():
 		result.AddFaults(found.Verify(ctx, request.Settings, request.Environ))
 	case wantsPairs:
+		result.AddFaults(append(found.Unnamed("has no pair"), unpaired(found)...))
+	case request.Settings.Strict:
 		result.AddFaults(found.Unnamed("has no pair"))
 	default:
 		result.AddFaults(found.Faults)
 	}
 	return result
+}
+
+// unpaired warns of each chart of an HTTP repository, which no other program could copy by a pair.
+func unpaired(found inventory.Inventory) (faults fault.List) {
+	for _, image := range found.Named() {
+		if imageref.IsWeb(image.Reference) {
+			faults.Warn(image.Place, rules.ImageNotListed, "the chart "+image.Reference+" has no pair, since it is in no registry", "publish it with %s", advice.Command("copy", ""))
+		}
+	}
+	return faults
 }
 
 func registries(host job.Host) *registry.Client {

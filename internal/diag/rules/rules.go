@@ -41,6 +41,8 @@ const (
 	PolicyPattern  = "policy-pattern"
 	PullPolicy     = "pull-policy"
 	SourceLogin    = "source-login"
+	PullSecret     = "pull-secret"
+	SecretNotInGit = "secret-not-in-git"
 )
 
 // Rules about inputs and the output folder.
@@ -96,6 +98,9 @@ const (
 	Publish        = "publish"
 	Superseded     = "superseded"
 )
+
+// IsGap reports whether a rule is about something that the mirror's list may lack.
+func IsGap(rule string) bool { return rule == Skipped || rule == ImageLeft || rule == ImageNotListed }
 
 // PastLimit words a diagnostic of the rule Limit. Its fix is a format for the term.
 func PastLimit(what, name string, limit int) (message, fix string, term advice.Term) {

@@ -11,6 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -60,6 +61,7 @@ func (v *view) finishRelease(ctx context.Context) {
 	// If the parent has failed, the values are not what the release would get.
 	if v.chart.Chart != nil && (text != "" || !v.Parent.IsKustomization()) {
 		v.render(ctx, text)
+		v.listDependencies()
 	}
 	if v.Release == nil && text != "" {
 		v.changed = v.mirrorPlainly(ctx, text, v.Result)
@@ -175,6 +177,9 @@ func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.R
 		return v.Object.holdsSecret(cmp.Or(byPath[place.Field].Parent(), v.Object.Node))
 	}
 	for _, image := range result.Images {
+		if image.Field == imagescan.InlineURL { // The parent has moved and listed it.
+			continue
+		}
 		if isSecret(image.Place) {
 			image.Reference, image.Mirror, image.Secret = "", "", true
 		}
