@@ -67,7 +67,7 @@ func (s *Scanner) Scan(root *yamledit.Node, t kube.Type, isPatch bool) error {
 
 func (s *Scanner) object(root *yamledit.Node, t kube.Type, outer place) *object {
 	o, firstPull := &object{root: root}, len(s.pulls)
-	for _, rules := range [][]Rule{s.Rules, kindRules} {
+	for _, rules := range [][]Rule{s.Rules, patternRules, kindRules} {
 		for _, r := range rules {
 			if r.appliesTo(t) {
 				o.rules = append(o.rules, r)
@@ -166,6 +166,9 @@ func (s *Scanner) enter(outer place, key string, value, siblings *yamledit.Node)
 			return p, false
 		case isHelmRepository:
 			s.helmRepository(value, p)
+			return p, false
+		case isPattern:
+			s.patterns(value)
 			return p, false
 		case isOverrideStrings:
 			s.overrideStrings(value)
