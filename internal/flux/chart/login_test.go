@@ -73,13 +73,20 @@ func TestPullSecret(t *testing.T) {
 		"a resource's own":      {files: widget + own, change: "patch Widget/w\n", secrets: "own login"},
 		"a floating resource":   {files: widget + own, floats: true, secrets: "own", warning: "drop the object's own"},
 		"an unknown resource":   {files: widget, warning: "no schema at hand"},
-		"an object opts out":    {files: pod("web", "annotations: {flux-transform.dev/images: disabled}", inMirror) + objects},
+		"a source": {
+			files: "-- templates/s.yaml --\napiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {name: s}\nspec: {url: 'oci://{{ .Values.registry }}/a'}\n",
+			spec:  "values: {registry: ghcr.io}", change: "patch OCIRepository/s\npatch OCIRepository/s\n",
+		},
+		"an upgrade has its own": {files: web + "{{ if .Release.IsUpgrade }}\n" + own + "{{ end }}\n", change: byKind, secrets: "login"},
+		"a secret own name":      {files: web + "  imagePullSecrets: [{name: {{ .Values.user }}}]\n", spec: "valuesFrom: [{kind: Secret, name: user}]", change: byKind, secrets: "login robot"},
+		"an object opts out":     {files: pod("web", "annotations: {flux-transform.dev/images: disabled}", inMirror) + objects},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := load(t, metadata+test.files)
 			run := func(text string) (*chart.Result, string) {
 				r := request(t, c, text)
 				r.Images.PullSecret, r.Images.SkipImage, r.VersionFloats, r.Keeps = "login", []string{"*/skipped"}, test.floats, relocate.ComparableObjects
+				r.Images.OCISources, r.Lookup = true, lookup(map[string]string{"user/values.yaml": "user: robot"})
 				result, faults := mustRender(t, r)
 				return result, messages(faults)
 			}

@@ -390,7 +390,8 @@ func (s *loginSearch) hasSteadyName(key string) bool {
 
 // isFixed reports whether the cluster will render an object with the same field, and with the mapping that holds it.
 func (s *loginSearch) isFixed(key, pointer string) bool {
-	if s.options.VersionFloats || s.renderer.LacksValuesFile() || !s.hasSteadyName(key) {
+	key = strings.TrimSuffix(key, twinMark)
+	if s.options.VersionFloats || s.renderer.LacksValuesFile() || s.first.byKey[key] == nil || !s.hasSteadyName(key) {
 		return false
 	}
 	textIn := func(o *object) string {
