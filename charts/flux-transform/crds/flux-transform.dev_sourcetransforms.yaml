@@ -235,6 +235,10 @@ spec:
               images:
                 description: Images says where images are pulled from.
                 properties:
+                  httpCharts:
+                    description: HTTPCharts turns each HelmRepository of HTTP into
+                      one of OCI in the mirror.
+                    type: boolean
                   imagePath:
                     description: ImagePath lists more fields that hold a reference,
                       each as KIND:PATH.
@@ -258,6 +262,10 @@ spec:
                     description: OCISources also mirrors the oci:// URLs of OCIRepository
                       and HelmRepository objects.
                     type: boolean
+                  pullSecret:
+                    description: PullSecret names the Secret that pods and sources
+                      log in to the mirror with. It must exist in their namespaces.
+                    type: string
                   registry:
                     description: 'Registry is the prefix for every image that Mirror
                       does not cover: a host, optionally with a path.'
