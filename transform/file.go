@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,10 +11,10 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-// file is an input, with what a run has learnt of it.
+// file is an input, with what a run has learnt of it. Its content is in Text, and not in Data.
 type file struct {
 	File
-	// text is Data, converted to UTF-8 if it was UTF-16.
+	// text is Text, converted to UTF-8 if it was UTF-16.
 	text   string
 	role   layout.Role
 	isText bool
@@ -34,7 +33,7 @@ func (f *file) classify(limits Limits) bool {
 	case f.role == layout.TextInput, f.role == layout.EnvInput:
 		// kustomize keeps anything but UTF-8 as binary data, which Flux cannot substitute in.
 		f.isText = true
-		return utf8.Valid(f.Data) && bytes.IndexByte(f.Data, 0) < 0 && !kube.IsEncryptedText(f.text)
+		return utf8.ValidString(f.Text) && !strings.Contains(f.Text, "\x00") && !kube.IsEncryptedText(f.text)
 	case f.role >= layout.Patch:
 		return true
 	case f.Handling == Force:
@@ -104,7 +103,7 @@ func (f *file) output() Output {
 	if isEdited || output.Managed {
 		output.Data = yamledit.ApplyBytes(f.text, edits...)
 	} else {
-		output.Data = bytes.Clone(f.Data)
+		output.Data = []byte(f.Text)
 	}
 	return output
 }

@@ -96,6 +96,8 @@ func (p *part) transform(ctx context.Context, r *run, room int) {
 			return
 		}
 	}
+	// The lists stay until the run ends, so their spare room should not.
+	p.edits, p.images = slices.Clone(p.edits), slices.Clone(p.images)
 }
 
 // documentsWith yields the YAML documents that hold a word, and their files.

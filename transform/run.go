@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -93,8 +94,9 @@ func (r *run) transformAll(ctx context.Context, parts []*part) []Diagnostic {
 func (r *run) checkSizes(inputs []File) []Diagnostic {
 	total := 0
 	for i, input := range inputs {
-		total += len(input.Data)
-		if faults := r.options.Limits.Check(input.Name, len(input.Data), i+1, total); faults != nil {
+		size := cmp.Or(len(input.Text), len(input.Data))
+		total += size
+		if faults := r.options.Limits.Check(input.Name, size, i+1, total); faults != nil {
 			return faults
 		}
 	}
@@ -105,7 +107,10 @@ func (r *run) load(inputs []File) []*file {
 	files, texts := make([]*file, len(inputs)), make(map[string]string, len(inputs))
 	r.files = make(map[string]*file, len(inputs))
 	for i, input := range inputs {
-		files[i] = &file{File: input, text: yamledit.Decode(input.Data)}
+		if input.Text == "" {
+			input.Text, input.Data = string(input.Data), nil
+		}
+		files[i] = &file{File: input, text: yamledit.Decode(input.Text)}
 		r.files[input.Name], texts[input.Name] = files[i], files[i].text
 	}
 	r.layout = layout.Read(texts, r.options.Limits.document())

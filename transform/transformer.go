@@ -29,8 +29,10 @@ type Transformer struct {
 type File struct {
 	// Name is a clean, slash-separated path. It appears in diagnostics, and the
 	// paths in kustomization files are resolved against it.
-	Name     string
-	Data     []byte
+	Name string
+	Data []byte
+	// Text, if it is not empty, is the content in place of Data. That saves a copy, since a string cannot change.
+	Text     string
 	Handling Handling
 }
 

@@ -58,7 +58,7 @@ func (a *Artifact) read(name string, settings config.Settings, faults *fault.Lis
 		if file.Name == name {
 			handling = transform.Force
 		}
-		entries = append(entries, tree.Entry{File: file.File, Path: file.Name, Handling: handling})
+		entries = append(entries, tree.Entry{Name: file.Name, Path: file.Name, Text: string(file.Data), Executable: file.Executable, Handling: handling})
 	}
 	return entries
 }

@@ -47,7 +47,7 @@ func Function(ctx context.Context, host Host, flags []config.Assignment) (*Resul
 		}
 		options := LoadOptions(Request{Host: host, Settings: settings}, &result.Diagnostics)
 		if list.HasItems() {
-			transformed := fault.Transform(ctx, []transform.File{{Name: tree.StdinName, Data: []byte(text), Handling: transform.Force}}, options)
+			transformed := fault.Transform(ctx, []transform.File{{Name: tree.StdinName, Text: text, Handling: transform.Force}}, options)
 			result.add(transformed)
 			if !result.Diagnostics.Failed() {
 				result.Settings = settings

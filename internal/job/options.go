@@ -55,9 +55,9 @@ func loadSchemas(request Request, from string, catalog *schema.Catalog, faults *
 		if entry.Handling != transform.Force && !layout.HasManifestExtension(entry.Path) {
 			continue
 		}
-		err := catalog.AddCRDs(entry.Data)
+		err := catalog.AddCRDs([]byte(entry.Text))
 		if errors.Is(err, schema.ErrNoKind) && strings.EqualFold(path.Ext(entry.Path), ".json") {
-			err = catalog.AddJSONSchema(entry.Path, entry.Data)
+			err = catalog.AddJSONSchema(entry.Path, []byte(entry.Text))
 		}
 		if errors.Is(err, schema.ErrNoKind) { // A folder also holds files that describe no kind, such as _definitions.json.
 			continue

@@ -39,7 +39,7 @@ func newRender(request Request, faults *fault.List) *render {
 func (r *render) transform(ctx context.Context, options transform.Options, into *Result) {
 	inputs := make([]transform.File, len(r.entries))
 	for i, entry := range r.entries {
-		inputs[i] = transform.File{Name: entry.Path, Data: entry.Data, Handling: entry.Handling}
+		inputs[i] = transform.File{Name: entry.Path, Text: entry.Text, Handling: entry.Handling}
 	}
 	result := fault.Transform(ctx, inputs, vars.WithSeal(options, r.sealsByDefault()))
 	into.add(result)
@@ -63,9 +63,8 @@ func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
 				"keep it outside the input")
 			continue
 		}
-		file := r.entries[i].File
-		file.Data, file.Secret = output.Data, file.Secret || output.Secret || isSecretFile
-		files = append(files, file)
+		entry := r.entries[i]
+		files = append(files, outdir.File{Name: entry.Name, Data: output.Data, Executable: entry.Executable, Secret: output.Secret || isSecretFile})
 	}
 	checkNotEmpty(r.Settings, "", result.ObjectCount(), &result.Diagnostics)
 	return files, nil

@@ -1,7 +1,6 @@
 package yamledit
 
 import (
-	"bytes"
 	"iter"
 	"slices"
 	"strings"
@@ -13,20 +12,20 @@ const byteOrderMark = "\ufeff"
 
 // Decode returns a file's text. UTF-16, known by its byte order mark, becomes
 // UTF-8 without one. Anything else stays as it is, and so does damaged UTF-16, for Parse to refuse.
-func Decode(data []byte) string {
-	order := unicode.LittleEndian
-	if bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+func Decode[T string | []byte](content T) string {
+	data, order := string(content), unicode.LittleEndian
+	if strings.HasPrefix(data, "\xfe\xff") {
 		order = unicode.BigEndian
-	} else if !bytes.HasPrefix(data, []byte{0xff, 0xfe}) {
-		return string(data)
+	} else if !strings.HasPrefix(data, "\xff\xfe") {
+		return data
 	}
 	// The decoder has no errors: it puts U+FFFD for what is damaged.
 	encoding := unicode.UTF16(order, unicode.UseBOM)
-	text, _ := encoding.NewDecoder().Bytes(data)
-	if again, _ := encoding.NewEncoder().Bytes(text); len(text) > 0 && !bytes.Equal(again, data) {
-		return string(data)
+	text, _ := encoding.NewDecoder().String(data)
+	if again, _ := encoding.NewEncoder().String(text); text != "" && again != data {
+		return data
 	}
-	return string(text)
+	return text
 }
 
 // Source is the text of one document, with its markers and comments.

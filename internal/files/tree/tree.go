@@ -2,15 +2,14 @@
 package tree
 
 import (
-	"bytes"
 	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
-	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -24,11 +23,13 @@ const (
 
 // Entry is one file that was read.
 type Entry struct {
-	// Its Name is its path in an output folder.
-	outdir.File
+	// Name is its path in an output folder.
+	Name string
 	// Path is where it was read, with slashes.
-	Path     string
-	Handling transform.Handling
+	Path       string
+	Text       string
+	Executable bool
+	Handling   transform.Handling
 }
 
 // Options say what to read.
@@ -65,7 +66,7 @@ func Read(paths []string, options Options) ([]Entry, fault.List) {
 	}
 	for _, path := range paths {
 		if path == Stdin {
-			r.add(Entry{outdir.File{Name: stdinOutput}, StdinName, transform.Force}, options.Stdin)
+			r.add(Entry{Name: stdinOutput, Path: StdinName, Handling: transform.Force}, options.Stdin)
 			continue
 		}
 		switch info, err := os.Stat(path); {
@@ -96,7 +97,7 @@ func (r *reader) addFile(path string, info fs.FileInfo, handling transform.Handl
 		return
 	}
 	defer file.Close()
-	r.add(Entry{outdir.File{Name: filepath.ToSlash(output), Executable: info.Mode()&0o100 != 0}, filepath.ToSlash(path), handling}, file)
+	r.add(Entry{Name: filepath.ToSlash(output), Path: filepath.ToSlash(path), Executable: info.Mode()&0o100 != 0, Handling: handling}, file)
 }
 
 func (r *reader) add(entry Entry, content io.Reader) {
@@ -111,10 +112,10 @@ func (r *reader) add(entry Entry, content io.Reader) {
 	r.seen[identity] = true
 
 	var ok bool
-	if entry.Data, ok = ReadAll(entry.Path, content, r.Limits, &r.faults); !ok {
+	if entry.Text, ok = ReadAll(entry.Path, content, r.Limits, &r.faults); !ok {
 		return
 	}
-	r.bytes += len(entry.Data)
+	r.bytes += len(entry.Text)
 	if faults := r.Limits.Check(entry.Path, 0, len(r.entries)+1, r.bytes); faults != nil {
 		r.faults, r.isFull = append(r.faults, faults...), true
 		return
@@ -130,32 +131,33 @@ func ReadFile(name string, limits transform.Limits, faults *fault.List) ([]byte,
 		return nil, false
 	}
 	defer file.Close()
-	return ReadAll(name, file, limits, faults)
+	text, ok := ReadAll(name, file, limits, faults)
+	return []byte(text), ok
 }
 
 // ReadAll reads one file, but no further than its limit. It returns false after adding a fault.
-func ReadAll(name string, content io.Reader, limits transform.Limits, faults *fault.List) ([]byte, bool) {
+func ReadAll(name string, content io.Reader, limits transform.Limits, faults *fault.List) (string, bool) {
 	// One byte more shows that the file is past the limit.
-	data, err := readAtMost(content, min(int64(limits.WithDefaults().FileBytes), math.MaxInt64-1)+1)
+	text, err := readAtMost(content, min(int64(limits.WithDefaults().FileBytes), math.MaxInt64-1)+1)
 	if err != nil {
 		faults.Unreadable(name, err)
-		return nil, false
+		return "", false
 	}
-	tooLarge := limits.Check(filepath.ToSlash(name), len(data), 0, 0)
+	tooLarge := limits.Check(filepath.ToSlash(name), len(text), 0, 0)
 	*faults = append(*faults, tooLarge...)
-	return data, tooLarge == nil
+	return text, tooLarge == nil
 }
 
-// readAtMost allocates only once for a file of known size.
-func readAtMost(content io.Reader, limit int64) ([]byte, error) {
-	var data bytes.Buffer
+// readAtMost does not grow its text for a file of known size.
+func readAtMost(content io.Reader, limit int64) (string, error) {
+	var text strings.Builder
 	if file, ok := content.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			data.Grow(int(min(info.Size(), limit)) + bytes.MinRead)
+			text.Grow(int(min(info.Size(), limit)))
 		}
 	}
-	_, err := data.ReadFrom(io.LimitReader(content, limit))
-	return data.Bytes(), err
+	_, err := io.CopyBuffer(&text, io.LimitReader(content, limit), make([]byte, 4<<10)) // Most files are small.
+	return text.String(), err
 }
 
 // DocumentLimits returns the limits that hold for each document of a file.

@@ -50,7 +50,7 @@ func (w *walk) checkReferences(entry Entry) {
 	if !layout.IsKustomizationFile(entry.Path) {
 		return
 	}
-	for _, root := range yamledit.Roots(yamledit.Decode(entry.Data), DocumentLimits(w.Limits)) {
+	for _, root := range yamledit.Roots(yamledit.Decode(entry.Text), DocumentLimits(w.Limits)) {
 		for _, reference := range layout.References(root) {
 			path := filepath.Join(filepath.Dir(entry.Path), reference.Path)
 			_, err := os.Stat(path)

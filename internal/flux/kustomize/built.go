@@ -100,7 +100,7 @@ func (b *Built) Relocate(text string, result *transform.Result) {
 
 // AsFiles returns a text of a build as the input of a transform.
 func AsFiles(text string) []transform.File {
-	return []transform.File{{Name: "built.yaml", Data: []byte(text), Handling: transform.Force}}
+	return []transform.File{{Name: "built.yaml", Text: text, Handling: transform.Force}}
 }
 
 // asFluxReads returns a built object in JSON. Flux writes it as YAML and reads that

@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ type accepted struct {
 	// templates has the fields in which render leaves a template, which kustomize's vars may fill.
 	templates map[string]bool
 	// excluded are the files that the user has render copy.
-	excluded      [][]byte
+	excluded      []string
 	warnsOfPolicy bool
 }
 
@@ -37,7 +36,7 @@ func newAccepted(entries []tree.Entry, result *transform.Result, options images.
 	}
 	for _, entry := range entries {
 		if entry.Handling == transform.Copy {
-			a.excluded = append(a.excluded, entry.Data)
+			a.excluded = append(a.excluded, entry.Text)
 		}
 	}
 	a.warnsOfPolicy = slices.ContainsFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return d.Rule == rules.PullPolicy })
@@ -73,7 +72,7 @@ func (a accepted) has(d difference, built []transform.Image, bySubstitution map[
 func (a accepted) leaves(image transform.Image) bool {
 	path := imageref.Of(image.Reference).Path
 	return a.left[path] || a.templates[fieldOf(image)] ||
-		slices.ContainsFunc(a.excluded, func(data []byte) bool { return bytes.Contains(data, []byte(path)) })
+		slices.ContainsFunc(a.excluded, func(text string) bool { return strings.Contains(text, path) })
 }
 
 // isLessMirrored reports whether each rendered word is that of the build, with or without the mirror.

@@ -45,8 +45,8 @@ func fluxKustomizations(objects []*yamledit.Node, locate func(*yamledit.Node) tr
 }
 
 // objectsOfGroup returns the objects in those documents of a file that mention an API group.
-func (p *prover) objectsOfGroup(group string, data []byte) (objects []*yamledit.Node) {
-	for _, document := range yamledit.Split(yamledit.Decode(data)) {
+func (p *prover) objectsOfGroup(group, text string) (objects []*yamledit.Node) {
+	for _, document := range yamledit.Split(yamledit.Decode(text)) {
 		if !strings.Contains(document.Text, group+"/v") {
 			continue
 		}

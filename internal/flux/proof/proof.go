@@ -57,7 +57,7 @@ type prover struct {
 	files  func(version) *source.Source
 
 	// byName has the content of each file, and byFolder the kustomization files.
-	byName   map[string][]byte
+	byName   map[string]string
 	byFolder map[string]*target
 	targets  []*target
 	folders  func() map[string]string
@@ -106,12 +106,12 @@ func newProver(ctx context.Context, workers *worker.Pool, entries []tree.Entry, 
 	}
 	p := &prover{
 		entries: entries, options: options, limits: tree.DocumentLimits(options.Limits), builder: &kustomize.Builder{Workers: workers, Limits: options.Limits},
-		byName: map[string][]byte{}, byFolder: map[string]*target{}, written: map[string]bool{},
+		byName: map[string]string{}, byFolder: map[string]*target{}, written: map[string]bool{},
 	}
 	vars.AddSecrets(&p.secrets, options.Variables)
 	files := make([]transform.File, len(entries))
 	for i, entry := range entries {
-		files[i], p.byName[entry.Name] = transform.File{Name: entry.Path, Data: entry.Data, Handling: entry.Handling}, entry.Data
+		files[i], p.byName[entry.Name] = transform.File{Name: entry.Path, Text: entry.Text, Handling: entry.Handling}, entry.Text
 	}
 	p.result = perVersion(func(v version) *transform.Result { return fault.Transform(ctx, files, p.optionsOf(v)) })
 	p.files, p.folders, p.sources = perVersion(p.newSource), sync.OnceValue(p.indexFolders), sync.OnceValue(p.readSources)
@@ -128,25 +128,25 @@ func (p *prover) optionsOf(v version) transform.Options {
 	return options
 }
 
-// data returns the content of an entry in a version. It reports false if that version's transform has failed.
-func (p *prover) data(v version, entry int) ([]byte, bool) {
+// text returns the content of an entry in a version. It reports false if that version's transform has failed.
+func (p *prover) text(v version, entry int) (string, bool) {
 	if v == original {
-		return p.entries[entry].Data, true
+		return p.entries[entry].Text, true
 	}
 	if files := p.result(v).Files; files != nil {
-		return files[entry].Data, true
+		return string(files[entry].Data), true
 	}
-	return nil, false
+	return "", false
 }
 
 func (p *prover) newSource(v version) *source.Source {
 	files := source.Empty()
 	for i, entry := range p.entries {
-		data, ok := p.data(v, i)
+		text, ok := p.text(v, i)
 		if !ok {
 			break
 		}
-		_ = files.Add(entry.Name, source.File{Path: entry.Path}.WithData(data)) // The names of one tree do not clash.
+		_ = files.Add(entry.Name, source.File{Path: entry.Path}.WithData([]byte(text))) // The names of one tree do not clash.
 		// Messages call a folder by its path.
 		for name, read := entry.Name, entry.Path; name != "."; {
 			name, read = path.Dir(name), filepath.Dir(read)

@@ -36,12 +36,12 @@ func (p *prover) readSources() sources {
 		if !layout.HasManifestExtension(entry.Name) {
 			continue
 		}
-		for _, object := range p.objectsOfGroup(sourceGroup, entry.Data) {
+		for _, object := range p.objectsOfGroup(sourceGroup, entry.Text) {
 			if kind, url := kube.TypeOf(object), object.Get("spec", "url").Text(); kind.Group() == sourceGroup && url != "" {
 				s.urls[kind.Kind+"/"+object.Get("metadata", "name").Text()] = strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git")
 			}
 		}
-		for _, flux := range fluxKustomizations(p.objectsOfGroup(kube.FluxKustomizationGroup, entry.Data), nil) {
+		for _, flux := range fluxKustomizations(p.objectsOfGroup(kube.FluxKustomizationGroup, entry.Text), nil) {
 			ref, specPath := flux.Object.Get("spec", "sourceRef"), source.Clean(flux.Object.Get("spec", "path").Text())
 			if ref.Get("name").Text() == bootstrapName {
 				s.own[sourceKey(ref)] = true

@@ -30,7 +30,7 @@ func TestWhichSourceIsNotTheTree(t *testing.T) {
 		"it has another URL":          {append(bootstrap, reads("s", "apps"), at("s", "other")), true},
 	} {
 		entry := tree.Entry{Path: "apps/flux.yaml"}
-		entry.Name, entry.Data = entry.Path, []byte(strings.Join(c.objects, "\n---\n"))
+		entry.Name, entry.Text = entry.Path, strings.Join(c.objects, "\n---\n")
 		p := newProver(t.Context(), nil, []tree.Entry{entry}, transform.Options{})
 		if got := p.sources().isForeign(yamledit.FirstRoot("{kind: GitRepository, name: s}")); got != c.isForeign {
 			t.Errorf("%s: got %t", name, got)

@@ -46,7 +46,7 @@ func (p *prover) findTargets() {
 		if !layout.IsKustomizationFile(entry.Name) {
 			continue
 		}
-		root := cmp.Or(yamledit.Roots(yamledit.Decode(entry.Data), p.limits)...)
+		root := cmp.Or(yamledit.Roots(yamledit.Decode(entry.Text), p.limits)...)
 		if kind := kube.TypeOf(root); root != nil && (kind.APIVersion == "" || kind.IsKustomizeFile()) {
 			t := p.newTarget(entry.Path, path.Dir(entry.Name), root)
 			t.isComponent = kind.Kind == "Component"
@@ -59,8 +59,8 @@ func (p *prover) findTargets() {
 		}
 		locate := func(n *yamledit.Node) transform.Place { return fault.At(entry.Path, n.Position()) }
 		for _, t := range p.fluxTargets(entry.Path, func(v version) []*kustomize.Flux {
-			data, _ := p.data(v, i) // If it is missing, so is the folder, and the build says that.
-			return fluxKustomizations(p.objectsOfGroup(kube.FluxKustomizationGroup, data), locate)
+			text, _ := p.text(v, i) // If it is missing, so is the folder, and the build says that.
+			return fluxKustomizations(p.objectsOfGroup(kube.FluxKustomizationGroup, text), locate)
 		}) {
 			p.targets = append(p.targets, t)
 			p.written[t.signature()] = p.written[t.signature()] || !t.isForeign
