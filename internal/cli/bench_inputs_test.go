@@ -53,6 +53,26 @@ spec:
               memory: 128Mi
 `
 
+// smallApplication has little text for its two placeholders and its image.
+const smallApplication = `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: a%d
+  namespace: default
+spec:
+  replicas: ${REPLICAS}
+  selector: {matchLabels: {app: x}}
+  template:
+    metadata: {labels: {app: x}}
+    spec:
+      containers:
+        - name: c
+          image: nginx:1.25
+          env:
+            - name: V
+              value: "${ENV}"
+`
+
 var objectName = regexp.MustCompile(`(?m)^metadata:\n(?:  .*\n)*?  name: \w[\w.:-]*`)
 
 func withPlaceholder(document string) string {

@@ -115,8 +115,7 @@ func compare(b *testing.B, binary, stream string) {
 	}
 }
 
-// BenchmarkScaling compares an input with one ten times as large, and the
-// memory for that with four times its size and 64 MiB.
+// BenchmarkScaling compares an input with one ten times as large.
 func BenchmarkScaling(b *testing.B) {
 	build := []string{"build", "--recursive", "cluster", "--root", "."}
 	binary, render := buildBinary(b), []string{"render", "--var", "ENV=prod", "--registry", "registry.example.com"}
@@ -138,8 +137,8 @@ func BenchmarkScaling(b *testing.B) {
 		{"undefined", 500, nearMisses, []string{"render", "--vars-file", "vars.env", "in.yaml"}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			archive, command := c.archive(10*c.count), append([]string{binary}, c.args...)
-			smallDir, largeDir := testkit.WriteTree(b, c.archive(c.count)), testkit.WriteTree(b, archive)
+			command := append([]string{binary}, c.args...)
+			smallDir, largeDir := testkit.WriteTree(b, c.archive(c.count)), testkit.WriteTree(b, c.archive(10*c.count))
 			small, large := unmeasured, unmeasured
 			code := 0
 			if c.name == "undefined" {
@@ -155,8 +154,30 @@ func BenchmarkScaling(b *testing.B) {
 			b.ReportMetric(large.cpu/small.cpu, "times-the-cpu")
 			b.ReportMetric(small.peak, "small-MiB")
 			b.ReportMetric(large.peak, "large-MiB")
-			b.ReportMetric(4*float64(len(archive))/(1<<20)+64, "budget-MiB")
 		})
+	}
+}
+
+// BenchmarkMemory compares the peak for 100,000 documents, beyond that for one, with their size.
+func BenchmarkMemory(b *testing.B) {
+	binary := buildBinary(b)
+	for _, c := range []struct{ name, document string }{{"one-image", smallApplication}, {"distinct-images", withPlaceholder(application)}} {
+		input := repeated("---\n"+c.document, 100_000)
+		tinyDir, largeDir := testkit.WriteTree(b, "-- in.yaml --\n"+repeated(c.document, 1)), testkit.WriteTree(b, "-- in.yaml --\n"+input)
+		for _, flags := range []string{"", "-o out", "--registry registry.example.com", "--registry registry.example.com -o out"} {
+			b.Run(c.name+"/"+strings.TrimSpace("render "+flags), func(b *testing.B) {
+				command := append([]string{binary}, strings.Fields("render in.yaml --var ENV=prod --var REPLICAS=1 "+flags)...)
+				tiny, large := unmeasured, unmeasured
+				for b.Loop() {
+					tiny.keep(measure(b, tinyDir, command...))
+					large.keep(measure(b, largeDir, command...))
+				}
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(tiny.peak, "own-MiB")
+				b.ReportMetric(large.peak, "peak-MiB")
+				b.ReportMetric((large.peak-tiny.peak)*(1<<20)/float64(len(input)), "times-the-input")
+			})
+		}
 	}
 }
 
