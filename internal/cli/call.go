@@ -111,7 +111,7 @@ func (c *call) run(ctx context.Context) error {
 // runJobs works out every job before it writes any, so that one fault stops all.
 func (c *call) runJobs(ctx context.Context, jobs []config.Settings, run func(context.Context, job.Request) *job.Result) error {
 	var results job.Results
-	var streams []string
+	var streams [][]byte
 	data, host := c.app.Stdout, c.app.host()
 	for _, settings := range jobs {
 		settings.OmitChanges = !c.explain && !c.preCommit
@@ -136,16 +136,17 @@ func (c *call) runJobs(ctx context.Context, jobs []config.Settings, run func(con
 }
 
 // printAndReport writes text from the input to standard output, and a report. It returns errFaults if that has an error.
-func (c *call) printAndReport(text string, found report.Report, data io.Writer) error {
+func (c *call) printAndReport(text []byte, found report.Report, data io.Writer) error {
 	if c.format == "github" {
-		text = report.InertYAML(text)
+		text = []byte(report.InertYAML(string(text)))
 	}
 	if c.format == "github" || c.format == "sarif" {
 		found.Diagnostics = tree.FromRepository(tree.GitRoot("."), found.Diagnostics)
 	}
 	found.Colour = c.app.usesColour()
 	output := report.Formats[c.format](found)
-	err := cmp.Or(c.write(c.app.Stderr, output.Annotations), c.write(c.app.Stdout, text), c.write(data, output.Data), c.write(c.app.Stderr, output.Messages))
+	err := cmp.Or(c.write(c.app.Stderr, []byte(output.Annotations)), c.write(c.app.Stdout, text),
+		c.write(data, []byte(output.Data)), c.write(c.app.Stderr, []byte(output.Messages)))
 	if err == nil && found.Diagnostics.Failed() {
 		return errFaults
 	}
@@ -154,13 +155,13 @@ func (c *call) printAndReport(text string, found report.Report, data io.Writer) 
 
 // report is printAndReport without a text.
 func (c *call) report(found report.Report, data io.Writer) error {
-	return c.printAndReport("", found, data)
+	return c.printAndReport(nil, found, data)
 }
 
 // write erases the line of progress, and writes a text.
-func (c *call) write(stream io.Writer, text string) error {
+func (c *call) write(stream io.Writer, text []byte) error {
 	c.app.progress.clear()
-	if _, err := io.WriteString(stream, text); err != nil && text != "" {
+	if _, err := stream.Write(text); err != nil && len(text) > 0 {
 		return outputError{err}
 	}
 	return nil

@@ -95,7 +95,7 @@ func (c *copyCall) copy(ctx context.Context) error {
 		list = c.app.Stderr
 	}
 	if copied.Outcomes != nil {
-		if err := c.write(list, report.Copies(copied.Outcomes)); err != nil {
+		if err := c.write(list, []byte(report.Copies(copied.Outcomes))); err != nil {
 			return err
 		}
 	}

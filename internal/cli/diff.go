@@ -81,7 +81,7 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 		found.Coverage = nil
 	}
 	verdict := c.report(found, c.app.Stderr)
-	if err := c.write(c.app.Stdout, diff.Formats[c.diffFormat](*compared)); err != nil {
+	if err := c.write(c.app.Stdout, []byte(diff.Formats[c.diffFormat](*compared))); err != nil {
 		return err
 	}
 	if c.exitCode && compared.Differs() {

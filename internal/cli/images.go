@@ -106,5 +106,5 @@ func (c *inventoryCall) listImages(ctx context.Context, pairs bool) error {
 		list = report.ImagePairs(found.Images)
 	}
 	found.Images, found.Outside = nil, nil
-	return c.printAndReport(list, found, c.app.Stderr)
+	return c.printAndReport([]byte(list), found, c.app.Stderr)
 }

@@ -53,7 +53,7 @@ from stock Flux's. Variables stand in for the ConfigMaps and Secrets of the clus
 			found := report.Report{Diagnostics: faults}
 			if !faults.Failed() {
 				if !writes {
-					return call.printAndReport(text, found, a.Stderr)
+					return call.printAndReport([]byte(text), found, a.Stderr)
 				}
 				if err := migrate.ReplaceFile(files[0], text); err != nil {
 					return outputError{err}

@@ -40,7 +40,7 @@ func TestAGlobAcceptsACollisionInACommit(t *testing.T) {
 		settings := config.Settings{Mode: config.Render, Path: []string{"app"}}
 		settings.Images.Registry, settings.Ignore = "m.test", []string{"image-collision:" + glob}
 		result := revision.Run(t.Context(), job.Request{Settings: settings})
-		if result.Diagnostics.Failed() != fails || (result.Stream == "") != fails || fails && result.Diagnostics[0].File != "app/pod.yaml" {
+		if result.Diagnostics.Failed() != fails || (len(result.Stream) == 0) != fails || fails && result.Diagnostics[0].File != "app/pod.yaml" {
 			t.Errorf("%s: got %v and %q", glob, result.Diagnostics, result.Stream)
 		}
 	}

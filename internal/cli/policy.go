@@ -38,7 +38,7 @@ start and the containers that webhooks add, which no manifest names.`,
 			if err != nil {
 				return err
 			}
-			return call.write(a.Stdout, text)
+			return call.write(a.Stdout, []byte(text))
 		},
 	}
 	// These say nothing of a pod's images. They are accepted, so that one list of flags serves all commands.

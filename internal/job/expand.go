@@ -16,7 +16,7 @@ import (
 // expandCharts adds what each release renders to the stream, with stand-ins for secret values.
 func (r *Result) expandCharts() {
 	var faults fault.List
-	texts := []string{r.Stream}
+	texts := []string{string(r.Stream)}
 	for _, u := range r.Units {
 		if u.Release == nil {
 			continue
@@ -36,7 +36,7 @@ func (r *Result) expandCharts() {
 			faults.Last().Object = "" // Its name may be secret.
 		}
 	}
-	r.Stream = yamledit.Join(texts)
+	r.Stream = []byte(yamledit.Join(texts))
 	r.AddFaults(faults)
 }
 

@@ -77,7 +77,7 @@ type Result struct {
 	// Unless the job failed, one of these has its output: Plan with an output folder, Files for an Artifact, else Stream.
 	Plan   *outdir.Plan
 	Files  []outdir.File
-	Stream string
+	Stream []byte
 
 	// Outputs are the transformed files of a render, or the builds of Units.
 	Outputs []transform.Output
@@ -91,7 +91,7 @@ type Result struct {
 
 // producer is a way to get from a job's input to its output.
 type producer interface {
-	// transform adds to a result. It is called again for each round of live values.
+	// transform fills a result. It is called again for each round of live values.
 	transform(ctx context.Context, options transform.Options, into *Result)
 	// prove compares the last transform with what a build would give.
 	prove(context.Context) proof.Outcome

@@ -58,8 +58,9 @@ func Function(ctx context.Context, host Host, flags []config.Assignment) (*Resul
 			}
 		}
 	}
-	if result.Stream, err = list.WithResults(text, result.Diagnostics); err != nil {
+	if text, err = list.WithResults(text, result.Diagnostics); err != nil {
 		result.Diagnostics.Error(transform.Place{}, rules.KRM, "cannot add the results: "+err.Error(), "")
 	}
+	result.Stream = []byte(text)
 	return result, nil
 }

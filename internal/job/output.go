@@ -18,11 +18,11 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-func stream(outputs []transform.Output) string {
-	var streams []string
+func stream(outputs []transform.Output) []byte {
+	var streams [][]byte
 	for _, output := range outputs {
 		if output.Managed {
-			streams = append(streams, yamledit.Decode(output.Data))
+			streams = append(streams, output.Data)
 		}
 	}
 	return yamledit.Join(streams)

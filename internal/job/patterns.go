@@ -18,17 +18,20 @@ import (
 func checkPatterns(images []transform.Image) (faults fault.List) {
 	var patterns, moved []transform.Image
 	expressions, lists := map[transform.Image]*regexp.Regexp{}, map[transform.Place][]*regexp.Regexp{}
-	isSeen := map[string]bool{}
 	for _, image := range images {
 		if expression := useOf(image).Pattern(); expression != nil {
 			patterns, expressions[image] = append(patterns, image), expression
 			lists[listOf(image.Place)] = append(lists[listOf(image.Place)], expression)
-		} else if image.Mirror != "" && !image.Selector && !strings.HasSuffix(image.Field, ".url") && !isSeen[image.Reference] { // No pod runs a source.
-			moved, isSeen[image.Reference] = append(moved, image), true
 		}
 	}
 	if patterns == nil {
 		return nil
+	}
+	isSeen := map[string]bool{}
+	for _, image := range images {
+		if image.Mirror != "" && !image.Selector && !strings.HasSuffix(image.Field, ".url") && !isSeen[image.Reference] { // No pod runs a source.
+			moved, isSeen[image.Reference] = append(moved, image), true
+		}
 	}
 	before, after := make([][]string, len(moved)), make([][]string, len(moved))
 	for i, image := range moved {

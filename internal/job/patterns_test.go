@@ -69,7 +69,7 @@ func TestAnImageThatLeavesAPatternIsWarnedOf(t *testing.T) {
 				t.Errorf("unwanted %v", d)
 			}
 		}
-		if warned != test.warned || !strings.HasPrefix(result.Stream, test.policy) {
+		if warned != test.warned || !strings.HasPrefix(string(result.Stream), test.policy) {
 			t.Errorf("%s: warned of %q, want %q, and wrote\n%s", test.policy, warned, test.warned, result.Stream)
 		}
 	}

@@ -42,8 +42,8 @@ func (r *render) transform(ctx context.Context, options transform.Options, into 
 		inputs[i] = transform.File{Name: entry.Path, Text: entry.Text, Handling: entry.Handling}
 	}
 	result := fault.Transform(ctx, inputs, vars.WithSeal(options, r.sealsByDefault()))
-	into.add(result)
-	into.Outputs, r.options = result.Files, options
+	into.Outputs, into.Changes, into.Images, into.Diagnostics = result.Files, result.Changes, result.Images, result.Diagnostics
+	r.options = options
 }
 
 func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {

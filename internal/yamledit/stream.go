@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"bytes"
 	"iter"
 	"slices"
 	"strings"
@@ -75,20 +76,20 @@ func firstDocument(stream string) (length, lines int) {
 }
 
 // Join makes one stream of several. A single stream stays as it is.
-func Join(streams []string) string {
+func Join[T string | []byte](streams []T) T {
 	if len(streams) == 1 {
 		return streams[0]
 	}
-	var joined strings.Builder
 	size := 0
 	for _, stream := range streams {
 		size += len("\n---\n") + len(stream)
 	}
-	joined.Grow(size)
-	for _, stream := range streams {
+	joined := bytes.NewBuffer(make([]byte, 0, size))
+	for _, content := range streams {
+		stream := string(content)
 		if joined.Len() > 0 {
 			stream = strings.TrimPrefix(stream, byteOrderMark)
-			if !strings.HasSuffix(joined.String(), "\n") {
+			if !bytes.HasSuffix(joined.Bytes(), []byte("\n")) {
 				joined.WriteByte('\n')
 			}
 			switch first := firstContentLine(stream); {
@@ -100,7 +101,7 @@ func Join(streams []string) string {
 		}
 		joined.WriteString(stream)
 	}
-	return joined.String()
+	return T(joined.Bytes())
 }
 
 func firstContentLine(text string) string {

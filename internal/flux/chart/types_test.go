@@ -104,7 +104,7 @@ func checkValues(t *testing.T, c *chart.Chart, dir, given string, leaves []*yaml
 	}
 
 	literal := strings.NewReplacer(meant...).Replace(string(written.JSON()))
-	want, again, got := install(t, dir, literal), install(t, dir, literal), install(t, dir, result.Stream)
+	want, again, got := install(t, dir, literal), install(t, dir, literal), install(t, dir, string(result.Stream))
 	for path, value := range want {
 		kind, text, _ := strings.Cut(value, " ")
 		gotKind, gotText, _ := strings.Cut(got[path], " ")

@@ -41,20 +41,22 @@ type Inventory struct {
 	resolved map[string][]walk.Resolved
 }
 
-// Of lists what a job pulls.
+// Of lists what a job pulls. For a render, the list may be the job's own.
 func Of(j Job, proved proof.Outcome) Inventory {
 	in := Inventory{job: j, proved: proved, resolved: map[string][]walk.Resolved{}}
 	var images []transform.Image
-	if j.Units == nil {
-		images = slices.Concat(j.Images, proved.Beyond(j.Images))
-	}
 	for _, u := range j.Units {
 		images = append(images, traced(imagesOf(u), u)...)
 		for _, r := range u.Resolved {
 			in.resolved[r.Repository] = append(in.resolved[r.Repository], r)
 		}
 	}
-	images = slices.Concat(images, untraced(images, j.Units), extraImages(j.Settings))
+	if j.Units == nil {
+		images = append(slices.Clip(j.Images), proved.Beyond(j.Images)...)
+	} else {
+		images = append(images, untraced(images, j.Units)...)
+	}
+	images = append(images, extraImages(j.Settings)...)
 	if !j.Settings.Images.OCISources && !j.Settings.Images.HTTPCharts && !movesSources(images) {
 		in.Images = images
 		return in
