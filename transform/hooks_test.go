@@ -33,6 +33,20 @@ func TestListImagesNeedsNoMirror(t *testing.T) {
 	}
 }
 
+func TestOmitRepeatsKeepsTheFirstMirroredImageAndAllThatAreLeft(t *testing.T) {
+	var options transform.Options
+	options.Images.Registry, hooks.Of(&options).OmitRepeats = "m.test", true
+	input := strings.Repeat("---\n"+pod+"  containers: [{image: a.test/c:1}, {image: m.test/d:1}]\n", 2)
+	result := run(t, options, input)
+	var listed []string
+	for _, image := range result.Images {
+		listed = append(listed, image.Reference)
+	}
+	if got := strings.Join(listed, " "); got != "a.test/c:1 m.test/d:1 m.test/d:1" || strings.Contains(string(result.Files[0].Data), "a.test") {
+		t.Errorf("listed %s, and wrote\n%s", got, result.Files[0].Data)
+	}
+}
+
 func TestFilesContextReturnsTheCause(t *testing.T) {
 	cause := errors.New("enough")
 	ctx, cancel := context.WithCancelCause(t.Context())

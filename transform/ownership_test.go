@@ -35,3 +35,23 @@ func TestUnchangedOutputOutlivesTheInput(t *testing.T) {
 		}
 	}
 }
+
+func TestTextStandsForData(t *testing.T) {
+	const utf16 = "\xff\xfea\x00:\x00 \x00$\x00{\x00V\x00}\x00"
+	options := with("V", "x")
+	options.Limits.FileBytes = len(utf16)
+	transformer := newTransformer(t, options)
+	for _, c := range []struct {
+		text     string
+		handling transform.Handling
+		want     string
+	}{{"a: ${V}", transform.Force, "a: x"}, {utf16, transform.Force, "a: x"}, {utf16, transform.Copy, utf16}} {
+		result := transformer.Files([]transform.File{{Name: "in.yaml", Text: c.text, Handling: c.handling}})
+		if result.Err() != nil || string(result.Files[0].Data) != c.want {
+			t.Errorf("%q: got %+v", c.text, result)
+		}
+	}
+	if transformer.Files([]transform.File{{Name: "in.yaml", Text: utf16 + "\n"}}).Err() == nil {
+		t.Error("a text past the limit is accepted")
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
@@ -96,8 +97,22 @@ func (p *part) transform(ctx context.Context, r *run, room int) {
 			return
 		}
 	}
+	if hooks.Of(&r.options).OmitRepeats {
+		p.images = withoutRepeatedImages(p.images)
+	}
 	// The lists stay until the run ends, so their spare room should not.
 	p.edits, p.images = slices.Clone(p.edits), slices.Clone(p.images)
+}
+
+// withoutRepeatedImages keeps the first of the whole, mirrored references that differ only in their object.
+func withoutRepeatedImages(images []Image) []Image {
+	seen := map[Image]bool{}
+	return slices.DeleteFunc(images, func(image Image) bool {
+		image.Place = Place{Field: image.Field}
+		isRepeat := seen[image]
+		seen[image] = image.Mirror != "" && !image.Partial
+		return isRepeat
+	})
 }
 
 // documentsWith yields the YAML documents that hold a word, and their files.

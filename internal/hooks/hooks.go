@@ -7,7 +7,7 @@ import (
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
-// Hooks let the front ends take part in a transform. Each may be nil.
+// Hooks let the front ends take part in a transform. Each may be unset.
 type Hooks struct {
 	// Live brings values from other objects. Without it, annotations that ask for such values are left.
 	Live *live.Session
@@ -17,6 +17,8 @@ type Hooks struct {
 	// Values is called, concurrently, with each object that is about to be substituted, and says
 	// where that holds Helm values. It adds to what the input's own HelmReleases say.
 	Values func(object *yamledit.Node) ValuesTypes
+	// OmitRepeats lets Result.Images lack a place of a mirrored image if an earlier object has it in the same field.
+	OmitRepeats bool
 }
 
 // ValuesTypes says where an object holds Helm values.

@@ -11,6 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/split"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -41,9 +42,10 @@ func (r *render) transform(ctx context.Context, options transform.Options, into 
 	for i, entry := range r.entries {
 		inputs[i] = transform.File{Name: entry.Path, Text: entry.Text, Handling: entry.Handling}
 	}
+	r.options = options
+	hooks.Of(&options).OmitRepeats = options.OmitChanges // No place is shown then, and the checks report only the first.
 	result := fault.Transform(ctx, inputs, vars.WithSeal(options, r.sealsByDefault()))
 	into.Outputs, into.Changes, into.Images, into.Diagnostics = result.Files, result.Changes, result.Images, result.Diagnostics
-	r.options = options
 }
 
 func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
