@@ -169,6 +169,7 @@ func BenchmarkMemory(b *testing.B) {
 				command := append([]string{binary}, strings.Fields("render in.yaml --var ENV=prod --var REPLICAS=1 "+flags)...)
 				tiny, large := unmeasured, unmeasured
 				for b.Loop() {
+					measure(b, largeDir, "rm", "-rf", "out") // An earlier output would be read, and count as input.
 					tiny.keep(measure(b, tinyDir, command...))
 					large.keep(measure(b, largeDir, command...))
 				}

@@ -46,7 +46,7 @@ func fluxKustomizations(objects []*yamledit.Node, locate func(*yamledit.Node) tr
 
 // objectsOfGroup returns the objects in those documents of a file that mention an API group.
 func (p *prover) objectsOfGroup(group, text string) (objects []*yamledit.Node) {
-	for _, document := range yamledit.Split(yamledit.Decode(text)) {
+	for document := range (yamledit.Source{Text: yamledit.Decode(text), Line: 1}).Documents() {
 		if !strings.Contains(document.Text, group+"/v") {
 			continue
 		}
