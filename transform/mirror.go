@@ -120,6 +120,7 @@ func (m *mirrorer) visitImage(site imagescan.Site) (images.Destination, bool) {
 func (m *mirrorer) recordImage(site imagescan.Site, mirrored string) {
 	image := Image{
 		Place:   m.placeIn(site.Node, site.Offset),
+		Kind:    site.Kind,
 		Partial: site.IsPartial(),
 		Secret:  m.isSecret(site),
 	}
@@ -203,7 +204,7 @@ func (m *mirrorer) isSecret(site imagescan.Site) bool {
 func collisionWarnings(collisions *imagescan.Collisions, images []Image) (found []Diagnostic) {
 	for _, image := range images {
 		message, _ := collisions.Add(imagescan.Use{
-			Reference: image.Reference, Mirror: image.Mirror, Object: image.Object, Field: image.Field, Partial: image.Partial, Selector: image.Selector,
+			Reference: image.Reference, Mirror: image.Mirror, Object: image.Object, Field: image.Field, Kind: image.Kind, Partial: image.Partial, Selector: image.Selector,
 		})
 		if message != "" {
 			found = append(found, Diagnostic{Place: image.Place, Severity: SeverityWarning, Rule: rules.ImageCollision, Message: message}.advised(

@@ -36,7 +36,7 @@ func (r *run) newPullSecret(files []*file) *pullSecret {
 		accounts := map[string][]*yamledit.Node{}
 		for f, source := range documentsWith(files, "kind") {
 			if accountKind.MatchString(source.Text) {
-				r.try(f, source, func(_ *document, object *yamledit.Node) {
+				r.preview(f, source, func(_ *document, object *yamledit.Node) {
 					name := kube.RefTo(object).Name
 					accounts[name] = append(accounts[name], object.Snapshot())
 				})
@@ -48,8 +48,8 @@ func (r *run) newPullSecret(files []*file) *pullSecret {
 
 var accountKind = regexp.MustCompile(`kind["']?\s*:\s*["']?ServiceAccount\b`)
 
-// try calls look with each object of a document, after substitution. Its changes and diagnostics are dropped.
-func (r *run) try(f *file, source yamledit.Source, look func(*document, *yamledit.Node)) {
+// preview calls look with each object of a document, after substitution. The changes and diagnostics are dropped.
+func (r *run) preview(f *file, source yamledit.Source, look func(*document, *yamledit.Node)) {
 	parsed, err := yamledit.Parse(source, r.options.Limits.document())
 	if err != nil || parsed.Root == nil || kube.IsEncrypted(parsed.Root) {
 		return
@@ -70,7 +70,7 @@ func (p *pullSecret) isUsedByPart(part layout.Part) bool {
 	f := p.run.files[part.File]
 	return f != nil && slices.Contains(p.users.Get(part.File, func() (offsets []int) {
 		for _, source := range documentsWith([]*file{f}, "kind") {
-			p.run.try(f, source, func(trial *document, object *yamledit.Node) {
+			p.run.preview(f, source, func(trial *document, object *yamledit.Node) {
 				use := trial.useAt(object.Offset(), 0)
 				use.Always |= kube.OptOutOf(object.Get("metadata"))
 				if trial.mirrorer.mirrorImages(use, object, false); p.IsUsedBy(object) {
@@ -84,33 +84,29 @@ func (p *pullSecret) isUsedByPart(part layout.Part) bool {
 
 // logIn gives the pull secret to a field that lacks it, or reports why it cannot. use is that of the text around it.
 func (m *mirrorer) logIn(login imagescan.Login, use layout.Use) {
-	isPatch := m.isInPatch || login.IsEmbeddedPatch
+	isPatch, target := m.isInPatch, m.objectType
+	if login.IsEmbeddedPatch {
+		isPatch, target = true, kube.TypeOf(login.Object)
+	}
 	switch {
 	case login.IsSource && isPatch && !login.HasMoved: // Its target may have a login.
 	case (login.Why == imagescan.UnseenTarget || isPatch && login.IsList) && m.targetsLogIn(use):
 	case login.Holder == nil:
-		m.lacksLogin(login.Site.Node, login.Why)
-	case isPatch && login.IsList && login.Holder.Get(login.Field) == nil && !imagescan.IsBuiltIn(m.targetOf(login)):
-		m.lacksLogin(login.Site.Node, imagescan.UnseenTarget)
+		m.lacksLogin(login, login.Why)
+	case isPatch && login.IsList && login.Holder.Get(login.Field) == nil && !imagescan.IsBuiltIn(target):
+		m.lacksLogin(login, imagescan.UnseenTarget)
 	case isPatch:
 		m.give(login)
 	default:
-		inherited, isUnseen := login.Inherited(func(name string) []*yamledit.Node { return m.pullSecret.accounts()[name] })
-		if isUnseen && m.pullSecret.PullsFromOutside(login.Holder) {
+		inherited, mayLoseMore := m.pullSecret.Inherited(login, func(name string) []*yamledit.Node { return m.pullSecret.accounts()[name] })
+		if mayLoseMore {
 			m.warn(m.place(login.Site.Node), rules.AccountSecrets, "this pod"+imagescan.HidesAccount, imagescan.FixAccount)
 		}
 		m.give(login, inherited...)
 	}
 }
 
-func (m *mirrorer) targetOf(login imagescan.Login) kube.Type {
-	if login.IsEmbeddedPatch {
-		return kube.TypeOf(login.Object)
-	}
-	return m.objectType
-}
-
-// give writes some other names, and then that of the pull secret.
+// give writes the names of other Secrets into a field, and then that of the pull secret.
 func (m *mirrorer) give(login imagescan.Login, others ...string) {
 	login.Give(append(others, m.pullSecret.Name)...)
 	isSecret := slices.ContainsFunc(others, m.secretValues.In)
@@ -120,8 +116,8 @@ func (m *mirrorer) give(login imagescan.Login, others ...string) {
 	m.note(newChange(place, rules.PullSecret, "", m.pullSecret.Name, usage{secret: isSecret}))
 }
 
-func (m *mirrorer) lacksLogin(n *yamledit.Node, why *imagescan.Reason) {
-	m.miss(m.place(n), rules.PullSecret, "this is pulled from the mirror and does not get the pull secret: "+why.Why, why.Fix, why.Terms...)
+func (m *mirrorer) lacksLogin(login imagescan.Login, why *imagescan.Reason) {
+	m.miss(m.place(login.Site.Node), rules.PullSecret, "this is pulled from the mirror and does not get the pull secret: "+why.Why, why.Fix, why.Terms...)
 }
 
 // targetsLogIn reports whether the objects that a patch or a kustomization changes get the pull secret in their own files.
@@ -142,22 +138,20 @@ func (m *mirrorer) keepPullSecret(patch *yamledit.Node, use layout.Use) {
 	if m.pullSecret == nil {
 		return
 	}
-	var keys []*yamledit.Node
+	var lists []*yamledit.Node
 	for n := range patch.Scalars() {
 		switch {
 		case n.IsKey() && n.Value == imagescan.PodSecrets && (patch.Kind == yamledit.Sequence || !imagescan.IsBuiltIn(m.objectType)):
-			keys = append(keys, n)
+			lists = append(lists, n.Beside())
 		case n.Key().Text() == "path" && strings.HasSuffix(n.Value, "/"+imagescan.PodSecrets) && n.Parent().Get("op").Text() != "test":
-			keys = append(keys, n.Parent().Get("value").Key())
+			lists = append(lists, n.Parent().Get("value"))
 		}
 	}
-	for _, key := range keys {
-		if key == nil || !key.Beside().Is(yamledit.Sequence) || slices.Contains(imagescan.SecretNames(key.Beside()), m.pullSecret.Name) {
-			continue
-		}
-		if slices.ContainsFunc(slices.Collect(maps.Keys(use.Objects)), m.pullSecret.isUsedByPart) {
-			isBare := cmp.Or(key.Beside().Items()...).Is(yamledit.Scalar)
-			m.give(imagescan.Login{Site: imagescan.Site{Node: key}, Holder: key.Parent(), Field: key.Value, IsList: true, IsBare: isBare})
+	for _, list := range lists {
+		if list.Is(yamledit.Sequence) && !slices.Contains(imagescan.SecretNames(list), m.pullSecret.Name) &&
+			slices.ContainsFunc(slices.Collect(maps.Keys(use.Objects)), m.pullSecret.isUsedByPart) {
+			isBare := cmp.Or(list.Items()...).Is(yamledit.Scalar)
+			m.give(imagescan.Login{Site: imagescan.Site{Node: list.Key()}, Holder: list.Parent(), Field: list.Key().Value, IsList: true, IsBare: isBare})
 		}
 	}
 }

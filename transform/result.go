@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 // Result is the outcome of one run. Its lists are in the order of the input.
@@ -81,6 +82,8 @@ type Image struct {
 	Mirror string `json:"mirror,omitempty"`
 	// Left says why the reference was not changed.
 	Left string `json:"left,omitempty"`
+	// Kind is set if the reference names something other than a container image.
+	Kind images.Kind `json:"-"`
 	// Partial is set if Reference cannot be pulled as it stands: it is only a
 	// registry or a name, or it holds a template.
 	Partial bool `json:"partial,omitempty"`

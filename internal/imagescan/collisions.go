@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 // Use is an image as a transform lists it. The fields are those of transform.Image.
 type Use struct {
 	Reference, Mirror, Object, Field string
+	Kind                             images.Kind
 	Partial, Selector                bool
 }
 
@@ -39,7 +41,7 @@ func (c *Collisions) Add(image Use) (message string, isCertain bool) {
 	case earlier == nil:
 		return "", false
 	case first != "" && origin != "":
-		return fmt.Sprintf("%s and %s both become %s", first, origin, name), !image.holdsCharts()
+		return fmt.Sprintf("%s and %s both become %s", first, origin, name), image.Kind != images.ChartRepository
 	default:
 		return fmt.Sprintf("%s becomes %s, which the input uses already", first+origin, name), false
 	}
@@ -51,8 +53,8 @@ func (image Use) repositories() (origin, name string) {
 	if address, isWeb := imageref.CutWeb(image.Reference); isWeb { // Both schemes lead to one repository.
 		image.Reference = strings.ToLower(address)
 	}
-	if image.holdsCharts() && image.Mirror != "" {
-		return ociScheme + strings.TrimSuffix(imageref.Of(image.Reference+RegistryProbe).CanonicalName(), RegistryProbe), ociScheme + image.Mirror
+	if image.Kind == images.ChartRepository && image.Mirror != "" {
+		return ociScheme + strings.TrimSuffix(imageref.CanonicalPrefix(image.Reference), "/"), ociScheme + image.Mirror
 	}
 	ref, err := imageref.Parse(image.Reference)
 	switch {
@@ -63,9 +65,4 @@ func (image Use) repositories() (origin, name string) {
 	default:
 		return ref.CanonicalName(), imageref.Of(image.Mirror).Name()
 	}
-}
-
-// holdsCharts reports whether an image is the URL of a source that may have many repositories below it.
-func (image Use) holdsCharts() bool {
-	return image.Partial && strings.HasSuffix(image.Field, "spec.url") && !strings.HasSuffix(image.Field, InlineURL) && !strings.HasPrefix(image.Object, "OCIRepository/")
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/imagescan"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 func TestCollisions(t *testing.T) {
@@ -14,9 +15,9 @@ func TestCollisions(t *testing.T) {
 	partial := func(reference, mirror string) imagescan.Use {
 		return imagescan.Use{Reference: reference, Mirror: mirror, Partial: true}
 	}
-	source := func(kind, reference, mirror string) imagescan.Use {
+	source := func(kind images.Kind, reference, mirror string) imagescan.Use {
 		image := partial(reference, mirror)
-		image.Object, image.Field = kind+"/a", "spec.url"
+		image.Kind = kind
 		return image
 	}
 	foreign, own := whole("ghcr.io/a/b:1", "m.test/a/b:1"), whole("m.test/a/b:7", "")
@@ -31,9 +32,9 @@ func TestCollisions(t *testing.T) {
 		"own image first":      {[]imagescan.Use{own, foreign, foreign}, "warning"},
 		"own image last":       {[]imagescan.Use{foreign, own, own}, "warning"},
 		"another own image":    {[]imagescan.Use{foreign, whole("m.test/a/c:1", "")}, ""},
-		"artifact and image":   {[]imagescan.Use{foreign, source("OCIRepository", "quay.io/a/b", "m.test/a/b")}, "error"},
-		"chart repositories":   {[]imagescan.Use{source("HelmRepository", "ghcr.io", "m.test"), source("HelmRepository", "quay.io", "m.test")}, "warning"},
-		"charts below a name":  {[]imagescan.Use{foreign, source("HelmRepository", "quay.io/a/b", "m.test/a/b")}, ""},
+		"artifact and image":   {[]imagescan.Use{foreign, source(images.Artifact, "quay.io/a/b", "m.test/a/b")}, "error"},
+		"chart repositories":   {[]imagescan.Use{source(images.ChartRepository, "ghcr.io", "m.test"), source(images.ChartRepository, "quay.io", "m.test")}, "warning"},
+		"charts below a name":  {[]imagescan.Use{foreign, source(images.ChartRepository, "quay.io/a/b", "m.test/a/b")}, ""},
 	} {
 		var collisions imagescan.Collisions
 		var got []string

@@ -54,10 +54,11 @@ func patch(n *yamledit.Node, edits []yamledit.Edit) {
 // reference judges the text at offset in n, and returns the edit that mirrors it.
 func (s *Scanner) reference(n *yamledit.Node, offset int, text string, p place) []yamledit.Edit {
 	strength, label := p.strength(), nameOf(p.label)
+	var kind images.Kind
 	if scheme, address, ok := strings.Cut(text, "://"); ok && (scheme == "docker" || scheme == "oci") && imageref.HasVersion(address) {
 		offset, text, strength = offset+len(text)-len(address), address, certain
 		if scheme == "oci" {
-			p.left = cmp.Or(p.left, artifact)
+			p.left, kind = cmp.Or(p.left, artifact), images.Artifact
 		}
 	}
 	// Under a name such as DB_HOST, only what is beyond doubt counts.
@@ -70,7 +71,7 @@ func (s *Scanner) reference(n *yamledit.Node, offset int, text string, p place) 
 		return nil
 	}
 
-	site := Site{Node: n, Offset: offset, Reference: text}
+	site := Site{Node: n, Offset: offset, Reference: text, Kind: kind}
 	switch ref, err := imageref.Parse(text); {
 	case err != nil, p.isPodImage():
 	case strength < named:

@@ -36,7 +36,8 @@ type Scanner struct {
 	PullSecret *PullSecret
 	Lacks      func(Login)
 
-	pulls []pull
+	// pulls have the sites of the unfinished objects that name the mirror.
+	pulls []Login
 	sites int
 	err   error
 }
@@ -101,8 +102,9 @@ func (s *Scanner) visit(site Site) (images.Destination, bool) {
 // visitSource is visit for a site that does not show which images an object runs.
 func (s *Scanner) visitSource(site Site) (images.Destination, bool) {
 	destination, ok := s.Visit(site)
-	s.notePull(site, ok && site.Left == nil)
-	return destination, ok && site.Left == nil
+	moves := ok && site.Left == nil
+	s.notePull(site, moves)
+	return destination, moves
 }
 
 func (s *Scanner) walk(n *yamledit.Node, p place) {
@@ -162,10 +164,10 @@ func (s *Scanner) enter(outer place, key string, value, siblings *yamledit.Node)
 			s.registry(value, p)
 			return p, false
 		case isOCISource:
-			s.ociSource(value, p)
+			s.source(value, images.Artifact, p)
 			return p, false
 		case isHelmRepository:
-			s.helmRepository(value, p)
+			s.source(value, images.ChartRepository, p)
 			return p, false
 		case isPattern:
 			s.patterns(value)
@@ -228,10 +230,7 @@ operations:
 		if value == nil {
 			continue
 		}
-		for _, step := range kube.PatchPath(operation) {
-			if _, err := strconv.Atoi(step); err == nil || step == "-" {
-				continue
-			}
+		for _, step := range patchKeys(operation) {
 			var ok bool
 			inner, ok = s.enter(inner, step, value, nil)
 			if !ok {
@@ -241,4 +240,12 @@ operations:
 		inner.inHelmValues = inner.inHelmValues || len(inner.keys) > 1 && inner.keys[1] == "values"
 		s.walk(value, inner)
 	}
+}
+
+// patchKeys returns the path of a JSON patch's operation without its list indexes.
+func patchKeys(operation *yamledit.Node) []string {
+	return slices.DeleteFunc(kube.PatchPath(operation), func(step string) bool {
+		_, err := strconv.Atoi(step)
+		return err == nil || step == "-"
+	})
 }

@@ -33,6 +33,7 @@ type Site struct {
 	// Reference is put together from several fields where Helm values split it.
 	Reference string
 	Form      Form
+	Kind      images.Kind
 	// IsWeb is set for the URL of a Helm repository of HTTP.
 	IsWeb bool
 	// Left is set if the site must not be rewritten.

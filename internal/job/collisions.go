@@ -50,7 +50,7 @@ func (r *Result) checkCollisions(request Request, collisions *imagescan.Collisio
 }
 
 func useOf(image transform.Image) imagescan.Use {
-	return imagescan.Use{Reference: image.Reference, Mirror: image.Mirror, Object: image.Object, Field: image.Field, Partial: image.Partial, Selector: image.Selector}
+	return imagescan.Use{Reference: image.Reference, Mirror: image.Mirror, Object: image.Object, Field: image.Field, Kind: image.Kind, Partial: image.Partial, Selector: image.Selector}
 }
 
 // comparableImages returns a job's images and charts. A release that a template makes is rendered with

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
@@ -23,7 +22,7 @@ func checkPatterns(images []transform.Image) (faults fault.List) {
 		if expression := useOf(image).Pattern(); expression != nil {
 			patterns, expressions[image] = append(patterns, image), expression
 			lists[listOf(image.Place)] = append(lists[listOf(image.Place)], expression)
-		} else if image.Mirror != "" && !image.Selector && !strings.HasSuffix(image.Field, ".url") && !isSeen[image.Reference] { // No pod runs a source.
+		} else if image.Mirror != "" && !image.Selector && image.Kind == "" && !isSeen[image.Reference] { // No pod runs a source.
 			moved, isSeen[image.Reference] = append(moved, image), true
 		}
 	}

@@ -69,9 +69,6 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 			}
 			reporters[pair] = append(reporters[pair], func(err error) {
 				faults := failure(image.Place, err)
-				if failed, ok := errors.AsType[*network.Error](err); ok && failed.Kind == network.NotAllowed && imageref.IsWeb(failed.Subject) {
-					fault.SetFix(faults.Last(), "log in with `helm repo add --username`, and the same URL")
-				}
 				found.Excuse(image, faults.Last())
 				result.AddFaults(faults)
 			})
@@ -147,16 +144,20 @@ func failure(place transform.Place, err error) (faults fault.List) {
 	fail := func(fix string, terms ...advice.Term) {
 		faults.Error(place, rules.Copy, "cannot copy: "+err.Error(), fix, terms...)
 	}
+	failed, _ := errors.AsType[*network.Error](err)
 	switch network.KindOf(err) {
 	case network.NotFound:
 		fail("correct the reference, or %s for it", advice.Pass("skip-image", ""))
 	case network.NoRepository:
-		missing, _ := errors.AsType[*network.Error](err)
-		_, name, _ := strings.Cut(missing.Subject, "/")
+		_, name, _ := strings.Cut(failed.Subject, "/")
 		fail("this registry does not create a repository on a push, so create " + name + " first; in Amazon ECR, run `aws ecr create-repository --repository-name " +
 			name + "`, or add a repository creation template for CREATE_ON_PUSH")
 	case network.NotAllowed:
-		fail(inventory.FixLogin)
+		if imageref.IsWeb(failed.Subject) {
+			fail("log in with `helm repo add --username`, and the same URL")
+		} else {
+			fail(inventory.FixLogin)
+		}
 	case network.Unreachable:
 		fail(inventory.FixNetwork)
 	case network.TagTaken:

@@ -61,43 +61,6 @@ func (n *Node) SetCollection(value *Node) {
 	n.document.intricate = true
 }
 
-// Add appends a string to a mapping, and creates the mappings on the way to
-// it. It reports false if something other than a mapping or null is in the way.
-func (n *Node) Add(keys []string, value string) bool {
-	if n.IsNull() {
-		n.SetCollection(&Node{Kind: Mapping})
-	}
-	if n.Kind != Mapping {
-		return false
-	}
-	child := n.Get(keys[0])
-	if child == nil {
-		child = &Node{Kind: Mapping}
-		if len(keys) == 1 {
-			child = &Node{Kind: Scalar}
-		}
-		key := &Node{Kind: Scalar, Value: keys[0]}
-		if !PlainSafe(key.Value, true) {
-			key.Style = Quoted
-		}
-		n.adopt(key.moveTo(n.document))
-		n.adopt(child.moveTo(n.document))
-		n.document.changed, n.document.intricate = true, true
-	}
-	if len(keys) > 1 {
-		return child.Add(keys[1:], value)
-	}
-	if child.Kind != Scalar {
-		return false
-	}
-	if PlainSafe(value, true) && !n.document.isJSON {
-		child.setOneLine(value, value, Plain)
-	} else {
-		child.setOneLine(Quote(value), value, Quoted)
-	}
-	return true
-}
-
 func (n *Node) moveTo(d *Document) *Node {
 	n.setRare(n.Tag(), nil)
 	n.document, n.isNew, n.inFlow, n.scalar = d, true, true, nil

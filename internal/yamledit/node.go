@@ -44,8 +44,8 @@ type Node struct {
 	isNew bool
 	// isReplaced marks a node whose source text is a scalar, and which is now a collection.
 	isReplaced bool
-	// isInOrder marks a key from Insert.
-	isInOrder bool
+	// isSorted marks a key from AddSorted.
+	isSorted bool
 
 	document *Document
 	parent   *Node

@@ -1,10 +1,16 @@
 package schema
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // Catalog holds schemas beyond the embedded ones. The zero value is empty and
@@ -106,4 +112,81 @@ func rank(version string) int {
 	minor, _ := strconv.Atoi(parts[3])
 	stability := map[string]int{"alpha": 0, "beta": 1, "": 2}[parts[2]]
 	return major*1000 + stability*100 + minor
+}
+
+// AddCRDs adds each CustomResourceDefinition of a YAML or JSON stream, also
+// from inside a List. It passes over other objects, and fails if there is no
+// definition at all.
+func (c *Catalog) AddCRDs(data []byte) error {
+	found := false
+	for root, err := range yamledit.ParseAll(yamledit.Decode(data), yamledit.DefaultLimits()) {
+		if err != nil {
+			return err
+		}
+		for _, object := range kube.Objects(root) {
+			if kube.TypeOf(object).IsCRD() {
+				c.addCRD(object.Get("spec"))
+				found = true
+			}
+		}
+	}
+	if !found {
+		return fmt.Errorf("%w: there is no CustomResourceDefinition", ErrNoKind)
+	}
+	return nil
+}
+
+func (c *Catalog) addCRD(spec *yamledit.Node) {
+	for _, version := range spec.Get("versions").Items() {
+		if root := version.Get("schema", "openAPIV3Schema"); !root.IsNull() {
+			c.add(textOf(spec, "group"), textOf(version, "name"), textOf(spec, "names", "kind"), objectType(root))
+		}
+	}
+}
+
+// textOf returns a copy, which does not keep the whole document alive.
+func textOf(n *yamledit.Node, keys ...string) string { return strings.Clone(n.Get(keys...).Text()) }
+
+// ErrNoKind is the error for input that does not say which kind it describes.
+var ErrNoKind = errors.New("no kind is described")
+
+const anyGroup = "*"
+
+var (
+	catalogName     = regexp.MustCompile(`^([a-z0-9]+)_(v\d\w*)\.json$`)
+	kubeconformName = regexp.MustCompile(`^([a-z0-9]+)(?:-([a-z0-9.-]+))?-(v\d\w*)\.json$`)
+)
+
+// AddJSONSchema adds the JSON schema of one kind. The kind comes from the
+// schema's x-kubernetes-group-version-kind, or else from the slash-separated
+// file name, in either layout that kubeconform reads: GROUP/KIND_VERSION.json
+// or KIND-GROUP-VERSION.json.
+func (c *Catalog) AddJSONSchema(name string, data []byte) error {
+	document, err := yamledit.Parse(yamledit.Source{Text: yamledit.Decode(data), Line: 1}, yamledit.DefaultLimits())
+	if err != nil {
+		return err
+	}
+	root := document.Root
+	kinds := root.Get("x-kubernetes-group-version-kind").Items()
+	for _, kind := range kinds {
+		c.add(textOf(kind, "group"), textOf(kind, "version"), textOf(kind, "kind"), objectType(root))
+	}
+	if len(kinds) > 0 {
+		return nil
+	}
+
+	folder, base := path.Base(path.Dir(name)), strings.ToLower(path.Base(name))
+	if parts := catalogName.FindStringSubmatch(base); parts != nil {
+		group := anyGroup
+		if strings.Contains(strings.Trim(folder, "."), ".") {
+			group = folder
+		}
+		c.add(group, parts[2], parts[1], objectType(root))
+		return nil
+	}
+	if parts := kubeconformName.FindStringSubmatch(base); parts != nil {
+		c.add(parts[2]+".", parts[3], parts[1], objectType(root))
+		return nil
+	}
+	return fmt.Errorf("%w: name it GROUP/KIND_VERSION.json or KIND-GROUP-VERSION.json", ErrNoKind)
 }

@@ -28,7 +28,7 @@ func (v *view) listDependencies() {
 		if kube.OptOutOf(v.Object.Node.Get("metadata"))&kube.NoMirroring != 0 {
 			left = imagescan.OptedOut
 		}
-		v.Result.Images = append(v.Result.Images, transform.Image{Place: place, Reference: address + "/" + d.Name, Partial: true, Left: left.Why})
+		v.Result.Images = append(v.Result.Images, transform.Image{Place: place, Reference: address + "/" + d.Name, Kind: images.Chart, Partial: true, Left: left.Why})
 		if left.Fix != "" && options.HasMirror() && (options.OCISources || options.HTTPCharts) {
 			v.Faults.Warn(place, rules.ImageLeft, address+"/"+d.Name+" is not mirrored: "+left.Why, left.Fix, left.Terms...)
 		}

@@ -14,87 +14,91 @@ import (
 	"github.com/flux-transform/flux-transform/internal/remote/fetch"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 const (
 	releaseKind    = "HelmRelease"
 	repositoryKind = "HelmRepository"
-	templateKind   = "ResourceSet"
 )
 
-// helmObject is a HelmRepository, a HelmRelease or a HelmChart in the output.
-type helmObject struct {
-	*yamledit.Node
+// chartUse is a HelmRelease or a HelmChart that names a chart.
+type chartUse struct {
+	object *yamledit.Node
 	// cluster is that of its unit.
-	cluster     string
-	mayBeSecret bool
-	// isMade is set for a repository that a template makes. It has the URL of its origin.
-	isMade bool
-	// chart is the spec that names a chart. It is nil for a repository.
-	chart *yamledit.Node
+	cluster string
 	// image has all that is known of the chart without its repository.
 	image transform.Image
 }
 
+// repositoryKey finds the listed URL of a HelmRepository by its address in the output. Two origins may have one address
+// in the mirror, so it may also have the name of the object. For what a template makes, the address is that of the origin.
+type repositoryKey struct {
+	address, object string
+	isMade          bool
+}
+
 // addCharts lists the charts in the repositories that the output has as OCI ones. Their names are spread over two objects.
-func (in *Inventory) addCharts(objects []helmObject) {
-	// listed has the entries of repositories by their address in the output, with and without their object's name:
-	// two origins may have one address in the mirror.
-	listed, repositories := map[[2]string]transform.Image{}, map[[2]string][]helmObject{}
+func (in *Inventory) addCharts() {
+	listed, repositories := map[repositoryKey]transform.Image{}, map[[2]string][]object{}
 	for _, image := range slices.Backward(in.Images) {
-		if address := cmp.Or(image.Mirror, image.Reference); isURLOf(repositoryKind, image) {
-			listed[[2]string{address}], listed[[2]string{address, image.Object}] = image, image
-		} else if isURLInTemplate(image) {
-			listed[[2]string{image.Reference, templateKind}] = image
+		switch address := cmp.Or(image.Mirror, image.Reference); {
+		case image.Kind != images.ChartRepository:
+		case strings.HasPrefix(image.Object, "ResourceSet/"):
+			listed[repositoryKey{address: image.Reference, isMade: true}] = image
+		default:
+			listed[repositoryKey{address: address}], listed[repositoryKey{address: address, object: image.Object}] = image, image
 		}
 	}
-	for _, o := range objects {
-		if name := [2]string{o.cluster, kube.RefTo(o.Node).Name}; o.chart == nil {
-			repositories[name] = append(repositories[name], o)
-		}
+	for _, r := range in.job.objects(repositoryKind) {
+		name := [2]string{r.cluster, kube.RefTo(r.Node).Name}
+		repositories[name] = append(repositories[name], r)
 	}
-	for _, o := range objects {
-		source := o.chart.Get("sourceRef")
+	for _, use := range in.job.chartUses() {
+		source := chartOf(use.object).Get("sourceRef")
 		if source.Get("kind").Text() != repositoryKind {
 			continue
 		}
-		namespace, isFound := cmp.Or(source.Get("namespace").Text(), kube.RefTo(o.Node).Namespace), false
-		for _, r := range repositories[[2]string{o.cluster, source.Get("name").Text()}] {
+		namespace, isFound := cmp.Or(source.Get("namespace").Text(), kube.RefTo(use.object).Namespace), false
+		for _, r := range repositories[[2]string{use.cluster, source.Get("name").Text()}] {
 			// Before kustomize has run, an object may lack its namespace.
 			if other := kube.RefTo(r.Node).Namespace; other != namespace && other != "" && namespace != "" {
 				continue
 			}
-			repository, isKnown := r.entryIn(listed)
+			repository, isKnown := listedURL(r, listed)
 			isFound = isFound || isKnown
 			if repository.Secret || repository.Mirror != "" || strings.HasPrefix(r.Get("spec", "url").Text(), "oci://") && isKnown {
-				in.addChart(o, repository)
+				in.addChart(use, repository)
 			}
 		}
 		if !isFound {
-			in.Faults.Warn(o.image.Place, rules.ImageNotListed, "the chart is not listed, since its HelmRepository is not in the input, or a template puts its URL together",
+			in.Faults.Warn(use.image.Place, rules.ImageNotListed, "the chart is not listed, since its HelmRepository is not in the input, or a template puts its URL together",
 				"add what defines it to the input, or copy the chart by its full name")
 		}
 	}
 }
 
-// entryIn returns the entry of a repository's URL. It returns false if a template puts that together.
-func (o helmObject) entryIn(listed map[[2]string]transform.Image) (transform.Image, bool) {
-	address := imageref.WebRepository(strings.TrimPrefix(o.Get("spec", "url").Text(), "oci://"))
-	if o.isMade {
-		entry, isListed := listed[[2]string{address, templateKind}]
+// listedURL returns the entry of a repository's URL. It returns false if a template puts that together.
+func listedURL(repository object, listed map[repositoryKey]transform.Image) (transform.Image, bool) {
+	address := imageref.WebRepository(strings.TrimPrefix(repository.Get("spec", "url").Text(), "oci://"))
+	entry, isListed := listed[repositoryKey{address: address, isMade: repository.isMade}]
+	switch {
+	case repository.isMade:
 		return entry, isListed
+	case isListed:
+		return cmp.Or(listed[repositoryKey{address: address, object: kube.Name(repository.Node)}], entry), true
+	case repository.output.Secret && !imageref.IsWeb(address):
+		return transform.Image{Secret: true}, true
+	default:
+		return transform.Image{Reference: address, Left: "its HelmRepository is copied as it is"}, true
 	}
-	unlisted := transform.Image{Reference: address, Left: "its HelmRepository is copied as it is"}
-	if o.mayBeSecret && !imageref.IsWeb(address) {
-		unlisted = transform.Image{Secret: true}
-	}
-	return cmp.Or(listed[[2]string{address, kube.Name(o.Node)}], listed[[2]string{address}], unlisted), true
 }
 
 // addChart lists the chart that an object names in a repository.
-func (in *Inventory) addChart(o helmObject, repository transform.Image) {
-	image, version, rest := o.image, o.chart.Get("version").Text(), "/"+o.chart.Get("chart").Text()
-	image.Secret, image.Left = image.Secret || repository.Secret, repository.Left
+func (in *Inventory) addChart(use chartUse, repository transform.Image) {
+	chart := chartOf(use.object)
+	image, version, rest := use.image, chart.Get("version").Text(), "/"+chart.Get("chart").Text()
+	image.Kind, image.Secret, image.Left = images.Chart, image.Secret || repository.Secret, repository.Left
 	if image.Secret {
 		in.Images = append(in.Images, image)
 		return
@@ -137,103 +141,52 @@ func (in *Inventory) addTags(image transform.Image, isFor func(walk.Resolved) bo
 	return false
 }
 
-// isURLOf reports whether an image is the URL of a source of some kind.
-func isURLOf(kind string, image transform.Image) bool {
-	return strings.HasPrefix(image.Object, kind+"/") && image.Field == "spec.url"
-}
-
-// isURLInTemplate reports whether an image may be the URL of a HelmRepository that a template makes.
-func isURLInTemplate(image transform.Image) bool {
-	return image.Partial && strings.HasPrefix(image.Object, templateKind+"/") && (strings.HasSuffix(image.Field, "spec.url") || strings.HasSuffix(image.Field, "Template"))
-}
-
-// helmObjects returns the repositories, releases and charts in a job's output.
-func (j Job) helmObjects() (objects []helmObject) {
-	if j.Units == nil {
-		for _, output := range j.Outputs {
-			objects = append(objects, helmObjectsIn(output, j.Changes, nil)...)
+// chartUses returns the releases and HelmCharts of a job.
+func (j Job) chartUses() (uses []chartUse) {
+	for _, o := range j.objects(releaseKind, "HelmChart") {
+		if !o.isMade && chartOf(o.Node) != nil {
+			uses = append(uses, chartUse{o.Node, o.cluster, chartEntry(o)})
 		}
 	}
 	for _, u := range j.Units {
-		for _, made := range fluxObjectsIn(u.Made, []string{repositoryKind}) {
-			objects = append(objects, helmObject{Node: made, cluster: u.Cluster, isMade: true})
-		}
-		if u.IsRelease() && !u.Parent.IsKustomization() {
-			objects = append(objects, templatedRelease(u))
-		} else if u.Result != nil {
-			objects = append(objects, helmObjectsIn(u.Output, u.Result.Changes, u)...)
-		}
-	}
-	return objects
-}
-
-// templatedRelease describes a release that a template makes, and that is therefore in no output.
-func templatedRelease(u *walk.Unit) helmObject {
-	applier := applierOf(u)
-	o := helmObject{Node: u.Object.Node, chart: chartOf(u.Object.Node), cluster: applier.Cluster}
-	o.image = transform.Image{Place: u.Parent.Object.Place(), Kustomization: kustomizationOf(u), Secret: applier.Output.Secret}
-	if !o.image.Secret {
-		o.image.Place, o.image.Release = u.Object.Place(o.chart.Get("chart")), nameOf(u.Object.Ref())
-	}
-	return o
-}
-
-// helmObjectsIn reads one output. u is its unit, or nil in a render.
-func helmObjectsIn(output transform.Output, changes []transform.Change, u *walk.Unit) (objects []helmObject) {
-	if output.Objects == 0 {
-		return nil
-	}
-	namesSecretChart := output.Secret && slices.ContainsFunc(changes, func(c transform.Change) bool {
-		return c.Secret && (strings.HasPrefix(c.Field, "spec.chart") || c.Field == "spec.version")
-	})
-	for i, document := range yamledit.Split(yamledit.Decode(output.Data)) {
-		if !strings.Contains(document.Text, repositoryKind) {
+		if !u.IsRelease() || u.Parent.IsKustomization() {
 			continue
 		}
-		parsed, err := yamledit.Parse(document, yamledit.NoLimits())
-		if err != nil || parsed.Root == nil {
-			continue
+		// A template or a chart makes this release, so it is in no output.
+		applier := applierOf(u)
+		image := transform.Image{Place: u.Parent.Object.Place(), Kustomization: kustomizationOf(u), Secret: applier.Output.Secret}
+		if !image.Secret {
+			image.Place, image.Release = u.Object.Place(chartOf(u.Object.Node).Get("chart")), nameOf(u.Object.Ref())
 		}
-		for _, object := range kube.Objects(parsed.Root) {
-			o := helmObject{Node: object, chart: chartOf(object), mayBeSecret: output.Secret, image: transform.Image{Secret: namesSecretChart}}
-			if u != nil {
-				o.cluster = u.Cluster
-			}
-			if o.chart != nil {
-				o.locate(output, u, i)
-			} else if kube.TypeOf(object).Kind != repositoryKind {
-				continue
-			}
-			objects = append(objects, o)
-		}
+		uses = append(uses, chartUse{u.Object.Node, applier.Cluster, image})
 	}
-	return objects
+	return uses
 }
 
-// chartOf returns the spec by which an object names a chart, or nil.
+// chartOf returns the spec by which a HelmRelease or a HelmChart names a chart, or nil.
 func chartOf(object *yamledit.Node) *yamledit.Node {
-	switch kube.TypeOf(object).Kind {
-	case releaseKind:
+	if kube.TypeOf(object).Kind == releaseKind {
 		return object.Get("spec", "chart", "spec")
-	case "HelmChart":
-		return object.Get("spec")
-	default:
-		return nil
 	}
+	return object.Get("spec")
 }
 
-// locate sets the place of the chart's name. The object is the document of that index in the output.
-func (o *helmObject) locate(output transform.Output, u *walk.Unit, index int) {
-	name, written := cmp.Or(o.chart.Get("chart"), o.chart), o.Node
-	o.image.Place = fault.At(output.Name, name.Position())
-	if u != nil && u.Built != nil && index < len(u.Built.Objects) {
-		written = u.Built.Objects[index]
-		o.image.Place = u.Built.Locate(cmp.Or(chartOf(written).Get("chart"), written), kustomize.WholeNode)
-		o.image.Kustomization, o.image.Release = kustomizationOf(u), releaseAt(u, index)
-		o.image.Secret = o.image.Secret || u.Secrets.In(o.chart.String())
+// chartEntry returns the entry of the chart that an object names, with its place and without its reference.
+func chartEntry(o object) transform.Image {
+	chart, u := chartOf(o.Node), o.unit
+	name := cmp.Or(chart.Get("chart"), chart)
+	image := transform.Image{Place: fault.At(o.output.Name, name.Position())}
+	image.Secret = o.output.Secret && slices.ContainsFunc(o.secretFields, func(field string) bool {
+		return strings.HasPrefix(field, "spec.chart") || field == "spec.version"
+	})
+	if o.written != nil {
+		image.Place = u.Built.Locate(cmp.Or(chartOf(o.written).Get("chart"), o.written), kustomize.WholeNode)
+		image.Kustomization, image.Release = kustomizationOf(u), releaseAt(u, o.index)
+		image.Secret = image.Secret || u.Secrets.In(chart.String())
 	}
-	if u != nil || !output.Secret { // Else the name is from after substitution.
-		o.image.Object = kube.Name(written)
+	if u != nil || !o.output.Secret { // Else the name is from after substitution.
+		image.Object = kube.Name(cmp.Or(o.written, o.Node))
 	}
-	o.image.Field = name.Path(o.Node)
+	image.Field = name.Path(o.Node)
+	return image
 }

@@ -44,27 +44,28 @@ type Inventory struct {
 // Of lists what a job pulls.
 func Of(j Job, proved proof.Outcome) Inventory {
 	in := Inventory{job: j, proved: proved, resolved: map[string][]walk.Resolved{}}
-	var images []transform.Image
+	var found []transform.Image
 	if j.Units == nil {
-		images = slices.Concat(j.Images, proved.Beyond(j.Images))
+		found = slices.Concat(j.Images, proved.Beyond(j.Images))
 	}
 	for _, u := range j.Units {
-		images = append(images, traced(imagesOf(u), u)...)
+		found = append(found, traced(imagesOf(u), u)...)
 		for _, r := range u.Resolved {
 			in.resolved[r.Repository] = append(in.resolved[r.Repository], r)
 		}
 	}
-	images = slices.Concat(images, untraced(images, j.Units), extraImages(j.Settings))
-	if !j.Settings.Images.OCISources && !j.Settings.Images.HTTPCharts && !movesSources(images) {
-		in.Images = images
+	found = slices.Concat(found, untraced(found, j.Units), extraImages(j.Settings))
+	isMovedSource := func(image transform.Image) bool { return image.Mirror != "" && image.Kind != "" }
+	if !j.Settings.Images.OCISources && !j.Settings.Images.HTTPCharts && !slices.ContainsFunc(found, isMovedSource) {
+		in.Images = found
 		return in
 	}
-	for _, image := range images {
+	for _, image := range found {
 		in.addTags(image, func(r walk.Resolved) bool {
-			return (isURLOf("OCIRepository", image) || image.Field == imagescan.InlineURL) && r.Range != "" && strings.HasSuffix(image.Object, "/"+r.Source)
+			return image.Kind == images.Artifact && r.Range != "" && strings.HasSuffix(image.Object, "/"+r.Source)
 		})
 	}
-	in.addCharts(j.helmObjects())
+	in.addCharts()
 	return in
 }
 
@@ -90,7 +91,7 @@ func isBelow(part, whole string) bool {
 }
 
 // imagesOf returns the images of a unit, each with its Kustomization and its release.
-func imagesOf(u *walk.Unit) (images []transform.Image) {
+func imagesOf(u *walk.Unit) (found []transform.Image) {
 	if u.Result == nil {
 		return nil
 	}
@@ -105,9 +106,9 @@ func imagesOf(u *walk.Unit) (images []transform.Image) {
 		if u.IsRelease() {
 			image.Release = u.Parent.Secrets.Redact(nameOf(u.Object.Ref()))
 		}
-		images = append(images, image)
+		found = append(found, image)
 	}
-	return images
+	return found
 }
 
 // applierOf returns the Kustomization that a unit is, or comes from.
@@ -147,7 +148,7 @@ func (in Inventory) Unnamed(consequence string) fault.List {
 	holdsCharts, isReported := map[string]bool{}, map[transform.Place]bool{}
 	for _, image := range in.Images {
 		for i, c := range image.Mirror {
-			if c == '/' && !isURLOf(repositoryKind, image) && !isURLInTemplate(image) {
+			if c == '/' && image.Kind != images.ChartRepository {
 				holdsCharts[image.Mirror[:i]] = true
 			}
 		}
@@ -163,7 +164,7 @@ func (in Inventory) Unnamed(consequence string) fault.List {
 		message := "the reference is mirrored but " + consequence + ", since its full name is not in the YAML, which has only " + image.Reference
 		switch {
 		case image.Left != "", image.Selector, !image.Partial && !image.Secret, isReported[image.Place]:
-		case (isURLOf(repositoryKind, image) || isURLInTemplate(image)) && !image.Secret && holdsCharts[image.Mirror]:
+		case image.Kind == images.ChartRepository && !image.Secret && holdsCharts[image.Mirror]:
 		case image.Secret:
 			faults.Warn(image.Place, rules.ImageNotListed, "the reference is mirrored but "+consequence+", since it is secret",
 				byFullNames+", and %s", extraImage, advice.Pass("ignore", rules.ImageNotListed+":FILE"))

@@ -1,9 +1,6 @@
 package inventory
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/transform"
@@ -62,11 +59,4 @@ func untraced(listed []transform.Image, units []*walk.Unit) (result []transform.
 		}
 	}
 	return result
-}
-
-// movesSources reports whether the URL of any source is mirrored.
-func movesSources(found []transform.Image) bool {
-	return slices.ContainsFunc(found, func(image transform.Image) bool {
-		return image.Mirror != "" && strings.HasSuffix(image.Field, "spec.url")
-	})
 }

@@ -1,13 +1,9 @@
 package relocate
 
 import (
-	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/fluxcd/pkg/apis/kustomize"
 
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
 	"github.com/flux-transform/flux-transform/internal/imagescan"
@@ -62,16 +58,20 @@ func (m *mover) logIn(afterValues *render) (result Logins) {
 	}
 	afterValues = m.current
 	if !m.options.ListsOnly {
-		keep(s.merges(), s.tryPatches)
-		keep(s.additions(), s.tryPatches)
+		keep(s.mergePatches(), s.tryPatches)
+		keep(s.jsonPatches(), s.tryPatches)
 	}
 	for _, key := range start.keys {
-		o, left := m.current.byKey[key], s.loginsOf(m.current.byKey[key])
+		o := m.current.byKey[key]
+		needed, left := s.loginsOf(start.byKey[key]), s.loginsOf(o)
 		lack := Lack{Object: kube.Name(o.root), Hook: o.hook, ByPostRenderer: len(left) < len(s.loginsOf(afterValues.byKey[key]))}
 		if len(left) > 0 {
-			lack.Left = s.obstacle(key, left[0])
+			lack.Left = s.obstacle(o, left[0])
 		}
-		lack.HidesAccount = slices.ContainsFunc(s.loginsOf(start.byKey[key]), s.hidesAccount)
+		lack.HidesAccount = slices.ContainsFunc(needed, func(login imagescan.Login) bool {
+			_, mayLoseMore := s.inherited(login)
+			return mayLoseMore
+		})
 		if m.showsSecret(o.ref.Name) || m.showsSecret(o.ref.Namespace) {
 			lack.Object = o.ref.Kind
 		} else if secret.IsUsedBy(o.root) {
@@ -79,7 +79,7 @@ func (m *mover) logIn(afterValues *render) (result Logins) {
 		} else if secret.IsMadeBy(o.root) {
 			result.MadeIn = append(result.MadeIn, o.ref.Namespace)
 		}
-		if len(s.loginsOf(start.byKey[key])) > 0 {
+		if len(needed) > 0 {
 			result.Lacking = append(result.Lacking, lack)
 		}
 	}
@@ -120,28 +120,21 @@ func (s *loginSearch) loginsOf(o *object) []imagescan.Login {
 	return logins
 }
 
-// inherited returns the pull secrets that a pod would lose with a list of its own.
-func (s *loginSearch) inherited(login imagescan.Login) []string {
-	names, _ := login.Inherited(s.objectsCalled)
-	return slices.DeleteFunc(names, func(name string) bool { return name == s.secret.Name })
-}
-
-func (s *loginSearch) objectsCalled(name string) (roots []*yamledit.Node) {
-	for _, o := range s.current.objects {
-		if o.ref.Name == name {
-			roots = append(roots, o.root)
+// inherited is PullSecret.Inherited with the ServiceAccounts of the chart.
+func (s *loginSearch) inherited(login imagescan.Login) (names []string, mayLoseMore bool) {
+	return s.secret.Inherited(login, func(name string) (roots []*yamledit.Node) {
+		for _, o := range s.current.objects {
+			if o.ref.Name == name {
+				roots = append(roots, o.root)
+			}
 		}
-	}
-	return roots
+		return roots
+	})
 }
 
-func (s *loginSearch) hidesAccount(login imagescan.Login) bool {
-	_, isUnseen := login.Inherited(s.objectsCalled)
-	return isUnseen && s.secret.PullsFromOutside(login.Holder)
-}
-
-func (s *loginSearch) obstacle(key string, login imagescan.Login) string {
-	switch o := s.current.byKey[key]; {
+// obstacle says why a field has not been given the pull secret.
+func (s *loginSearch) obstacle(o *object, login imagescan.Login) string {
+	switch {
 	case login.Holder == nil:
 		return login.Why.Why
 	case s.options.ListsOnly:
@@ -151,84 +144,6 @@ func (s *loginSearch) obstacle(key string, login imagescan.Login) string {
 	default:
 		return "no value is known to give it, and a patch could miss the object, fail the release or drop the object's own secrets"
 	}
-}
-
-// maxLoginRenders bounds the search for values that take the pull secret.
-const maxLoginRenders = 24
-
-var secretsKey = regexp.MustCompile(`(?i)pull[_-]?secrets?(?:[_-]?names?)?$`)
-
-// byValues tries each value that is called like a pull secret, those that may serve the most pods first.
-func (s *loginSearch) byValues() {
-	paths := s.pathsCalled(secretsKey)
-	depth := func(path []string) int { return len(path) - len(path)*strings.Count(path[0], "global") }
-	slices.SortStableFunc(paths, func(a, b []string) int { return cmp.Compare(depth(a), depth(b)) })
-	lacksIt := func(o *object) bool { return len(s.loginsOf(o)) > 0 }
-	renders := 0
-	for _, path := range paths {
-		for _, setting := range s.settingsFor(path) {
-			if renders++; renders > maxLoginRenders || !slices.ContainsFunc(s.current.objects, lacksIt) {
-				return
-			}
-			if s.trySetting(setting) {
-				break
-			}
-		}
-	}
-}
-
-// settingsFor returns the forms in which a value may take the pull secret, without losing a name that it has.
-// Another version of the chart may want another form, so one that floats gets only one more item in a list of the user's.
-func (s *loginSearch) settingsFor(path []string) []helm.Setting {
-	value, _ := helm.Lookup(s.values, path)
-	list, isList := value.([]any)
-	name, origin := s.secret.Name, s.renderer.Origin(path)
-	reference, bare := helm.Setting{Path: path, Text: name, Form: helm.NamedItem}, helm.Setting{Path: path, Text: name, Form: helm.Item}
-	switch {
-	case len(list) > 0 && origin == helm.FromSpec:
-		if _, isBare := list[0].(string); isBare {
-			return []helm.Setting{bare}
-		}
-		return []helm.Setting{reference}
-	case s.options.VersionFloats, origin != helm.FromSpec && origin != helm.FromChart:
-		return nil
-	case isList && len(list) == 0:
-		return []helm.Setting{reference, bare}
-	case !s.isUnset(path):
-		return nil
-	case value == "":
-		return []helm.Setting{{Path: path, Text: name}}
-	default:
-		return []helm.Setting{reference, bare, {Path: path, Text: name}}
-	}
-}
-
-// trySetting keeps a setting if the proof holds. It reports whether its value needs no other try.
-func (s *loginSearch) trySetting(setting helm.Setting) bool {
-	settings := append(slices.Clip(s.settings), setting)
-	input, err := s.renderer.Render(helm.Variant{Settings: settings})
-	if err != nil || slices.Equal(input, s.input) {
-		return err == nil
-	}
-	r := s.postRendered(input, s.steps)
-	if r == nil || !s.addsOnlyLogins(r, true) {
-		return false
-	}
-	if values, err := s.renderer.Values(settings); err != nil || len(s.renderer.Check(values)) > 0 {
-		return false
-	}
-	s.settings, s.input, s.current = settings, input, r
-	return true
-}
-
-func (s *loginSearch) tryPatches(more []step) bool {
-	steps := slices.Concat(s.steps, more)
-	r := s.postRendered(s.input, steps)
-	if r == nil || !s.addsOnlyLogins(r, false) {
-		return false
-	}
-	s.steps, s.current = steps, r
-	return true
 }
 
 var loginField = regexp.MustCompile(`(?i)pull_?secrets?(?:names?)?(?:/\d+)?(?:/name)?$|^/spec/(?:chart/spec/)?secretRef/name$`)
@@ -250,7 +165,10 @@ func (s *loginSearch) addsOnlyLogins(r *render, isByValue bool) bool {
 		})
 		// A value may also give it to the ServiceAccount.
 		isInAccount := before.ref.Kind == "ServiceAccount" && len(gained) == 1 && gained[0].text == s.secret.Name && ownSecret.MatchString(gained[0].pointer)
-		hides := isByValue && slices.ContainsFunc(s.loginsOf(before), func(l imagescan.Login) bool { return len(s.inherited(l)) > 0 })
+		hides := isByValue && slices.ContainsFunc(s.loginsOf(before), func(login imagescan.Login) bool {
+			names, _ := s.inherited(login)
+			return len(names) > 0
+		})
 		isHelped := len(s.loginsOf(after)) < len(s.loginsOf(before))
 		if len(gained) > 0 && (hides || !isHelped && !isInAccount) {
 			return false
@@ -258,17 +176,6 @@ func (s *loginSearch) addsOnlyLogins(r *render, isByValue bool) bool {
 		helps = helps || isHelped
 	}
 	return helps && len(r.objects) == len(s.current.objects)
-}
-
-// withoutSettings returns an object without the variables and arguments that only tell a program the pull secret.
-func (s *loginSearch) withoutSettings(o *object) *object {
-	other := &object{root: yamledit.FirstRoot(o.text()), byPointer: map[string]*field{}, omits: func(item *yamledit.Node) bool {
-		label, value, _ := strings.Cut(item.Text(), "=")
-		label, value = cmp.Or(label, item.Get("name").Text()), cmp.Or(value, item.Get("value").Text())
-		return value == s.secret.Name && secretsKey.MatchString(label)
-	}}
-	other.addFields(other.root, "")
-	return other
 }
 
 // keepsAll reports whether an object still has each of its fields, and has gained none but pull secrets.
@@ -285,125 +192,6 @@ func keepsAll(before, after *object, keepsOrder bool) bool {
 		}
 	}
 	return !slices.ContainsFunc(after.fields, func(f *field) bool { return before.byPointer[f.pointer] == nil && !loginField.MatchString(f.pointer) })
-}
-
-// patchable calls use with each login that a patch can reach, the pointer of its field, and the names that it is to gain.
-func (s *loginSearch) patchable(use func(key string, login imagescan.Login, pointer string, names []string)) {
-	for i, o := range s.current.objects {
-		for _, login := range s.loginsOf(o) {
-			if login.Holder == nil || login.Holder.Root().Enclosing() != nil || !s.isPostRendered(o) {
-				continue
-			}
-			pointer := "/" + login.Field
-			for n := login.Holder; n.Parent() != nil; n = n.Parent() {
-				pointer = "/" + pointerEscapes.Replace(cmp.Or(n.Key().Text(), fmt.Sprint(n.Index()))) + pointer
-			}
-			if names := s.inherited(login); !slices.ContainsFunc(names, s.mayNotBeCopied) {
-				use(s.current.keys[i], login, pointer, append(names, s.secret.Name))
-			}
-		}
-	}
-}
-
-func (s *loginSearch) mayNotBeCopied(name string) bool {
-	return strings.Contains(name, "$") || s.isSecret(name)
-}
-
-// merges returns strategic merge patches. They keep what a list has and pass if they match nothing, so they are right for every version.
-// One that all objects of a kind need names only the kind, since names may change.
-func (s *loginSearch) merges() (steps []step) {
-	type merge struct {
-		key, text string
-		// servesOthers is not set for a source, which would send the mirror's login to any host.
-		servesOthers bool
-	}
-	var merges []merge
-	counts := map[string]int{}
-	s.patchable(func(key string, login imagescan.Login, pointer string, names []string) {
-		t := kube.TypeOf(login.Object.Root())
-		if !imagescan.IsBuiltIn(t) && !login.IsSource {
-			return
-		}
-		// kustomize puts the entries of a patch first.
-		if own := imagescan.SecretNames(login.Holder.Get(login.Field)); s.isFixed(key, pointer) && !slices.ContainsFunc(own, s.mayNotBeCopied) {
-			names = append(own, names...)
-		}
-		value := jsonOf(login, names)
-		for _, key := range slices.Backward(kube.PointerSteps(pointer)) {
-			value = "{" + yamledit.Quote(key) + ":" + value + "}"
-		}
-		patch, _ := yamledit.FromJSON(fmt.Appendf(nil, `{"apiVersion":%q,"kind":%q,"metadata":{"name":"any"},%s`, t.APIVersion, t.Kind, value[1:])) // It is JSON.
-		merges = append(merges, merge{key, yamledit.Formatter{}.Format(patch), len(names) == 1 && !login.IsSource})
-		counts[merges[len(merges)-1].text]++
-	})
-	kinds := map[string]int{}
-	for _, o := range s.current.objects {
-		kinds[o.ref.APIGroup()+" "+o.ref.Kind]++
-	}
-	for _, merge := range merges {
-		o := s.current.byKey[merge.key]
-		target := selectorOf(o)
-		if merge.servesOthers && counts[merge.text] == kinds[o.ref.APIGroup()+" "+o.ref.Kind] {
-			target.Name, target.Namespace = "", ""
-		} else if !s.hasSteadyName(merge.key) {
-			continue
-		}
-		if !slices.ContainsFunc(steps, func(other step) bool { return other.patch.Patch == merge.text && *other.patch.Target == *target }) {
-			steps = append(steps, step{patch: kustomize.Patch{Target: target, Patch: merge.text}})
-		}
-	}
-	return steps
-}
-
-// additions returns JSON patches, for lists that kustomize does not merge. They fit only what is known to be rendered.
-func (s *loginSearch) additions() (steps []step) {
-	s.patchable(func(key string, login imagescan.Login, pointer string, names []string) {
-		if isTwin(key) || !s.isFixed(key, pointer) {
-			return
-		}
-		value := jsonOf(login, names)
-		if len(login.Holder.Get(login.Field).Items()) > 0 {
-			pointer, value = pointer+"/-", string(login.Entry(s.secret.Name).JSON())
-		}
-		text := fmt.Sprintf("- op: add\n  path: %s\n  value: %s\n", quote(pointer), value)
-		steps = append(steps, step{patch: kustomize.Patch{Target: selectorOf(s.current.byKey[key]), Patch: text}})
-	})
-	return steps
-}
-
-func jsonOf(login imagescan.Login, names []string) string {
-	var entries []string
-	for _, name := range names {
-		if entry := string(login.Entry(name).JSON()); !slices.Contains(entries, entry) {
-			entries = append(entries, entry)
-		}
-	}
-	if !login.IsList {
-		return entries[len(entries)-1]
-	}
-	return "[" + strings.Join(entries, ",") + "]"
-}
-
-func (s *loginSearch) hasSteadyName(key string) bool {
-	return s.isSteady(key, &field{pointer: "/metadata/name", text: s.current.byKey[key].ref.Name})
-}
-
-// isFixed reports whether the cluster will render an object with the same field, and with the mapping that holds it.
-func (s *loginSearch) isFixed(key, pointer string) bool {
-	key = strings.TrimSuffix(key, twinMark)
-	if s.options.VersionFloats || s.renderer.LacksValuesFile() || s.first.byKey[key] == nil || !s.hasSteadyName(key) {
-		return false
-	}
-	textIn := func(o *object) string {
-		n, rest := o.root.Follow(kube.PointerSteps(pointer))
-		if rest != nil {
-			return strings.Join(rest, "/")
-		}
-		return string(n.JSON())
-	}
-	text := textIn(s.first.byKey[key])
-	twin, other := s.first.byKey[key+twinMark], s.withAllGuesses(text, key).byKey[key]
-	return other != nil && textIn(other) == text && (twin == nil || textIn(twin) == text)
 }
 
 var ownSecret = regexp.MustCompile(`^(.*/` + imagescan.PodSecrets + `/)\d+/name$`)

@@ -6,7 +6,7 @@
 // the rest to a post-renderer (bypostrenderer.go). Each step is kept only if
 // its render equals the first in all but the references (proof.go), and copies
 // nothing that the cluster may render differently (guess.go). The pull secret
-// comes last, by the same two means (login.go).
+// comes last, by the same two means (login.go, loginbyvalues.go, loginbypatch.go).
 package relocate
 
 import (
