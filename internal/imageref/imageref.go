@@ -133,7 +133,7 @@ func CanonicalHost(host string) string {
 	return host
 }
 
-var addressHost = regexp.MustCompile(`^(?:\w+://)?(?:[^/]*@)?((?:[\w.-]+|\[[\w:]+\])(?::\d+)?)(?:[/:]|$)`)
+var addressHost = regexp.MustCompile(`^(?:\w+://)?(?:[^/]*@)?((?:[\w.-]+|\[[\w:]+\])(?::\d+)?)(?:/|:/?[^/]|$)`)
 
 // HostOf returns the canonical host of a URL or an endpoint, without its login. It returns "" if there is none.
 func HostOf(address string) string {

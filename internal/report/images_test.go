@@ -44,3 +44,32 @@ func TestPairsListOnlyWhatCanBeCopied(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestTheTableSaysWhyARowHasNoWholeName(t *testing.T) {
+	for want, image := range map[string]transform.Image{
+		"a.test 1 - m.test (a part of a name)": {Reference: "a.test", Mirror: "m.test", Partial: true},
+		"a.test 1 - (left: why)":               {Reference: "a.test", Left: "why", Partial: true},
+		"(secret) 1 - (secret)":                {Reference: "a.test/b", Mirror: "m.test/b", Secret: true},
+		"- 1 a.yaml (left: it names no image)": {Place: transform.Place{File: "a.yaml"}, Left: "it names no image"},
+	} {
+		_, row, _ := strings.Cut(report.ImageTable([]transform.Image{image}), "\n")
+		if got := strings.Join(strings.Fields(row), " "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestTheSummaryCountsEachThingOnceByItsHost(t *testing.T) {
+	got := report.OutsideSummary(report.SortOutside([]report.Outside{
+		{Host: "b.test", Kind: "image", Name: "b.test/a:1"},
+		{Host: "a.test:8080", Kind: "chart repository", Name: "http://a.test:8080/a"},
+		{Host: "b.test", Kind: "Git source", Name: "GitRepository/a"},
+		{Kind: "Bucket", Name: "Bucket"},
+		{Host: "a.test:8080", Kind: "chart repository", Name: "http://a.test:8080/b"},
+		{Host: "b.test", Kind: "image", Name: "b.test/a:1"},
+	}))
+	want := "\nStill from outside:\n  (unknown)    1 Bucket\n  a.test:8080  2 chart repositories\n  b.test       1 Git source, 1 image\n"
+	if got != want || report.OutsideSummary(nil) != "" {
+		t.Errorf("got:\n%s", got)
+	}
+}

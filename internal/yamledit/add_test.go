@@ -35,3 +35,21 @@ func TestAppend(t *testing.T) {
 		}
 	}
 }
+
+func TestAddSorted(t *testing.T) {
+	add := func(n *yamledit.Node) {
+		n.AddSorted([]string{"t"}, "1")
+		n.AddSorted([]string{"s", "name"}, "new")
+	}
+	for text, want := range map[string]string{
+		"X:\n  a: 1\n  z: 1\n":                    "X:\n  a: 1\n  s:\n    name: new\n  t: \"1\"\n  z: 1\n",
+		"X:\n  a:\n    b: 1 # c\n  z: 1\n":        "X:\n  a:\n    b: 1 # c\n  s:\n    name: new\n  t: \"1\"\n  z: 1\n",
+		"X:\n  t: old # c\n  s:\n    name: own\n": "X:\n  t: \"1\" # c\n  s:\n    name: new\n",
+		"X:\n  s: text\n":                         "X:\n  s: text\n  t: \"1\"\n",
+		"X: {a: 1}\n":                             "X: {s: {name: new}, t: \"1\", a: 1}\n",
+	} {
+		if got, err := edited(text, add); got != want || err != nil && !errors.Is(err, errDiffers) {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
+}
