@@ -104,13 +104,13 @@ func (p *part) transform(ctx context.Context, r *run, room int) {
 	p.edits, p.images = slices.Clone(p.edits), slices.Clone(p.images)
 }
 
-// withoutRepeatedImages keeps the first of the whole, mirrored references that differ only in their object.
+// withoutRepeatedImages keeps the first of the whole, mirrored container images that differ only in their object.
 func withoutRepeatedImages(images []Image) []Image {
 	seen := map[Image]bool{}
 	return slices.DeleteFunc(images, func(image Image) bool {
 		image.Place = Place{Field: image.Field}
 		isRepeat := seen[image]
-		seen[image] = image.Mirror != "" && !image.Partial
+		seen[image] = image.Mirror != "" && image.Kind == "" && !image.Partial
 		return isRepeat
 	})
 }

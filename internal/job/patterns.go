@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
@@ -29,7 +28,7 @@ func checkPatterns(images []transform.Image) (faults fault.List) {
 	}
 	isSeen := map[string]bool{}
 	for _, image := range images {
-		if image.Mirror != "" && !image.Selector && !strings.HasSuffix(image.Field, ".url") && !isSeen[image.Reference] { // No pod runs a source.
+		if image.Mirror != "" && !image.Selector && image.Kind == "" && !isSeen[image.Reference] { // No pod runs a source.
 			moved, isSeen[image.Reference] = append(moved, image), true
 		}
 	}
