@@ -115,7 +115,11 @@ func (c *call) runJobs(ctx context.Context, jobs []config.Settings, run func(con
 	data, host := c.app.Stdout, c.app.host()
 	for _, settings := range jobs {
 		settings.OmitChanges = !c.explain && !c.preCommit
-		o := run(ctx, job.Request{Host: host, Settings: settings, ExpandsCharts: c.expandsCharts})
+		request := job.Request{Host: host, Settings: settings}
+		if c.expandsCharts {
+			request.Purpose = job.Expand
+		}
+		o := run(ctx, request)
 		results = append(results, o)
 		if settings.Output == "" {
 			streams, data = append(streams, o.Stream), c.app.Stderr

@@ -163,24 +163,16 @@ func addRelease(owner *Owner, u *walk.Unit) {
 // addFields tells an owner which fields of a rendered object are generated anew on each render, and which are secret.
 func addFields(owner *Owner, object chart.Object, root *yamledit.Node) {
 	for pointer, later := range object.Later {
-		if n, isExact := follow(root, pointer); isExact {
+		if n, rest := root.Follow(kube.PointerSteps(pointer)); rest == nil {
 			owner.Volatile[Field{kube.RefTo(root), n.Path(root)}] = later
 		}
 	}
 	for _, pointer := range object.Secret {
-		n, _ := follow(root, pointer)
-		owner.SecretFields = append(owner.SecretFields, n.Path(root))
+		owner.SecretFields = append(owner.SecretFields, kube.AtPointer(root, pointer).Path(root))
 	}
 	for _, pointer := range object.SecretKeys {
-		n, _ := follow(root, pointer)
-		owner.SecretKeys = append(owner.SecretKeys, n.Path(root))
+		owner.SecretKeys = append(owner.SecretKeys, kube.AtPointer(root, pointer).Path(root))
 	}
-}
-
-// follow returns the node that a JSON pointer names, or else the last one on the way to it.
-func follow(n *yamledit.Node, pointer string) (found *yamledit.Node, isExact bool) {
-	found, rest := n.Follow(kube.PointerSteps(pointer))
-	return found, rest == nil
 }
 
 func secretFields(changes []transform.Change) (fields []string) {
@@ -240,8 +232,7 @@ func secretNames(u *walk.Unit) (names []string) {
 	for _, object := range u.Release.Objects {
 		for _, pointer := range []string{"/metadata/name", "/metadata/namespace"} {
 			if slices.Contains(object.Secret, pointer) {
-				n, _ := follow(yamledit.FirstRoot(object.Text), pointer)
-				names = append(names, n.Text())
+				names = append(names, kube.AtPointer(yamledit.FirstRoot(object.Text), pointer).Text())
 			}
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/files/split"
-	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/lint/postbuild"
@@ -26,21 +25,12 @@ import (
 type build struct {
 	Request
 	walker *walk.Walker
-	// kept names the folders whose old files stay after the last transform.
-	kept []string
 }
 
 func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
 	b.walker.Saved, b.walker.Previous = hooks.Of(&options).Live.Saved, b.previous()
-	if b.walker.Charts != nil {
-		b.walker.Charts.BuildsKustomizations = b.hasNoOutput
-	}
-	// Texts alone would not say which fields are secret.
-	if b.walker.Charts != nil && (b.keepsReleases || b.ExpandsCharts) {
-		b.walker.Charts.Keeps = relocate.ComparableObjects
-	}
 	found := b.walker.Walk(ctx, options)
-	into.Units, into.Outputs, b.kept = found.Units, nil, found.Kept
+	into.Units, into.Outputs, into.keep = found.Units, nil, found.Kept
 	for _, u := range found.Units {
 		into.Diagnostics = append(append(into.Diagnostics, u.Faults...), checkLeftToFlux(ctx, u)...)
 		if u.Result != nil {
@@ -51,8 +41,7 @@ func (b *build) transform(ctx context.Context, options transform.Options, into *
 	Summarize(b.Settings, found, into)
 }
 
-// checkLeftToFlux reports each value that a relink leaves to Flux although the user did not ask for that, and that Flux would get
-// wrong.
+// checkLeftToFlux reports each value that a relink leaves to Flux unasked, and that Flux would get wrong.
 func checkLeftToFlux(ctx context.Context, u *walk.Unit) (faults fault.List) {
 	if u.Variables.AsInGit == nil {
 		return nil
@@ -79,20 +68,20 @@ func Summarize(settings config.Settings, found *walk.Cluster, into *Result) {
 }
 
 // layOut gives each unit a folder with a kustomization.yaml of its own.
-func (b *build) layOut(result *Result) (files []outdir.File, keep []string) {
+func (b *build) layOut(result *Result) (files []outdir.File) {
 	for _, u := range result.Units {
 		if u.IsKustomization() && !u.Skipped {
 			checkNotEmpty(b.Settings, u.Folder, u.Output.Objects, &result.Diagnostics)
 			files = append(files, filesOf(u, b.Settings.Split)...)
 		}
 	}
-	return files, b.kept
+	return files
 }
 
 // previous returns the folder that the output will replace, or nil. A comparison replaces none.
 func (b *build) previous() fs.FS {
 	switch {
-	case b.Settings.Output == "", b.keepsReleases:
+	case b.Settings.Output == "", b.Purpose == Compare:
 		return nil
 	case b.Previous != nil:
 		return b.Previous

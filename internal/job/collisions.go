@@ -20,12 +20,13 @@ func (all Results) CheckCollisions() {
 	}
 	var collisions imagescan.Collisions
 	for _, result := range all {
-		result.checkCollisions(Request{}, &collisions)
+		result.checkCollisions("", &collisions)
 	}
 }
 
 // checkCollisions reports the images of a job that get the same name in the mirror. The job must have no error yet.
-func (r *Result) checkCollisions(request Request, collisions *imagescan.Collisions) {
+// workDir is that of its request.
+func (r *Result) checkCollisions(workDir string, collisions *imagescan.Collisions) {
 	if !r.Settings.Images.HasMirror() {
 		return
 	}
@@ -35,8 +36,8 @@ func (r *Result) checkCollisions(request Request, collisions *imagescan.Collisio
 		if message == "" {
 			continue
 		}
-		if request.workDir != "" && filepath.IsAbs(image.File) { // The user's globs name the files of the work tree.
-			image.File = tree.Shorten(request.workDir, image.File)
+		if workDir != "" && filepath.IsAbs(image.File) { // The user's globs name the files of the work tree.
+			image.File = tree.Shorten(workDir, image.File)
 		}
 		found.Warn(image.Place, rules.ImageCollision, message, "%s, or give each origin its own prefix with %s; if they are the same image, %s",
 			advice.Pass("keep-host", ""), advice.Option("mirror", ""), advice.Pass("ignore", rules.ImageCollision))

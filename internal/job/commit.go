@@ -79,7 +79,7 @@ func (c *Commit) Run(ctx context.Context, request Request) *Result {
 	case len(result.Plan.Steps) == 0:
 		c.complete = append(c.complete, result)
 	default:
-		plan(ctx, request, result.Plan.Files, result.keep, result)
+		plan(ctx, request, result.Plan.Files, result)
 		result.Diagnostics = result.Diagnostics.WithoutRepeats()
 	}
 	return result

@@ -3,6 +3,7 @@ package job
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -23,7 +24,8 @@ func (r *Result) expandCharts() {
 		}
 		omitted := 0
 		for _, object := range u.Release.Objects {
-			root := asApplied(object.Text)
+			// Sorting drops the earlier values of a repeated key, which are not traced for secrets. Only a parsed tree can be edited.
+			root := yamledit.FirstRoot(yamledit.Formatter{}.Format(yamledit.FirstRoot(object.Text).Sorted()))
 			if u.HasUntracedSecret || object.IsUntraced || !hideSecrets(object, root) {
 				omitted++
 				continue
@@ -40,21 +42,11 @@ func (r *Result) expandCharts() {
 	r.AddFaults(faults)
 }
 
-// asApplied parses an object, with its keys sorted as in a build. Of a key that is repeated it keeps the last value, as Helm does:
-// no other is traced for secrets.
-func asApplied(text string) *yamledit.Node {
-	sorted, _ := yamledit.FromJSON(yamledit.FirstRoot(text).JSON()) // The JSON of a tree is valid.
-	return yamledit.FirstRoot(yamledit.Formatter{}.Format(sorted))
-}
-
 // hideSecrets changes the tree of a rendered object. It returns false if no part of that may be shown.
 func hideSecrets(object chart.Object, root *yamledit.Node) bool {
 	isSecret := map[*yamledit.Node]bool{}
-	for _, pointers := range [][]string{object.Secret, object.SecretKeys} {
-		for _, pointer := range pointers {
-			n, _ := root.Follow(kube.PointerSteps(pointer))
-			isSecret[n] = true
-		}
+	for _, pointer := range slices.Concat(object.Secret, object.SecretKeys) {
+		isSecret[kube.AtPointer(root, pointer)] = true
 	}
 	var visit func(n *yamledit.Node)
 	visit = func(n *yamledit.Node) {

@@ -3,6 +3,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -46,20 +47,30 @@ type Request struct {
 	Previous fs.FS
 	// Artifact, if set, is the input, in place of the paths in Settings.
 	Artifact *Artifact
-	// AsksOrigins keeps fetches from asking the mirror first, for a job whose result is to fill it.
-	AsksOrigins bool
-	// ExpandsCharts adds what each release renders to the Stream.
-	ExpandsCharts bool
+	Purpose  Purpose
 	// Sharing lets the base of a comparison reuse the builds of its head.
 	Sharing kustomize.Sharing
 
-	// keepsReleases keeps the objects that charts render, for a comparison.
-	keepsReleases bool
-	// hasNoOutput is set for a job that is only looked at.
-	hasNoOutput bool
 	// workDir, if set, stands for the working directory in the names that a build gives to files.
 	workDir string
 }
+
+// Purpose says what a job is run for.
+type Purpose uint8
+
+// The purposes. Those from Compare on have no output, and also follow the Kustomizations that charts make.
+const (
+	// Apply makes the output for a cluster.
+	Apply Purpose = iota
+	// Expand adds what each release renders to the Stream.
+	Expand
+	// Compare keeps what each release renders, for a diff.
+	Compare
+	// List finds the images.
+	List
+	// FillMirror is List, but its fetches do not ask the mirror first.
+	FillMirror
+)
 
 // Result is a job that has been worked out.
 type Result struct {
@@ -95,8 +106,8 @@ type producer interface {
 	transform(ctx context.Context, options transform.Options, into *Result)
 	// prove compares the last transform with what a build would give.
 	prove(context.Context) proof.Outcome
-	// layOut returns the files for the last transform, and the folders whose old files stay.
-	layOut(*Result) (files []outdir.File, keep []string)
+	// layOut returns the files for the last transform.
+	layOut(*Result) []outdir.File
 }
 
 // Run renders or builds, as the settings say.
@@ -110,7 +121,7 @@ func Run(ctx context.Context, request Request) *Result {
 	}
 	result, p := produce(ctx, request)
 	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request, &imagescan.Collisions{})
+		result.checkCollisions(request.workDir, &imagescan.Collisions{})
 		checkImages(ctx, request, p, result)
 	} else if result.SeeksGaps() {
 		result.AddFaults(inventoryOf(result, proof.Outcome{}).Unnamed(uncopied))
@@ -120,19 +131,18 @@ func Run(ctx context.Context, request Request) *Result {
 	}
 	if request.Settings.Output == "" && request.Artifact == nil {
 		result.Stream = stream(result.Outputs)
-		if request.ExpandsCharts {
+		if request.Purpose == Expand {
 			result.expandCharts()
 		}
 		return result
 	}
-	files, keep := p.layOut(result)
-	result.keep = keep
+	files := p.layOut(result)
 	switch {
 	case result.Diagnostics.Failed():
 	case request.Artifact != nil:
 		result.Files = files
 	default:
-		plan(ctx, request, files, keep, result)
+		plan(ctx, request, files, result)
 	}
 	return result
 }
@@ -177,7 +187,7 @@ func Observe(ctx context.Context, request Request) *Result {
 	settings := &request.Settings
 	// With a mirror the images are listed anyway, and only to list them would leave releases as they were written.
 	settings.ListImages, settings.OmitChanges, settings.VerifyImages = !settings.Images.HasMirror(), false, false
-	request.keepsReleases, request.hasNoOutput = true, true
+	request.Purpose = Compare
 	result, _ := produce(ctx, request)
 	return result
 }
@@ -186,11 +196,11 @@ func Observe(ctx context.Context, request Request) *Result {
 func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inventory) {
 	request.Settings.Output, request.Settings.ListImages, request.Settings.OmitChanges = "", true, false
 	request.Settings.Images.PullSecret = "" // It changes nothing of what is pulled.
-	request.hasNoOutput = true
+	request.Purpose = cmp.Or(request.Purpose, List)
 	result, p := produce(ctx, request)
 	var proved proof.Outcome
 	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request, &imagescan.Collisions{})
+		result.checkCollisions(request.workDir, &imagescan.Collisions{})
 		proved = p.prove(ctx) // Its faults are about files that are not written here.
 	}
 	found := inventoryOf(result, proved)

@@ -51,7 +51,7 @@ func Function(ctx context.Context, host Host, flags []config.Assignment) (*Resul
 			result.add(transformed)
 			if !result.Diagnostics.Failed() {
 				result.Settings = settings
-				result.checkCollisions(Request{}, &imagescan.Collisions{})
+				result.checkCollisions("", &imagescan.Collisions{})
 			}
 			if !result.Diagnostics.Failed() {
 				text = string(transformed.Files[0].Data)

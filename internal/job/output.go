@@ -37,14 +37,14 @@ func checkNotEmpty(settings config.Settings, folder string, objects int, faults 
 	}
 }
 
-// plan compares files with the output folder. The old files of the folders in keep stay.
-func plan(ctx context.Context, request Request, files []outdir.File, keep []string, into *Result) {
+// plan compares files with the output folder.
+func plan(ctx context.Context, request Request, files []outdir.File, into *Result) {
 	dir := request.Settings.Output
 	var err error
 	if request.Previous != nil {
-		into.Plan, err = outdir.CompareFS(request.Previous, files, keep)
+		into.Plan, err = outdir.CompareFS(request.Previous, files, into.keep)
 	} else {
-		into.Plan, err = outdir.Compare(ctx, tree.Resolve(dir), files, keep)
+		into.Plan, err = outdir.Compare(ctx, tree.Resolve(dir), files, into.keep)
 	}
 	if err != nil {
 		into.Diagnostics.Error(fault.In(dir), rules.Output, err.Error(), "")

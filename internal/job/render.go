@@ -46,9 +46,9 @@ func (r *render) transform(ctx context.Context, options transform.Options, into 
 	into.Outputs, r.options = result.Files, options
 }
 
-func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
+func (r *render) layOut(result *Result) (files []outdir.File) {
 	if r.Settings.Split {
-		return r.split(result), nil
+		return r.split(result)
 	}
 	secretFiles := map[string]bool{}
 	for _, layer := range r.Settings.Layers {
@@ -68,7 +68,7 @@ func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
 		files = append(files, file)
 	}
 	checkNotEmpty(r.Settings, "", result.ObjectCount(), &result.Diagnostics)
-	return files, nil
+	return files
 }
 
 // split returns one file for each object. It leaves kustomization files out, since they would name files that are gone.

@@ -11,6 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/cache"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/chart"
+	"github.com/flux-transform/flux-transform/internal/flux/chart/relocate"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
@@ -68,10 +69,14 @@ func walkerFrom(request Request, first *walk.Manifest, faults *fault.List) *walk
 		walker.Cache = cache.New(settings.CacheDir, request.Environ)
 	}
 	if settings.Fetch {
-		walker.Fetcher, walker.AsksOrigins = request.NewFetcher(settings), request.AsksOrigins
+		walker.Fetcher, walker.AsksOrigins = request.NewFetcher(settings), request.Purpose == FillMirror
 	}
 	if settings.Charts {
 		walker.Charts = &walk.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Memory: chart.NewMemory(walker.Cache)}
+		walker.Charts.BuildsKustomizations = request.Purpose >= Compare
+		if request.Purpose == Expand || request.Purpose == Compare { // Texts alone would not say which fields are secret.
+			walker.Charts.Keeps = relocate.ComparableObjects
+		}
 	}
 	if settings.Relink != "" {
 		walker.Relink, _ = walk.ParseRelink(settings.Relink, settings.RelinkPath) // Check has parsed it.
@@ -89,7 +94,7 @@ func newBuilder(request Request, base string) *kustomize.Builder {
 	settings, omit := request.Settings, request.omitted()
 	builder := &kustomize.Builder{
 		Workers: request.Workers, Limits: settings.Limits, AllowRemote: settings.AllowRemoteBases, Base: tree.Resolve(base),
-		ReplacesArtifact: settings.Mode != config.Recursive || settings.Relink != "", OmitsImagePlaces: request.keepsReleases, Sharing: request.Sharing,
+		ReplacesArtifact: settings.Mode != config.Recursive || settings.Relink != "", OmitsImagePlaces: request.Purpose == Compare, Sharing: request.Sharing,
 	}
 	for _, layer := range settings.Layers {
 		for _, file := range layer.Files {

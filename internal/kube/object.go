@@ -122,3 +122,9 @@ var generatorHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 
 // WithoutHash returns the name of a ConfigMap or Secret without the hash of its content that a generator adds.
 func WithoutHash(name string) string { return generatorHash.ReplaceAllString(name, "") }
+
+// AtPointer returns the node that a JSON pointer names, or else the last one on the way to it.
+func AtPointer(root *yamledit.Node, pointer string) *yamledit.Node {
+	n, _ := root.Follow(PointerSteps(pointer))
+	return n
+}

@@ -40,3 +40,6 @@ func OptOutOfMap(entries *yamledit.Node) OptOut {
 func OptOutOf(metadata *yamledit.Node) OptOut {
 	return OptOutOfMap(metadata.Get("labels")) | OptOutOfMap(metadata.Get("annotations"))
 }
+
+// OptsOut reports whether an object does not want that done to it.
+func OptsOut(object *yamledit.Node, of OptOut) bool { return OptOutOf(object.Get("metadata"))&of != 0 }

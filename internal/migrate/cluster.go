@@ -151,9 +151,7 @@ func isSame(a, b *yamledit.Node) bool {
 	if a.IsNull() || b.IsNull() {
 		return a.IsNull() == b.IsNull()
 	}
-	x, _ := yamledit.FromJSON(a.JSON()) // It is valid JSON.
-	y, _ := yamledit.FromJSON(b.JSON())
-	return bytes.Equal(x.JSON(), y.JSON())
+	return bytes.Equal(a.Sorted().JSON(), b.Sorted().JSON())
 }
 
 func (c *cluster) compare(ctx context.Context, u *walk.Unit) {

@@ -51,7 +51,7 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 		if !settings.Images.HasMirror() && saveIn != "" {
 			settings.Images.Registry, settings.Images.KeepHost = unusedMirror, true
 		}
-		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings, AsksOrigins: true})
+		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings, Purpose: job.FillMirror})
 		results = append(results, result)
 		result.AddFaults(found.Unnamed("is not copied"))
 		for _, image := range found.Images {
@@ -174,7 +174,9 @@ func failure(place transform.Place, err error) (faults fault.List) {
 
 // List finds what a job's input pulls. It has no output. With wantsPairs, it warns of each image that has no full name.
 func List(ctx context.Context, request job.Request, wantsPairs bool) *job.Result {
-	request.AsksOrigins = wantsPairs
+	if wantsPairs {
+		request.Purpose = job.FillMirror
+	}
 	result, found := job.TakeInventory(ctx, request)
 	result.Outside = found.Outside()
 	switch {

@@ -7,6 +7,7 @@ package placeholder
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/drone/envsubst/parse"
@@ -72,6 +73,22 @@ func Scan(text string, maxDepth int) ([]Token, error) {
 			at++
 		}
 	}
+}
+
+// All returns the placeholders in text, well-formed or not, at any depth. It leaves escapes out.
+func All(text string) []Token {
+	tokens, _ := Scan(text, len(text)) // It cannot be deeper than it is long.
+	return slices.DeleteFunc(tokens, func(t Token) bool { return t.Kind == Escape })
+}
+
+// FirstUse returns the name of the first variable in text that isWanted takes, or "".
+func FirstUse(text string, isWanted func(name string) bool) string {
+	for _, token := range All(text) {
+		if token.Kind == Expression && isWanted(token.Name) {
+			return token.Name
+		}
+	}
+	return ""
 }
 
 // At reads the token whose ${ is at start.

@@ -63,3 +63,22 @@ func (n *Node) path(ancestor *Node) string {
 		return above + "[" + strconv.Quote(key.Original()) + "]"
 	}
 }
+
+// Counterpart returns the node that stands in another tree where n stands in its own, or else the nearest one above that.
+// The other tree is n's before or after substitution.
+func (n *Node) Counterpart(other *Node) (found *Node, isExact bool) {
+	if n.parent == nil {
+		return other, true
+	}
+	parent, isExact := n.parent.Counterpart(other)
+	switch {
+	case !isExact:
+	case len(parent.Content) == len(n.parent.Content):
+		return parent.Content[n.index], true
+	case n.IsKey() && parent.Get(n.Value) != nil:
+		return parent.Get(n.Value).Key(), true
+	case n.Key() != nil && parent.Get(n.Key().Value) != nil:
+		return parent.Get(n.Key().Value), true
+	}
+	return parent, false
+}

@@ -57,6 +57,15 @@ func (n *Node) JSON() json.RawMessage {
 	return json.RawMessage(Quote(n.Value))
 }
 
+// IsString reports whether Kubernetes reads n as a string.
+func (n *Node) IsString() bool { return n.JSON()[0] == '"' }
+
+// Sorted returns a copy of n with its keys sorted, as in a build. Of a key that is repeated, it keeps the last value.
+func (n *Node) Sorted() *Node {
+	sorted, _ := FromJSON(n.JSON()) // The JSON of a tree is valid.
+	return sorted
+}
+
 // Snapshot returns a copy of n's present value, which like that of FromJSON has no source text.
 func (n *Node) Snapshot() *Node {
 	d := &Document{limits: NoLimits()}

@@ -40,7 +40,7 @@ func (r *rendering) reportRefusal(refusal helm.Refusal) {
 	case refusal.Origin != helm.FromChart:
 		entry := r.spec.Get("valuesFrom").Items()[refusal.Origin]
 		place, fix = r.Locate(entry), "correct it in the "+entry.Get("kind").Text()+" "+r.Secrets.Redact(entry.Get("name").Text())
-		if locate := r.valuesFrom[refusal.Origin].Locate; locate != nil && textOf(entry.Get("targetPath")) == "" {
+		if locate := r.valuesFrom[refusal.Origin].Locate; locate != nil && entry.Get("targetPath").Text() == "" {
 			place = locate(refusal.Path)
 		}
 	}
@@ -108,7 +108,7 @@ func (r *rendering) locateValue(matches func(*yamledit.Node) bool) (transform.Pl
 // reportUnknown warns of values that could switch on more of the chart. One value at a targetPath is mostly a password.
 func (r *rendering) reportUnknown() {
 	for i, entry := range r.spec.Get("valuesFrom").Items() {
-		if r.valuesFrom[i].State == Unknown && textOf(entry.Get("targetPath")) == "" {
+		if r.valuesFrom[i].State == Unknown && entry.Get("targetPath").Text() == "" {
 			r.faults.Warn(r.Locate(entry), rules.NotInGit, r.valuesFrom[i].Why+", so images that it sets are not seen", r.valuesFrom[i].Fix)
 		}
 	}
@@ -136,7 +136,7 @@ func (r *rendering) reportImages(result relocate.Result) (listed []Image) {
 		image.Object, image.Field = r.Secrets.Redact(image.Object), r.Secrets.Redact(image.Field)
 		listed = append(listed, Image{
 			transform.Image{Place: place, Reference: image.Reference, Mirror: image.Mirror, Left: image.Left, Partial: image.Partial, Secret: image.Secret},
-			image.Object, image.Field, image.Hook,
+			image.Object, image.Field,
 		})
 		if r.Images.HasMirror() && r.runs(image.Hook) {
 			r.reportImage(image)
@@ -148,18 +148,21 @@ func (r *rendering) reportImages(result relocate.Result) (listed []Image) {
 
 func (r *rendering) reportImage(image relocate.Image) {
 	subject := cmp.Or(image.Reference, "a secret reference") + " in " + image.Object
+	warn := func(message, fix string, terms ...advice.Term) {
+		r.faults.Warn(r.place(), rules.ImageLeft, message, fix, terms...)
+	}
 	isLeft := subject + " is not mirrored: " + image.Left
 	switch unknown := r.firstUnknown(); {
 	case image.Missed && image.Reference == "" && !image.Secret:
-		r.imageLeft(image.Object+" of the chart: "+image.Left, "set its image in spec.values")
+		warn(image.Object+" of the chart: "+image.Left, "set its image in spec.values")
 	case image.Obstacle == relocate.FloatingChart:
-		r.imageLeft(isLeft, "name one released version of the chart, in a HelmRepository or in an OCIRepository of the release's namespace; or set the image in spec.values")
+		warn(isLeft, "name one released version of the chart, in a HelmRepository or in an OCIRepository of the release's namespace; or set the image in spec.values")
 	case image.Obstacle == relocate.UnreadValues && unknown >= 0:
-		r.imageLeft(isLeft+" ("+r.valuesFrom[unknown].Why+")", r.valuesFrom[unknown].Fix+", or set the image in spec.values")
+		warn(isLeft+" ("+r.valuesFrom[unknown].Why+")", r.valuesFrom[unknown].Fix+", or set the image in spec.values")
 	case image.Missed:
-		r.imageLeft(isLeft, "set it in the values, or %s if it is not pulled", advice.Pass("skip-image", ""))
+		warn(isLeft, "set it in the values, or %s if it is not pulled", advice.Pass("skip-image", ""))
 	case image.ByPostRenderer && image.Hook != "" && r.spec.Get("postRenderStrategy").IsNull():
-		r.imageLeft(subject+" is moved"+onlyByPostRenderer, setStrategy)
+		warn(subject+" is moved"+onlyByPostRenderer, setStrategy)
 	}
 	r.reportGuess(subject, image.Guess)
 }
@@ -170,10 +173,10 @@ func (r *rendering) reportLogins(logins relocate.Logins, namespace string) reloc
 		switch subject := r.Secrets.Redact(lack.Object); {
 		case !r.runs(lack.Hook):
 		case lack.Left != "":
-			r.miss(rules.PullSecret, subject+" of the chart names the mirror and does not get the pull secret: "+lack.Left,
+			r.faults.Warn(r.place(), rules.PullSecret, subject+" of the chart names the mirror and does not get the pull secret: "+lack.Left,
 				"name the Secret in the chart's value for it, or "+imagescan.ByPolicy)
 		case lack.ByPostRenderer && lack.Hook != "" && r.spec.Get("postRenderStrategy").IsNull():
-			r.miss(rules.PullSecret, subject+" gets the pull secret"+onlyByPostRenderer, setStrategy)
+			r.faults.Warn(r.place(), rules.PullSecret, subject+" gets the pull secret"+onlyByPostRenderer, setStrategy)
 		case lack.HidesAccount:
 			r.faults.Warn(r.place(), rules.AccountSecrets, subject+" of the chart"+imagescan.HidesAccount, imagescan.FixAccount)
 		}
@@ -216,17 +219,4 @@ func (r *rendering) runs(hook string) bool {
 		}
 	}
 	return isTrue(r.spec.Get("test", "enable"))
-}
-
-func (r *rendering) imageLeft(message, fix string, terms ...advice.Term) {
-	r.miss(rules.ImageLeft, message, fix, terms...)
-}
-
-// miss reports what StrictImages makes an error.
-func (r *rendering) miss(rule, message, fix string, terms ...advice.Term) {
-	report := r.faults.Warn
-	if r.Images.StrictImages {
-		report = r.faults.Error
-	}
-	report(r.place(), rule, message, fix, terms...)
 }

@@ -106,7 +106,7 @@ type dependency struct {
 
 func dependenciesIn(file *yamledit.Node) (found []dependency) {
 	for _, item := range file.Get("dependencies").Items() {
-		text := func(key string) string { return textOf(item.Get(key)) }
+		text := func(key string) string { return item.Get(key).Text() }
 		found = append(found, dependency{Dependency{text("name"), text("version"), text("repository")}, text("alias")})
 	}
 	return found

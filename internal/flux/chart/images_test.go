@@ -196,14 +196,14 @@ func TestListing(t *testing.T) {
 	result, faults := mustRender(t, r)
 	var listed strings.Builder
 	for _, image := range result.Images {
-		fmt.Fprintln(&listed, image.Position(), image.InObject, image.InField, image.Hook, image.Reference, image.Mirror)
+		fmt.Fprintln(&listed, image.Position(), image.InObject, image.InField, image.Reference, image.Mirror)
 	}
-	expect(t, "the list", listed.String()+describe(result.Change)+messages(faults), `release.yaml:1:1 Pod/web spec.containers[0].image pre-install busybox:1 mirror.example.com/busybox:1
-release.yaml:1:1 Pod/web spec.containers[0].env[0].value pre-install quay.io/a/b:2 mirror.example.com/a/b:2
+	expect(t, "the list", listed.String()+describe(result.Change)+messages(faults), `release.yaml:1:1 Pod/web spec.containers[0].image busybox:1 mirror.example.com/busybox:1
+release.yaml:1:1 Pod/web spec.containers[0].env[0].value quay.io/a/b:2 mirror.example.com/a/b:2
 `)
-	r.ListsOnly, r.Images.StrictImages = false, true
-	if _, faults = mustRender(t, r); !faults.Failed() {
-		t.Errorf("a strict run gives %v", faults)
+	r.ListsOnly = false
+	if _, faults = mustRender(t, r); !strings.Contains(messages(faults), "[image-left]") {
+		t.Errorf("a run that moves the images of a hook gives %v", faults)
 	}
 }
 

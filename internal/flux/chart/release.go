@@ -12,24 +12,16 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-// textOf is Text, but empty for null.
-func textOf(n *yamledit.Node) string {
-	if n.IsNull() {
-		return ""
-	}
-	return n.Text()
-}
-
 func isTrue(n *yamledit.Node) bool { return yamledit.Read(n.Text()).Canonical == "true" }
 
 // releaseName returns the name that helm-controller gives to Helm.
 func releaseName(release *yamledit.Node) string {
 	name := release.Get("metadata", "name").Text()
-	if target := textOf(release.Get("spec", "targetNamespace")); target != "" {
+	if target := release.Get("spec", "targetNamespace").Text(); target != "" {
 		name = target + "-" + name
 	}
 	const longest = 53
-	name = cmp.Or(textOf(release.Get("spec", "releaseName")), name)
+	name = cmp.Or(release.Get("spec", "releaseName").Text(), name)
 	if len(name) > longest {
 		sum := sha256.Sum256([]byte(name))
 		return fmt.Sprintf("%s-%x", name[:40], sum[:6])
@@ -39,10 +31,10 @@ func releaseName(release *yamledit.Node) string {
 
 // readRelease returns what the worker needs of the release, and reports what is wrong with it.
 func (r *rendering) readRelease() helm.Release {
-	namespace := cmp.Or(textOf(r.Release.Get("metadata", "namespace")), "default")
+	namespace := cmp.Or(r.Release.Get("metadata", "namespace").Text(), "default")
 	release := helm.Release{
-		Chart: r.Chart.forWorker(), Name: releaseName(r.Release), Namespace: cmp.Or(textOf(r.spec.Get("targetNamespace")), namespace),
-		PostRenderStrategy: textOf(r.spec.Get("postRenderStrategy")),
+		Chart: r.Chart.forWorker(), Name: releaseName(r.Release), Namespace: cmp.Or(r.spec.Get("targetNamespace").Text(), namespace),
+		PostRenderStrategy: r.spec.Get("postRenderStrategy").Text(),
 		KubeVersion:        r.KubeVersion, APIVersions: r.APIVersions, KeepsVariables: r.KeepsVariables,
 		SkipsSchema: isTrue(r.spec.Get("install", "disableSchemaValidation")) && isTrue(r.spec.Get("upgrade", "disableSchemaValidation")),
 		SkipsCRDs:   r.spec.Get("install", "crds").Text() == "Skip" || isTrue(r.spec.Get("install", "skipCRDs")),
@@ -78,8 +70,13 @@ func (r *rendering) secretsIn(values *yamledit.Node) (found []string) {
 	return found
 }
 
+// ValuesKey returns the key that an entry of valuesFrom reads in its object.
+func ValuesKey(entry *yamledit.Node) string {
+	return cmp.Or(entry.Get("valuesKey").Text(), "values.yaml")
+}
+
 func (r *rendering) readValuesFrom(entry *yamledit.Node, namespace string) helm.ValuesFrom {
-	ref := ValuesRef{entry.Get("kind").Text(), namespace, entry.Get("name").Text(), cmp.Or(textOf(entry.Get("valuesKey")), "values.yaml")}
+	ref := ValuesRef{entry.Get("kind").Text(), namespace, entry.Get("name").Text(), ValuesKey(entry)}
 	values := r.Lookup(ref)
 	values.Why = r.Secrets.Redact(fmt.Sprintf("%s %s/%s %s", ref.Kind, ref.Namespace, ref.Name, values.Why))
 	r.valuesFrom = append(r.valuesFrom, values)
@@ -88,7 +85,7 @@ func (r *rendering) readValuesFrom(entry *yamledit.Node, namespace string) helm.
 		r.faults.Error(r.Locate(entry), rules.Chart, r.Secrets.Redact(message), "add it, or make the entry optional")
 	}
 	from := helm.ValuesFrom{
-		TargetPath: textOf(entry.Get("targetPath")), Literal: isTrue(entry.Get("literal")),
+		TargetPath: entry.Get("targetPath").Text(), Literal: isTrue(entry.Get("literal")),
 		Absent: values.State < Found, Unknown: values.State == Unknown,
 	}
 	if !from.Absent {

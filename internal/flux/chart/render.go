@@ -2,7 +2,7 @@
 // that it runs, and finds the proved change that moves them to the mirror.
 //
 // Load or Unpack reads a chart, Render does the rest in a worker, and
-// Change.ApplyTo or Change.Rewrite edits the release. Nothing here reaches the
+// Change.ApplyTo edits the release. Nothing here reaches the
 // network or a cluster: the caller supplies what lies outside the chart.
 // A program that calls Render must pass Task to worker.Serve.
 package chart
@@ -49,8 +49,6 @@ type Image struct {
 	transform.Image
 	// InObject and InField say where it stands in the render.
 	InObject, InField string
-	// Hook is the annotation helm.sh/hook of its object.
-	Hook string
 }
 
 // Object is a rendered object, with the fields that a comparison must pass over or hide.
@@ -94,8 +92,10 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 		return nil, r.faults
 	}
 	r.reportUnknown()
-	result := &Result{Chart: r.Chart.Name, Change: Change{a.Result.Settings, a.Result.PostRenderer}}
-	result.MakesFlux, result.KeepsVariables, result.LocateValue = a.Result.MakesFlux, r.KeepsVariables, r.locateSource
+	result := &Result{
+		Chart: r.Chart.Name, Change: Change{a.Result.Settings, a.Result.PostRenderer},
+		MakesFlux: a.Result.MakesFlux, KeepsVariables: r.KeepsVariables, LocateValue: r.locateSource,
+	}
 	if r.Keeps != relocate.NoObjects || result.MakesFlux {
 		result.Objects = a.Result.Objects
 	}

@@ -47,9 +47,7 @@ func work(o order) (a answer) {
 		return answer{Refusals: []helm.Refusal{*refusal}}
 	}
 	if err != nil {
-		_, a.IsWrongKubeVersion = errors.AsType[*helm.KubeVersionError](err)
-		a.Failure = err.Error()
-		return a
+		return answer{Failure: err.Error(), IsWrongKubeVersion: errors.Is(err, helm.ErrKubeVersion)}
 	}
 	values, err := renderer.Values(nil)
 	if err != nil {

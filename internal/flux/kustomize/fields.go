@@ -125,7 +125,7 @@ func (r fieldReader) expect(n *yamledit.Node, isRight bool, what, fix string) bo
 }
 
 func (r fieldReader) text(n *yamledit.Node) string {
-	if n.IsNull() || !r.expect(n, n.JSON()[0] == '"', "a string", "put the text in quotes") {
+	if n.IsNull() || !r.expect(n, n.IsString(), "a string", "put the text in quotes") {
 		return ""
 	}
 	return n.Value

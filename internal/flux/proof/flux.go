@@ -84,9 +84,7 @@ func (t *target) signature() string {
 	for _, v := range []version{original, rendered} {
 		if flux := t.flux(v); flux != nil {
 			for _, field := range []string{"images", "patches", "components"} {
-				// Decoding sorts the keys, as a build does.
-				sorted, _ := yamledit.FromJSON(flux.Object.Get("spec", field).JSON())
-				parts = append(parts, string(sorted.JSON()))
+				parts = append(parts, string(flux.Object.Get("spec", field).Sorted().JSON()))
 			}
 		}
 	}

@@ -225,7 +225,13 @@ func (v *view) loadOptions(spec *yamledit.Node) chart.LoadOptions {
 		options.Fetch = func(ctx context.Context, d chart.Dependency) ([]byte, error) {
 			return fetcher.ReadChart(ctx, d.Repository, d.Name, d.Version)
 		}
-		options.FetchSchema = func(ctx context.Context, url string) ([]byte, error) { return fetchFile(fetcher.File(ctx, url)) }
+		options.FetchSchema = func(ctx context.Context, url string) ([]byte, error) {
+			artifact, err := fetcher.File(ctx, url)
+			if err != nil {
+				return nil, err
+			}
+			return os.ReadFile(artifact.Path)
+		}
 	}
 	return options
 }

@@ -1,7 +1,6 @@
 package walk
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -32,14 +31,14 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 			case child == nil:
 			case w.find(o.key) == o:
 				child.unit.Parent, tasks = t.unit, append(tasks, child)
-			case kindOf(o.Ref()) == kustomizationKind && !bytes.Equal(o.Spec().JSON(), child.given.Spec().JSON()):
+			case kindOf(o.Ref()) == kustomizationKind && !o.hasSpecOf(child.given):
 				t.unit.Faults.Error(o.Place(), rules.FluxKustomization,
-					fmt.Sprintf("%s/%s is also defined, differently, at %s", o.key.Namespace, o.key.Name, child.given.Place().Position()), "rename or remove one")
+					o.key.path()+" is also defined, differently, at "+child.given.Place().Position(), "rename or remove one")
 			case kindOf(o.Ref()) == releaseKind:
 				if w.Charts != nil { // Each copy of a release has its own images to move.
 					tasks = append(tasks, w.runAlone(ctx, o))
 				}
-			case !bytes.Equal(o.Spec().JSON(), child.given.Spec().JSON()):
+			case !o.hasSpecOf(child.given):
 				t.unit.Faults.Warn(o.Place(), rules.Skipped, "this is skipped, since it is also defined, differently, at "+child.given.Place().Position(), "rename or remove one")
 			}
 		}
@@ -63,18 +62,9 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 
 // rewriteReleases puts the releases that have changed, and their pinned sources, into their parents' output.
 func rewriteReleases(units []*Unit) {
-	changed := map[*Unit]map[kube.Ref]string{}
+	editInParents(units, func(u *Unit) bool { return u.changed != "" }, func(u *Unit, _ string) string { return u.changed })
 	for _, u := range units {
-		if u.changed != "" {
-			if changed[u.Parent] == nil {
-				changed[u.Parent] = map[kube.Ref]string{}
-			}
-			changed[u.Parent][u.Object.Ref()] = u.changed
-		}
 		u.Parent.add(u.added)
-	}
-	for parent, texts := range changed {
-		parent.edit(func(ref kube.Ref, text string) string { return cmp.Or(texts[ref], text) })
 	}
 }
 
@@ -114,10 +104,8 @@ func redact(units []*Unit) {
 // markSecretSources keeps the Secrets that gave variables out of diffs.
 func (w *walk) markSecretSources(tasks []*task) {
 	for _, t := range tasks {
-		for _, o := range t.unit.Variables.secretSources {
-			if current := w.find(o); current != nil && current.owner != nil {
-				current.owner.unit.Output.Secret = true
-			}
+		for _, k := range t.unit.Variables.secretSources {
+			w.find(k).applier().Output.Secret = true
 		}
 	}
 }
@@ -127,7 +115,7 @@ func (w *walk) checkDependencies(tasks []*task) {
 	edges := func(t *task) (edges []edge) {
 		if t.object != nil && t.unit.IsKustomization() {
 			for _, item := range t.object.Spec("dependsOn").Items() {
-				edges = append(edges, edge{w.tasks[key{cluster: t.object.key.cluster, Ref: t.object.refers(item, kustomizationKind)}], item.Get("name")})
+				edges = append(edges, edge{w.tasks[t.object.key.beside(t.object.refers(item, kustomizationKind))], item.Get("name")})
 			}
 		}
 		return edges
@@ -152,7 +140,7 @@ func findCycles(tasks []*task, edges func(*task) []edge, report func(from *task,
 		if t == nil || t.object == nil || done[t] {
 			return
 		}
-		open[t], trail = len(trail), append(trail, t.object.key.Namespace+"/"+t.object.key.Name)
+		open[t], trail = len(trail), append(trail, t.object.key.path())
 		for _, e := range edges(t) {
 			if start, isOpen := open[e.to]; isOpen {
 				report(t, e.at, strings.Join(trail[start:], " → ")+" → "+trail[start])
@@ -179,16 +167,10 @@ func checkNames(units []*Unit) {
 		return a.unit.Built.Locate(cmp.Or(object.Get("metadata", "name"), object), kustomize.WholeNode)
 	}
 	isMade := func(a applied) bool { return a.unit.Names[a.index] != kube.RefTo(a.unit.Built.Objects[a.index]) }
-	documents := map[*Unit][]yamledit.Source{}
 	// content leaves the metadata out, in which two Kustomizations may well differ.
-	content := func(a applied) (text string) {
-		if documents[a.unit] == nil {
-			documents[a.unit] = yamledit.Split(string(a.unit.Output.Data))
-		}
-		for _, object := range yamledit.Roots(documents[a.unit][a.index].Text, yamledit.NoLimits()) {
-			text = yamledit.Formatter{Omit: func(value *yamledit.Node) bool { return value == object.Get("metadata") }}.Format(object)
-		}
-		return text
+	content := func(u *Unit, ref kube.Ref) string {
+		object := yamledit.FirstRoot(u.document(ref.Key().In(defaultNamespace)))
+		return yamledit.Formatter{Omit: func(value *yamledit.Node) bool { return value == object.Get("metadata") }}.Format(object)
 	}
 	seen := map[key]applied{}
 	for _, u := range units {
@@ -201,7 +183,7 @@ func checkNames(units []*Unit) {
 			seen[k] = this
 			switch {
 			case !isTaken, !isMade(this) && !isMade(other):
-			case other.unit == u, !strings.Contains(ref.String(), "${") && content(this) != content(other):
+			case other.unit == u, !strings.Contains(ref.String(), "${") && content(u, ref) != content(other.unit, ref):
 				u.Faults.Warn(place(this), rules.SameName,
 					fmt.Sprintf("after substitution, this and the object at %s are both %s, so one replaces the other", place(other).Position(), u.NameOf(i)),
 					"give the variable in the name another value, or remove one of the two")

@@ -25,7 +25,7 @@ func (v *view) listDependencies() {
 	for _, d := range v.chart.Fetched {
 		address := imageref.WebRepository(strings.TrimPrefix(d.Repository, "oci://"))
 		left := imagescan.Site{Reference: address, Form: imagescan.Registry, IsWeb: imageref.IsWeb(address), Left: staysInChart}.MoveTo(mirror).Left
-		if kube.OptOutOf(v.Object.Node.Get("metadata"))&kube.NoMirroring != 0 {
+		if kube.OptsOut(v.Object.Node, kube.NoMirroring) {
 			left = imagescan.OptedOut
 		}
 		v.Result.Images = append(v.Result.Images, transform.Image{Place: place, Reference: address + "/" + d.Name, Partial: true, Left: left.Why})

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -46,7 +45,7 @@ func (v *view) fetchable(k key, at *yamledit.Node, kinds ...kube.Ref) *Object {
 	case o == nil || kube.IsEncrypted(o.Node):
 		v.skip(at, why+", which cannot be read in Git", "to follow it, %s", supply)
 	default:
-		settled, unknown := o.settled([]string{"url"}, []string{"ref"})
+		settled, unknown := o.settled("url", "ref")
 		if unknown == nil {
 			return settled
 		}
@@ -112,7 +111,7 @@ func (v *view) fetchFailed(at *yamledit.Node, what string, from *Object, err err
 		return
 	}
 	v.Faults.Error(v.Object.Place(at), rules.Fetch, message, fetchFixes[network.KindOf(err)])
-	if _, isMoved := errors.AsType[*missingInBoth](err); isMoved && network.KindOf(err) == network.Unreachable {
+	if errors.Is(err, errAlsoInMirror) && network.KindOf(err) == network.Unreachable {
 		fault.SetFix(v.Faults.Last(), "fill the mirror with %s where the origin can be reached, and let this machine read the mirror", advice.Command("copy", ""))
 	}
 }
@@ -120,9 +119,7 @@ func (v *view) fetchFailed(at *yamledit.Node, what string, from *Object, err err
 // redact masks the secrets in a message about a fetch. from is the object with the URL, and may be nil.
 func (v *view) redact(from *Object, message string) string {
 	secrets := v.Secrets.Clone()
-	if from != nil && from.owner != nil {
-		secrets.AddAll(from.owner.unit.Secrets)
-	}
+	secrets.AddAll(from.applier().Secrets)
 	return secrets.Redact(message)
 }
 
@@ -137,14 +134,6 @@ func (w *Walker) fetchBase(ctx context.Context, url string) (kustomize.Base, err
 	}
 	base, _ := fetch.ParseBase(url) // A plain file has no path within.
 	return baseAt(artifact.Path, base.Path, nil)
-}
-
-// fetchFile returns the content of what a fetch has given.
-func fetchFile(artifact fetch.Artifact, err error) ([]byte, error) {
-	if err != nil {
-		return nil, err
-	}
-	return os.ReadFile(artifact.Path)
 }
 
 // Resolved is the tag that a fetch has chosen for a range of versions.

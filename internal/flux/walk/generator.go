@@ -13,7 +13,7 @@ import (
 
 // makeGenerator does what source-watcher does with an ArtifactGenerator.
 func (v *view) makeGenerator(ctx context.Context) {
-	o := v.settled([]string{"sources"}, []string{"artifacts"}, []string{"pathPattern"})
+	o := v.settled("sources", "artifacts", "pathPattern")
 	if o == nil {
 		return
 	}
@@ -55,9 +55,6 @@ func (v *view) giveArtifact(name string, files *source.Source, madeBy *yamledit.
 	owner := v.Object
 	o := &Object{key: v.here(named(artifactKind, owner.key.Namespace, name)), files: files, state: state{files: files}}
 	o.locate = func(*yamledit.Node) transform.Place { return owner.Place(madeBy) }
-	if v.isSecret {
-		o.isSecret = func(*yamledit.Node) bool { return true }
-	}
 	v.give(o)
 }
 

@@ -62,12 +62,8 @@ func (v *view) buildRequest(ctx context.Context) (request kustomize.Request, ok 
 	}
 
 	folder, isValid := folderOf(v.Object.Ref())
-	needed := [][]string{{"path"}, {"sourceRef"}, {"kubeConfig"}, {"postBuild", "substituteFrom"}}
-	for _, field := range kustomize.Fields() {
-		needed = append(needed, []string{field})
-	}
 	v.Folder = folder
-	k := v.settled(needed...)
+	k := v.settled(append([]string{"path", "sourceRef", "kubeConfig", "postBuild.substituteFrom"}, kustomize.Fields()...)...)
 	if k == nil {
 		return request, false
 	}

@@ -97,7 +97,7 @@ func (f *Manifest) Name() string { return f.Kustomization.key.Name }
 // ManifestOf returns a Manifest for build fields that stand in no file. name is where the user wrote them.
 func ManifestOf(name string, fields *yamledit.Node) *Manifest {
 	k := &Object{key: key{Ref: kustomizationKind}}
-	k.Node = yamledit.Roots(`{"spec": `+string(fields.JSON())+"}", yamledit.NoLimits())[0]
+	k.Node = yamledit.FirstRoot(`{"spec": ` + string(fields.JSON()) + "}")
 	k.locate = func(n *yamledit.Node) transform.Place {
 		return fault.At(strings.TrimSuffix(name+"."+n.Path(k.Spec()), "."), yamledit.Position{Line: 1, Column: 1})
 	}

@@ -3,6 +3,8 @@ package walk
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
@@ -39,7 +41,7 @@ func (v *view) fetchAsFlux(ctx context.Context, o *Object, spec *yamledit.Node, 
 	}
 	artifact, err := from(spec)
 	if err != nil {
-		return artifact, &missingInBoth{mirror: mirrorErr, origin: err}
+		return artifact, fmt.Errorf("%w; %w: %s", err, errAlsoInMirror, mirrorErr.Error())
 	}
 	if kind != network.NotFound && !artifact.Pinned {
 		message := phrase(o.Ref()) + " is fetched from its origin, and the mirror may have another version: " + mirrorErr.Error()
@@ -48,24 +50,15 @@ func (v *view) fetchAsFlux(ctx context.Context, o *Object, spec *yamledit.Node, 
 	return artifact, nil
 }
 
-// missingInBoth is the error of a fetch that neither the mirror nor the origin has answered. It has the kind of the origin's.
-type missingInBoth struct{ mirror, origin error }
-
-func (e *missingInBoth) Error() string {
-	return e.origin.Error() + "; and in the mirror: " + e.mirror.Error()
-}
-
-func (e *missingInBoth) Unwrap() error { return e.origin }
+// errAlsoInMirror marks the error of a fetch that neither the origin nor the mirror has answered. That has the kind of the origin's.
+var errAlsoInMirror = errors.New("and in the mirror")
 
 // movedSpec returns a source's spec in o as the output has it. It returns nil if the source stays, or only origins are asked.
 func (v *view) movedSpec(ctx context.Context, o *Object, spec *yamledit.Node) *yamledit.Node {
 	if v.walk.AsksOrigins {
 		return nil
 	}
-	text := ""
-	if o.owner != nil {
-		text = o.owner.unit.document(o.Ref())
-	}
+	text := o.applier().document(o.Ref())
 	if mirror := v.walk.options.Images; text == "" && mirror.HasMirror() { // An operator makes it, from an object that is mirrored.
 		mirror.StrictImages = false
 		result := fault.Transform(ctx, kustomize.AsFiles(yamledit.Formatter{}.Format(o.Node)), transform.Options{Images: mirror, Limits: v.walk.options.Limits})

@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -54,6 +55,12 @@ func (k key) about(t topic) key {
 	return k
 }
 
+// beside returns the key of another object in the same cluster.
+func (k key) beside(ref kube.Ref) key { return key{cluster: k.cluster, Ref: ref} }
+
+// path returns "namespace/name".
+func (k key) path() string { return k.Namespace + "/" + k.Name }
+
 // state differs between two objects or notes if a task could tell them apart.
 type state struct {
 	text string
@@ -84,7 +91,7 @@ type Object struct {
 	// types and verdicts are set for a note on the topic valuesTypes.
 	types    hooks.ValuesTypes
 	verdicts map[string]hooks.Verdict
-	// moved has the keys of such an object whose images the release moves.
+	// moved has the entries of that object whose images the release moves.
 	moved []string
 }
 
@@ -92,6 +99,13 @@ func refTo(object *yamledit.Node) kube.Ref { return kube.RefTo(object).Key().In(
 
 // phrase names an object in a sentence.
 func phrase(ref kube.Ref) string { return ref.Kind + " " + ref.Namespace + "/" + ref.Name }
+
+func phrases(refs []kube.Ref) (names []string) {
+	for _, ref := range refs {
+		names = append(names, phrase(ref))
+	}
+	return names
+}
 
 // Ref returns the object's name, with its namespace.
 func (o *Object) Ref() kube.Ref { return o.key.Ref }
@@ -128,23 +142,22 @@ func (o *Object) settle(text string) (string, bool) {
 	if isUnknown := isOpaque(text); isUnknown || !o.isPending {
 		return text, !isUnknown
 	}
-	tokens, err := placeholder.Scan(text, len(text))
-	if err != nil || slices.ContainsFunc(tokens, func(t placeholder.Token) bool { return t.Kind != placeholder.Escape }) {
+	if len(placeholder.All(text)) > 0 {
 		return "", false
 	}
 	return strings.ReplaceAll(text, "$$", "$"), true
 }
 
 // settled returns the object with its name and some fields of its spec as they
-// will be in the cluster, and the first node of those that is not known, or nil.
-func (o *Object) settled(fields ...[]string) (*Object, *yamledit.Node) {
+// will be in the cluster, and the first node of those that is not known, or nil. A field is a path with dots, and "" is the whole spec.
+func (o *Object) settled(fields ...string) (*Object, *yamledit.Node) {
 	copied := *o
 	if o.isPending {
-		copied.Node = yamledit.Roots(yamledit.Formatter{}.Format(o.Node), yamledit.NoLimits())[0]
+		copied.Node = yamledit.FirstRoot(yamledit.Formatter{}.Format(o.Node))
 	}
 	needed := []*yamledit.Node{copied.Node.Get("metadata", "name"), copied.Node.Get("metadata", "namespace")}
-	for _, keys := range fields {
-		needed = append(needed, copied.Spec(keys...))
+	for _, field := range fields {
+		needed = append(needed, copied.Spec(strings.FieldsFunc(field, func(r rune) bool { return r == '.' })...))
 	}
 	var unknown *yamledit.Node
 	for _, field := range needed {
@@ -159,13 +172,26 @@ func (o *Object) settled(fields ...[]string) (*Object, *yamledit.Node) {
 	return &copied, unknown
 }
 
+// applier returns the unit that applies the object. It is empty for an object from outside the walk.
+func (o *Object) applier() *Unit {
+	if o == nil || o.owner == nil || o.owner.unit == nil {
+		return &Unit{}
+	}
+	return o.owner.unit
+}
+
+// inOutput returns the object as the output has it, with its images mirrored, or nil.
+func (o *Object) inOutput() *yamledit.Node { return yamledit.FirstRoot(o.applier().document(o.Ref())) }
+
+// hasSpecOf reports whether two objects have the same spec.
+func (o *Object) hasSpecOf(other *Object) bool {
+	return bytes.Equal(o.Spec().JSON(), other.Spec().JSON())
+}
+
 // applied returns the object as Flux will apply it, with its URL mirrored. It returns nil if its spec is not known.
 func (o *Object) applied() *yamledit.Node {
-	final := &Object{Node: o.Node, isPending: o.isPending}
-	if o.owner != nil {
-		final.Node = cmp.Or(yamledit.FirstRoot(o.owner.unit.document(o.Ref())), o.Node)
-	}
-	if settled, unknown := final.settled([]string{}); unknown == nil && !kube.IsEncrypted(o.Node) {
+	final := &Object{Node: cmp.Or(o.inOutput(), o.Node), isPending: o.isPending}
+	if settled, unknown := final.settled(""); unknown == nil && !kube.IsEncrypted(o.Node) {
 		return settled.Node
 	}
 	return nil
@@ -200,9 +226,9 @@ func (v *view) giveBuilt(object, before *yamledit.Node, isPending bool) {
 
 func (v *view) builtObject(object, before *yamledit.Node, isPending bool) *Object {
 	built, variables := v.Built, v.Variables
-	o := &Object{Node: object, isPending: isPending && kube.OptOutOf(before.Get("metadata"))&kube.NoSubstitution == 0}
+	o := &Object{Node: object, isPending: isPending && !kube.OptsOut(before, kube.NoSubstitution)}
 	o.locate = func(n *yamledit.Node) transform.Place {
-		written, _ := twin(n, before)
+		written, _ := n.Counterpart(before)
 		if written.Kind != yamledit.Scalar && written != before { // Only a scalar can be traced through a build.
 			written = cmp.Or(written.Key(), longestScalar(written))
 		}
@@ -213,7 +239,7 @@ func (v *view) builtObject(object, before *yamledit.Node, isPending bool) *Objec
 	}
 	inherited, hasInherited := v.Secrets, v.isSecret
 	o.isSecret = func(n *yamledit.Node) bool {
-		written, _ := twin(n, before)
+		written, _ := n.Counterpart(before)
 		return written.Value != n.Value && variables.namesSecret(written.Value) || hasInherited && (inherited.In(n.Value) || inherited.ShortIn(n.Value))
 	}
 	return o
@@ -228,22 +254,4 @@ func longestScalar(n *yamledit.Node) *yamledit.Node {
 		}
 	}
 	return longest
-}
-
-// twin returns the node that stands in another object where n stands in its own, or else the nearest one above it.
-func twin(n, other *yamledit.Node) (found *yamledit.Node, isExact bool) {
-	if n.Parent() == nil {
-		return other, true
-	}
-	parent, isExact := twin(n.Parent(), other)
-	switch {
-	case !isExact:
-	case len(parent.Content) == len(n.Parent().Content):
-		return parent.Content[n.Index()], true
-	case n.IsKey() && parent.Get(n.Value) != nil:
-		return parent.Get(n.Value).Key(), true
-	case n.Key() != nil && parent.Get(n.Key().Value) != nil:
-		return parent.Get(n.Key().Value), true
-	}
-	return parent, false
 }

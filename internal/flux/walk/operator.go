@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -121,7 +122,7 @@ func (v *view) giveMade(m made, siblings map[kube.Ref]*yamledit.Node) {
 	set := v.Object
 	o := &Object{Node: m.node.Snapshot(), isPending: set.isPending || v.isPending}
 	o.locate = func(n *yamledit.Node) transform.Place {
-		written, _ := twinByKeys(n, m.template)
+		written, _ := m.template.Follow(n.Steps())
 		return set.locate(written)
 	}
 	if v.isSecret { // A template may have made anything of it.
@@ -143,18 +144,6 @@ func (v *view) giveMade(m made, siblings map[kube.Ref]*yamledit.Node) {
 		o.Node, o.locate, o.isSecret, o.isPending = original.Node, original.locate, original.isSecret, original.isPending
 	}
 	v.give(o)
-}
-
-// twinByKeys is twin for a template, in which keys may be in another order and items may be missing.
-func twinByKeys(n, template *yamledit.Node) (found *yamledit.Node, isExact bool) {
-	if n.Parent() == nil {
-		return template, true
-	}
-	parent, isExact := twinByKeys(n.Parent(), template)
-	if isExact && n.Key() != nil && parent.Get(n.Key().Value) != nil {
-		return parent.Get(n.Key().Value), true
-	}
-	return parent, false
 }
 
 // providers returns a ResourceSet's inputs. It returns false if the task is to wait, or if they are not in Git.
@@ -218,12 +207,78 @@ func (v *view) providersFor(entry *yamledit.Node) []*Object {
 	return found
 }
 
+var usesID = regexp.MustCompile(`\b(id|randInt)\b`)
+
+var (
+	templateAction = regexp.MustCompile(`(?s)<<(.*?)>>`)
+	plainAction    = regexp.MustCompile(`^-?\s*inputs(\.\w+)+\s*(\|\s*quote\s*)?-?$`)
+	allInputs      = regexp.MustCompile(`\binputs([^.]|$)`)
+)
+
+// computesWithUnknown returns a template that does more with an unknown value than to print it, or nil.
+func (v *view) computesWithUnknown(providers []generate.Provider) *yamledit.Node {
+	holder := Object{isPending: v.Object.isPending || v.isPending}
+	isUnknown := func(n *yamledit.Node) bool {
+		_, known := holder.settle(n.Value)
+		return !known
+	}
+	names := keysAbove(providers, isUnknown)
+	templates, _, _ := generate.TemplatesOf(v.Object.Spec()) // Expanding reports its fault.
+	for _, template := range templates {
+		for n := range template.Scalars() {
+			if strings.HasPrefix(n.Value, "ENC[") && (n == template || n.Parent() == template) {
+				return template
+			}
+			for _, match := range templateAction.FindAllStringSubmatch(n.Value, -1) {
+				usesOne := slices.ContainsFunc(variableName.FindAllString(match[1], -1), func(word string) bool { return slices.Contains(names, word) })
+				if isUnknown(&yamledit.Node{Value: match[1]}) || names != nil && allInputs.MatchString(match[1]) || usesOne && !plainAction.MatchString(match[1]) {
+					return template
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// keysAbove returns the keys on the way to each unknown input.
+func keysAbove(providers []generate.Provider, isUnknown func(*yamledit.Node) bool) (names []string) {
+	for _, p := range providers {
+		for _, set := range p.Sets {
+			for n := range set.Scalars() {
+				for above := n; above != set && isUnknown(n); above = above.Parent() {
+					names = append(names, above.Key().Text())
+				}
+			}
+		}
+	}
+	return names
+}
+
+// markIDs expands the set with other ids, and marks as unknown each value that changes with them.
+func (v *view) markIDs(ctx context.Context, providers []generate.Provider, objects []made) bool {
+	others, ok := v.expand(ctx, providers, 2)
+	isAlike := func(a, b made) bool {
+		ours, theirs := slices.Collect(a.node.Scalars()), slices.Collect(b.node.Scalars())
+		for i, n := range ours[:min(len(ours), len(theirs))] {
+			if n.Value != theirs[i].Value {
+				n.SetString(unknownMark + n.Value)
+			}
+		}
+		return len(ours) == len(theirs)
+	}
+	if ok && !slices.EqualFunc(objects, others, isAlike) {
+		v.skip(nil, "what it makes depends on inputs.id, which only the operator knows", "")
+		return false
+	}
+	return ok
+}
+
 // makeInstance gives the source and the Kustomization that Flux Operator makes for a FluxInstance.
 func (v *view) makeInstance(ctx context.Context) {
 	if v.Object.Spec("sync").IsNull() {
 		return
 	}
-	instance := v.settled([]string{"sync"})
+	instance := v.settled("sync")
 	if instance == nil {
 		return
 	}
@@ -248,7 +303,7 @@ func (v *view) syncObjects(ctx context.Context, instance *Object) (objects []*Ob
 		v.Faults = append(v.Faults, d)
 	}
 	for i := 0; built != nil && i < len(built.Objects); i++ {
-		o := &Object{Node: built.Objects[i], key: key{cluster: instance.key.cluster, Ref: refTo(built.Objects[i])}, isPending: instance.isPending}
+		o := &Object{Node: built.Objects[i], key: instance.key.beside(refTo(built.Objects[i])), isPending: instance.isPending}
 		o.locate = func(n *yamledit.Node) transform.Place {
 			return instance.locate(cmp.Or(instance.Spec("sync", n.Key().Text()), instance.Spec("sync")))
 		}

@@ -25,7 +25,7 @@ func hasInlineSource(spec *yamledit.Node) bool {
 func (v *view) pinOfChart() pin {
 	spec := v.Object.Spec("chart", "spec")
 	// The sidecar renders again when a range moves on, so it may pin one.
-	pinsRanges := v.walk.Charts.Supplier != nil || v.walk.Charts.Surroundings != nil
+	pinsRanges := v.walk.Charts.isForSidecar()
 	switch {
 	case v.chart.isOtherVersion:
 		return nil
@@ -107,6 +107,5 @@ func sourceFor(release, metadata, spec *yamledit.Node) *yamledit.Node {
 
 // documentOf writes an object as a build does, so that building the output gives the same text again.
 func documentOf(object *yamledit.Node) string {
-	sorted, _ := yamledit.FromJSON(object.JSON()) // The JSON of a tree is valid.
-	return "---\n" + yamledit.Formatter{}.Format(sorted)
+	return "---\n" + yamledit.Formatter{}.Format(object.Sorted())
 }

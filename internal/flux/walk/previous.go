@@ -1,6 +1,7 @@
 package walk
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -188,42 +189,25 @@ func (w *walk) keep(units []*Unit) []string {
 // keepRewrites marks each object that was rewritten from a chart or from another source, and gives
 // one that is not followed the text that the old output has for it. It returns the latter.
 func (w *walk) keepRewrites(units []*Unit) (kept []*Object) {
-	children := map[*Unit]map[kube.Ref]*Unit{}
-	for _, u := range units {
-		isRelinked := w.Relink != nil && u.IsKustomization() && u.readsOtherSource
-		if u.Parent == nil || !isRelinked && !u.Skipped && u.Release == nil {
-			continue
-		}
-		if children[u.Parent] == nil {
-			children[u.Parent] = map[kube.Ref]*Unit{}
-		}
-		children[u.Parent][u.Object.Ref()] = u
+	mayBeRewritten := func(u *Unit) bool {
+		return u.Skipped || u.Release != nil || w.Relink != nil && u.IsKustomization() && u.readsOtherSource
 	}
-	for _, parent := range units {
-		if children[parent] == nil {
-			continue
+	sources := map[*Unit]string{}
+	editInParents(units, mayBeRewritten, func(u *Unit, text string) string {
+		switch {
+		case !u.Skipped && (text != u.Parent.document(u.Object.Ref()) || u.decision.changes()):
+			return withMark(text, u.Object)
+		case !u.Skipped, u.IsKustomization() && w.Relink == nil:
+			return text
 		}
-		var sources []string
-		parent.edit(func(ref kube.Ref, text string) string {
-			u := children[parent][ref]
-			switch {
-			case u == nil, !u.Skipped && text == parent.document(ref) && !u.decision.changes():
-				return text
-			case !u.Skipped:
-				return withMark(text, u.Object)
-			case u.IsKustomization() && w.Relink == nil:
-				return text
-			}
-			old, chartSource := w.rewriteOf(u)
-			if old.root == nil {
-				return text
-			}
-			kept, sources = append(kept, old.in(parent.Cluster)), append(sources, chartSource)
-			return old.text
-		})
-		for _, text := range sources {
-			parent.add(text)
+		old, chartSource := w.rewriteOf(u)
+		if old.root != nil {
+			kept, sources[u] = append(kept, old.in(u.Parent.Cluster)), chartSource
 		}
+		return cmp.Or(old.text, text)
+	})
+	for _, u := range units {
+		u.Parent.add(sources[u])
 	}
 	return kept
 }
@@ -285,7 +269,7 @@ func (p previous) sourceFor(rewritten document, release *Object, folder string) 
 
 // isNew reports whether the old output lacks the text that an object has now.
 func (w *walk) isNew(k key) bool {
-	u := w.find(k).owner.unit
+	u := w.find(k).applier()
 	names, _ := fs.Glob(w.Previous, path.Join(u.Folder, "*.yaml")) // Only a bad pattern is an error.
 	return !slices.ContainsFunc(names, func(name string) bool {
 		data, _ := fs.ReadFile(w.Previous, name) // What cannot be read has nothing to keep.
@@ -295,6 +279,6 @@ func (w *walk) isNew(k key) bool {
 
 // isOutdated reports whether the OCIRepository that a release names now differs from its pinned copy, which may be zero.
 func (w *walk) isOutdated(pinned document, release *Object) bool {
-	original := w.find(key{cluster: release.key.cluster, Ref: release.refers(release.Spec("chartRef"), ociKind)})
+	original := w.find(release.key.beside(release.refers(release.Spec("chartRef"), ociKind)))
 	return pinned.root != nil && original != nil && documentOf(original.applied().Get("spec")) != documentOf(pinned.root.Get("spec"))
 }

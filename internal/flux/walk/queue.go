@@ -1,7 +1,6 @@
 package walk
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -195,10 +194,10 @@ func (w *walk) admits(t *task, o *Object) bool {
 		}
 		if isSame || repeats == maxRepeats {
 			for link := t; link != nil && link.object != nil; link = link.parent {
-				chain = slices.Insert(chain, 0, link.object.key.Namespace+"/"+link.object.key.Name)
+				chain = slices.Insert(chain, 0, link.object.key.path())
 			}
 			t.unit.Faults.Error(o.Place(), rules.FluxKustomization,
-				"the "+o.key.Kind+"s apply each other in a cycle: "+strings.Join(append(chain, o.key.Namespace+"/"+o.key.Name), " → "),
+				"the "+o.key.Kind+"s apply each other in a cycle: "+strings.Join(append(chain, o.key.path()), " → "),
 				"give one of them a path that does not hold the other")
 			return false
 		}
@@ -222,9 +221,8 @@ func (w *walk) hasRoom(t *task, o *Object, count int, sort string) bool {
 
 // takeOwn runs a task again with the version of its object that it has applied itself, as Flux would.
 func (w *walk) takeOwn(self, giver *task, o *Object) {
-	hasFailed := giver.unit.Result != nil && giver.unit.Result.Err() != nil
 	isUnknown := o.isPending && !self.object.isPending && strings.Contains(string(o.Spec().JSON()), "$")
-	if !hasFailed && (isUnknown || !bytes.Equal(o.Spec().JSON(), self.object.Spec().JSON())) {
+	if !giver.unit.failsToTransform() && (isUnknown || !o.hasSpecOf(self.object)) {
 		self.object = o
 		w.enqueue(self)
 	}

@@ -37,7 +37,7 @@ type Charts struct {
 // the release's values. Rendering waits until those are final.
 func (v *view) makeRelease(ctx context.Context) {
 	var typ *schema.Type
-	switch release, unknown := v.Object.settled([]string{"chart"}, []string{"chartRef"}, []string{"valuesFrom"}, []string{"kubeConfig"}); {
+	switch release, unknown := v.Object.settled("chart", "chartRef", "valuesFrom", "kubeConfig"); {
 	case v.walk.Charts == nil:
 	case kube.IsEncrypted(release.Node):
 		v.skip(nil, "it is encrypted", "keep only the secret values in an encrypted Secret, and name that in valuesFrom")
@@ -60,7 +60,7 @@ func (v *view) makeRelease(ctx context.Context) {
 func (v *view) finishRelease(ctx context.Context) {
 	w, text := v.walk, v.Parent.document(v.Object.Ref())
 	v.Result, v.text, v.isFinished = &transform.Result{}, text, true
-	v.HasUntracedSecret = v.isSecret || (text == "" || v.FromChart != nil) && v.Object.holdsSecret(v.Object.Node)
+	v.HasUntracedSecret = v.isSecret || (text == "" || v.FromChart != nil) && v.Object.HoldsSecret()
 	if v.chart.Chart != nil {
 		v.render(ctx, text)
 		v.listDependencies()
@@ -81,11 +81,11 @@ func (v *view) finishRelease(ctx context.Context) {
 // renderRequest returns the request for v's release as it is written.
 func (v *view) renderRequest() chart.Request {
 	w := v.walk
-	release, unknown := v.Object.settled([]string{"values"}, []string{"postRenderers"}, []string{"releaseName"}, []string{"targetNamespace"})
+	release, unknown := v.Object.settled("values", "postRenderers", "releaseName", "targetNamespace")
 	request := chart.Request{
 		Chart: v.chart.Chart, Release: release.Node, Locate: release.locate, Lookup: v.lookUp, Secrets: v.Parent.Secrets,
 		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsVariables: unknown != nil, Limits: w.options.Limits,
-		FollowsReleases: w.Charts.Supplier == nil && w.Charts.Surroundings == nil, // For a SourceTransform, the cluster does that.
+		FollowsReleases: !w.Charts.isForSidecar(), // For a SourceTransform, the cluster does that.
 		OnRender:        func() func() { return w.Progress.Start("rendering " + v.subject()) },
 	}
 	if !v.mayHaveSecret() {
@@ -102,7 +102,7 @@ func (v *view) render(ctx context.Context, text string) {
 	request.Options = relocate.Options{
 		Images: options.Images, ListsOnly: options.ListImages || text == "" || v.FromChart != nil, VersionFloats: pin == nil, Keeps: w.Charts.Keeps,
 	}
-	optsOut := kube.OptOutOf(request.Release.Get("metadata"))&kube.NoMirroring != 0
+	optsOut := kube.OptsOut(request.Release, kube.NoMirroring)
 	if optsOut {
 		request.Images, request.ListsOnly = images.Options{}, true
 	}
@@ -130,16 +130,10 @@ func (v *view) render(ctx context.Context, text string) {
 			image.Mirror, image.Left = "", "a template makes the release, so its chart's images cannot be moved"
 			v.leave(image.Place, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
 		}
-		v.Result.Images = append(v.Result.Images, image.Image)
-		if image.Left == "" && !request.ListsOnly {
-			v.Result.Changes = append(v.Result.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
-		}
+		addImage(v.Result, image.Image, !request.ListsOnly)
 	}
-	for _, lack := range result.Logins.Lacking {
-		if lack.Left == "" {
-			v.Result.Changes = append(v.Result.Changes, transform.Change{Place: v.Object.Place(), Rule: rules.PullSecret, After: options.Images.PullSecret})
-			break
-		}
+	if slices.ContainsFunc(result.Logins.Lacking, func(lack relocate.Lack) bool { return lack.Left == "" }) {
+		v.Result.Changes = append(v.Result.Changes, transform.Change{Place: v.Object.Place(), Rule: rules.PullSecret, After: options.Images.PullSecret})
 	}
 	if !result.Change.IsEmpty() {
 		v.change(text, result.Change, pin)
@@ -149,13 +143,20 @@ func (v *view) render(ctx context.Context, text string) {
 	}
 }
 
+// addImage lists an image, and also its move if the run makes that.
+func addImage(into *transform.Result, image transform.Image, moves bool) {
+	into.Images = append(into.Images, image)
+	if moves && image.Left == "" {
+		into.Changes = append(into.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
+	}
+}
+
 // mayHaveSecret reports whether a secret can have gone into the release, its chart or the build of its values.
 // Looking for the secret's text is not enough: it may be short, or have been cut up.
 func (v *view) mayHaveSecret() bool {
-	comesWithSecret := func(o *Object) bool { return o != nil && o.owner != nil && o.owner.last.isSecret }
-	return v.isSecret || v.Object.holdsSecret(v.Object.Node) || comesWithSecret(v.Object) ||
+	return v.isSecret || v.Object.HoldsSecret() || v.Object.applier().isSecret ||
 		slices.ContainsFunc(v.Object.Spec("valuesFrom").Items(), func(entry *yamledit.Node) bool {
-			return comesWithSecret(v.get(v.valuesHolder(entry)))
+			return v.get(v.valuesHolder(entry)).applier().isSecret
 		})
 }
 
@@ -205,10 +206,7 @@ func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.R
 			image.Reference, image.Mirror, image.Secret = "", "", true
 		}
 		image.Place = v.Object.Place(byPath[image.Field])
-		into.Images = append(into.Images, image)
-		if image.Left == "" {
-			into.Changes = append(into.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
-		}
+		addImage(into, image, true)
 	}
 	for _, d := range result.Diagnostics {
 		// That the chart may have more images has been said.

@@ -54,7 +54,7 @@ func (w *walk) relink(tasks []*task) {
 			if target == nil || target.unit.Built == nil || target.unit.FromChart != nil {
 				return text
 			}
-			object := yamledit.Roots(text, yamledit.NoLimits())[0]
+			object := yamledit.FirstRoot(text)
 			w.Relink.point(object.Get("spec"), target.unit)
 			return "---\n" + yamledit.Formatter{}.Format(object)
 		})

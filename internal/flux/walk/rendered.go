@@ -26,15 +26,13 @@ func (v *view) giveRendered() {
 		}
 		var secrets []string
 		for _, pointer := range rendered.Secret {
-			n, _ := root.Follow(kube.PointerSteps(pointer))
-			for scalar := range n.Scalars() {
+			for scalar := range kube.AtPointer(root, pointer).Scalars() {
 				secrets, v.isSecret = append(secrets, scalar.Value), true
 				v.Secrets.Add(scalar.Value)
 			}
 		}
 		for _, pointer := range rendered.Changing { // The cluster will generate another value.
-			n, _ := root.Follow(kube.PointerSteps(cmp.Or(pointer, "/metadata/name")))
-			if n.Is(yamledit.Scalar) {
+			if n := kube.AtPointer(root, cmp.Or(pointer, "/metadata/name")); n.Is(yamledit.Scalar) {
 				n.SetString(unknownMark + n.Value)
 			}
 		}

@@ -41,10 +41,11 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 	pattern := w.patternFor(ref)
 	if kindOf(ref) == artifactKind && pattern == "" {
 		if o := v.need(k); o != nil && o.files != nil {
-			v.isSecret, v.isPending = v.isSecret || o.isSecret != nil, v.isPending || o.owner.last.isPending
-			v.readsOtherSource = v.readsOtherSource || o.owner.unit.readsOtherSource
-			v.Secrets.AddAll(o.owner.unit.Secrets)
-			v.Upstream = append(v.Upstream, o.owner.unit.Upstream...)
+			maker := o.applier()
+			v.isSecret, v.isPending = v.isSecret || maker.isSecret, v.isPending || o.owner.last.isPending
+			v.readsOtherSource = v.readsOtherSource || maker.readsOtherSource
+			v.Secrets.AddAll(maker.Secrets)
+			v.Upstream = append(v.Upstream, maker.Upstream...)
 			return o.files
 		}
 	}
@@ -72,7 +73,7 @@ func (v *view) sourceNamed(ctx context.Context, ref kube.Ref, at *yamledit.Node,
 	if o == nil || o.files != nil || w.Relink.names(ref) {
 		return v.open(dir, source.Packing{})
 	}
-	o, unknown := o.settled([]string{"ignore"}, []string{"sparseCheckout"}, []string{"include"})
+	o, unknown := o.settled("ignore", "sparseCheckout", "include")
 	if unknown != nil {
 		v.skip(at, "the spec of "+phrase(ref)+" depends on a variable that is not in Git", "pass the variable's value")
 		return nil

@@ -32,10 +32,10 @@ type Renderer func(context.Context, Rendering) ([]outdir.File, *transform.Result
 // makeTransform gives the artifact of a SourceTransform.
 func (v *view) makeTransform(ctx context.Context) {
 	w := v.walk
-	var fields [][]string
+	var fields []string
 	for field := range v.Object.Spec().Entries() {
 		if field.Value != "substitute" {
-			fields = append(fields, []string{field.Value})
+			fields = append(fields, field.Value)
 		}
 	}
 	o := v.settled(fields...)

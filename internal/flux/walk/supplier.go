@@ -21,6 +21,8 @@ type Outside struct {
 	StrictImages bool
 }
 
+func (o Outside) isForSidecar() bool { return o.Supplier != nil || o.Surroundings != nil }
+
 // Supplier is a running cluster. It is called concurrently, and may be asked the same again.
 type Supplier interface {
 	// Chart returns what source-controller has made of a source. An error says why the chart cannot be had.

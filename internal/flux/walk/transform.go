@@ -61,12 +61,9 @@ func (v *view) transform(ctx context.Context) {
 // One in a child's patch then does not keep that child from being checked.
 func dropPlaceholders(patches *yamledit.Node) {
 	for n := range patches.Scalars() {
-		tokens, _ := placeholder.Scan(n.Value, len(n.Value)) // It cannot be deeper than it is long.
 		var edits []yamledit.Edit
-		for _, token := range tokens {
-			if token.Kind != placeholder.Escape {
-				edits = append(edits, yamledit.Edit{Start: token.Start, End: token.End})
-			}
+		for _, token := range placeholder.All(n.Value) {
+			edits = append(edits, yamledit.Edit{Start: token.Start, End: token.End})
 		}
 		n.Value = yamledit.Apply(n.Value, edits) // A snapshot has no text to edit.
 	}

@@ -52,10 +52,9 @@ func (v *view) typesOption(options transform.Options) func(*yamledit.Node) hooks
 		if !matters(ref) || !options.RepairTypes && (!options.Always || !object.HoldsPlaceholder()) {
 			continue
 		}
-		k := key{cluster: v.Cluster, Ref: named(ref, v.Variables.guess(ref.Namespace), v.Variables.guess(ref.Name))}.about(valuesTypes)
-		v.get(k)
+		k := key{cluster: v.Cluster, Ref: named(ref, v.Variables.guess(ref.Namespace), v.Variables.guess(ref.Name))}
 		types, verdicts := hooks.ValuesTypes{Texts: map[string]*schema.Type{}}, map[string]hooks.Verdict{}
-		for _, o := range v.walk.objects[k] {
+		for _, o := range v.typeNotes(k) {
 			types.Spec = cmp.Or(types.Spec, o.types.Spec)
 			for name, typ := range o.types.Texts {
 				types.Texts[name] = cmp.Or(types.Texts[name], typ)
@@ -116,7 +115,7 @@ func (v *view) decideTypes(ctx context.Context) bool {
 	for i, entry := range v.Object.Spec("valuesFrom").Items() {
 		if holder := v.get(v.valuesHolder(entry)); holder != nil && entry.Get("targetPath").Text() == "" {
 			for _, value := range holder.open {
-				if value.Key == valuesKeyOf(entry) {
+				if value.Key == chart.ValuesKey(entry) {
 					d.values = append(d.values, typing.Value{OpenValue: value, Origin: i})
 					d.holders = append(d.holders, holder.key)
 				}
@@ -142,7 +141,7 @@ func (v *view) giveTypes(typ *schema.Type) {
 	}
 	given, movesImages := map[key]*Object{}, v.chart.Chart != nil && v.Parent.IsKustomization() && v.walk.scansImages()
 	for i, entry := range release.Spec("valuesFrom").Items() {
-		k, name := v.valuesHolder(entry), valuesKeyOf(entry)
+		k, name := v.valuesHolder(entry), chart.ValuesKey(entry)
 		// The transform finds by itself which texts of a build its own releases read.
 		holder, isText := v.get(k), entry.Get("targetPath").Text() == ""
 		verdicts := v.decision.on(i)

@@ -37,6 +37,8 @@ type Unit struct {
 	Files *source.Source
 	// readsOtherSource is set if any of its files come from outside this repository.
 	readsOtherSource bool
+	// isSecret is set if a secret value came with its object or its source.
+	isSecret bool
 	// Built is nil if there is no build; then so is Result.
 	Built     *kustomize.Built
 	Variables Variables
@@ -90,6 +92,8 @@ func (u *Unit) chartAbove() *Unit {
 	return u.FromChart
 }
 
+func (u *Unit) failsToTransform() bool { return u.Result != nil && u.Result.Err() != nil }
+
 // leavesWork reports whether Flux must still substitute in u's output.
 func (u *Unit) leavesWork() bool {
 	return u.Variables.Substitutes && u.Options.Undefined == transform.UndefinedKeep
@@ -130,6 +134,29 @@ func (u *Unit) edit(change func(ref kube.Ref, text string) string) {
 		text.WriteString(document.Text)
 	}
 	u.Output.Data = []byte(text.String())
+}
+
+// editInParents lets change replace the text that the object of each chosen unit has in its parent's output.
+func editInParents(units []*Unit, isChosen func(*Unit) bool, change func(u *Unit, text string) string) {
+	children := map[*Unit]map[kube.Ref]*Unit{}
+	for _, u := range units {
+		if u.Parent != nil && isChosen(u) {
+			if children[u.Parent] == nil {
+				children[u.Parent] = map[kube.Ref]*Unit{}
+			}
+			children[u.Parent][u.Object.Ref()] = u
+		}
+	}
+	for _, parent := range units {
+		if chosen := children[parent]; chosen != nil {
+			parent.edit(func(ref kube.Ref, text string) string {
+				if chosen[ref] == nil {
+					return text
+				}
+				return change(chosen[ref], text)
+			})
+		}
+	}
 }
 
 // add appends the text of an object, which may be "", to the output.

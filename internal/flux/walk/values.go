@@ -20,9 +20,8 @@ func (v *view) holdsValues(k key, object *yamledit.Node) bool {
 	if !matters(k.Ref) {
 		return false
 	}
-	v.get(k.about(valuesTypes))
 	var moved []string
-	for _, o := range v.walk.objects[k.about(valuesTypes)] {
+	for _, o := range v.typeNotes(k) {
 		moved = append(moved, o.moved...)
 	}
 	if moved == nil {
@@ -30,25 +29,17 @@ func (v *view) holdsValues(k key, object *yamledit.Node) bool {
 	}
 	for entry := range kube.Data(object) {
 		if !slices.Contains(moved, entry.Key.Value) && strings.Contains(strings.ToLower(entry.Key.Value+entry.Value), "image") && v.walk.options.Images.HasMirror() {
-			v.leave(v.Built.Locate(v.builtTwin(object), kustomize.WholeNode),
+			built := v.Built.Objects[slices.Index(v.Names, kube.RefTo(object))]
+			v.leave(v.Built.Locate(built, kustomize.WholeNode),
 				"the entry "+entry.Key.Original()+" is not mirrored, since a release reads another one beside it", "keep the release's values in an object of their own")
 		}
 	}
 	return true
 }
 
-// builtTwin returns the object of the build that an object of its text stands for.
-func (v *view) builtTwin(object *yamledit.Node) *yamledit.Node {
-	return v.Built.Objects[slices.Index(v.Names, kube.RefTo(object))]
-}
-
 // valuesHolder names the object of an entry of valuesFrom, which is always in the namespace of v's release.
 func (v *view) valuesHolder(entry *yamledit.Node) key {
 	return v.here(kube.Ref{Kind: entry.Get("kind").Text(), Namespace: v.Object.key.Namespace, Name: entry.Get("name").Text()})
-}
-
-func valuesKeyOf(entry *yamledit.Node) string {
-	return cmp.Or(entry.Get("valuesKey").Text(), "values.yaml")
 }
 
 // lookUp answers for an entry of valuesFrom, with the text as it will be in the cluster.
@@ -71,8 +62,8 @@ func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
 		return encrypted
 	}
 	object := o.Node
-	if o.owner != nil && !v.walk.options.ListImages { // Its images may have been mirrored.
-		object = cmp.Or(yamledit.FirstRoot(o.owner.unit.document(o.Ref())), object)
+	if !v.walk.options.ListImages {
+		object = cmp.Or(o.inOutput(), object)
 	}
 	values := chart.Values{State: chart.Missing}
 	for entry := range kube.Data(object) {
@@ -97,11 +88,11 @@ func (v *view) lookUp(ref chart.ValuesRef) chart.Values {
 
 // placeInText returns where the value at a path stands in YAML that starts at a place.
 func placeInText(start transform.Place, text string, path []string) transform.Place {
-	roots := yamledit.Roots(text, yamledit.DefaultLimits())
-	if len(roots) == 0 {
+	root := cmp.Or(yamledit.Roots(text, yamledit.DefaultLimits())...)
+	if root == nil {
 		return start
 	}
-	n, _ := roots[0].Follow(path)
+	n, _ := root.Follow(path)
 	start.Line, start.Column = start.Line+n.Position().Line-1, start.Column+n.Position().Column-1
 	return start
 }

@@ -1,7 +1,6 @@
 package walk
 
 import (
-	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
-	"github.com/flux-transform/flux-transform/internal/flux/generate"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
@@ -43,16 +41,17 @@ func (v Variables) IsSetElsewhere(name string) bool {
 	return ok
 }
 
+// IsSet reports whether a name has a value, here or certainly in the cluster.
+func (v Variables) IsSet(name string) bool {
+	_, ok := v.Values[name]
+	return ok || v.IsSetElsewhere(name)
+}
+
 // IsPartial reports whether any of its sources is not in Git, in whole or in part.
 func (v Variables) IsPartial() bool { return len(v.unknown)+len(v.missing) > 0 }
 
 // Required names the sources that are neither optional nor in Git.
-func (v Variables) Required() (names []string) {
-	for _, from := range v.required {
-		names = append(names, phrase(from))
-	}
-	return names
-}
+func (v Variables) Required() []string { return phrases(v.required) }
 
 var (
 	variableName = regexp.MustCompile(`[_a-zA-Z]\w*`)
@@ -97,14 +96,15 @@ func (v *view) resolveVariables() {
 func (v *view) usesVariablesOfUser() bool {
 	isGiven := func(name string) bool { _, ok := v.walk.options.Variables[name]; return ok }
 	for _, object := range v.Built.Objects {
+		if kube.OptsOut(object, kube.NoSubstitution) {
+			continue
+		}
 		hasOwn := kube.TypeOf(object).IsFluxKustomization() && object.Get("spec", "postBuild") != nil
 		for n := range object.Scalars() {
-			if !strings.Contains(n.Value, "${") || kube.OptOutOf(object.Get("metadata"))&kube.NoSubstitution != 0 {
+			if placeholder.FirstUse(n.Value, isGiven) == "" {
 				continue
 			}
-			tokens, _ := placeholder.Scan(n.Value, len(n.Value)) // It cannot be deeper than it is long.
-			isUsed := slices.ContainsFunc(tokens, func(t placeholder.Token) bool { return t.Kind == placeholder.Expression && isGiven(t.Name) })
-			if steps := n.Steps(); isUsed && (!hasOwn || len(steps) < 2 || !slices.Contains(kustomize.Fields(), steps[1])) {
+			if steps := n.Steps(); !hasOwn || len(steps) < 2 || !slices.Contains(kustomize.Fields(), steps[1]) {
 				return true
 			}
 		}
@@ -200,11 +200,7 @@ func (v Variables) Explain(result *transform.Result, userGaveValues bool) {
 		if from, ok := v.unknown[name]; ok {
 			return fmt.Sprintf("%s sets it, and Git does not have the value", phrase(from))
 		}
-		names := make([]string, len(v.missing))
-		for i, from := range v.missing {
-			names[i] = phrase(from)
-		}
-		return fmt.Sprintf("it may come from %s, which is not in Git", strings.Join(names, " or "))
+		return fmt.Sprintf("it may come from %s, which is not in Git", strings.Join(phrases(v.missing), " or "))
 	}
 
 	for i, d := range result.Diagnostics {
@@ -240,70 +236,4 @@ func (v *view) advisePostBuild() {
 			fault.SetFix(d, advice.Of(d).Text())
 		}
 	}
-}
-
-var usesID = regexp.MustCompile(`\b(id|randInt)\b`)
-
-var (
-	templateAction = regexp.MustCompile(`(?s)<<(.*?)>>`)
-	plainAction    = regexp.MustCompile(`^-?\s*inputs(\.\w+)+\s*(\|\s*quote\s*)?-?$`)
-	allInputs      = regexp.MustCompile(`\binputs([^.]|$)`)
-)
-
-// computesWithUnknown returns a template that does more with an unknown value than to print it, or nil.
-func (v *view) computesWithUnknown(providers []generate.Provider) *yamledit.Node {
-	holder := Object{isPending: v.Object.isPending || v.isPending}
-	isUnknown := func(n *yamledit.Node) bool {
-		_, known := holder.settle(n.Value)
-		return !known
-	}
-	names := keysAbove(providers, isUnknown)
-	templates, _, _ := generate.TemplatesOf(v.Object.Spec()) // Expanding reports its fault.
-	for _, template := range templates {
-		for n := range template.Scalars() {
-			if strings.HasPrefix(n.Value, "ENC[") && (n == template || n.Parent() == template) {
-				return template
-			}
-			for _, match := range templateAction.FindAllStringSubmatch(n.Value, -1) {
-				usesOne := slices.ContainsFunc(variableName.FindAllString(match[1], -1), func(word string) bool { return slices.Contains(names, word) })
-				if isUnknown(&yamledit.Node{Value: match[1]}) || names != nil && allInputs.MatchString(match[1]) || usesOne && !plainAction.MatchString(match[1]) {
-					return template
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// keysAbove returns the keys on the way to each unknown input.
-func keysAbove(providers []generate.Provider, isUnknown func(*yamledit.Node) bool) (names []string) {
-	for _, p := range providers {
-		for _, set := range p.Sets {
-			for n := range set.Scalars() {
-				for above := n; above != set && isUnknown(n); above = above.Parent() {
-					names = append(names, above.Key().Text())
-				}
-			}
-		}
-	}
-	return names
-}
-
-// markIDs expands the set with other ids, and marks as unknown each value that changes with them.
-func (v *view) markIDs(ctx context.Context, providers []generate.Provider, objects []made) bool {
-	others, ok := v.expand(ctx, providers, 2)
-	isAlike := func(a, b made) bool {
-		ours, theirs := slices.Collect(a.node.Scalars()), slices.Collect(b.node.Scalars())
-		for i, n := range ours[:min(len(ours), len(theirs))] {
-			if n.Value != theirs[i].Value {
-				n.SetString(unknownMark + n.Value)
-			}
-		}
-		return len(ours) == len(theirs)
-	}
-	if ok && !slices.EqualFunc(objects, others, isAlike) {
-		v.skip(nil, "what it makes depends on inputs.id, which only the operator knows", "")
-		return false
-	}
-	return ok
 }

@@ -26,8 +26,6 @@ type view struct {
 	openValues *openValues
 	// reads has all that it asked for, lacks what it needs and did not find, and promises what it will give.
 	reads, lacks, promises []key
-	// isSecret is set if a secret value came with its object or its source.
-	isSecret bool
 	// included has the sources that others include, each of which may be asked for many times.
 	included map[kube.Ref]*source.Source
 	// fetched is the last source that was fetched for it.
@@ -41,10 +39,7 @@ type view struct {
 func (w *walk) newView(t *task, stage stage) *view {
 	v := &view{Unit: &Unit{Object: t.object}, walk: w, task: t, stage: stage, included: map[kube.Ref]*source.Source{}}
 	if t.object != nil {
-		v.Cluster = t.object.key.cluster
-		if owner := t.object.owner; owner != nil && owner.unit != nil {
-			v.Secrets = owner.unit.Secrets.Clone()
-		}
+		v.Cluster, v.Secrets = t.object.key.cluster, t.object.applier().Secrets.Clone()
 	}
 	if t.parent != nil {
 		v.Parent, v.FromChart = t.parent.unit, t.parent.unit.chartAbove()
@@ -70,7 +65,7 @@ func (v *view) here(ref kube.Ref) key {
 	if v.Object == nil {
 		return key{Ref: ref}
 	}
-	return key{cluster: v.Object.key.cluster, Ref: ref}
+	return v.Object.key.beside(ref)
 }
 
 // get returns an object, or nil. The task runs again if the answer changes.
@@ -96,6 +91,12 @@ func (v *view) need(k key) *Object {
 		v.lacks = append(v.lacks, k)
 	}
 	return o
+}
+
+// typeNotes returns what each release says about the values in an object. The task runs again if that changes.
+func (v *view) typeNotes(k key) []*Object {
+	v.reads = append(v.reads, k.about(valuesTypes))
+	return v.walk.objects[k.about(valuesTypes)]
 }
 
 // list returns the objects of a kind in a namespace. More may come, so it waits as long as it can.
@@ -126,19 +127,19 @@ func (v *view) give(o *Object) {
 	}
 	if o.state == (state{}) {
 		content := string(o.Node.JSON())
-		o.state.text = fmt.Sprint(sha256.Sum256([]byte(content)), o.isPending && strings.Contains(content, "$"), o.holdsSecret(o.Node), o.open)
+		o.state.text = fmt.Sprint(sha256.Sum256([]byte(content)), o.isPending && strings.Contains(content, "$"), o.HoldsSecret(), o.open)
 	}
 	v.gives = append(v.gives, o)
 }
 
 // settled returns v's object with some fields of its spec as the cluster will have them.
 // It returns nil, after adding a fault, if one depends on a variable that is not in Git.
-func (v *view) settled(fields ...[]string) *Object {
+func (v *view) settled(fields ...string) *Object {
 	o, unknown := v.Object.settled(fields...)
 	if unknown == nil {
 		return o
 	}
-	switch parent := o.owner.unit; {
+	switch {
 	case strings.Contains(unknown.Value, unknownMark):
 		cause := "inputs.id, which only the operator knows"
 		if v.FromChart != nil {
@@ -146,7 +147,7 @@ func (v *view) settled(fields ...[]string) *Object {
 		}
 		v.Faults.Warn(o.Place(unknown), rules.Skipped, "this "+o.key.Kind+" is skipped, since the field depends on "+cause, "")
 		v.Faults.Last().Object = "" // Its name may be made up.
-	case parent.Result != nil && parent.Result.Err() != nil: // The parent has reported the variable.
+	case o.applier().failsToTransform(): // The parent has reported the variable.
 		v.skip(unknown, "the field depends on a variable that has no value", "")
 	default:
 		v.Faults.Error(o.Place(unknown), rules.NotInGit,

@@ -18,7 +18,7 @@ func InKustomization(unit *walk.Unit) (findings fault.List) {
 		return nil
 	}
 	for name, value := range k.Spec("postBuild", "substitute").Entries() {
-		if !value.IsNull() && value.JSON()[0] != '"' {
+		if !value.IsNull() && !value.IsString() {
 			findings.Error(k.Place(name), rules.WrongType, "the value of the variable "+name.Value+" is no string, so the API server refuses the Kustomization", "put the value in quotes")
 		}
 	}
@@ -27,15 +27,10 @@ func InKustomization(unit *walk.Unit) (findings fault.List) {
 			continue
 		}
 		for n := range value.Scalars() {
-			tokens, _ := placeholder.Scan(n.Value, len(n.Value)) // It cannot be deeper than it is long.
 			// Another name may be for another program, or for what applies the starting folder.
-			i := slices.IndexFunc(tokens, func(token placeholder.Token) bool {
-				_, isOwn := unit.Variables.Values[token.Name]
-				return token.Kind == placeholder.Expression && (isOwn || unit.Variables.IsSetElsewhere(token.Name))
-			})
-			if i >= 0 {
+			if name := placeholder.FirstUse(n.Value, unit.Variables.IsSet); name != "" {
 				findings.Error(k.Place(n), rules.NotSubstituted,
-					fmt.Sprintf("Flux leaves ${%s} as it is in spec.%s, since a postBuild substitutes only in what the Kustomization builds", tokens[i].Name, field.Value),
+					fmt.Sprintf("Flux leaves ${%s} as it is in spec.%s, since a postBuild substitutes only in what the Kustomization builds", name, field.Value),
 					"write the value in, or define the variable for the Kustomization that applies this one, and do not escape it")
 			}
 		}

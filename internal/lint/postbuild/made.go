@@ -63,7 +63,7 @@ func InRender(unit *walk.Unit) (findings fault.List) {
 					number, err := strconv.ParseInt(value, 10, 64)
 					return err == nil && fmt.Sprint(float64(number)) == printed
 				})
-				if isGiven && n.JSON()[0] == '"' {
+				if isGiven && n.IsString() {
 					findings.Error(place, rules.WrongType, "Helm reads this number as a float, and prints it with an exponent in "+where(n), "quote the value")
 				}
 			}
@@ -72,7 +72,7 @@ func InRender(unit *walk.Unit) (findings fault.List) {
 		for _, n := range slices.DeleteFunc(typing.Misfits(object), func(n *yamledit.Node) bool { return n.Steps()[0] == "metadata" }) {
 			place, isGiven := unit.Release.LocateValue(n, func(value string) bool { return value == n.Value })
 			switch {
-			case n.JSON()[0] != '"':
+			case !n.IsString():
 				findings.Error(place, rules.WrongType, where(n)+" needs a string, and gets a number or a boolean, so Helm cannot install it",
 					"quote the value; if it has quotes already, the chart's template lacks `| quote`")
 			case isGiven && !strings.Contains(n.Value, "${"):

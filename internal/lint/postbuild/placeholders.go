@@ -97,11 +97,9 @@ func (l *linter) checkEncoded(object *yamledit.Node) {
 		if !entry.Valid || entry.Key.Parent() != object.Get("data") {
 			continue
 		}
-		tokens, _ := placeholder.Scan(entry.Value, len(entry.Value)) // It cannot be deeper than it is long.
-		for _, token := range tokens {
+		for _, token := range placeholder.All(entry.Value) {
 			// An unknown name within a longer text may be for the program that reads the Secret.
-			_, defined := l.Variables.Values[token.Name]
-			if token.Kind != placeholder.Expression || !defined && !l.Variables.IsSetElsewhere(token.Name) && token.Text != entry.Value {
+			if token.Kind != placeholder.Expression || !l.Variables.IsSet(token.Name) && token.Text != entry.Value {
 				continue
 			}
 			place, found := l.Built.Search(entry.Key.Value+"=", token.Text)

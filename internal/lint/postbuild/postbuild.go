@@ -33,11 +33,10 @@ func Findings(ctx context.Context, unit *walk.Unit) fault.List {
 	l := &linter{Unit: unit, settled: map[*yamledit.Node]bool{}}
 	var scalars []*yamledit.Node
 	for _, object := range unit.Built.Objects {
-		optsOut := kube.OptOutOf(object.Get("metadata"))&kube.NoSubstitution != 0
 		switch {
 		case kube.IsEncrypted(object):
 			continue
-		case optsOut:
+		case kube.OptsOut(object, kube.NoSubstitution):
 			l.checkUnsubstituted(object, "the object opts out of substitution", "remove the opt-out, or write the value in")
 			continue
 		case !unit.Variables.Substitutes:
@@ -76,7 +75,8 @@ func (l *linter) compareAll(ctx context.Context, scalars []*yamledit.Node) {
 	}
 	for _, n := range scalars {
 		if object := meant[n.Root()]; object != nil && !l.settled[n] {
-			l.compare(n, counterpart(n, object))
+			transformed, _ := n.Counterpart(object) // Substitution changes no collection that was there before it.
+			l.compare(n, transformed)
 		}
 	}
 }
@@ -107,14 +107,6 @@ func (l *linter) meant(ctx context.Context) []*yamledit.Node {
 			return nil
 		}
 	}
-}
-
-// counterpart returns what n became. Substitution changes no collection that was there before it.
-func counterpart(n, transformed *yamledit.Node) *yamledit.Node {
-	if n.Parent() == nil {
-		return transformed
-	}
-	return counterpart(n.Parent(), transformed).Content[n.Index()]
 }
 
 func (l *linter) report(n *yamledit.Node, offset int, rule, message, fix string) {

@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -37,7 +38,7 @@ func (r *Renderer) capabilities() (*common.Capabilities, error) {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}
 	if wanted := r.chart.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.String()) {
-		return nil, &KubeVersionError{wanted, version.Version}
+		return nil, fmt.Errorf("%w %s, not %s", ErrKubeVersion, wanted, version.Version)
 	}
 	served := append([]string{"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService"}, r.release.APIVersions...)
 	for t := range scheme.Scheme.AllKnownTypes() {
@@ -56,12 +57,8 @@ func (r *Renderer) capabilities() (*common.Capabilities, error) {
 	return &common.Capabilities{KubeVersion: *version, APIVersions: slices.Compact(served), HelmVersion: common.DefaultCapabilities.HelmVersion}, nil
 }
 
-// KubeVersionError says that a chart is for other versions of Kubernetes.
-type KubeVersionError struct{ Wanted, Got string }
-
-func (e *KubeVersionError) Error() string {
-	return fmt.Sprintf("it needs Kubernetes %s, not %s", e.Wanted, e.Got)
-}
+// ErrKubeVersion says that a chart is for other versions of Kubernetes.
+var ErrKubeVersion = errors.New("it needs Kubernetes")
 
 // CRDs returns the files in crds/, which Helm installs first and as they are.
 func (r *Renderer) CRDs() (texts []string) {
@@ -83,7 +80,7 @@ func (r *Renderer) asksForGroupIn(crds string) bool {
 		if match == nil {
 			continue
 		}
-		for template := range r.Templates() {
+		for _, template := range r.Templates() {
 			if bytes.Contains(template.Text, []byte("APIVersions")) && bytes.Contains(template.Text, []byte(match[1])) {
 				return true
 			}

@@ -8,7 +8,6 @@ package helm
 import (
 	"bytes"
 	"fmt"
-	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -63,7 +62,7 @@ func New(release Release) (r *Renderer, err error) {
 	if err := chartutil.ProcessDependencies(r.chart, values); err != nil {
 		return nil, fmt.Errorf("its dependencies: %s", r.secrets.Redact(err.Error()))
 	}
-	for template := range r.Templates() {
+	for _, template := range r.Templates() {
 		r.upgradeDiffers = r.upgradeDiffers || bytes.Contains(template.Text, []byte(".IsUpgrade")) || bytes.Contains(template.Text, []byte(".IsInstall"))
 	}
 	r.cluster, err = r.capabilities()
@@ -113,23 +112,19 @@ func (r *Renderer) Values(settings []Setting) (Values, error) {
 
 // Template is a template of the chart or of a subchart that is switched on.
 type Template struct {
-	Name string
 	Text []byte
 	// Key is where its .Values lie in the values of the release.
 	Key []string
 }
 
-// Templates yields each template.
-func (r *Renderer) Templates() iter.Seq[Template] {
-	return func(yield func(Template) bool) {
-		for _, s := range scopes(r.chart, nil) {
-			for _, file := range s.Templates {
-				if !yield(Template{file.Name, file.Data, s.key}) {
-					return
-				}
-			}
+// Templates returns each template.
+func (r *Renderer) Templates() (all []Template) {
+	for _, s := range scopes(r.chart, nil) {
+		for _, file := range s.Templates {
+			all = append(all, Template{file.Data, s.key})
 		}
 	}
+	return all
 }
 
 // scope is a chart with the key of its values.

@@ -74,7 +74,7 @@ func (m *mover) pathsCalled(key *regexp.Regexp, imageFields ...string) [][]strin
 			}
 		}
 	})
-	for template := range m.renderer.Templates() {
+	for _, template := range m.renderer.Templates() {
 		for _, match := range usedValue.FindAllSubmatch(template.Text, -1) {
 			if path := strings.Split(string(match[1][1:]), "."); key.MatchString(path[len(path)-1]) {
 				if path[0] != "global" {

@@ -20,7 +20,7 @@ import (
 
 // Options say what to do with a render.
 type Options struct {
-	// Images says where references go. With StrictImages, the warnings about them are errors.
+	// Images says where references go.
 	Images images.Options
 	// ListsOnly gives each reference its new name and makes no change, which mostly spares the renders of the search.
 	ListsOnly bool

@@ -162,11 +162,12 @@ func (m *mover) objects(compares bool) (objects []Object) {
 		if !compares {
 			continue
 		}
-		objects[i].Changing, objects[i].Secret = m.differences(i, m.with(helm.Chance)), m.differences(i, m.with(helm.SecretValues))
-		objects[i].Later = m.counterpart(i, m.with(helm.Chance)).textsAt(objects[i].Changing)
-		objects[i].SecretKeys = m.counterpart(i, m.with(helm.SecretValues)).lacking(objects[i].Secret)
-		if m.with(helm.SecretValues) == nil {
-			objects[i].Secret, objects[i].IsUntraced = nil, true
+		objects[i].Changing, objects[i].Later = m.differences(i, m.with(helm.Chance))
+		scrambled := m.with(helm.SecretValues)
+		objects[i].Secret, _ = m.differences(i, scrambled)
+		objects[i].SecretKeys = m.counterpart(i, scrambled).lacking(objects[i].Secret)
+		if scrambled == nil {
+			objects[i].IsUntraced = true
 			for _, f := range first.fields {
 				if m.renderer.MayShowSecret(f.text) {
 					objects[i].Secret = append(objects[i].Secret, f.pointer)
@@ -199,21 +200,26 @@ func (o *object) text() string {
 	return yamledit.Formatter{}.Format(o.root)
 }
 
-// differences returns the pointers of the fields of an object of the first render that another render has otherwise.
-func (m *mover) differences(index int, other *render) (pointers []string) {
+// differences returns the pointers of the fields of an object of the first render that another render has otherwise,
+// and the texts that it has there.
+func (m *mover) differences(index int, other *render) (pointers []string, texts map[string]string) {
 	if other == nil {
-		return nil
+		return nil, nil
 	}
 	first, counterpart := m.first.objects[index], m.counterpart(index, other)
 	if counterpart == nil {
-		return []string{""}
+		return []string{""}, nil
 	}
+	texts = map[string]string{}
 	for _, f := range first.fields {
-		if !f.equals(counterpart.byPointer[f.pointer]) {
+		if theirs := counterpart.byPointer[f.pointer]; !f.equals(theirs) {
 			pointers = append(pointers, f.pointer)
+			if theirs != nil {
+				texts[f.pointer] = theirs.text
+			}
 		}
 	}
-	return pointers
+	return pointers, texts
 }
 
 // counterpart returns what another render has for an object of the first, or nil.
@@ -226,16 +232,6 @@ func (m *mover) counterpart(index int, other *render) *object {
 		return other.objects[index]
 	}
 	return found
-}
-
-func (o *object) textsAt(pointers []string) map[string]string {
-	texts := map[string]string{}
-	for _, pointer := range pointers {
-		if o != nil && o.byPointer[pointer] != nil {
-			texts[pointer] = o.byPointer[pointer].text
-		}
-	}
-	return texts
 }
 
 // lacking returns, for each pointer that leads nowhere, the last collection on its way.

@@ -37,7 +37,7 @@ func (m *mover) scan(o *object) {
 	for _, f := range o.fields {
 		byNode[f.node] = f
 	}
-	optsOut := kube.OptOutOf(o.root.Get("metadata"))&kube.NoMirroring != 0
+	optsOut := kube.OptsOut(o.root, kube.NoMirroring)
 	scanner := imagescan.Scanner{Rules: m.rules, OCISources: m.options.Images.OCISources, HTTPCharts: m.options.Images.HTTPCharts}
 	scanner.Visit = func(found imagescan.Site) (images.Destination, bool) {
 		if optsOut {

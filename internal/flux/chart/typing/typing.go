@@ -132,7 +132,7 @@ func countFlaws(renderer *helm.Renderer, values []Value, asString []bool) flaws 
 			for _, n := range Misfits(object) {
 				switch {
 				case !isGiven[yamledit.Read(n.Value).Canonical]:
-				case n.JSON()[0] == '"':
+				case n.IsString():
 					found.needType++
 				default:
 					found.needString++
@@ -155,7 +155,7 @@ func misprintsOf(number float64, text string) []string {
 func countMisprints(object *yamledit.Node, misprints []string) (count int) {
 	var texts strings.Builder
 	for n := range object.Scalars() {
-		if n.JSON()[0] == '"' || !strings.Contains(n.Value, "e") { // The number 1e+06 is as good as 1000000.
+		if n.IsString() || !strings.Contains(n.Value, "e") { // The number 1e+06 is as good as 1000000.
 			texts.WriteString(n.Value + "\n")
 		}
 	}
@@ -187,7 +187,7 @@ func misfitsIn(n *yamledit.Node, typ *schema.Type) (misfits []*yamledit.Node) {
 	if n.Kind != yamledit.Scalar {
 		return misfits
 	}
-	isString, fits := n.JSON()[0] == '"', true
+	isString, fits := n.IsString(), true
 	switch typ.Kind() {
 	case schema.String, schema.Base64:
 		fits = isString
