@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/action/publish"
+	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/report"
@@ -23,7 +24,7 @@ func (r *run) root() string {
 		return ""
 	}
 	if r.diff {
-		root, _ := job.RepositoryOf(r.jobs) // The diff reports an input outside Git.
+		root, _ := diff.RepositoryOf(r.jobs) // The diff reports an input outside Git.
 		return root
 	}
 	return tree.GitRoot(r.jobs[0].Output)

@@ -12,7 +12,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/action/publish"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/diff"
-	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/report"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -25,7 +24,7 @@ func (r *run) showDiff(ctx context.Context) error {
 	if r.workflow.pull.Number == 0 {
 		return errors.New("diff needs a pull request; in a workflow that has other events too, set `diff: ${{ github.event_name == 'pull_request' }}`")
 	}
-	root, err := job.RepositoryOf(r.jobs)
+	root, err := diff.RepositoryOf(r.jobs)
 	if err != nil {
 		return err
 	}

@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"syscall"
 
 	"github.com/spf13/pflag"
 
 	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/diff"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/job"
@@ -195,4 +199,37 @@ var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
 // withSignals lets Ctrl-C and SIGTERM end a context, in place of the process.
 func withSignals(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, stopSignals...)
+}
+
+// runAsHook runs the jobs for --pre-commit. During a commit, it reads the staged files.
+func (c *call) runAsHook(ctx context.Context) error {
+	// A signal must not end the process while a copy of the staged files is on disk.
+	ctx, stop := withSignals(ctx)
+	defer stop()
+	var faults fault.List
+	if c.commit, faults = job.OpenCommit(ctx, c.app.Environ, c.Selection); faults != nil {
+		return c.report(report.Report{Diagnostics: faults}, c.app.Stdout)
+	}
+	if c.commit == nil {
+		return c.runJobs(ctx, c.Jobs, job.Run)
+	}
+	defer c.commit.Close()
+	if err := c.checkOutputs(c.commit.Jobs); err != nil {
+		return err
+	}
+	return c.runJobs(ctx, c.commit.Jobs, c.commit.Run)
+}
+
+// requireStaged stops a commit that would lack part of the output. pre-commit
+// notices only changes to files that Git already tracks.
+func (c *call) requireStaged(ctx context.Context, results job.Results) {
+	for _, o := range results {
+		switch dir := filepath.ToSlash(o.Settings.Output); {
+		case len(o.Plan.Steps) > 0:
+			o.Diagnostics.Error(fault.In(dir), rules.NotStaged, fmt.Sprintf("the folder was rendered anew; files that changed: %d", len(o.Plan.Steps)),
+				"review them, run `git add "+dir+"`, and commit again; a commit gets the output of the input that is staged")
+		case c.commit != nil:
+			c.commit.RequireOutput(ctx, o)
+		}
+	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/diff"
-	"github.com/flux-transform/flux-transform/internal/job"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 )
 
@@ -59,7 +58,7 @@ func (c *diffCall) compare(ctx context.Context, paths []string) error {
 	if err := c.applyFlags(); err != nil {
 		return err
 	}
-	root, err := job.RepositoryOf(c.Jobs)
+	root, err := diff.RepositoryOf(c.Jobs)
 	if err != nil {
 		return err
 	}

@@ -176,3 +176,23 @@ func otherFiles(base, head Side) (names []string) {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// RepositoryOf returns the top of the Git work tree that holds the inputs of all jobs.
+func RepositoryOf(jobs []config.Settings) (string, error) {
+	var root string
+	for _, settings := range jobs {
+		for _, input := range job.Inputs(settings) {
+			switch own := tree.GitRoot(input); {
+			case input == tree.Stdin:
+				return "", errors.New("standard input has no earlier version to compare with; name a folder")
+			case own == "":
+				return "", fmt.Errorf("%s is not in a Git repository, so it has no earlier version to compare with", input)
+			case root == "" || tree.Within(own, root):
+				root = own
+			case !tree.Within(root, own):
+				return "", fmt.Errorf("%s is in another Git repository than the other inputs; compare them one by one", input)
+			}
+		}
+	}
+	return root, nil
+}

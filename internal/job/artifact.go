@@ -11,7 +11,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
-	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/live"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
@@ -61,15 +60,4 @@ func (a *Artifact) read(name string, settings config.Settings, faults *fault.Lis
 		entries = append(entries, tree.Entry{File: file.File, Path: file.Name, Handling: handling})
 	}
 	return entries
-}
-
-// Objects lists the objects in the output, as far as its files spell them out.
-func (r *Result) Objects() []kube.Ref { return manifestsOf(r.Outputs).Refs() }
-
-// ObjectCount counts the objects that the output holds or generates.
-func (r *Result) ObjectCount() (count int) {
-	for _, output := range r.Outputs {
-		count += output.Objects
-	}
-	return count
 }

@@ -120,12 +120,7 @@ func Run(ctx context.Context, request Request) *Result {
 		s.ListImages, s.OmitChanges = s.ListImages || !s.Images.HasMirror(), false
 	}
 	result, p := produce(ctx, request)
-	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request.workDir, &imagescan.Collisions{})
-		checkImages(ctx, request, p, result)
-	} else if result.SeeksGaps() {
-		result.AddFaults(inventoryOf(result, proof.Outcome{}).Unnamed(uncopied))
-	}
+	result.checkImages(ctx, request, p)
 	if result.Diagnostics.Failed() {
 		return result
 	}
@@ -198,18 +193,35 @@ func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inv
 	request.Settings.Images.PullSecret = "" // It changes nothing of what is pulled.
 	request.Purpose = cmp.Or(request.Purpose, List)
 	result, p := produce(ctx, request)
-	var proved proof.Outcome
-	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request.workDir, &imagescan.Collisions{})
-		proved = p.prove(ctx) // Its faults are about files that are not written here.
-	}
-	found := inventoryOf(result, proved)
+	found := inventoryOf(result, result.prove(ctx, request, p)) // The faults of the proof are about files that are not written here.
 	result.Images = found.Images
 	return result, found
 }
 
-// uncopied is what Strict has against a reference without a full name.
-const uncopied = "cannot be copied"
+// prove checks that no two images share a name, and compares the output with what a build would give. A failed job gets neither.
+func (r *Result) prove(ctx context.Context, request Request, p producer) proof.Outcome {
+	if r.Diagnostics.Failed() {
+		return proof.Outcome{}
+	}
+	r.checkCollisions(request.workDir, &imagescan.Collisions{})
+	return p.prove(ctx)
+}
+
+// checkImages checks, before anything is planned, that the output runs the right images and that the mirror has them.
+func (r *Result) checkImages(ctx context.Context, request Request, p producer) {
+	proved := r.prove(ctx, request, p)
+	if request.Artifact != nil { // Its diagnostics name no file on this disk.
+		r.Diagnostics = append(r.Diagnostics, proved.Faults...)
+	} else {
+		r.AddFaults(proved.Faults)
+	}
+	switch {
+	case request.Settings.VerifyImages && !r.Diagnostics.Failed():
+		r.AddFaults(inventoryOf(r, proved).Verify(ctx, request.Settings, request.Environ))
+	case r.SeeksGaps():
+		r.AddFaults(inventoryOf(r, proved).Unnamed("cannot be copied"))
+	}
+}
 
 // SeeksGaps reports whether the job is strict, and has no other errors than gaps in the mirror's list. One run then reports all of those.
 func (r *Result) SeeksGaps() bool {

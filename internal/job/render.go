@@ -87,22 +87,6 @@ func (r *render) split(result *Result) []outdir.File {
 	return files
 }
 
-// checkImages checks, before anything is planned, that the output runs the right images and that the mirror has them.
-func checkImages(ctx context.Context, request Request, p producer, result *Result) {
-	proved := p.prove(ctx)
-	if request.Artifact != nil { // Its diagnostics name no file on this disk.
-		result.Diagnostics = append(result.Diagnostics, proved.Faults...)
-	} else {
-		result.AddFaults(proved.Faults)
-	}
-	switch {
-	case request.Settings.VerifyImages && !result.Diagnostics.Failed():
-		result.AddFaults(inventoryOf(result, proved).Verify(ctx, request.Settings, request.Environ))
-	case result.SeeksGaps():
-		result.AddFaults(inventoryOf(result, proved).Unnamed(uncopied))
-	}
-}
-
 func (r *render) prove(ctx context.Context) proof.Outcome {
 	if r.Settings.Split { // The output has no kustomization.
 		return proof.Outcome{}

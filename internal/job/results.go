@@ -11,8 +11,20 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/outdir"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/report"
 )
+
+// Objects lists the objects in the output, as far as its files spell them out.
+func (r *Result) Objects() []kube.Ref { return manifestsOf(r.Outputs).Refs() }
+
+// ObjectCount counts the objects that the output holds or generates.
+func (r *Result) ObjectCount() (count int) {
+	for _, output := range r.Outputs {
+		count += output.Objects
+	}
+	return count
+}
 
 // Results are the jobs of one call. One fault stops them all.
 type Results []*Result

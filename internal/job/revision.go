@@ -2,8 +2,6 @@ package job
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,26 +22,6 @@ type Selection struct {
 	UsesTargets bool
 	Targets     []string
 	Assignments []config.Assignment
-}
-
-// RepositoryOf returns the top of the Git work tree that holds the inputs of all jobs.
-func RepositoryOf(jobs []config.Settings) (string, error) {
-	var root string
-	for _, settings := range jobs {
-		for _, input := range Inputs(settings) {
-			switch own := tree.GitRoot(input); {
-			case input == tree.Stdin:
-				return "", errors.New("standard input has no earlier version to compare with; name a folder")
-			case own == "":
-				return "", fmt.Errorf("%s is not in a Git repository, so it has no earlier version to compare with", input)
-			case root == "" || tree.Within(own, root):
-				root = own
-			case !tree.Within(root, own):
-				return "", fmt.Errorf("%s is in another Git repository than the other inputs; compare them one by one", input)
-			}
-		}
-	}
-	return root, nil
 }
 
 // Inputs returns the files and folders that a job starts from.

@@ -42,10 +42,8 @@ func RunSpec(ctx context.Context, request Request, spec Spec) (*Result, migrate.
 	result.Outputs[0], result.Files = u.Output, filesOf(u, request.Settings.Split)
 	result.Images = slices.DeleteFunc(result.Images, func(image transform.Image) bool { return isMoved[image.Object] })
 	result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d transform.Diagnostic) bool { return isMoved[d.Object] && rules.IsMiss(d.Rule) })
-	for i, d := range result.Diagnostics {
-		if isStrict && rules.IsMiss(d.Rule) {
-			result.Diagnostics[i].Severity = transform.SeverityError
-		}
+	if isStrict {
+		result.Diagnostics.Escalate(rules.IsMiss)
 	}
 	if ctx.Err() != nil {
 		result.Diagnostics.Interrupted(ctx)

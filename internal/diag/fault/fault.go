@@ -79,6 +79,15 @@ func (l List) Errors() List {
 	return slices.DeleteFunc(slices.Clone(l), func(d transform.Diagnostic) bool { return d.Severity != transform.SeverityError })
 }
 
+// Escalate makes an error of each diagnostic whose rule is chosen.
+func (l List) Escalate(isChosen func(rule string) bool) {
+	for i, d := range l {
+		if isChosen(d.Rule) {
+			l[i].Severity = transform.SeverityError
+		}
+	}
+}
+
 // WithoutRepeats returns l with one of each diagnostic. Builds that share a file find its faults again.
 func (l List) WithoutRepeats() List {
 	seen := map[string]bool{}

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -38,25 +37,11 @@ func (c Change) ApplyTo(release *yamledit.Node) error {
 	if !c.addsPostRenderer() {
 		return nil
 	}
-	var entries []json.RawMessage
-	for _, entry := range spec.Get("postRenderers").Items() {
-		entries = append(entries, entry.JSON())
+	entry, err := yamledit.FromStruct(map[string]helm.PostRenderer{"kustomize": c.PostRenderer})
+	if err == nil && !spec.Append("postRenderers", entry) {
+		err = errors.New("spec.postRenderers is not a list")
 	}
-	added, err := json.Marshal(map[string]helm.PostRenderer{"kustomize": c.PostRenderer})
-	if err != nil {
-		return err
-	}
-	list, err := yamledit.FromStruct(append(entries, added))
-	if err != nil {
-		return err
-	}
-	if existing := spec.Get("postRenderers"); existing == nil {
-		spec.Add([]string{"postRenderers"}, "")
-	} else if existing.Kind != yamledit.Scalar {
-		existing.Clear()
-	}
-	spec.Get("postRenderers").SetCollection(list)
-	return nil
+	return err
 }
 
 func set(n *yamledit.Node, path []string, setting helm.Setting) bool {

@@ -44,7 +44,7 @@ func (w *walk) conclude(ctx context.Context) *Cluster {
 		}
 	}
 	rewriteReleases(cluster.Units)
-	if ctx.Err() != nil {
+	if ctx.Err() != nil { // A release that ran alone may have been cut short.
 		cluster.Faults.Interrupted(ctx)
 	}
 	w.separateFolders(tasks)
@@ -79,12 +79,16 @@ func (w *walk) runAlone(ctx context.Context, o *Object) *task {
 	return t
 }
 
-// redact keeps secret values out of the messages, which quote paths and names as they are after substitution.
-func redact(units []*Unit) {
-	var secrets secret.Values
+func secretsOf(units []*Unit) (secrets secret.Values) {
 	for _, u := range units {
 		secrets.AddAll(u.Secrets)
 	}
+	return secrets
+}
+
+// redact keeps secret values out of the messages, which quote paths and names as they are after substitution.
+func redact(units []*Unit) {
+	secrets := secretsOf(units)
 	for _, u := range units {
 		lists := []fault.List{u.Faults}
 		if u.Result != nil && u.Variables.IsPartial() {

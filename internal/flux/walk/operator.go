@@ -132,16 +132,13 @@ func (v *view) giveMade(m made, siblings map[kube.Ref]*yamledit.Node) {
 	if isCopy {
 		ref := kube.Ref{Kind: o.Node.Get("kind").Text(), Namespace: namespace, Name: name}
 		o.key = v.here(refTo(o.Node))
-		var original *Object
 		if sibling := siblings[ref]; sibling != nil {
-			original = &Object{Node: sibling.Snapshot(), locate: o.locate, isSecret: o.isSecret, isPending: o.isPending}
+			o.Node = sibling.Snapshot()
+		} else if original := v.need(v.here(ref)); original != nil {
+			o.Node, o.locate, o.isSecret, o.isPending = original.Node, original.locate, original.isSecret, original.isPending
 		} else {
-			original = v.need(v.here(ref))
-		}
-		if original == nil {
 			return // Its data is not in Git either.
 		}
-		o.Node, o.locate, o.isSecret, o.isPending = original.Node, original.locate, original.isSecret, original.isPending
 	}
 	v.give(o)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
-	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -22,10 +21,8 @@ func (w *walk) checkPullSecret(units []*Unit, faults *fault.List) {
 	if pullSecret == nil || !w.Recursive {
 		return
 	}
-	var secrets secret.Values
 	used, made := map[string]bool{}, map[string]bool{}
 	for _, u := range units {
-		secrets.AddAll(u.Secrets)
 		note := func(in map[string]bool, namespaces ...string) {
 			for _, namespace := range namespaces {
 				if namespace = cmp.Or(namespace, "default"); u.Cluster != "" {
@@ -55,7 +52,7 @@ func (w *walk) checkPullSecret(units []*Unit, faults *fault.List) {
 	maps.DeleteFunc(used, func(namespace string, _ bool) bool { return made[namespace] })
 	if len(used) > 0 {
 		faults.Warn(transform.Place{}, rules.SecretNotInGit,
-			secrets.Redact("Git does not have the pull secret "+pullSecret.Name+" in these namespaces: "+strings.Join(slices.Sorted(maps.Keys(used)), ", ")),
+			secretsOf(units).Redact("Git does not have the pull secret "+pullSecret.Name+" in these namespaces: "+strings.Join(slices.Sorted(maps.Keys(used)), ", ")),
 			"make it in each before this is applied; if something else does, %s", advice.Pass("ignore", rules.SecretNotInGit))
 	}
 }

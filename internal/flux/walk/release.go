@@ -68,10 +68,8 @@ func (v *view) finishRelease(ctx context.Context) {
 	if v.Release == nil && text != "" && v.FromChart == nil {
 		v.changed = v.mirrorPlainly(ctx, text, v.Result)
 	}
-	for i, d := range v.Faults {
-		if (d.Rule == rules.Skipped || rules.IsMiss(d.Rule)) && (w.options.Images.StrictImages || w.Charts.StrictImages) {
-			v.Faults[i].Severity = transform.SeverityError
-		}
+	if w.options.Images.StrictImages || w.Charts.StrictImages {
+		v.Faults.Escalate(func(rule string) bool { return rule == rules.Skipped || rules.IsMiss(rule) })
 	}
 	if text != "" && v.mustWait() {
 		v.wait(text)
@@ -189,20 +187,16 @@ func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.R
 	if !v.walk.scansImages() {
 		return text
 	}
-	plain := transform.Options{Images: options.Images, ListImages: options.ListImages, Limits: options.Limits}
-	result := fault.Transform(ctx, kustomize.AsFiles(text), plain)
+	result := fault.Transform(ctx, kustomize.AsFiles(text), transform.Options{Images: options.Images, ListImages: options.ListImages, Limits: options.Limits})
 	byPath := map[string]*yamledit.Node{}
 	for n := range v.Object.Node.Scalars() {
 		byPath[n.Path(nil)] = n
-	}
-	isSecret := func(place transform.Place) bool {
-		return v.Object.holdsSecret(cmp.Or(byPath[place.Field].Parent(), v.Object.Node))
 	}
 	for _, image := range result.Images {
 		if image.Field == imagescan.InlineURL { // The parent has moved and listed it.
 			continue
 		}
-		if isSecret(image.Place) {
+		if v.Object.holdsSecret(cmp.Or(byPath[image.Field].Parent(), v.Object.Node)) {
 			image.Reference, image.Mirror, image.Secret = "", "", true
 		}
 		image.Place = v.Object.Place(byPath[image.Field])

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/stockflux"
@@ -120,4 +122,31 @@ func (l *linter) checkUnsubstituted(object *yamledit.Node, why, fix string) {
 	for _, n := range refusedPlaceholders(object, l.Options.Schemas) {
 		l.report(n, kustomize.WholeNode, rules.NotSubstituted, why+", so Flux applies the placeholder as it is, and the field cannot hold that", fix)
 	}
+}
+
+// InKustomization reports what is wrong with the variables in a unit's own Kustomization, whoever has made that.
+func InKustomization(unit *walk.Unit) (findings fault.List) {
+	k := unit.Object
+	if k == nil || !unit.IsKustomization() {
+		return nil
+	}
+	for name, value := range k.Spec("postBuild", "substitute").Entries() {
+		if !value.IsNull() && !value.IsString() {
+			findings.Error(k.Place(name), rules.WrongType, "the value of the variable "+name.Value+" is no string, so the API server refuses the Kustomization", "put the value in quotes")
+		}
+	}
+	for field, value := range k.Spec().Entries() {
+		if k.IsPending() || field.Value == "postBuild" || slices.Contains(kustomize.Fields(), field.Value) {
+			continue
+		}
+		for n := range value.Scalars() {
+			// Another name may be for another program, or for what applies the starting folder.
+			if name := placeholder.FirstUse(n.Value, unit.Variables.IsSet); name != "" {
+				findings.Error(k.Place(n), rules.NotSubstituted,
+					fmt.Sprintf("Flux leaves ${%s} as it is in spec.%s, since a postBuild substitutes only in what the Kustomization builds", name, field.Value),
+					"write the value in, or define the variable for the Kustomization that applies this one, and do not escape it")
+			}
+		}
+	}
+	return findings
 }

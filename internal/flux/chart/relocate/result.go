@@ -91,7 +91,7 @@ func (m *mover) showsSecret(text string) bool {
 	return m.renderer.MayShowSecret(text) && m.isSecret(text)
 }
 
-// settle says what has become of a site.
+// settle fills in what has become of a site: whether it moves, by which means, and else why not.
 func (m *mover) settle(image *Image, key string, s *site, afterValues *render) {
 	switch {
 	case s.isKept, m.options.ListsOnly && (s.mirror != "" || m.holds(m.current, key, s)):
