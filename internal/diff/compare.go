@@ -112,7 +112,7 @@ func (c comparison) about(o *object) Change {
 	}
 }
 
-// isWorkload goes by the fields, so that it knows custom kinds too.
+// isWorkload reports whether an object runs pods. It also looks at the fields, so that it knows custom kinds too.
 func (o *object) isWorkload() bool {
 	has := func(field string) bool { return o.node.Get("spec", field) != nil }
 	return o.ref.Kind == "HelmRelease" || slices.ContainsFunc([]string{"template", "jobTemplate", "containers", "replicas"}, has) ||

@@ -32,7 +32,7 @@ type record struct {
 	faults fault.List
 }
 
-// add leaves out a build that has read anything but its own source.
+// add records a build, unless it has failed or has read anything but its own source.
 func (b *Builds) add(r record) {
 	if b == nil || r.faults.Failed() || r.files.AllowRemote || len(r.files.mounts) > 1 {
 		return

@@ -17,7 +17,7 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// home says which source is this repository. Git does not.
+// home is the source that stands for this repository. No file says which that is, so findHome goes by signs.
 type home struct {
 	ref kube.Ref
 	// origin is the URL and the ref in its spec, if the starting folder has that.
@@ -77,7 +77,7 @@ func (w *walk) start(ctx context.Context) *Object {
 	return nil
 }
 
-// findHome goes by the objects of the starting folder.
+// findHome chooses the source that is this repository, by how the objects of the starting folder use their sources.
 func (w *walk) findHome(objects []*Object, checkout *source.Source) {
 	var uses []use
 	defined := map[kube.Ref]*Object{}

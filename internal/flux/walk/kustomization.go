@@ -79,7 +79,7 @@ func (v *view) buildRequest(ctx context.Context) (request kustomize.Request, ok 
 	v.Object, v.Cluster = k, targetOf(k)
 	if v.FromChart != nil && !w.Charts.BuildsKustomizations {
 		v.skip(nil, v.madeByChart(), "%s and %s follow it", advice.Command("lint", ""), advice.Command("images", ""))
-		v.leave(k.Place(), "the images of "+v.subject()+" are not mirrored: "+v.madeByChart(), chartFix)
+		v.reportLeft(k.Place(), "the images of "+v.subject()+" are not mirrored: "+v.madeByChart(), chartFix)
 		return request, false
 	}
 	if maker := v.task.parent; maker != nil && !maker.unit.IsKustomization() && (w.Relink != nil && v.FromChart == nil || w.isOutput(k)) {
@@ -88,7 +88,7 @@ func (v *view) buildRequest(ctx context.Context) (request kustomize.Request, ok 
 	}
 	request.Source = v.source(ctx, cmp.Or(k.Spec("sourceRef"), k.Node))
 	if request.Source == nil {
-		v.giveNotice()
+		v.noteSkipping()
 		return request, false
 	}
 	for field, value := range k.Spec().Entries() {
@@ -126,7 +126,7 @@ type build struct {
 	faults fault.List
 }
 
-// build spares a task that runs again the second build.
+// build runs kustomize once for each request, so a task that runs again does not build again.
 func (w *Walker) build(ctx context.Context, request kustomize.Request) (*kustomize.Built, fault.List) {
 	key := buildKey{source: request.Source, dir: request.Dir, substitutes: request.Substitutes}
 	if request.Flux != nil {

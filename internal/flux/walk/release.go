@@ -66,7 +66,7 @@ func (v *view) finishRelease(ctx context.Context) {
 		v.listDependencies()
 	}
 	if v.Release == nil && text != "" && v.FromChart == nil {
-		v.changed = v.mirrorPlainly(ctx, text, v.Result)
+		v.changed = v.mirrorWithoutChart(ctx, text, v.Result)
 	}
 	if w.options.Images.StrictImages || w.Charts.StrictImages {
 		v.Faults.Escalate(func(rule string) bool { return rule == rules.Skipped || rules.IsMiss(rule) })
@@ -105,7 +105,7 @@ func (v *view) render(ctx context.Context, text string) {
 		request.Images, request.ListsOnly = images.Options{}, true
 	}
 	if isTemplated && !options.ListImages { // The images in the template have been mirrored.
-		mirrored := v.mirrorPlainly(ctx, yamledit.Formatter{}.Format(request.Release), &transform.Result{})
+		mirrored := v.mirrorWithoutChart(ctx, yamledit.Formatter{}.Format(request.Release), &transform.Result{})
 		request.Release = cmp.Or(yamledit.FirstRoot(mirrored), request.Release)
 	}
 	result, faults := chart.Render(ctx, w.Builder.Workers, request)
@@ -123,10 +123,10 @@ func (v *view) render(ctx context.Context, text string) {
 			image.Mirror, image.Left = "", "its object opts out"
 		case isOpaque(image.Reference):
 			image.Reference, image.Mirror, image.Left = "", "", "it depends on something that only the cluster knows"
-			v.leave(image.Place, "a reference is not mirrored: "+image.Left, "")
+			v.reportLeft(image.Place, "a reference is not mirrored: "+image.Left, "")
 		case isTemplated && !options.ListImages && image.Left == "" && options.Images.HasMirror():
 			image.Mirror, image.Left = "", "a template makes the release, so its chart's images cannot be moved"
-			v.leave(image.Place, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
+			v.reportLeft(image.Place, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
 		}
 		addImage(v.Result, image.Image, !request.ListsOnly)
 	}
@@ -158,8 +158,8 @@ func (v *view) mayHaveSecret() bool {
 		})
 }
 
-// leave reports an image that is not mirrored.
-func (v *view) leave(place transform.Place, message, fix string) {
+// reportLeft reports an image that is not mirrored.
+func (v *view) reportLeft(place transform.Place, message, fix string) {
 	switch mirror := v.walk.options.Images; {
 	case mirror.StrictImages:
 		v.Faults.Error(place, rules.ImageLeft, message, fix)
@@ -181,8 +181,8 @@ func (v *view) change(text string, change chart.Change, pin pin) {
 	v.changed = documentOf(release)
 }
 
-// mirrorPlainly returns the text of the release with the images mirrored that it names itself, and adds what it found to a result.
-func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.Result) string {
+// mirrorWithoutChart returns the text of the release with the images mirrored that it names itself, and adds what it found to a result.
+func (v *view) mirrorWithoutChart(ctx context.Context, text string, into *transform.Result) string {
 	options := v.walk.options
 	if !v.walk.scansImages() {
 		return text

@@ -49,9 +49,9 @@ func (u *Unit) madeByChart() string {
 	return "it comes from the chart of " + u.Secrets.Redact(phrase(u.FromChart.Object.Ref())) + ", and a build cannot rewrite what a chart makes"
 }
 
-// leaveImagesOfChart reports the images of a unit that comes from a chart. They are
+// reportImagesOfChart reports the images of a unit that comes from a chart. They are
 // listed, but a build moves only those that the chart's own render names.
-func (v *view) leaveImagesOfChart() {
+func (v *view) reportImagesOfChart() {
 	if v.FromChart == nil || v.Result == nil || !v.walk.options.Images.HasMirror() {
 		return
 	}
@@ -73,9 +73,9 @@ func (v *view) leaveImagesOfChart() {
 		left[0] += fmt.Sprintf(" and %d more", len(left)-1)
 	}
 	if len(left) > 0 {
-		v.leave(v.Object.Place(), v.subject()+" pulls "+left[0]+" from outside the mirror: "+v.madeByChart(), chartFix)
+		v.reportLeft(v.Object.Place(), v.subject()+" pulls "+left[0]+" from outside the mirror: "+v.madeByChart(), chartFix)
 	} else if slices.ContainsFunc(v.Result.Changes, func(change transform.Change) bool { return change.Rule == rules.PullSecret }) {
-		v.leave(v.Object.Place(), v.subject()+" pulls from the mirror without the pull secret: "+v.madeByChart(), imagescan.ByPolicy)
+		v.reportLeft(v.Object.Place(), v.subject()+" pulls from the mirror without the pull secret: "+v.madeByChart(), imagescan.ByPolicy)
 	}
 }
 

@@ -146,7 +146,7 @@ type checkout struct {
 	faults fault.List
 }
 
-// open returns nil after adding a fault.
+// open returns the files of a folder as Flux would pack them, or nil after adding a fault.
 func (v *view) open(dir string, packing source.Packing) *source.Source {
 	c := v.walk.checkouts.Get(fmt.Sprintf("%q %#v", dir, packing), func() (c checkout) {
 		if !packing.IsDone {

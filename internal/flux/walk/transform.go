@@ -97,7 +97,7 @@ func (v *view) apply(ctx context.Context, options transform.Options) (*transform
 	return v.Built.Transform(ctx, text, options), objects
 }
 
-// addCommonMetadata comes after substitution, as in Flux.
+// addCommonMetadata adds the labels and annotations of commonMetadata. As in Flux, it comes after substitution.
 func addCommonMetadata(object, common *yamledit.Node) {
 	for _, field := range []string{"labels", "annotations"} {
 		for name, value := range common.Get(field).Entries() {
@@ -109,8 +109,8 @@ func addCommonMetadata(object, common *yamledit.Node) {
 	}
 }
 
-// giveNotice tells the parent that an object is not followed, so that the parent mirrors the images in it.
-func (v *view) giveNotice() {
+// noteSkipping tells the parent that an object is not followed, so that the parent mirrors the images in it.
+func (v *view) noteSkipping() {
 	if v.Skipped {
 		v.give(&Object{key: v.Object.key.about(skipping), state: state{text: "skipped"}})
 	}

@@ -30,7 +30,7 @@ func (v *view) holdsValues(k key, object *yamledit.Node) bool {
 	for entry := range kube.Data(object) {
 		if !slices.Contains(moved, entry.Key.Value) && strings.Contains(strings.ToLower(entry.Key.Value+entry.Value), "image") && v.walk.options.Images.HasMirror() {
 			built := v.Built.Objects[slices.Index(v.Names, kube.RefTo(object))]
-			v.leave(v.Built.Locate(built, kustomize.WholeNode),
+			v.reportLeft(v.Built.Locate(built, kustomize.WholeNode),
 				"the entry "+entry.Key.Original()+" is not mirrored, since a release reads another one beside it", "keep the release's values in an object of their own")
 		}
 	}

@@ -176,7 +176,7 @@ func (v *view) valueOf(o *Object, name *yamledit.Node, text string) value {
 	return value{transform.Variable{Value: settled, Secret: o.Ref().IsSecret() || o.holdsSecret(name.Beside())}, o, !known}
 }
 
-// variableSource looks in the unit's own build first, since its output is not known yet.
+// variableSource returns a ConfigMap or a Secret, or nil. It looks in the unit's own build first, since its output is not known yet.
 func (v *view) variableSource(k key) *Object {
 	for i := 0; v.Built != nil && k.cluster == v.Cluster && i < len(v.Built.Objects); i++ {
 		object := v.Built.Objects[i]

@@ -56,7 +56,7 @@ func (v *view) run(ctx context.Context) {
 		v.makeKustomization(ctx)
 	} else {
 		v.Object.key.maker()(v, ctx)
-		v.leaveImagesOfChart()
+		v.reportImagesOfChart()
 	}
 }
 
@@ -202,7 +202,7 @@ func (w *walk) replace(t *task, unit *Unit) {
 }
 
 // set changes what a task gives under a name, and keeps the task's rank among those that give one.
-// It reports whether that is news.
+// It reports whether a reader could see a difference.
 func (w *walk) set(k key, t *task, o *Object) bool {
 	switch i := slices.IndexFunc(w.objects[k], func(other *Object) bool { return other.owner == t }); {
 	case o == nil:
@@ -210,9 +210,9 @@ func (w *walk) set(k key, t *task, o *Object) bool {
 	case i < 0:
 		w.objects[k] = append(w.objects[k], o)
 	default:
-		isNews := w.objects[k][i].state != o.state
+		differs := w.objects[k][i].state != o.state
 		w.objects[k][i] = o
-		return isNews
+		return differs
 	}
 	return true
 }

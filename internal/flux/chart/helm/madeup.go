@@ -20,7 +20,7 @@ const (
 // certificate has the fields of sprig's.
 type certificate struct{ Cert, Key string }
 
-// chance stands in for every template function that gives another result each time.
+// chance has a repeatable stand-in for every template function that gives another result each time.
 // Its keys are only noise, which also saves the seconds that real ones take.
 type chance struct {
 	*rand.Rand

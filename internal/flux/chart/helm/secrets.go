@@ -37,7 +37,7 @@ func secretsOf(given []string, layers []layer) secrets {
 	return s
 }
 
-// spelling is empty for booleans and null, which are no secrets.
+// spelling returns a scalar as text. It is empty for booleans and null, which are no secrets.
 func spelling(leaf any) string {
 	switch leaf := leaf.(type) {
 	case string:

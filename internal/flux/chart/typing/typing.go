@@ -71,7 +71,7 @@ func Decide(renderer *helm.Renderer, values []Value) []hooks.Verdict {
 	return verdicts
 }
 
-// byDefault goes by the chart's own value. A number such as 1.10 is not typed by it, since charts write versions as numbers too.
+// byDefault returns the verdict that follows from the chart's own value. A number such as 1.10 is not typed by it, since charts write versions as numbers too.
 func byDefault(v Value, own any) hooks.Verdict {
 	switch own.(type) {
 	case string:
