@@ -46,9 +46,9 @@ func (r *render) transform(ctx context.Context, options transform.Options, into 
 	into.Outputs, r.options = result.Files, options
 }
 
-func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
+func (r *render) layOut(result *Result) (files []outdir.File) {
 	if r.Settings.Split {
-		return r.split(result), nil
+		return r.split(result)
 	}
 	secretFiles := map[string]bool{}
 	for _, layer := range r.Settings.Layers {
@@ -68,7 +68,7 @@ func (r *render) layOut(result *Result) (files []outdir.File, keep []string) {
 		files = append(files, file)
 	}
 	checkNotEmpty(r.Settings, "", result.ObjectCount(), &result.Diagnostics)
-	return files, nil
+	return files
 }
 
 // split returns one file for each object. It leaves kustomization files out, since they would name files that are gone.
@@ -85,22 +85,6 @@ func (r *render) split(result *Result) []outdir.File {
 	files := split.Files(manifests, result.Secrets)
 	checkNotEmpty(r.Settings, "", len(files), &result.Diagnostics)
 	return files
-}
-
-// checkImages checks, before anything is planned, that the output runs the right images and that the mirror has them.
-func checkImages(ctx context.Context, request Request, p producer, result *Result) {
-	proved := p.prove(ctx)
-	if request.Artifact != nil { // Its diagnostics name no file on this disk.
-		result.Diagnostics = append(result.Diagnostics, proved.Faults...)
-	} else {
-		result.AddFaults(proved.Faults)
-	}
-	switch {
-	case request.Settings.VerifyImages && !result.Diagnostics.Failed():
-		result.AddFaults(inventoryOf(result, proved).Verify(ctx, request.Settings, request.Environ))
-	case result.SeeksGaps():
-		result.AddFaults(inventoryOf(result, proved).Unnamed(uncopied))
-	}
 }
 
 func (r *render) prove(ctx context.Context) proof.Outcome {

@@ -26,15 +26,13 @@ func (v *view) giveRendered() {
 		}
 		var secrets []string
 		for _, pointer := range rendered.Secret {
-			n, _ := root.Follow(kube.PointerSteps(pointer))
-			for scalar := range n.Scalars() {
+			for scalar := range kube.AtPointer(root, pointer).Scalars() {
 				secrets, v.isSecret = append(secrets, scalar.Value), true
 				v.Secrets.Add(scalar.Value)
 			}
 		}
 		for _, pointer := range rendered.Changing { // The cluster will generate another value.
-			n, _ := root.Follow(kube.PointerSteps(cmp.Or(pointer, "/metadata/name")))
-			if n.Is(yamledit.Scalar) {
+			if n := kube.AtPointer(root, cmp.Or(pointer, "/metadata/name")); n.Is(yamledit.Scalar) {
 				n.SetString(unknownMark + n.Value)
 			}
 		}
@@ -51,9 +49,9 @@ func (u *Unit) madeByChart() string {
 	return "it comes from the chart of " + u.Secrets.Redact(phrase(u.FromChart.Object.Ref())) + ", and a build cannot rewrite what a chart makes"
 }
 
-// leaveImagesOfChart reports the images of a unit that comes from a chart. They are
+// reportImagesOfChart reports the images of a unit that comes from a chart. They are
 // listed, but a build moves only those that the chart's own render names.
-func (v *view) leaveImagesOfChart() {
+func (v *view) reportImagesOfChart() {
 	if v.FromChart == nil || v.Result == nil || !v.walk.options.Images.HasMirror() {
 		return
 	}
@@ -75,9 +73,9 @@ func (v *view) leaveImagesOfChart() {
 		left[0] += fmt.Sprintf(" and %d more", len(left)-1)
 	}
 	if len(left) > 0 {
-		v.leave(v.Object.Place(), v.subject()+" pulls "+left[0]+" from outside the mirror: "+v.madeByChart(), chartFix)
+		v.reportLeft(v.Object.Place(), v.subject()+" pulls "+left[0]+" from outside the mirror: "+v.madeByChart(), chartFix)
 	} else if slices.ContainsFunc(v.Result.Changes, func(change transform.Change) bool { return change.Rule == rules.PullSecret }) {
-		v.leave(v.Object.Place(), v.subject()+" pulls from the mirror without the pull secret: "+v.madeByChart(), imagescan.ByPolicy)
+		v.reportLeft(v.Object.Place(), v.subject()+" pulls from the mirror without the pull secret: "+v.madeByChart(), imagescan.ByPolicy)
 	}
 }
 
