@@ -37,7 +37,7 @@ type Charts struct {
 // the release's values. Rendering waits until those are final.
 func (v *view) makeRelease(ctx context.Context) {
 	var typ *schema.Type
-	switch release, unknown := v.Object.settled([]string{"chart"}, []string{"chartRef"}, []string{"valuesFrom"}, []string{"kubeConfig"}); {
+	switch release, unknown := v.Object.settled("chart", "chartRef", "valuesFrom", "kubeConfig"); {
 	case v.walk.Charts == nil:
 	case kube.IsEncrypted(release.Node):
 		v.skip(nil, "it is encrypted", "keep only the secret values in an encrypted Secret, and name that in valuesFrom")
@@ -60,18 +60,16 @@ func (v *view) makeRelease(ctx context.Context) {
 func (v *view) finishRelease(ctx context.Context) {
 	w, text := v.walk, v.Parent.document(v.Object.Ref())
 	v.Result, v.text, v.isFinished = &transform.Result{}, text, true
-	v.HasUntracedSecret = v.isSecret || (text == "" || v.FromChart != nil) && v.Object.holdsSecret(v.Object.Node)
+	v.HasUntracedSecret = v.isSecret || (text == "" || v.FromChart != nil) && v.Object.HoldsSecret()
 	if v.chart.Chart != nil {
 		v.render(ctx, text)
 		v.listDependencies()
 	}
 	if v.Release == nil && text != "" && v.FromChart == nil {
-		v.changed = v.mirrorPlainly(ctx, text, v.Result)
+		v.changed = v.mirrorWithoutChart(ctx, text, v.Result)
 	}
-	for i, d := range v.Faults {
-		if (d.Rule == rules.Skipped || rules.IsMiss(d.Rule)) && (w.options.Images.StrictImages || w.Charts.StrictImages) {
-			v.Faults[i].Severity = transform.SeverityError
-		}
+	if w.options.Images.StrictImages || w.Charts.StrictImages {
+		v.Faults.Escalate(func(rule string) bool { return rule == rules.Skipped || rules.IsMiss(rule) })
 	}
 	if text != "" && v.mustWait() {
 		v.wait(text)
@@ -81,11 +79,11 @@ func (v *view) finishRelease(ctx context.Context) {
 // renderRequest returns the request for v's release as it is written.
 func (v *view) renderRequest() chart.Request {
 	w := v.walk
-	release, unknown := v.Object.settled([]string{"values"}, []string{"postRenderers"}, []string{"releaseName"}, []string{"targetNamespace"})
+	release, unknown := v.Object.settled("values", "postRenderers", "releaseName", "targetNamespace")
 	request := chart.Request{
 		Chart: v.chart.Chart, Release: release.Node, Locate: release.locate, Lookup: v.lookUp, Secrets: v.Parent.Secrets,
 		KubeVersion: w.Charts.KubeVersion, APIVersions: w.capabilities(v.Cluster), KeepsVariables: unknown != nil, Limits: w.options.Limits,
-		FollowsReleases: w.Charts.Supplier == nil && w.Charts.Surroundings == nil, // For a SourceTransform, the cluster does that.
+		FollowsReleases: !w.Charts.isForSidecar(), // For a SourceTransform, the cluster does that.
 		OnRender:        func() func() { return w.Progress.Start("rendering " + v.subject()) },
 	}
 	if !v.mayHaveSecret() {
@@ -102,12 +100,12 @@ func (v *view) render(ctx context.Context, text string) {
 	request.Options = relocate.Options{
 		Images: options.Images, ListsOnly: options.ListImages || text == "" || v.FromChart != nil, VersionFloats: pin == nil, Keeps: w.Charts.Keeps,
 	}
-	optsOut := kube.OptOutOf(request.Release.Get("metadata"))&kube.NoMirroring != 0
+	optsOut := kube.OptsOut(request.Release, kube.NoMirroring)
 	if optsOut {
 		request.Images, request.ListsOnly = images.Options{}, true
 	}
 	if isTemplated && !options.ListImages { // The images in the template have been mirrored.
-		mirrored := v.mirrorPlainly(ctx, yamledit.Formatter{}.Format(request.Release), &transform.Result{})
+		mirrored := v.mirrorWithoutChart(ctx, yamledit.Formatter{}.Format(request.Release), &transform.Result{})
 		request.Release = cmp.Or(yamledit.FirstRoot(mirrored), request.Release)
 	}
 	result, faults := chart.Render(ctx, w.Builder.Workers, request)
@@ -125,21 +123,15 @@ func (v *view) render(ctx context.Context, text string) {
 			image.Mirror, image.Left = "", "its object opts out"
 		case isOpaque(image.Reference):
 			image.Reference, image.Mirror, image.Left = "", "", "it depends on something that only the cluster knows"
-			v.leave(image.Place, "a reference is not mirrored: "+image.Left, "")
+			v.reportLeft(image.Place, "a reference is not mirrored: "+image.Left, "")
 		case isTemplated && !options.ListImages && image.Left == "" && options.Images.HasMirror():
 			image.Mirror, image.Left = "", "a template makes the release, so its chart's images cannot be moved"
-			v.leave(image.Place, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
+			v.reportLeft(image.Place, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
 		}
-		v.Result.Images = append(v.Result.Images, image.Image)
-		if image.Left == "" && !request.ListsOnly {
-			v.Result.Changes = append(v.Result.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
-		}
+		addImage(v.Result, image.Image, !request.ListsOnly)
 	}
-	for _, lack := range result.Logins.Lacking {
-		if lack.Left == "" {
-			v.Result.Changes = append(v.Result.Changes, transform.Change{Place: v.Object.Place(), Rule: rules.PullSecret, After: options.Images.PullSecret})
-			break
-		}
+	if slices.ContainsFunc(result.Logins.Lacking, func(lack relocate.Lack) bool { return lack.Left == "" }) {
+		v.Result.Changes = append(v.Result.Changes, transform.Change{Place: v.Object.Place(), Rule: rules.PullSecret, After: options.Images.PullSecret})
 	}
 	if !result.Change.IsEmpty() {
 		v.change(text, result.Change, pin)
@@ -149,18 +141,25 @@ func (v *view) render(ctx context.Context, text string) {
 	}
 }
 
+// addImage lists an image, and also its move if the run makes that.
+func addImage(into *transform.Result, image transform.Image, moves bool) {
+	into.Images = append(into.Images, image)
+	if moves && image.Left == "" {
+		into.Changes = append(into.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
+	}
+}
+
 // mayHaveSecret reports whether a secret can have gone into the release, its chart or the build of its values.
 // Looking for the secret's text is not enough: it may be short, or have been cut up.
 func (v *view) mayHaveSecret() bool {
-	comesWithSecret := func(o *Object) bool { return o != nil && o.owner != nil && o.owner.last.isSecret }
-	return v.isSecret || v.Object.holdsSecret(v.Object.Node) || comesWithSecret(v.Object) ||
+	return v.isSecret || v.Object.HoldsSecret() || v.Object.applier().isSecret ||
 		slices.ContainsFunc(v.Object.Spec("valuesFrom").Items(), func(entry *yamledit.Node) bool {
-			return comesWithSecret(v.get(v.valuesHolder(entry)))
+			return v.get(v.valuesHolder(entry)).applier().isSecret
 		})
 }
 
-// leave reports an image that is not mirrored.
-func (v *view) leave(place transform.Place, message, fix string) {
+// reportLeft reports an image that is not mirrored.
+func (v *view) reportLeft(place transform.Place, message, fix string) {
 	switch mirror := v.walk.options.Images; {
 	case mirror.StrictImages:
 		v.Faults.Error(place, rules.ImageLeft, message, fix)
@@ -182,33 +181,26 @@ func (v *view) change(text string, change chart.Change, pin pin) {
 	v.changed = documentOf(release)
 }
 
-// mirrorPlainly returns the text of the release with the images mirrored that it names itself, and adds what it found to a result.
-func (v *view) mirrorPlainly(ctx context.Context, text string, into *transform.Result) string {
+// mirrorWithoutChart returns the text of the release with the images mirrored that it names itself, and adds what it found to a result.
+func (v *view) mirrorWithoutChart(ctx context.Context, text string, into *transform.Result) string {
 	options := v.walk.options
 	if !v.walk.scansImages() {
 		return text
 	}
-	plain := transform.Options{Images: options.Images, ListImages: options.ListImages, Limits: options.Limits}
-	result := fault.Transform(ctx, kustomize.AsFiles(text), plain)
+	result := fault.Transform(ctx, kustomize.AsFiles(text), transform.Options{Images: options.Images, ListImages: options.ListImages, Limits: options.Limits})
 	byPath := map[string]*yamledit.Node{}
 	for n := range v.Object.Node.Scalars() {
 		byPath[n.Path(nil)] = n
-	}
-	isSecret := func(place transform.Place) bool {
-		return v.Object.holdsSecret(cmp.Or(byPath[place.Field].Parent(), v.Object.Node))
 	}
 	for _, image := range result.Images {
 		if image.Field == imagescan.InlineURL { // The parent has moved and listed it.
 			continue
 		}
-		if isSecret(image.Place) {
+		if v.Object.holdsSecret(cmp.Or(byPath[image.Field].Parent(), v.Object.Node)) {
 			image.Reference, image.Mirror, image.Secret = "", "", true
 		}
 		image.Place = v.Object.Place(byPath[image.Field])
-		into.Images = append(into.Images, image)
-		if image.Left == "" {
-			into.Changes = append(into.Changes, transform.Change{Place: image.Place, Rule: "image", Before: image.Reference, After: image.Mirror, Secret: image.Secret})
-		}
+		addImage(into, image, true)
 	}
 	for _, d := range result.Diagnostics {
 		// That the chart may have more images has been said.
