@@ -70,6 +70,10 @@ func (t *typist) assignByChart(n *yamledit.Node, e expansion, kind schema.Kind, 
 	switch {
 	case verdict == hooks.Undecided:
 		return ""
+	case verdict == hooks.StringThatSwitchesOn:
+		t.warn(t.place(n), rules.Differs, "the chart wants a string and gets that text, where with Flux it would take the value for unset",
+			"to unset it, make the value empty; to keep the text, quote the placeholder")
+		n.Patch(e.edits)
 	case verdict.IsString():
 		t.warnOfNull(n, e, false)
 		n.Patch(e.edits)

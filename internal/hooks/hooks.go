@@ -48,13 +48,17 @@ type Verdict uint8
 const (
 	Undecided Verdict = iota
 	StringByDefault
+	// StringThatSwitchesOn is for a false, 0 or null that the chart prints as a string, and else takes for unset.
+	StringThatSwitchesOn
 	TypedByDefault
 	StringByRender
 	TypedByRender
 )
 
 // IsString reports whether the value is to stay a string.
-func (v Verdict) IsString() bool { return v == StringByDefault || v == StringByRender }
+func (v Verdict) IsString() bool {
+	return v == StringByDefault || v == StringThatSwitchesOn || v == StringByRender
+}
 
 // Slot is embedded in transform.Options. It exports nothing, so it adds nothing to the public API.
 type Slot struct{ hooks Hooks }

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -76,10 +77,16 @@ func (r *rendering) reportRepeats(repeats []relocate.Repeat) {
 	}
 }
 
-// locateSource is Result.LocateValue. It prefers a value that is called like the field.
+// locateSource is Result.LocateValue. It prefers a value that is called like the field, and of those one with the same neighbours.
 func (r *rendering) locateSource(field *yamledit.Node, matches func(string) bool) (transform.Place, bool) {
-	if place, found := r.locateValue(func(n *yamledit.Node) bool { return matches(n.Value) && n.Key().Text() == field.Key().Text() }); found {
-		return place, true
+	isNamesake := func(n *yamledit.Node) bool { return matches(n.Value) && n.Key().Text() == field.Key().Text() }
+	isCopy := func(n *yamledit.Node) bool {
+		return isNamesake(n) && bytes.Equal(n.Parent().JSON(), field.Parent().JSON())
+	}
+	for _, isSource := range []func(*yamledit.Node) bool{isCopy, isNamesake} {
+		if place, found := r.locateValue(isSource); found {
+			return place, true
+		}
 	}
 	return r.locateValue(func(n *yamledit.Node) bool { return matches(n.Value) })
 }

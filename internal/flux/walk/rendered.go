@@ -15,7 +15,14 @@ import (
 
 // giveRendered gives the objects of a chart that makes any of Flux's, so that the walk follows them.
 func (v *view) giveRendered() {
-	release := v.Object
+	release, locateValue := v.Object, v.Release.LocateValue
+	locate := func(n *yamledit.Node) transform.Place {
+		if n.Text() == "" {
+			return release.locate(release.Node)
+		}
+		place, _ := locateValue(n, func(value string) bool { return value == n.Value })
+		return place
+	}
 	for _, rendered := range v.Release.Objects {
 		root := yamledit.FirstRoot(rendered.Text)
 		if !matters(kube.RefTo(root)) || rendered.Hook != "" { // A hook may be gone by the time that Flux looks.
@@ -40,7 +47,7 @@ func (v *view) giveRendered() {
 		}
 		v.give(&Object{
 			Node: root.Snapshot(), isPending: v.Release.KeepsVariables,
-			locate:   func(*yamledit.Node) transform.Place { return release.locate(release.Node) },
+			locate:   locate,
 			isSecret: func(n *yamledit.Node) bool { return slices.Contains(secrets, n.Value) },
 		})
 	}

@@ -18,7 +18,7 @@ func InKustomization(unit *walk.Unit) (findings fault.List) {
 		return nil
 	}
 	for name, value := range k.Spec("postBuild", "substitute").Entries() {
-		if !value.IsNull() && value.JSON()[0] != '"' {
+		if !value.IsNull() && value.JSON()[0] != '"' && (unit.Parent == nil || !unit.Parent.IsRelease()) { // InRender reports a chart's.
 			findings.Error(k.Place(name), rules.WrongType, "the value of the variable "+name.Value+" is no string, so the API server refuses the Kustomization", "put the value in quotes")
 		}
 	}

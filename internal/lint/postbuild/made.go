@@ -48,7 +48,11 @@ func InRender(unit *walk.Unit) (findings fault.List) {
 			continue
 		}
 		where := func(n *yamledit.Node) string {
-			return unit.Secrets.Redact(fmt.Sprintf("%s of a %s of the chart %s", n.Path(nil), kube.TypeOf(object).Kind, unit.Release.Chart))
+			field := n.Path(nil)
+			if unit.HasUntracedSecret || rendered.IsUntraced || rendered.SecretKeys != nil {
+				field = "a field" // A key on its way may be made from a secret.
+			}
+			return unit.Secrets.Redact(fmt.Sprintf("%s of a %s of the chart %s", field, kube.TypeOf(object).Kind, unit.Release.Chart))
 		}
 		for _, n := range refusedPlaceholders(object, nil) {
 			place, isGiven := unit.Release.LocateValue(n, func(value string) bool { return strings.Contains(value, "${") && strings.Contains(n.Value, value) })

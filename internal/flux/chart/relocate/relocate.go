@@ -37,7 +37,7 @@ type Detail uint8
 const (
 	// NoObjects keeps nothing, unless the chart makes one of Flux's objects.
 	NoObjects Detail = iota
-	// PlainObjects keeps the text of each.
+	// PlainObjects keeps the text of each, and finds the fields that are secret.
 	PlainObjects
 	// ComparableObjects also keeps those in crds/, and finds the fields that are generated or secret. That takes more renders.
 	ComparableObjects
@@ -110,7 +110,7 @@ func Run(renderer *helm.Renderer, values helm.Values, options Options) (result R
 	result.Settings, result.PostRenderer = m.settings, postRendererOf(m.steps)
 	result.MakesFlux = slices.ContainsFunc(m.first.objects, func(o *object) bool { return kube.TypeOf(o.root).IsFlux() })
 	if result.MakesFlux || options.Keeps != NoObjects {
-		result.Objects = m.objects(result.MakesFlux || options.Keeps == ComparableObjects)
+		result.Objects = m.objects(result.MakesFlux || options.Keeps == ComparableObjects || renderer.HasSecrets())
 	}
 	if options.Keeps == ComparableObjects {
 		result.Objects = append(result.Objects, m.crds()...)

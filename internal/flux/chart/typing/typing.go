@@ -32,9 +32,52 @@ func (v Value) typed() (value any) {
 	return value
 }
 
-// Decide returns a verdict for each value. It renders once if the chart's defaults settle them all,
-// and else once more for each value, until the render has no flaw.
+// Decide returns a verdict for each value.
 func Decide(renderer *helm.Renderer, values []Value) []hooks.Verdict {
+	verdicts, asString := byFlaws(renderer, values)
+	chosen := withTypes(renderer, values, asString)
+	// A template takes false, 0 and null for off, and their strings for on. That may even seem to mend a flaw.
+	for i, v := range values {
+		if off := v.typed(); !verdicts[i].IsString() || off != nil && off != false && off != 0.0 {
+			continue
+		}
+		render := func(value any) string { return textOf(chosen.With(v.Origin, v.Path, value)) }
+		asText, asEmpty := render(v.Text), render("")
+		switch {
+		case asText == asEmpty:
+		case byDefault(v, renderer.Default(v.Path)) == hooks.TypedByDefault, asText == render("other"): // It is a switch, and no text.
+			others := Decide(renderer.With(v.Origin, v.Path, v.typed()), slices.Concat(values[:i], values[i+1:]))
+			return slices.Insert(others, i, hooks.TypedByRender)
+		case render(v.typed()) == asEmpty && (asEmpty != "" || renderer.LacksValues()):
+			verdicts[i] = hooks.StringThatSwitchesOn
+		}
+	}
+	return verdicts
+}
+
+// textOf returns the whole render, or "" if that fails.
+func textOf(renderer *helm.Renderer) string {
+	manifests, err := renderer.Render(helm.Variant{})
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(manifests)
+}
+
+// withTypes returns a renderer in which each value is a string or has its type.
+func withTypes(renderer *helm.Renderer, values []Value, asString []bool) *helm.Renderer {
+	for i, v := range values {
+		value := v.typed()
+		if asString[i] {
+			value = v.Text
+		}
+		renderer = renderer.With(v.Origin, v.Path, value)
+	}
+	return renderer
+}
+
+// byFlaws renders once if the chart's defaults settle all values, and else once more for each, until the render has no flaw.
+func byFlaws(renderer *helm.Renderer, values []Value) ([]hooks.Verdict, []bool) {
 	verdicts, asString := make([]hooks.Verdict, len(values)), make([]bool, len(values))
 	for i, v := range values {
 		verdicts[i] = byDefault(v, renderer.Default(v.Path))
@@ -68,7 +111,7 @@ func Decide(renderer *helm.Renderer, values []Value) []hooks.Verdict {
 			verdicts[i] = hooks.TypedByRender
 		}
 	}
-	return verdicts
+	return verdicts, asString
 }
 
 // byDefault goes by the chart's own value. A number such as 1.10 is not typed by it, since charts write versions as numbers too.
@@ -106,15 +149,14 @@ func (f flaws) compare(other flaws) int {
 func countFlaws(renderer *helm.Renderer, values []Value, asString []bool) flaws {
 	misprints := []string{"error converting YAML to JSON"} // fromYaml puts this in place of a text that a misprint has broken.
 	isGiven := map[string]bool{}
-	for i, v := range values {
-		value := v.typed()
-		if asString[i] {
-			value = v.Text
-		} else if number, ok := value.(float64); ok && v.IsTyped {
+	for _, v := range values {
+		// A string's misprints count too, or else it would seem to mend those of another value with the same digits.
+		if number, ok := v.typed().(float64); ok && v.IsTyped {
 			misprints = append(misprints, misprintsOf(number, v.Text)...)
 		}
-		renderer, isGiven[yamledit.Read(v.Text).Canonical] = renderer.With(v.Origin, v.Path, value), true
+		isGiven[yamledit.Read(v.Text).Canonical] = true
 	}
+	renderer = withTypes(renderer, values, asString)
 	all, valuesErr := renderer.Values(nil)
 	manifests, err := renderer.Render(helm.Variant{})
 	if err != nil || valuesErr != nil {
@@ -190,7 +232,7 @@ func misfitsIn(n *yamledit.Node, typ *schema.Type) (misfits []*yamledit.Node) {
 	isString, fits := n.JSON()[0] == '"', true
 	switch typ.Kind() {
 	case schema.String, schema.Base64:
-		fits = isString
+		fits = isString || oldBoolean.MatchString(n.Value)
 	case schema.Integer, schema.Number, schema.Boolean:
 		fits = !isString
 	case schema.IntOrString: // A string is a name or a percentage, and never bare digits. Only a quantity may be either.
@@ -202,4 +244,8 @@ func misfitsIn(n *yamledit.Node, typ *schema.Type) (misfits []*yamledit.Node) {
 	return []*yamledit.Node{n}
 }
 
-var portOrCount = regexp.MustCompile(`[pP]ort$|^(minAvailable|maxUnavailable|maxSurge)$`)
+var (
+	portOrCount = regexp.MustCompile(`[pP]ort$|^(minAvailable|maxUnavailable|maxSurge)$`)
+	// helm-controller runs each render through kustomize, which puts these in quotes.
+	oldBoolean = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off)$`)
+)

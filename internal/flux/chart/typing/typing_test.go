@@ -47,7 +47,14 @@ func TestDecide(t *testing.T) {
 		"a number in one field, an exponent in another": {``, "", service + "{port: {{ toYaml .Values.a }}, name: p{{ .Values.a }}}", "1000000", []hooks.Verdict{none}},
 		"a switch hides the chart's own flaw":           {``, "", configMap + "{{ if not .Values.a }}a: 1{{ end }}", "false", []hooks.Verdict{none}},
 		"digits that a float lacks":                     {``, "", configMap + "a: id{{ int64 .Values.a }}", "900719925474099301", []hooks.Verdict{stringByRender}},
-		"false hides a field, and mends nothing":        {`a: ""`, "", configMap + "{{ with .Values.a }}a: {{ . }}{{ end }}", "false", []hooks.Verdict{stringByDefault}},
+		"false hides a field, and mends nothing":        {`a: ""`, "", configMap + "{{ with .Values.a }}a: {{ . }}{{ end }}", "false", []hooks.Verdict{hooks.StringThatSwitchesOn}},
+		"false is printed either way":                   {`a: ""`, "", configMap + "a: {{ quote .Values.a }}", "false", []hooks.Verdict{stringByDefault}},
+		"false is compared as text":                     {`a: "true"`, "", configMap + `a: x{{ eq .Values.a "true" }}`, "false", []hooks.Verdict{stringByDefault}},
+		"false and 0 are only switches":                 {`{a: "", b: ""}`, "", configMap + "a: x{{ if .Values.a }}a{{ end }}{{ if .Values.b }}b{{ end }}", "false 0", []hooks.Verdict{typedByRender, typedByRender}},
+		"a switch mends no failure":                     {``, "", configMap + `a: x{{ if not .Values.a }}{{ fail "no" }}{{ end }}`, "false", []hooks.Verdict{typedByRender}},
+		"nor does one that is also printed":             {`a: true`, "", configMap + `a: x{{ .Values.a }}{{ if not .Values.a }}{{ fail "no" }}{{ end }}`, "false", []hooks.Verdict{typedByRender}},
+		"a switch hides another value's flaw":           {`b: true`, "", configMap + "a: x{{ if not .Values.b }}{{ .Values.a }}{{ end }}", "1000000 false", []hooks.Verdict{stringByRender, typedByRender}},
+		"the chart's own exponent":                      {`z: 1000000`, "", custom + "{z: x{{ .Values.z }}, a: {{ toYaml .Values.a }}}", "1000000", []hooks.Verdict{none}},
 		"the string is no better":                       {``, "", configMap + "a: {{ .Values.a }}", "12", []hooks.Verdict{none}},
 		"the string breaks a comparison":                {``, "", configMap + "a: x{{ .Values.a }}{{ gt .Values.a 1.0 }}", "1000000", []hooks.Verdict{none}},
 		"the schema refuses the string":                 {`a: ""`, `{"properties": {"a": {"enum": ["", 1]}}}`, custom + "a: 1", "1", []hooks.Verdict{typedByRender}},
@@ -78,11 +85,11 @@ func TestDecide(t *testing.T) {
 
 func TestMisfits(t *testing.T) {
 	for text, want := range map[string]string{
-		configMap + "{a: 1, b: '1', c: no, d: null, e: 2026-01-01}":         "data.a data.c",
-		service + "{port: '80', targetPort: http, nodePort: 1e+04}":         "spec.ports[0].port",
-		service + "{port: 80, targetPort: '80'}":                            "spec.ports[0].targetPort",
-		"{apiVersion: v1, kind: ResourceQuota, spec: {hard: {cpu: '1'}}}":   "",
-		"{apiVersion: acme.example/v1, kind: A, metadata: {name: 1}, a: 1}": "metadata.name",
+		configMap + "{a: 1, b: '1', c: no, d: null, e: 2026-01-01, f: true}": "data.a data.f",
+		service + "{port: '80', targetPort: http, nodePort: 1e+04}":          "spec.ports[0].port",
+		service + "{port: 80, targetPort: '80'}":                             "spec.ports[0].targetPort",
+		"{apiVersion: v1, kind: ResourceQuota, spec: {hard: {cpu: '1'}}}":    "",
+		"{apiVersion: acme.example/v1, kind: A, metadata: {name: 1}, a: 1}":  "metadata.name",
 	} {
 		var got []string
 		for _, n := range typing.Misfits(yamledit.FirstRoot(text)) {
