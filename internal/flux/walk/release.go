@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -60,7 +61,13 @@ func (v *view) makeRelease(ctx context.Context) {
 func (v *view) finishRelease(ctx context.Context) {
 	w, text := v.walk, v.Parent.document(v.Object.Ref())
 	v.Result, v.text, v.isFinished = &transform.Result{}, text, true
-	v.HasUntracedSecret = v.isSecret || (text == "" || v.FromChart != nil) && v.Object.holdsSecret(v.Object.Node)
+	v.HasUntracedSecret = v.isSecret
+	for n := range v.Object.Node.Scalars() {
+		// A render traces a secret by its text, and only from the values.
+		if v.Object.holdsSecret(n) && (text == "" || v.FromChart != nil || !strings.HasPrefix(n.Path(nil), "spec.values.") || !v.Parent.Secrets.In(n.Value)) {
+			v.HasUntracedSecret = true
+		}
+	}
 	if v.chart.Chart != nil {
 		v.render(ctx, text)
 		v.listDependencies()

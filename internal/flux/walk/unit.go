@@ -53,7 +53,7 @@ type Unit struct {
 	Made transform.Output
 	// Release is what a HelmRelease runs. It is nil unless its chart was rendered.
 	Release *chart.Result
-	// HasUntracedSecret is set for a release if a secret went into its chart, or into the template that makes it.
+	// HasUntracedSecret is set for a release if a secret went into it in a way that its render cannot trace.
 	HasUntracedSecret bool
 	// Upstream has the images that SourceTransforms with a mirror have found in the files that it reads or makes.
 	// The place of each is that spec.images.
