@@ -9,6 +9,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/flux/chart"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/typing"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
@@ -47,13 +48,7 @@ func InRender(unit *walk.Unit) (findings fault.List) {
 		if strings.Contains(rendered.Hook, "test") {
 			continue
 		}
-		where := func(n *yamledit.Node) string {
-			field := n.Path(nil)
-			if unit.HasUntracedSecret || rendered.IsUntraced || rendered.SecretKeys != nil {
-				field = "a field" // A key on its way may be made from a secret.
-			}
-			return unit.Secrets.Redact(fmt.Sprintf("%s of a %s of the chart %s", field, kube.TypeOf(object).Kind, unit.Release.Chart))
-		}
+		where := func(n *yamledit.Node) string { return fieldOfChart(unit, rendered, n) }
 		for _, n := range refusedPlaceholders(object, nil) {
 			place, isGiven := unit.Release.LocateValue(n, func(value string) bool { return strings.Contains(value, "${") && strings.Contains(n.Value, value) })
 			if isGiven && isFinal {
@@ -85,4 +80,13 @@ func InRender(unit *walk.Unit) (findings fault.List) {
 		}
 	}
 	return findings
+}
+
+// fieldOfChart names a field of a rendered object, without its path if a key on the way may be made from a secret.
+func fieldOfChart(unit *walk.Unit, rendered chart.Object, n *yamledit.Node) string {
+	field := n.Path(nil)
+	if unit.HasUntracedSecret || rendered.IsUntraced || rendered.SecretKeys != nil {
+		field = "a field"
+	}
+	return unit.Secrets.Redact(fmt.Sprintf("%s of a %s of the chart %s", field, kube.TypeOf(n.Root()).Kind, unit.Release.Chart))
 }
