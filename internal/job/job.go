@@ -3,6 +3,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -46,20 +47,30 @@ type Request struct {
 	Previous fs.FS
 	// Artifact, if set, is the input, in place of the paths in Settings.
 	Artifact *Artifact
-	// AsksOrigins keeps fetches from asking the mirror first, for a job whose result is to fill it.
-	AsksOrigins bool
-	// ExpandsCharts adds what each release renders to the Stream.
-	ExpandsCharts bool
+	Purpose  Purpose
 	// Sharing lets the base of a comparison reuse the builds of its head.
 	Sharing kustomize.Sharing
 
-	// keepsReleases keeps the objects that charts render, for a comparison.
-	keepsReleases bool
-	// hasNoOutput is set for a job that is only looked at.
-	hasNoOutput bool
 	// workDir, if set, stands for the working directory in the names that a build gives to files.
 	workDir string
 }
+
+// Purpose says what a job is run for.
+type Purpose uint8
+
+// The purposes. Those from Compare on have no output, and also follow the Kustomizations that charts make.
+const (
+	// Apply makes the output for a cluster.
+	Apply Purpose = iota
+	// Expand adds what each release renders to the Stream.
+	Expand
+	// Compare keeps what each release renders, for a diff.
+	Compare
+	// List finds the images.
+	List
+	// FillMirror is List, but its fetches do not ask the mirror first.
+	FillMirror
+)
 
 // Result is a job that has been worked out.
 type Result struct {
@@ -95,8 +106,8 @@ type producer interface {
 	transform(ctx context.Context, options transform.Options, into *Result)
 	// prove compares the last transform with what a build would give.
 	prove(context.Context) proof.Outcome
-	// layOut returns the files for the last transform, and the folders whose old files stay.
-	layOut(*Result) (files []outdir.File, keep []string)
+	// layOut returns the files for the last transform.
+	layOut(*Result) []outdir.File
 }
 
 // Run renders or builds, as the settings say.
@@ -109,30 +120,24 @@ func Run(ctx context.Context, request Request) *Result {
 		s.ListImages, s.OmitChanges = s.ListImages || !s.Images.HasMirror(), false
 	}
 	result, p := produce(ctx, request)
-	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request, &imagescan.Collisions{})
-		checkImages(ctx, request, p, result)
-	} else if result.SeeksGaps() {
-		result.AddFaults(inventoryOf(result, proof.Outcome{}).Unnamed(uncopied))
-	}
+	result.checkImages(ctx, request, p)
 	if result.Diagnostics.Failed() {
 		return result
 	}
 	if request.Settings.Output == "" && request.Artifact == nil {
 		result.Stream = stream(result.Outputs)
-		if request.ExpandsCharts {
+		if request.Purpose == Expand {
 			result.expandCharts()
 		}
 		return result
 	}
-	files, keep := p.layOut(result)
-	result.keep = keep
+	files := p.layOut(result)
 	switch {
 	case result.Diagnostics.Failed():
 	case request.Artifact != nil:
 		result.Files = files
 	default:
-		plan(ctx, request, files, keep, result)
+		plan(ctx, request, files, result)
 	}
 	return result
 }
@@ -177,7 +182,7 @@ func Observe(ctx context.Context, request Request) *Result {
 	settings := &request.Settings
 	// With a mirror the images are listed anyway, and only to list them would leave releases as they were written.
 	settings.ListImages, settings.OmitChanges, settings.VerifyImages = !settings.Images.HasMirror(), false, false
-	request.keepsReleases, request.hasNoOutput = true, true
+	request.Purpose = Compare
 	result, _ := produce(ctx, request)
 	return result
 }
@@ -186,20 +191,37 @@ func Observe(ctx context.Context, request Request) *Result {
 func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inventory) {
 	request.Settings.Output, request.Settings.ListImages, request.Settings.OmitChanges = "", true, false
 	request.Settings.Images.PullSecret = "" // It changes nothing of what is pulled.
-	request.hasNoOutput = true
+	request.Purpose = cmp.Or(request.Purpose, List)
 	result, p := produce(ctx, request)
-	var proved proof.Outcome
-	if !result.Diagnostics.Failed() {
-		result.checkCollisions(request, &imagescan.Collisions{})
-		proved = p.prove(ctx) // Its faults are about files that are not written here.
-	}
-	found := inventoryOf(result, proved)
+	found := inventoryOf(result, result.prove(ctx, request, p)) // The faults of the proof are about files that are not written here.
 	result.Images = found.Images
 	return result, found
 }
 
-// uncopied is what Strict has against a reference without a full name.
-const uncopied = "cannot be copied"
+// prove checks that no two images share a name, and compares the output with what a build would give. A failed job gets neither.
+func (r *Result) prove(ctx context.Context, request Request, p producer) proof.Outcome {
+	if r.Diagnostics.Failed() {
+		return proof.Outcome{}
+	}
+	r.checkCollisions(request.workDir, &imagescan.Collisions{})
+	return p.prove(ctx)
+}
+
+// checkImages checks, before anything is planned, that the output runs the right images and that the mirror has them.
+func (r *Result) checkImages(ctx context.Context, request Request, p producer) {
+	proved := r.prove(ctx, request, p)
+	if request.Artifact != nil { // Its diagnostics name no file on this disk.
+		r.Diagnostics = append(r.Diagnostics, proved.Faults...)
+	} else {
+		r.AddFaults(proved.Faults)
+	}
+	switch {
+	case request.Settings.VerifyImages && !r.Diagnostics.Failed():
+		r.AddFaults(inventoryOf(r, proved).Verify(ctx, request.Settings, request.Environ))
+	case r.SeeksGaps():
+		r.AddFaults(inventoryOf(r, proved).Unnamed("cannot be copied"))
+	}
+}
 
 // SeeksGaps reports whether the job is strict, and has no other errors than gaps in the mirror's list. One run then reports all of those.
 func (r *Result) SeeksGaps() bool {

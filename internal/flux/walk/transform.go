@@ -61,12 +61,9 @@ func (v *view) transform(ctx context.Context) {
 // One in a child's patch then does not keep that child from being checked.
 func dropPlaceholders(patches *yamledit.Node) {
 	for n := range patches.Scalars() {
-		tokens, _ := placeholder.Scan(n.Value, len(n.Value)) // It cannot be deeper than it is long.
 		var edits []yamledit.Edit
-		for _, token := range tokens {
-			if token.Kind != placeholder.Escape {
-				edits = append(edits, yamledit.Edit{Start: token.Start, End: token.End})
-			}
+		for _, token := range placeholder.All(n.Value) {
+			edits = append(edits, yamledit.Edit{Start: token.Start, End: token.End})
 		}
 		n.Value = yamledit.Apply(n.Value, edits) // A snapshot has no text to edit.
 	}
@@ -100,7 +97,7 @@ func (v *view) apply(ctx context.Context, options transform.Options) (*transform
 	return v.Built.Transform(ctx, text, options), objects
 }
 
-// addCommonMetadata comes after substitution, as in Flux.
+// addCommonMetadata adds the labels and annotations of commonMetadata. As in Flux, it comes after substitution.
 func addCommonMetadata(object, common *yamledit.Node) {
 	for _, field := range []string{"labels", "annotations"} {
 		for name, value := range common.Get(field).Entries() {
@@ -112,8 +109,8 @@ func addCommonMetadata(object, common *yamledit.Node) {
 	}
 }
 
-// giveNotice tells the parent that an object is not followed, so that the parent mirrors the images in it.
-func (v *view) giveNotice() {
+// noteSkipping tells the parent that an object is not followed, so that the parent mirrors the images in it.
+func (v *view) noteSkipping() {
 	if v.Skipped {
 		v.give(&Object{key: v.Object.key.about(skipping), state: state{text: "skipped"}})
 	}

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/stockflux"
@@ -97,11 +99,9 @@ func (l *linter) checkEncoded(object *yamledit.Node) {
 		if !entry.Valid || entry.Key.Parent() != object.Get("data") {
 			continue
 		}
-		tokens, _ := placeholder.Scan(entry.Value, len(entry.Value)) // It cannot be deeper than it is long.
-		for _, token := range tokens {
+		for _, token := range placeholder.All(entry.Value) {
 			// An unknown name within a longer text may be for the program that reads the Secret.
-			_, defined := l.Variables.Values[token.Name]
-			if token.Kind != placeholder.Expression || !defined && !l.Variables.IsSetElsewhere(token.Name) && token.Text != entry.Value {
+			if token.Kind != placeholder.Expression || !l.Variables.IsSet(token.Name) && token.Text != entry.Value {
 				continue
 			}
 			place, found := l.Built.Search(entry.Key.Value+"=", token.Text)
@@ -122,4 +122,31 @@ func (l *linter) checkUnsubstituted(object *yamledit.Node, why, fix string) {
 	for _, n := range refusedPlaceholders(object, l.Options.Schemas) {
 		l.report(n, kustomize.WholeNode, rules.NotSubstituted, why+", so Flux applies the placeholder as it is, and the field cannot hold that", fix)
 	}
+}
+
+// InKustomization reports what is wrong with the variables in a unit's own Kustomization, whoever has made that.
+func InKustomization(unit *walk.Unit) (findings fault.List) {
+	k := unit.Object
+	if k == nil || !unit.IsKustomization() {
+		return nil
+	}
+	for name, value := range k.Spec("postBuild", "substitute").Entries() {
+		if !value.IsNull() && !value.IsString() && (unit.Parent == nil || !unit.Parent.IsRelease()) { // InRender reports a chart's.
+			findings.Error(k.Place(name), rules.WrongType, "the value of the variable "+name.Value+" is no string, so the API server refuses the Kustomization", "put the value in quotes")
+		}
+	}
+	for field, value := range k.Spec().Entries() {
+		if k.IsPending() || field.Value == "postBuild" || slices.Contains(kustomize.Fields(), field.Value) {
+			continue
+		}
+		for n := range value.Scalars() {
+			// Another name may be for another program, or for what applies the starting folder.
+			if name := placeholder.FirstUse(n.Value, unit.Variables.IsSet); name != "" {
+				findings.Error(k.Place(n), rules.NotSubstituted,
+					fmt.Sprintf("Flux leaves ${%s} as it is in spec.%s, since a postBuild substitutes only in what the Kustomization builds", name, field.Value),
+					"write the value in, or define the variable for the Kustomization that applies this one, and do not escape it")
+			}
+		}
+	}
+	return findings
 }

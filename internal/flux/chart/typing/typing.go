@@ -114,7 +114,7 @@ func byFlaws(renderer *helm.Renderer, values []Value) ([]hooks.Verdict, []bool) 
 	return verdicts, asString
 }
 
-// byDefault goes by the chart's own value. A number such as 1.10 is not typed by it, since charts write versions as numbers too.
+// byDefault returns the verdict that follows from the chart's own value. A number such as 1.10 is not typed by it, since charts write versions as numbers too.
 func byDefault(v Value, own any) hooks.Verdict {
 	switch own.(type) {
 	case string:
@@ -174,7 +174,7 @@ func countFlaws(renderer *helm.Renderer, values []Value, asString []bool) flaws 
 			for _, n := range Misfits(object) {
 				switch {
 				case !isGiven[yamledit.Read(n.Value).Canonical]:
-				case n.JSON()[0] == '"':
+				case n.IsString():
 					found.needType++
 				default:
 					found.needString++
@@ -197,7 +197,7 @@ func misprintsOf(number float64, text string) []string {
 func countMisprints(object *yamledit.Node, misprints []string) (count int) {
 	var texts strings.Builder
 	for n := range object.Scalars() {
-		if n.JSON()[0] == '"' || !strings.Contains(n.Value, "e") { // The number 1e+06 is as good as 1000000.
+		if n.IsString() || !strings.Contains(n.Value, "e") { // The number 1e+06 is as good as 1000000.
 			texts.WriteString(n.Value + "\n")
 		}
 	}
@@ -229,7 +229,7 @@ func misfitsIn(n *yamledit.Node, typ *schema.Type) (misfits []*yamledit.Node) {
 	if n.Kind != yamledit.Scalar {
 		return misfits
 	}
-	isString, fits := n.JSON()[0] == '"', true
+	isString, fits := n.IsString(), true
 	switch typ.Kind() {
 	case schema.String, schema.Base64:
 		fits = isString || oldBoolean.MatchString(n.Value)
