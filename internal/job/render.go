@@ -11,6 +11,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/files/split"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/proof"
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/transform"
 )
@@ -39,11 +40,12 @@ func newRender(request Request, faults *fault.List) *render {
 func (r *render) transform(ctx context.Context, options transform.Options, into *Result) {
 	inputs := make([]transform.File, len(r.entries))
 	for i, entry := range r.entries {
-		inputs[i] = transform.File{Name: entry.Path, Data: entry.Data, Handling: entry.Handling}
+		inputs[i] = transform.File{Name: entry.Path, Text: entry.Text, Handling: entry.Handling}
 	}
+	r.options = options
+	hooks.Of(&options).OmitRepeats = options.OmitChanges // No place is shown then, and the checks report only the first.
 	result := fault.Transform(ctx, inputs, vars.WithSeal(options, r.sealsByDefault()))
-	into.add(result)
-	into.Outputs, r.options = result.Files, options
+	into.Outputs, into.Changes, into.Images, into.Diagnostics = result.Files, result.Changes, result.Images, result.Diagnostics
 }
 
 func (r *render) layOut(result *Result) (files []outdir.File) {
@@ -63,9 +65,8 @@ func (r *render) layOut(result *Result) (files []outdir.File) {
 				"keep it outside the input")
 			continue
 		}
-		file := r.entries[i].File
-		file.Data, file.Secret = output.Data, file.Secret || output.Secret || isSecretFile
-		files = append(files, file)
+		entry := r.entries[i]
+		files = append(files, outdir.File{Name: entry.Name, Data: output.Data, Executable: entry.Executable, Secret: output.Secret || isSecretFile})
 	}
 	checkNotEmpty(r.Settings, "", result.ObjectCount(), &result.Diagnostics)
 	return files

@@ -41,20 +41,22 @@ type Inventory struct {
 	resolved map[string][]walk.Resolved
 }
 
-// Of lists what a job pulls.
+// Of lists what a job pulls. For a render, the list may be the job's own.
 func Of(j Job, proved proof.Outcome) Inventory {
 	in := Inventory{job: j, proved: proved, resolved: map[string][]walk.Resolved{}}
 	var found []transform.Image
-	if j.Units == nil {
-		found = slices.Concat(j.Images, proved.Beyond(j.Images))
-	}
 	for _, u := range j.Units {
 		found = append(found, traced(imagesOf(u), u)...)
 		for _, r := range u.Resolved {
 			in.resolved[r.Repository] = append(in.resolved[r.Repository], r)
 		}
 	}
-	found = slices.Concat(found, untraced(found, j.Units), extraImages(j.Settings))
+	if j.Units == nil {
+		found = append(slices.Clip(j.Images), proved.Beyond(j.Images)...)
+	} else {
+		found = append(found, untraced(found, j.Units)...)
+	}
+	found = append(found, extraImages(j.Settings)...)
 	isMovedSource := func(image transform.Image) bool { return image.Mirror != "" && image.Kind != "" }
 	if !j.Settings.Images.OCISources && !j.Settings.Images.HTTPCharts && !slices.ContainsFunc(found, isMovedSource) {
 		in.Images = found
