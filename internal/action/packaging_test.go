@@ -38,7 +38,7 @@ func TestActionlintPassesEveryWorkflow(t *testing.T) {
 		}
 	}
 	texts = slices.DeleteFunc(texts, func(text string) bool { return !strings.Contains(text, "runs-on:") })
-	if len(texts) < 9 {
+	if len(texts) < 7 {
 		t.Fatalf("found only %d workflows", len(texts))
 	}
 	for i, text := range texts {

@@ -74,20 +74,18 @@ func TestComponent(t *testing.T) {
 	}
 	w.acceptFlags(pod.Containers[1])
 
-	// The manual shows the same patch for Flux Operator.
+	// The example for Flux Operator has the same patch.
 	var shown struct {
 		Spec struct {
 			Kustomize struct{ Patches []struct{ Patch string } }
 		}
 	}
-	_, rest, _ := strings.Cut(testkit.ReadTree(t, "../../docs")["sidecar.md"], "kind: FluxInstance\n")
-	block, _, _ := strings.Cut(rest, "```")
-	check(w, yaml.Unmarshal([]byte(block), &shown))
+	check(w, yaml.Unmarshal([]byte(testkit.ReadTree(t, "../../deploy")["flux-operator.yaml"]), &shown))
 	if len(shown.Spec.Kustomize.Patches) != 1 {
-		t.Fatal("the manual shows no patch")
+		t.Fatal("the example has no patch")
 	}
 	if got, want := toJSON(w, shown.Spec.Kustomize.Patches[0].Patch), toJSON(w, testkit.ReadTree(t, "../../deploy/sidecar")["patch.yaml"]); string(got) != string(want) {
-		t.Errorf("the manual has\n%s\nand the component\n%s", got, want)
+		t.Errorf("the example has\n%s\nand the component\n%s", got, want)
 	}
 }
 

@@ -22,8 +22,7 @@ const introduction = `# Flags
 
 <!-- Written by "make generate", from the help of each command. -->
 
-[The CLI](cli.md) has the rules that the commands share, and [the glossary](glossary.md) explains the terms. Without a
-command, ` + "`flux-transform`" + ` runs [the config file's targets](cli.md#the-config-file); the tables call that "(bare)".
+[The CLI](cli.md) has the rules that the commands share. ` + "`flux-transform COMMAND --help`" + ` lists the flags that one takes.
 
 ## Commands
 
@@ -39,7 +38,6 @@ var (
 
 func main() {
 	root := new(cli.App).Command()
-	root.InitDefaultVersionFlag()
 	var page strings.Builder
 	page.WriteString(introduction)
 	for _, command := range root.Commands() {
@@ -53,27 +51,24 @@ func main() {
 	}
 }
 
-// writeGroup writes a table with a row for each meaning of a flag, and the commands that have it.
+// writeGroup writes a table with a row for each meaning of a flag. A row names the commands if they are few.
 func writeGroup(page *strings.Builder, root *cobra.Command, group config.Group) {
-	commands := append([]*cobra.Command{root}, root.Commands()...)
 	var rows []string
 	users := map[string][]string{}
-	for _, command := range commands {
-		name := strings.Replace(command.Name(), root.Name(), "(bare)", 1)
+	for _, command := range root.Commands() {
 		for _, match := range flagLine.FindAllStringSubmatch(cli.FlagUsages(command, group), -1) {
 			row := "`" + match[1] + "` | " + strings.ReplaceAll(code.ReplaceAllString(match[2], "`$0`"), "|", `\|`)
 			if users[row] == nil {
 				rows = append(rows, row)
 			}
-			users[row] = append(users[row], name)
+			users[row] = append(users[row], command.Name())
 		}
 	}
-	fmt.Fprintf(page, "\n## %s\n\n| Flag | Meaning | Commands |\n|---|---|---|\n", group)
+	fmt.Fprintf(page, "\n## %s\n\n| Flag | Meaning |\n|---|---|\n", group)
 	for _, row := range rows {
-		names := strings.Join(users[row], ", ")
-		if len(users[row]) == len(commands) {
-			names = "all"
+		if len(users[row]) <= 2 {
+			row += " (`" + strings.Join(users[row], "`, `") + "`)"
 		}
-		fmt.Fprintf(page, "| %s | %s |\n", row, names)
+		fmt.Fprintf(page, "| %s |\n", row)
 	}
 }

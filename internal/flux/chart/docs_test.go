@@ -6,18 +6,18 @@ import (
 	"testing"
 )
 
-// The page starts with a chart's values and template, and a release before and after.
+// The page starts with a chart's values and template, and what its release gains.
 func TestExampleOfTheDocs(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/charts.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), 3)
-	before, after, files := blocks[0][1], blocks[1][1], regexp.MustCompile(`(?m)^# (\S+)$`).ReplaceAllString(blocks[2][1], "-- $1 --")
-	result, faults := mustRender(t, request(t, load(t, metadata+files), before))
-	rewritten, err := rewrite(result.Change, before)
+	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), 2)
+	files, gained := regexp.MustCompile(`(?m)^# (\S+)$`).ReplaceAllString(blocks[0][1], "-- $1 --"), blocks[1][1]
+	result, faults := mustRender(t, request(t, load(t, metadata+files), header))
+	rewritten, err := rewrite(result.Change, header)
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, "the release", rewritten+messages(faults), after)
+	expect(t, "the release", rewritten+messages(faults), header+gained)
 }

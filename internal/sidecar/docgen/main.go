@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -17,9 +16,6 @@ import (
 )
 
 const marker = "<!-- All below is written by \"make generate\", from the comments in api/v1alpha1. -->\n"
-
-// borrowed are the fields whose types are Flux's or Kubernetes', and are documented there.
-var borrowed = []string{"spec.build.images", "spec.build.patches", "status.artifact", "status.conditions"}
 
 // schema is the part of OpenAPI that the page shows.
 type schema struct {
@@ -66,49 +62,26 @@ func run(crdPath, pagePath string) error {
 	if !found {
 		return fmt.Errorf("%s lacks the line %s", pagePath, marker)
 	}
-	p := page{tables: map[string]map[string]schema{}}
+	page := prose + marker
 	for _, name := range []string{"spec", "status"} {
-		p.addTable(name, crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties[name])
+		page += table(name, crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties[name])
 	}
-	return os.WriteFile(pagePath, []byte(prose+marker+p.text.String()), 0o644)
+	return os.WriteFile(pagePath, []byte(page), 0o644)
 }
 
-type page struct {
-	text strings.Builder
-	// tables has the fields of each path so far, so that a type that is used twice is shown once.
-	tables map[string]map[string]schema
-}
-
-// addTable describes an object, and then the objects in it.
-func (p *page) addTable(path string, object schema) {
-	fmt.Fprintf(&p.text, "\n### %s\n\n", path)
-	for earlier, fields := range p.tables {
-		if reflect.DeepEqual(fields, object.Properties) {
-			fmt.Fprintf(&p.text, "As in `%s`.\n", earlier)
-			return
-		}
-	}
-	p.tables[path] = object.Properties
-	p.text.WriteString("| Field | Type | Meaning |\n|---|---|---|\n")
-	names := slices.Sorted(maps.Keys(object.Properties))
-	for _, name := range names {
+// table describes the fields of an object. Those of the objects in it are only named.
+func table(path string, object schema) string {
+	text := "\n### " + path + "\n\n| Field | Type | Meaning |\n|---|---|---|\n"
+	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
 		field := object.Properties[name]
 		kind := field.kind()
 		if slices.Contains(object.Required, name) {
 			kind += ", required"
 		}
-		meaning := strings.NewReplacer("\n", " ", "|", `\|`, "$", `\$`, `\`, `\\`).Replace(field.Description)
-		fmt.Fprintf(&p.text, "| `%s` | %s | %s |\n", name, kind, meaning)
+		_, meaning, _ := strings.Cut(field.Description, " ") // A doc comment starts with the name.
+		text += fmt.Sprintf("| `%s` | %s | %s |\n", name, kind, strings.NewReplacer("\n", " ", "|", `\|`).Replace(meaning))
 	}
-	for _, name := range names {
-		field := object.Properties[name]
-		if field.Items != nil {
-			field = *field.Items
-		}
-		if field.Properties != nil && !slices.Contains(borrowed, path+"."+name) {
-			p.addTable(path+"."+name, field)
-		}
-	}
+	return text
 }
 
 func (s schema) kind() string {
@@ -117,6 +90,8 @@ func (s schema) kind() string {
 		return "`" + strings.Join(s.Enum, "` or `") + "`"
 	case s.Items != nil:
 		return "list of " + s.Items.kind()
+	case s.Properties != nil:
+		return "`{" + strings.Join(slices.Sorted(maps.Keys(s.Properties)), ", ") + "}`"
 	case s.AdditionalProperties != nil:
 		return "map of " + s.AdditionalProperties.kind()
 	default:
