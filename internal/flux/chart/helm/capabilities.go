@@ -20,8 +20,16 @@ import (
 // DefaultKubeVersion is the version of the Kubernetes libraries in this program.
 const DefaultKubeVersion = "1.37.0"
 
+// withoutPatch matches a version such as 1.34. That of a cluster has a third number, and charts count on it.
+var withoutPatch = regexp.MustCompile(`^(v?\d+\.\d+)([-+].*)?$`)
+
 // oldKubeVersion returns the oldest version of Kubernetes that the chart accepts, and that a cluster may still run.
+// If two numbers are given, only the third differs.
 func (r *Renderer) oldKubeVersion() common.KubeVersion {
+	if r.release.KubeVersion != "" {
+		other, _ := common.ParseKubeVersion(withoutPatch.ReplaceAllString(r.release.KubeVersion, "$1.1$2")) // capabilities has parsed it.
+		return *other
+	}
 	for minor := 30; ; minor++ {
 		version := common.KubeVersion{Version: fmt.Sprintf("v1.%d.1", minor), Major: "1", Minor: strconv.Itoa(minor)}
 		if version.Minor == r.cluster.KubeVersion.Minor || chartutil.IsCompatibleRange(cmp.Or(r.chart.Metadata.KubeVersion, "*"), version.Version) {
@@ -32,7 +40,7 @@ func (r *Renderer) oldKubeVersion() common.KubeVersion {
 
 // capabilities returns those of a real cluster, which unlike `helm template` has kinds, and no alpha or beta versions.
 func (r *Renderer) capabilities() (*common.Capabilities, error) {
-	version, err := common.ParseKubeVersion(cmp.Or(r.release.KubeVersion, DefaultKubeVersion))
+	version, err := common.ParseKubeVersion(withoutPatch.ReplaceAllString(cmp.Or(r.release.KubeVersion, DefaultKubeVersion), "$1.0$2"))
 	if err != nil {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}

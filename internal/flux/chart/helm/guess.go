@@ -23,7 +23,7 @@ const (
 	MissingValues
 	// KeptVariables are placeholders that Flux has yet to fill in.
 	KeptVariables
-	// KubeVersion is the version of Kubernetes, unless it is given.
+	// KubeVersion is the version of Kubernetes, unless all its three numbers are given.
 	KubeVersion
 
 	// AllGuesses has each of them.
@@ -38,7 +38,7 @@ func (r *Renderer) Guesses() Guess {
 		VersionSuffix: r.release.Chart.Version != "",
 		MissingValues: slices.ContainsFunc(r.layers, func(l layer) bool { return l.Unknown && l.TargetPath != "" }),
 		KeptVariables: r.release.KeepsVariables,
-		KubeVersion:   r.release.KubeVersion == "",
+		KubeVersion:   r.release.KubeVersion == "" || withoutPatch.MatchString(r.release.KubeVersion),
 	} {
 		if isMade {
 			guesses |= guess
