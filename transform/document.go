@@ -1,16 +1,20 @@
 package transform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/hooks"
+	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 // document is the work on one document. It decides what the document is, and
@@ -77,6 +81,7 @@ func (r *run) transform(f *file, source yamledit.Source) (result outcome) {
 	case root == nil:
 	case kube.IsEncrypted(root):
 		d.objects++
+		d.listEncrypted(root)
 	case f.role == layout.Kustomization, kube.TypeOf(root).IsKustomizeFile():
 		kustomizer{d, r}.kustomization(root)
 		d.finish(parsed)
@@ -118,6 +123,7 @@ func (d *document) manifests(parsed *yamledit.Document) {
 			continue
 		}
 		if kube.IsEncrypted(object) {
+			d.listEncrypted(object)
 			continue
 		}
 		use := d.useAt(object.Offset(), 0)
@@ -148,6 +154,27 @@ func (d *document) manifests(parsed *yamledit.Document) {
 		}
 	}
 	d.finish(parsed)
+}
+
+// listEncrypted lists, as left, the images that an encrypted object names in the clear.
+func (d *document) listEncrypted(object *yamledit.Node) {
+	if d.mirrorer == nil {
+		return
+	}
+	use := d.useAt(object.Offset(), 0)
+	use.Always |= kube.OptOutOf(object.Get("metadata"))
+	d.enter(object, kube.TypeOf(object))
+	d.mirrorer.scan(use, object, func(scanner *imagescan.Scanner) error {
+		visit := scanner.Visit
+		scanner.PullSecret, scanner.SetAside = nil, []*yamledit.Node{object.Get("sops")}
+		scanner.Visit = func(site imagescan.Site) (images.Destination, bool) {
+			if site.Left = cmp.Or(site.Left, imagescan.Encrypted); !strings.Contains(site.Node.Value+site.Reference, "ENC[") {
+				visit(site)
+			}
+			return images.Destination{}, false
+		}
+		return scanner.Scan(object, d.objectType, true)
+	})
 }
 
 // textFile transforms a generator's input, or other text that is not YAML.

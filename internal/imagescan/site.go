@@ -101,6 +101,9 @@ func Miss(why, fix string, terms ...advice.Term) *Reason { return &Reason{why, f
 // OptedOut is the reason for each site of an object that opts out of mirroring.
 var OptedOut = &Reason{Why: "its object opts out"}
 
+// Encrypted is the reason for each site that can be read in an object that SOPS has encrypted.
+var Encrypted = Miss("SOPS has encrypted its object, and a change would break the checksum", "keep only Secrets encrypted, or "+byHand, skipImage)
+
 // IsPulled reports whether a reference that is left for a reason is probably pulled from outside the mirror.
 func IsPulled(why string) bool {
 	return !slices.Contains([]string{"", images.ErrMirrored.Error(), neverPulled.Why, injected.Why, wholeValue.Why, fragment.Why, pushed.Why, policy.Why}, why)
