@@ -31,6 +31,15 @@ func (r *rendering) reportSchemas(ctx context.Context, unread []helm.UnreadSchem
 	}
 }
 
+// reportRemoteSchema warns, if the chart comes from the mirror, that helm-controller still needs the host of a schema.
+func (r *rendering) reportRemoteSchema(unread []helm.UnreadSchema) {
+	isRemote := len(r.Chart.remote.fetched()) > 0 || slices.ContainsFunc(unread, func(schema helm.UnreadSchema) bool { return schema.URL != "" })
+	if isRemote && r.Images.HasMirror() && (r.Images.OCISources || r.Images.HTTPCharts) {
+		r.imageLeft("the schema of the chart "+r.Chart.Name+" refers to a URL outside the mirror, and helm-controller fails if it cannot read that",
+			"set disableSchemaValidation in spec.install and spec.upgrade")
+	}
+}
+
 func (r *rendering) reportRefusal(refusal helm.Refusal) {
 	place, fix := r.place(), "set it in spec.values"
 	switch {
@@ -130,6 +139,9 @@ func (r *rendering) reportImages(result relocate.Result) (listed []Image) {
 		if r.FollowsReleases && image.Reference == "" && !image.Secret && strings.HasPrefix(image.Object, "HelmRelease") {
 			continue // This says only that the release names no image.
 		}
+		if !r.runs(image.Hook) && (image.Missed || r.IsTemplated) {
+			continue // Nothing pulls it, so it is no fault that it cannot move.
+		}
 		if r.Secrets.In(image.Reference) {
 			image.Reference, image.Mirror, image.Secret, image.Guess = "", "", true, 0
 		}
@@ -198,7 +210,7 @@ func (r *rendering) reportGuess(subject string, guess helm.Guess) {
 	}
 	switch guess {
 	case helm.KubeVersion:
-		warn("the version of Kubernetes", "%s with the version of the cluster", advice.Pass("kube-version", ""))
+		warn("the version of Kubernetes", "%s with the version of the cluster, in three numbers", advice.Pass("kube-version", ""))
 	case helm.VersionSuffix:
 		warn("the suffix that Flux adds to the chart's version", "set its tag in spec.values")
 	case helm.KeptVariables:

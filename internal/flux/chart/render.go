@@ -84,6 +84,9 @@ func Render(ctx context.Context, pool *worker.Pool, request Request) (*Result, f
 		return nil, r.faults
 	}
 	r.reportSchemas(ctx, a.Unread)
+	if !release.SkipsSchema {
+		r.reportRemoteSchema(a.Unread)
+	}
 	for _, refusal := range a.Refusals {
 		r.reportRefusal(refusal)
 	}
@@ -151,6 +154,8 @@ type Request struct {
 	KeepsVariables bool
 	// FollowsReleases is set if the caller renders the releases that the chart makes.
 	FollowsReleases bool
+	// IsTemplated is set if a template makes the release, so that no change can be made to it.
+	IsTemplated bool
 	// KubeVersion is guessed if it is empty.
 	KubeVersion string
 	// APIVersions add to the stable ones of Kubernetes itself. See helm.ServedBy.

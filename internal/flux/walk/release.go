@@ -102,6 +102,7 @@ func (v *view) render(ctx context.Context, text string) {
 	request.Options = relocate.Options{
 		Images: options.Images, ListsOnly: options.ListImages || text == "" || v.FromChart != nil, VersionFloats: pin == nil, Keeps: w.Charts.Keeps,
 	}
+	request.IsTemplated = isTemplated
 	optsOut := kube.OptOutOf(request.Release.Get("metadata"))&kube.NoMirroring != 0
 	if optsOut {
 		request.Images, request.ListsOnly = images.Options{}, true
