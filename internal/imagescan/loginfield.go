@@ -21,6 +21,7 @@ var (
 	unseenPod    = Miss("no field of this object shows who pulls it", "give the Secret to the program that reads this, or "+ByPolicy)
 	unknownField = Miss("no schema at hand has a field for it beside the image", "add the CRD to the input or to %s, name the Secret in the object, or "+ByPolicy, advice.Option("schema", ""))
 	unseenValues = Miss("only the chart knows which value takes it", "build it with %s, or name the Secret in the values", advice.Option("charts", ""))
+	inTemplate   = Miss("a template makes its pod", "write the pods in spec.resources, after spec.inputs; or name the Secret in resourcesTemplate; or "+ByPolicy)
 	takenField   = Miss("its field holds something else", "name the Secret there")
 	// UnseenTarget is the reason for a patch or an entry of images: that cannot add to its target's list.
 	UnseenTarget = Miss("this changes another object, which may lack it", "name the Secret in that object, or use %s", advice.Command("build", "recursive"))
@@ -41,8 +42,26 @@ var loginFields = []string{PodSecrets, "imagePullSecret", "pullSecrets", "packag
 
 // notePull remembers a site that names the mirror once the scan is over.
 func (s *Scanner) notePull(site Site, hasMoved bool) {
+	if site.Left == wholeValue {
+		s.followInput(site)
+	}
 	if s.PullSecret != nil && site.Form != OverrideName && (hasMoved || site.Left == nil && s.PullSecret.isInMirror(site.Reference+site.probe())) {
 		s.pulls = append(s.pulls, Login{Site: site, HasMoved: hasMoved})
+	}
+}
+
+var leadingInput = regexp.MustCompile(`^<<-?\s*inputs\.(\w+)`)
+
+// followInput lets the site at which a ResourceSet's template uses a mirrored input stand for that input, since it is what pulls.
+func (s *Scanner) followInput(site Site) {
+	match, isUsed := leadingInput.FindStringSubmatch(site.Reference), false
+	for i, pull := range s.pulls {
+		if n := pull.Site.Node; match != nil && n.Key().Text() == match[1] && n.Parent().Parent().Key().Text() == "inputs" {
+			s.pulls[i].isFollowed, isUsed = true, true
+		}
+	}
+	if isUsed {
+		s.pulls = append(s.pulls, Login{Site: site, HasMoved: true})
 	}
 }
 
@@ -56,6 +75,9 @@ func (s *Scanner) finishLogins(root *yamledit.Node, t kube.Type, from int) {
 	var lacking []Login
 	seen := map[identity]bool{}
 	for _, pull := range s.pulls[from:] {
+		if pull.isFollowed {
+			continue
+		}
 		login := s.PullSecret.withField(pull, root, t)
 		id := identity{login.Holder, login.Field, login.Why}
 		if !seen[id] && !s.PullSecret.isSatisfied(login) {
@@ -136,6 +158,8 @@ func (p *PullSecret) withField(login Login, root *yamledit.Node, t kube.Type) Lo
 		login.Why = unseenValues
 	case login.Field != "":
 		login.Why = UnseenTarget
+	case t.Kind == "ResourceSet":
+		login.Why = inTemplate
 	case login.Why == unknownField && (steps == nil || IsBuiltIn(t)):
 		login.Why = unseenPod
 	}

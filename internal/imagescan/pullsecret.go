@@ -55,6 +55,9 @@ type Login struct {
 	// IsEmbeddedPatch is set if Object is the text of a patch in another object.
 	IsEmbeddedPatch bool
 	Why             *Reason
+
+	// isFollowed is set for an input of a ResourceSet if another login stands for it.
+	isFollowed bool
 }
 
 // has reports whether the field names a Secret, in the form that it must have.

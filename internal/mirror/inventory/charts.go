@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
@@ -21,6 +22,9 @@ const (
 	releaseKind    = "HelmRelease"
 	repositoryKind = "HelmRepository"
 )
+
+// fixRange is the fix for a range of versions. It is a format for the options fetch and charts.
+const fixRange = "pin the version, or find the present one with %s and %s"
 
 // chartUse is a HelmRelease or a HelmChart that names a chart.
 type chartUse struct {
@@ -114,7 +118,7 @@ func (in *Inventory) addChart(use chartUse, repository transform.Image) {
 	}
 	if !in.addTags(image, func(r walk.Resolved) bool { return r.Range == version }) && image.Partial && image.Left == "" {
 		in.Faults.Warn(image.Place, rules.ImageNotListed, "the chart "+image.Reference+" cannot be listed in full, since its version is a range or is not known",
-			"pin the version, or copy each version that Flux may choose")
+			fixRange+", or copy each version that Flux may choose", advice.Option("fetch", ""), advice.Option("charts", ""))
 	}
 }
 
@@ -146,6 +150,8 @@ func (j Job) chartUses() (uses []chartUse) {
 	for _, o := range j.objects(releaseKind, "HelmChart") {
 		if !o.isMade && chartOf(o.Node) != nil {
 			uses = append(uses, chartUse{o.Node, o.cluster, chartEntry(o)})
+		} else if o.isMade && kube.TypeOf(o.Node).Kind != releaseKind {
+			uses = append(uses, chartUse{o.Node, o.cluster, transform.Image{Place: o.place(), Kustomization: kustomizationOf(o.unit), Secret: o.output.Secret}})
 		}
 	}
 	for _, u := range j.Units {

@@ -54,7 +54,7 @@ func Of(j Job, proved proof.Outcome) Inventory {
 			in.resolved[r.Repository] = append(in.resolved[r.Repository], r)
 		}
 	}
-	found = slices.Concat(found, untraced(found, j.Units), extraImages(j.Settings))
+	found = slices.Concat(in.completeTemplates(found), untraced(found, j.Units), extraImages(j.Settings))
 	isMovedSource := func(image transform.Image) bool { return image.Mirror != "" && image.Kind != "" }
 	if !j.Settings.Images.OCISources && !j.Settings.Images.HTTPCharts && !slices.ContainsFunc(found, isMovedSource) {
 		in.Images = found
@@ -169,6 +169,13 @@ func (in Inventory) Unnamed(consequence string) fault.List {
 			faults.Warn(image.Place, rules.ImageNotListed, "the reference is mirrored but "+consequence+", since it is secret",
 				byFullNames+", and %s", extraImage, advice.Pass("ignore", rules.ImageNotListed+":FILE"))
 		case slices.ContainsFunc(in.job.Settings.ExtraImage, func(extra string) bool { return isBelow(image.Reference, extra) }):
+		case image.Kind == images.ChartRepository:
+			if in.job.Settings.Mode != config.Recursive { // Else no release uses it, and nothing is pulled from it.
+				faults.Warn(image.Place, rules.ImageNotListed, "no chart of "+image.Reference+" is listed, since no release in the input uses it",
+					"add its releases to the input, or %s", advice.Pass("ignore", rules.ImageNotListed+":FILE"))
+			}
+		case image.Kind == images.Artifact && !imageref.HasTemplate(image.Reference) && (!in.job.Settings.Fetch || !in.job.Settings.Charts):
+			faults.Warn(image.Place, rules.ImageNotListed, message, fixRange+", or "+byFullNames, advice.Option("fetch", ""), advice.Option("charts", ""), extraImage)
 		case strings.HasPrefix(image.Object, releaseKind) && !in.job.Settings.Charts:
 			faults.Warn(image.Place, rules.ImageNotListed, message, byFullNames+", or %s", extraImage, advice.Pass("charts", ""))
 		default:

@@ -22,7 +22,7 @@ func TestChartsInOCIRepositories(t *testing.T) {
 		"build metadata":          {ours, "1.2.3+a", "o.test/charts/web:1.2.3_a", ""},
 		"two numbers are a range": {ours, "1.2", "", "its version is a range"},
 		"a wildcard":              {ours, "1.2.x", "", "its version is a range"},
-		"the namespace decides":   {repository("b", "oci://other.test/charts") + ours, "1.2.3", "o.test/charts/web:1.2.3", "its full name is not in the YAML"},
+		"the namespace decides":   {repository("b", "oci://other.test/charts") + ours, "1.2.3", "o.test/charts/web:1.2.3", "no release in the input uses it"},
 		"no namespace yet":        {repository("", "oci://o.test/charts/"), "1.2.3", "o.test/charts/web:1.2.3", ""},
 		"no repository":           {"", "1.2.3", "", "its HelmRepository is not in the input"},
 		"not a registry":          {repository("a", "https://o.test"), "1.2.3", "", ""},

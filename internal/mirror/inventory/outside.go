@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/config"
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
@@ -54,14 +55,15 @@ func originOf(image transform.Image) string {
 }
 
 // strictFaults warns of what is pulled from outside the mirror although the user has not accepted that, and of the
-// releases that were not rendered. Strict makes errors of these.
+// Kustomizations and releases that were not looked into. Strict makes errors of these.
 func (in Inventory) strictFaults() (faults fault.List) {
 	isReported := map[transform.Place]bool{}
 	for _, d := range in.job.Diagnostics {
 		isReported[d.Place] = isReported[d.Place] || d.Rule == rules.ImageLeft
 	}
 	for _, image := range in.Images {
-		if !isOutside(image) || imagescan.IsAccepted(image.Left) || isReported[image.Place] {
+		isUnnamed := image.Reference == "" && !image.Secret // That has a warning of its own, or its release is skipped.
+		if !isOutside(image) || imagescan.IsAccepted(image.Left) || isReported[image.Place] || isUnnamed && in.job.Settings.Images.HasMirror() {
 			continue
 		}
 		option := advice.Option("mirror", "")
@@ -72,6 +74,11 @@ func (in Inventory) strictFaults() (faults fault.List) {
 		}
 		faults.Warn(image.Place, rules.ImageLeft, cmp.Or(image.Reference, "this")+" stays outside the mirror: "+image.Left,
 			"move it with %s, or %s if the cluster can reach it", option, advice.Pass("skip-image", ""))
+	}
+	if in.job.Settings.Mode == config.Build {
+		for _, o := range in.job.objects("Kustomization") {
+			faults.Warn(o.place(), rules.Skipped, "the Kustomization is not followed, so its images are not known", "follow it with %s", advice.Option("recursive", ""))
+		}
 	}
 	if in.job.Settings.Charts {
 		return faults
