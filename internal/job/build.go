@@ -33,7 +33,7 @@ type build struct {
 func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
 	b.walker.Saved, b.walker.Previous = hooks.Of(&options).Live.Saved, b.previous()
 	if b.walker.Charts != nil {
-		b.walker.Charts.BuildsKustomizations = b.hasNoOutput
+		b.walker.Charts.BuildsKustomizations = b.keepsReleases || b.takesInventory && options.ListImages
 	}
 	// Texts alone would not say which fields are secret.
 	if b.walker.Charts != nil && (b.keepsReleases || b.ExpandsCharts) {

@@ -55,8 +55,8 @@ type Request struct {
 
 	// keepsReleases keeps the objects that charts render, for a comparison.
 	keepsReleases bool
-	// hasNoOutput is set for a job that is only looked at.
-	hasNoOutput bool
+	// takesInventory is set for a job that only lists what its input pulls.
+	takesInventory bool
 	// workDir, if set, stands for the working directory in the names that a build gives to files.
 	workDir string
 }
@@ -149,7 +149,23 @@ func produce(ctx context.Context, request Request) (*Result, producer) {
 	} else {
 		return result, nil
 	}
-	settle(ctx, request, options, p, result)
+	saved := LoadObjects(request.Settings, &result.Diagnostics)
+	rehearsal := &Result{Settings: request.Settings}
+	if request.takesInventory {
+		// Only the real rewrite shows an image that a chart does not let it move, or a pod that cannot be given the pull secret.
+		if request.Settings.Strict && options.Images.HasMirror() {
+			options.ListImages = false
+			settle(ctx, request, options, saved, p, rehearsal)
+			if !rehearsal.Diagnostics.Failed() {
+				rehearsal.AddFaults(p.prove(ctx).Faults)
+			}
+		}
+		options.ListImages, options.Images.PullSecret = true, "" // The pull secret changes nothing of what is pulled.
+	}
+	settle(ctx, request, options, saved, p, result)
+	if len(rehearsal.Diagnostics) > 0 {
+		result.Diagnostics = append(result.Diagnostics, rehearsal.Diagnostics...).WithoutRepeats()
+	}
 	result.AddFaults(checkPatterns(result.Images))
 	if request.Artifact == nil { // Its diagnostics name no file on this disk.
 		result.Diagnostics = request.Settings.Judge(result.Diagnostics, nil)
@@ -177,16 +193,15 @@ func Observe(ctx context.Context, request Request) *Result {
 	settings := &request.Settings
 	// With a mirror the images are listed anyway, and only to list them would leave releases as they were written.
 	settings.ListImages, settings.OmitChanges, settings.VerifyImages = !settings.Images.HasMirror(), false, false
-	request.keepsReleases, request.hasNoOutput = true, true
+	request.keepsReleases = true
 	result, _ := produce(ctx, request)
 	return result
 }
 
-// TakeInventory works out what a job's input pulls. It has no output.
+// TakeInventory works out what a job's input pulls. It has no output. If it is strict, it also has the faults that Run would find.
 func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inventory) {
 	request.Settings.Output, request.Settings.ListImages, request.Settings.OmitChanges = "", true, false
-	request.Settings.Images.PullSecret = "" // It changes nothing of what is pulled.
-	request.hasNoOutput = true
+	request.takesInventory = true
 	result, p := produce(ctx, request)
 	var proved proof.Outcome
 	if !result.Diagnostics.Failed() {

@@ -22,8 +22,8 @@ import (
 const maxPasses = 64
 
 // settle repeats a transform until its live values no longer change. Only what the last one adds to the result stays.
-func settle(ctx context.Context, request Request, options transform.Options, p producer, result *Result) {
-	session := &live.Session{Saved: LoadObjects(request.Settings, &result.Diagnostics)}
+func settle(ctx context.Context, request Request, options transform.Options, saved *live.Manifests, p producer, result *Result) {
+	session := &live.Session{Saved: saved}
 	if request.Artifact != nil {
 		session.Cluster = request.Artifact.Cluster
 	}
