@@ -65,6 +65,19 @@ func TestRealChartsMoveOnceAndForAll(t *testing.T) {
 	}
 }
 
+// renderedText joins what all releases of a job render.
+func renderedText(result *job.Result) string {
+	var text strings.Builder
+	for _, u := range result.Units {
+		if u.Release != nil {
+			for _, object := range u.Release.Objects {
+				text.WriteString(object.Text)
+			}
+		}
+	}
+	return text.String()
+}
+
 // The mirror's name is sought in the text of what the changed release renders, so the scanner does not judge itself.
 func TestRealChartsPairAllThatMovesAndNothingElse(t *testing.T) {
 	workers := worker.NewPool(1)
@@ -75,15 +88,8 @@ func TestRealChartsPairAllThatMovesAndNothingElse(t *testing.T) {
 			input := filepath.Join(testkit.WriteTree(t, c.release("app")), "cluster")
 			settings := config.Settings{Mode: config.Build, Path: []string{input}, Root: input, Source: map[string]string{"charts": c.dir}}
 			settings.Charts, settings.Images.Registry, settings.Images.KeepHost = true, "mirror.test", true
-			var rendered strings.Builder
-			for _, u := range job.Observe(t.Context(), job.Request{Host: job.Host{Workers: workers}, Settings: settings}).Units {
-				if u.Release != nil {
-					for _, object := range u.Release.Objects {
-						rendered.WriteString(object.Text)
-					}
-				}
-			}
-			moved := inMirror.FindAllString(rendered.String(), -1)
+			rendered := renderedText(job.Observe(t.Context(), job.Request{Host: job.Host{Workers: workers}, Settings: settings}))
+			moved := inMirror.FindAllString(rendered, -1)
 			pairs, warnings, code := run("", "images", input, "--root", input, "--charts", "--source", "charts="+c.dir, "--registry", "mirror.test", "--keep-host", "--pairs")
 			if code != 0 || len(moved) == 0 {
 				t.Fatalf("exit %d, and %d references move:\n%s", code, len(moved), warnings)
@@ -98,7 +104,7 @@ func TestRealChartsPairAllThatMovesAndNothingElse(t *testing.T) {
 			}
 			for _, name := range paired {
 				// Only a container takes a name without a version for "latest".
-				isWhole := strings.Contains(name, ":") || strings.Contains(rendered.String(), " image: "+name+"\n")
+				isWhole := strings.Contains(name, ":") || strings.Contains(rendered, " image: "+name+"\n")
 				if !slices.Contains(moved, name) || !isWhole {
 					t.Errorf("%s has a pair, and the release does not pull it", name)
 				}

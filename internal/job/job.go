@@ -154,7 +154,23 @@ func produce(ctx context.Context, request Request) (*Result, producer) {
 	} else {
 		return result, nil
 	}
-	settle(ctx, request, options, p, result)
+	saved := LoadObjects(request.Settings, &result.Diagnostics)
+	rehearsal := &Result{Settings: request.Settings}
+	if request.Purpose >= List {
+		// Only the real rewrite shows an image that a chart does not let it move, or a pod that cannot be given the pull secret.
+		if request.Settings.Strict && options.Images.HasMirror() {
+			options.ListImages = false
+			settle(ctx, request, options, saved, p, rehearsal)
+			if !rehearsal.Diagnostics.Failed() {
+				rehearsal.AddFaults(p.prove(ctx).Faults)
+			}
+		}
+		options.ListImages, options.Images.PullSecret = true, "" // The pull secret changes nothing of what is pulled.
+	}
+	settle(ctx, request, options, saved, p, result)
+	if len(rehearsal.Diagnostics) > 0 {
+		result.Diagnostics = append(result.Diagnostics, rehearsal.Diagnostics...).WithoutRepeats()
+	}
 	result.AddFaults(checkPatterns(result.Images))
 	if request.Artifact == nil { // Its diagnostics name no file on this disk.
 		result.Diagnostics = request.Settings.Judge(result.Diagnostics, nil)
@@ -187,10 +203,9 @@ func Observe(ctx context.Context, request Request) *Result {
 	return result
 }
 
-// TakeInventory works out what a job's input pulls. It has no output.
+// TakeInventory works out what a job's input pulls. It has no output. If it is strict, it also has the faults that Run would find.
 func TakeInventory(ctx context.Context, request Request) (*Result, inventory.Inventory) {
 	request.Settings.Output, request.Settings.ListImages, request.Settings.OmitChanges = "", true, false
-	request.Settings.Images.PullSecret = "" // It changes nothing of what is pulled.
 	request.Purpose = cmp.Or(request.Purpose, List)
 	result, p := produce(ctx, request)
 	found := inventoryOf(result, result.prove(ctx, request, p)) // The faults of the proof are about files that are not written here.

@@ -62,14 +62,15 @@ func TestAnImageThatLeavesAPatternIsWarnedOf(t *testing.T) {
 		request := job.Request{Host: job.Host{Stdin: strings.NewReader(input)}, Settings: config.Settings{Mode: config.Render, Path: []string{"-"}}}
 		request.Settings.Images.Registry, request.Settings.Images.SkipImage = "m.test", []string{"quay.io/kept"}
 		result := job.Run(t.Context(), request)
-		warned := ""
+		var patterns []string
 		for _, d := range result.Diagnostics {
 			pattern, _, _ := strings.Cut(strings.TrimPrefix(d.Message, "the pattern "), " matches "+test.image)
-			if warned += pattern; d.Rule != rules.PolicyPattern || d.Line != 1 {
+			patterns = append(patterns, pattern)
+			if d.Rule != rules.PolicyPattern || d.Line != 1 {
 				t.Errorf("unwanted %v", d)
 			}
 		}
-		if warned != test.warned || !strings.HasPrefix(string(result.Stream), test.policy) {
+		if warned := strings.Join(patterns, ""); warned != test.warned || !strings.HasPrefix(string(result.Stream), test.policy) {
 			t.Errorf("%s: warned of %q, want %q, and wrote\n%s", test.policy, warned, test.warned, result.Stream)
 		}
 	}

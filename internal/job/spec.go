@@ -54,7 +54,7 @@ func RunSpec(ctx context.Context, request Request, spec Spec) (*Result, migrate.
 	return result, moves
 }
 
-// renderSpec is the walk.Renderer of a job. It lends a SourceTransform the job's workers, limits and saved objects.
+// renderSpec is the walk.Renderer of a job. A SourceTransform is rendered with the job's workers, limits and saved objects.
 func (r Request) renderSpec(ctx context.Context, rendering walk.Rendering) ([]outdir.File, *transform.Result) {
 	o := rendering.Object
 	locate := func(n *yamledit.Node) transform.Place { return o.Place(n) }

@@ -54,11 +54,7 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 		result, found := job.TakeInventory(ctx, job.Request{Host: host, Settings: settings, Purpose: job.FillMirror})
 		results = append(results, result)
 		result.AddFaults(found.Unnamed("is not copied"))
-		for _, image := range found.Images {
-			if image.Left != "" && image.Reference != "" {
-				options.Own = append(options.Own, image.Reference)
-			}
-		}
+		options.Own = append(options.Own, leftReferences(found.Images)...)
 		for _, image := range found.Named() {
 			pair := registry.Pair{Source: image.Reference, Destination: image.Mirror}
 			if saveIn != "" {
@@ -91,8 +87,8 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 		outcomes, err = registries(host).Save(ctx, sources, saveIn, options)
 	}
 	for i, outcome := range outcomes {
-		for _, reportFailure := range reporters[pairs[i]] {
-			if outcome.Err != nil {
+		if outcome.Err != nil {
+			for _, reportFailure := range reporters[pairs[i]] {
 				reportFailure(outcome.Err)
 			}
 		}
@@ -100,6 +96,16 @@ func Copy(ctx context.Context, host job.Host, jobs []config.Settings, saveIn str
 	found := results.Report(false)
 	found.Diagnostics = append(found.Diagnostics, layoutFault(saveIn, err)...).WithoutRepeats()
 	return Copied{Report: found, Outcomes: outcomes}
+}
+
+// leftReferences returns the references that do not move. One of them may be the user's own image in the mirror.
+func leftReferences(found []transform.Image) (references []string) {
+	for _, image := range found {
+		if image.Left != "" && image.Reference != "" {
+			references = append(references, image.Reference)
+		}
+	}
+	return references
 }
 
 // Load copies what Copy has saved in a folder to a mirror.

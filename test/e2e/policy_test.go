@@ -148,7 +148,7 @@ func (d dice) fill(pod *corev1.Pod) {
 		}
 		pod.Spec.Volumes = append(pod.Spec.Volumes, volume)
 	}
-	for _, name := range strings.Fields(d.oneOf("", "", "own", "mirror", "mirror own")) {
+	for name := range strings.FieldsSeq(d.oneOf("", "", "own", "mirror", "mirror own")) {
 		pod.Spec.ImagePullSecrets = append(pod.Spec.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
 	}
 	switch d.IntN(20) {

@@ -107,6 +107,7 @@ func (v *view) render(ctx context.Context, text string) {
 	request.Options = relocate.Options{
 		Images: options.Images, ListsOnly: options.ListImages || text == "" || v.FromChart != nil, VersionFloats: pin == nil, Keeps: w.Charts.Keeps,
 	}
+	request.IsTemplated = isTemplated
 	optsOut := kube.OptsOut(request.Release, kube.NoMirroring)
 	if optsOut {
 		request.Images, request.ListsOnly = images.Options{}, true

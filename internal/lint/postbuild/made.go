@@ -56,27 +56,38 @@ func InRender(unit *walk.Unit) (findings fault.List) {
 					"give the Kustomization that applies this a postBuild with at least one variable, and do not escape the placeholder; or write the value in")
 			}
 		}
-		for n := range object.Scalars() {
-			for _, printed := range exponent.FindAllString(n.Value, -1) {
-				place, isGiven := unit.Release.LocateValue(n, func(value string) bool {
-					number, err := strconv.ParseInt(value, 10, 64)
-					return err == nil && fmt.Sprint(float64(number)) == printed
-				})
-				if isGiven && n.IsString() {
-					findings.Error(place, rules.WrongType, "Helm reads this number as a float, and prints it with an exponent in "+where(n), "quote the value")
-				}
+		findings = slices.Concat(findings, misprints(unit.Release, object, where), misfits(unit.Release, object, where))
+	}
+	return findings
+}
+
+// misprints reports each integer of the values that an object has as text with an exponent.
+func misprints(release *chart.Result, object *yamledit.Node, where func(*yamledit.Node) string) (findings fault.List) {
+	for n := range object.Scalars() {
+		for _, printed := range exponent.FindAllString(n.Value, -1) {
+			place, isGiven := release.LocateValue(n, func(value string) bool {
+				number, err := strconv.ParseInt(value, 10, 64)
+				return err == nil && fmt.Sprint(float64(number)) == printed
+			})
+			if isGiven && n.IsString() {
+				findings.Error(place, rules.WrongType, "Helm reads this number as a float, and prints it with an exponent in "+where(n), "quote the value")
 			}
 		}
-		// kustomize and Helm rewrite an object's own labels and annotations.
-		for _, n := range slices.DeleteFunc(typing.Misfits(object), func(n *yamledit.Node) bool { return n.Steps()[0] == "metadata" }) {
-			place, isGiven := unit.Release.LocateValue(n, func(value string) bool { return value == n.Value })
-			switch {
-			case !n.IsString():
-				findings.Error(place, rules.WrongType, where(n)+" needs a string, and gets a number or a boolean, so Helm cannot install it",
-					"quote the value; if it has quotes already, the chart's template lacks `| quote`")
-			case isGiven && !strings.Contains(n.Value, "${"):
-				findings.Error(place, rules.WrongType, where(n)+" needs a number or a boolean, and gets a string, so Helm cannot install it", "write the value without quotes")
-			}
+	}
+	return findings
+}
+
+// misfits reports each field of an object that has the wrong type.
+func misfits(release *chart.Result, object *yamledit.Node, where func(*yamledit.Node) string) (findings fault.List) {
+	for _, n := range typing.Misfits(object) {
+		place, isGiven := release.LocateValue(n, func(value string) bool { return value == n.Value })
+		switch {
+		case n.Steps()[0] == "metadata": // kustomize and Helm rewrite an object's own labels and annotations.
+		case !n.IsString():
+			findings.Error(place, rules.WrongType, where(n)+" needs a string, and gets a number or a boolean, so Helm cannot install it",
+				"quote the value; if it has quotes already, the chart's template lacks `| quote`")
+		case isGiven && !strings.Contains(n.Value, "${"):
+			findings.Error(place, rules.WrongType, where(n)+" needs a number or a boolean, and gets a string, so Helm cannot install it", "write the value without quotes")
 		}
 	}
 	return findings

@@ -85,7 +85,7 @@ func (s Setting) setIn(values Values) {
 	if s.Form != Whole {
 		present, _ := Lookup(values, s.Path)
 		list, _ := present.([]any)
-		value = append(list, value)
+		value = slices.Concat(list, []any{value})
 	}
 	with(values, s.Path, value)
 }

@@ -72,11 +72,12 @@ func (m *mover) logIn(afterValues *render) (result Logins) {
 			_, mayLoseMore := s.inherited(login)
 			return mayLoseMore
 		})
-		if m.showsSecret(o.ref.Name) || m.showsSecret(o.ref.Namespace) {
+		switch {
+		case m.showsSecret(o.ref.Name) || m.showsSecret(o.ref.Namespace):
 			lack.Object = o.ref.Kind
-		} else if secret.IsUsedBy(o.root) {
+		case secret.IsUsedBy(o.root):
 			result.UsedIn = append(result.UsedIn, o.ref.Namespace)
-		} else if secret.IsMadeBy(o.root) {
+		case secret.IsMadeBy(o.root):
 			result.MadeIn = append(result.MadeIn, o.ref.Namespace)
 		}
 		if len(needed) > 0 {
