@@ -101,7 +101,9 @@ const (
 )
 
 // IsGap reports whether a rule is about something that the mirror's list may lack.
-func IsGap(rule string) bool { return rule == Skipped || IsMiss(rule) || rule == ImageNotListed }
+func IsGap(rule string) bool {
+	return rule == Skipped || IsMiss(rule) || rule == ImageNotListed || rule == NotInGit
+}
 
 // IsMiss reports whether a rule is about a pull that may fail behind the mirror. StrictImages makes it an error.
 func IsMiss(rule string) bool { return rule == ImageLeft || rule == PullSecret }
