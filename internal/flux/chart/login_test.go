@@ -72,7 +72,7 @@ func TestPullSecret(t *testing.T) {
 		"a resource by its CRD": {files: widget + crd, change: "patch Widget/w\n", secrets: "login"},
 		"a resource's own":      {files: widget + own, change: "patch Widget/w\n", secrets: "own login"},
 		"a floating resource":   {files: widget + own, floats: true, secrets: "own", warning: "drop the object's own"},
-		"an unknown resource":   {files: widget, warning: "no schema at hand"},
+		"an unknown resource":   {files: widget, warning: "no known schema"},
 		"a source": {
 			files: "-- templates/s.yaml --\napiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {name: s}\nspec: {url: 'oci://{{ .Values.registry }}/a'}\n",
 			spec:  "values: {registry: ghcr.io}", change: "patch OCIRepository/s\npatch OCIRepository/s\n",

@@ -62,10 +62,8 @@ func run(crdPath, pagePath string) error {
 	if !found {
 		return fmt.Errorf("%s lacks the line %s", pagePath, marker)
 	}
-	page := prose + marker
-	for _, name := range []string{"spec", "status"} {
-		page += table(name, crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties[name])
-	}
+	top := crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties
+	page := prose + marker + table("spec", top["spec"]) + table("status", top["status"]) + table("status.counts", top["status"].Properties["counts"])
 	return os.WriteFile(pagePath, []byte(page), 0o644)
 }
 
@@ -91,7 +89,7 @@ func (s schema) kind() string {
 	case s.Items != nil:
 		return "list of " + s.Items.kind()
 	case s.Properties != nil:
-		return "`{" + strings.Join(slices.Sorted(maps.Keys(s.Properties)), ", ") + "}`"
+		return "{`" + strings.Join(slices.Sorted(maps.Keys(s.Properties)), "`, `") + "`}"
 	case s.AdditionalProperties != nil:
 		return "map of " + s.AdditionalProperties.kind()
 	default:
