@@ -1,6 +1,7 @@
 package chart_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -204,6 +205,22 @@ release.yaml:1:1 Pod/web spec.containers[0].env[0].value quay.io/a/b:2 mirror.ex
 	r.ListsOnly = false
 	if _, faults = mustRender(t, r); !strings.Contains(messages(faults), "[image-left]") {
 		t.Errorf("a run that moves the images of a hook gives %v", faults)
+	}
+}
+
+func TestApplyToReplacesNothingThatIsInTheWay(t *testing.T) {
+	var change chart.Change
+	if err := json.Unmarshal([]byte(`{"images": [{"name": "a", "newName": "m.test/a"}]}`), &change.PostRenderer); err != nil {
+		t.Fatal(err)
+	}
+	for release, want := range map[string]string{
+		"spec: text":                             "the release has no spec",
+		"spec: {postRenderers: text}":            "spec.postRenderers is not a list",
+		"spec: {postRenderers: {kustomize: {}}}": "spec.postRenderers is not a list",
+	} {
+		if err := change.ApplyTo(yamledit.FirstRoot(release)); err == nil || err.Error() != want {
+			t.Errorf("%s: got %v, want %q", release, err, want)
+		}
 	}
 }
 

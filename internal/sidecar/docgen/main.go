@@ -69,7 +69,8 @@ func run(crdPath, pagePath string) error {
 
 // table describes the fields of an object. Those of the objects in it are only named.
 func table(path string, object schema) string {
-	text := "\n### " + path + "\n\n| Field | Type | Meaning |\n|---|---|---|\n"
+	var text strings.Builder
+	text.WriteString("\n### " + path + "\n\n| Field | Type | Meaning |\n|---|---|---|\n")
 	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
 		field := object.Properties[name]
 		kind := field.kind()
@@ -77,9 +78,9 @@ func table(path string, object schema) string {
 			kind += ", required"
 		}
 		_, meaning, _ := strings.Cut(field.Description, " ") // A doc comment starts with the name.
-		text += fmt.Sprintf("| `%s` | %s | %s |\n", name, kind, strings.NewReplacer("\n", " ", "|", `\|`).Replace(meaning))
+		fmt.Fprintf(&text, "| `%s` | %s | %s |\n", name, kind, strings.NewReplacer("\n", " ", "|", `\|`).Replace(meaning))
 	}
-	return text
+	return text.String()
 }
 
 func (s schema) kind() string {

@@ -182,11 +182,11 @@ func TestWhatTheSchemaRefuses(t *testing.T) {
 		if unread := renderer.ReadSchemas(); err != nil || unread != nil {
 			t.Fatal(err, unread)
 		}
-		got := ""
+		var refusals []string
 		for _, refusal := range renderer.Check(values) {
-			got += fmt.Sprintf("%s from %d: %s", strings.Join(refusal.Path, "."), refusal.Origin, refusal.Why)
+			refusals = append(refusals, fmt.Sprintf("%s from %d: %s", strings.Join(refusal.Path, "."), refusal.Origin, refusal.Why))
 		}
-		if got != test.want {
+		if got := strings.Join(refusals, ""); got != test.want {
 			t.Errorf("%s %s gives %q, want %q", test.inline, test.secret, got, test.want)
 		}
 	}
