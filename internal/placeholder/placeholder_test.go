@@ -1,6 +1,7 @@
 package placeholder_test
 
 import (
+	"errors"
 	"os/exec"
 	"slices"
 	"strings"
@@ -91,6 +92,66 @@ func TestWhatCannotBeEvaluated(t *testing.T) {
 		token, _ := placeholder.At(c.text, 0, 32)
 		if _, err := evaluator(c.value).Eval(token); err == nil || err.Error() != c.want {
 			t.Errorf("%s: got %v, want %s", c.text, err, c.want)
+		}
+	}
+}
+
+func TestAResultKnowsWhetherItHoldsTextOfTheExpression(t *testing.T) {
+	for text, want := range map[string]placeholder.Value{
+		"${v:=x}":       {Text: "a"},
+		"${v:?x}":       {Text: "a"},
+		"${u:=${v}}":    {Text: "a"},
+		"${u:+x}":       {},
+		"${u=x}":        {Text: "x", Literal: true},
+		"${v:+x}":       {Text: "x", Literal: true},
+		"${u:-x${v}}":   {Text: "xa", Literal: true},
+		"${u:=${w:=x}}": {Text: "x", Literal: true},
+	} {
+		token, _ := placeholder.At(text, 0, 32)
+		if got, err := evaluator("a").Eval(token); err != nil || got != want {
+			t.Errorf("%s: got %+v, %v; want %+v", text, got, err, want)
+		}
+	}
+}
+
+func TestOperatorsAtTheirEdges(t *testing.T) {
+	for text, want := range map[string]string{
+		// The pattern of a replacement is plain text, and an empty one matches nothing.
+		"${v/a/x}": "x.a*", "${v//a/x}": "x.x*", "${v/a*/x}": "a.x", "${v//${u:=}/x}": "a.a*", "${v/#./x}": "a.a*", "${v/%./x}": "a.a*",
+		"${v:9}": "", "${v:2:9}": "a*", "${v#[z-a]}": "a.a*",
+	} {
+		token, _ := placeholder.At(text, 0, 32)
+		if got, err := evaluator("a.a*").Eval(token); err != nil || got.Text != want {
+			t.Errorf("%s: got %q, %v; want %q", text, got.Text, err, want)
+		}
+	}
+}
+
+func TestTheDepthLimitCountsNestingAndNotNeighbours(t *testing.T) {
+	for text, want := range map[string]error{
+		"${a:=${b}${c}${d}} ${e}": nil, "${e} ${a:=${b:=${c}}}": placeholder.ErrTooDeep,
+	} {
+		if _, err := placeholder.Scan(text, 2); !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", text, err, want)
+		}
+	}
+}
+
+func TestFirstUsePassesOverWhatIsNotSubstituted(t *testing.T) {
+	for text, want := range map[string]string{
+		"${other} ${b:=x} ${a}": "b", "$${a} ${b}": "b", "${a.x} ${b}": "b", "${a:=${c,^}} ${b}": "b", "$a ${other}": "",
+	} {
+		if got := placeholder.FirstUse(text, func(name string) bool { return name != "other" }); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+// Flux's rule is ^[_[:alpha:]][_[:alpha:][:digit:]]*$, whose classes are ASCII.
+func TestWhichNamesFluxAccepts(t *testing.T) {
+	for name, want := range map[string]bool{"_": true, "azAZ_09": true, "": false, "1a": false, "a-b": false, "a.b": false, "é": false} {
+		if err := placeholder.CheckName(name); (err == nil) != want {
+			t.Errorf("%q: got %v", name, err)
 		}
 	}
 }

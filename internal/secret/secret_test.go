@@ -68,3 +68,20 @@ func TestWhichLinesAMessageMayShow(t *testing.T) {
 		}
 	}
 }
+
+func TestALineWithALoginInAURLIsNotShown(t *testing.T) {
+	for line, isShown := range map[string]bool{
+		"url: https://user:password@a.test/b":         false,
+		"url: http://a.test/b?sig=c":                  false,
+		"url: https://a.test/b?c=d&X-Amz-Signature=e": false,
+		"url: https://a.test/b?private_token=c":       false,
+		"url: https://a.test/b@v1":                    true,
+		"url: https://a.test # by b@a.test":           true,
+		"url: https://a.test/token?signed=true":       true,
+	} {
+		lines := slices.Collect(secret.Values{}.Lines(yamledit.Source{Text: line, Line: 1}.Documents()))
+		if want := map[bool]string{true: line}[isShown]; !slices.Equal(lines, []string{want}) {
+			t.Errorf("%s: got %q", line, lines)
+		}
+	}
+}
