@@ -140,6 +140,7 @@ func TestTheDepthLimitCountsNestingAndNotNeighbours(t *testing.T) {
 func TestFirstUsePassesOverWhatIsNotSubstituted(t *testing.T) {
 	for text, want := range map[string]string{
 		"${other} ${b:=x} ${a}": "b", "$${a} ${b}": "b", "${a.x} ${b}": "b", "${a:=${c,^}} ${b}": "b", "$a ${other}": "",
+		"${other:=x${#b}}": "b",
 	} {
 		if got := placeholder.FirstUse(text, func(name string) bool { return name != "other" }); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)

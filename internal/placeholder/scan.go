@@ -75,17 +75,21 @@ func Scan(text string, maxDepth int) ([]Token, error) {
 	}
 }
 
-// All returns the placeholders in text, well-formed or not, at any depth. It leaves escapes out.
+// All returns the outermost placeholders in text, well-formed or not, however deep they nest. It leaves escapes out.
 func All(text string) []Token {
 	tokens, _ := Scan(text, len(text)) // It cannot be deeper than it is long.
 	return slices.DeleteFunc(tokens, func(t Token) bool { return t.Kind == Escape })
 }
 
-// FirstUse returns the name of the first variable in text that isWanted takes, or "".
+var nameOrEscape = regexp.MustCompile(`\$\$|\$\{#?(\w+)`)
+
+// FirstUse returns the name of the first variable in text that isWanted takes, or "". One in another's default counts too.
 func FirstUse(text string, isWanted func(name string) bool) string {
 	for _, token := range All(text) {
-		if token.Kind == Expression && isWanted(token.Name) {
-			return token.Name
+		for _, match := range nameOrEscape.FindAllStringSubmatch(token.Text, -1) {
+			if token.Kind == Expression && match[1] != "" && isWanted(match[1]) {
+				return match[1]
+			}
 		}
 	}
 	return ""

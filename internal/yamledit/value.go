@@ -33,7 +33,7 @@ func (d *Document) fromValue(value any) *Node {
 	return n
 }
 
-// JSON returns n as Kubernetes reads it. Tags are passed over.
+// JSON returns n as Kubernetes reads it.
 func (n *Node) JSON() json.RawMessage {
 	if n == nil {
 		return json.RawMessage("null")
@@ -51,10 +51,15 @@ func (n *Node) JSON() json.RawMessage {
 		}
 		return json.RawMessage("{" + strings.Join(parts, ",") + "}")
 	}
-	if read := Read(n.Value); n.isTyped() && read.Type != String {
-		return json.RawMessage(read.Canonical)
+	if n.isNoString() {
+		return json.RawMessage(Read(n.Value).Canonical)
 	}
 	return json.RawMessage(Quote(n.Value))
+}
+
+// isNoString reports whether a scalar is a number, a boolean or null, by its spelling or by its tag.
+func (n *Node) isNoString() bool {
+	return (n.isTyped() || slices.Contains([]string{"!!int", "!!float", "!!bool", "!!null"}, n.Tag())) && Read(n.Value).Type != String
 }
 
 // IsString reports whether Kubernetes reads n as a string.
@@ -75,7 +80,7 @@ func (n *Node) Snapshot() *Node {
 
 func (d *Document) snapshot(n *Node) *Node {
 	copied := &Node{document: d, Kind: n.Kind, Value: n.Value}
-	if n.Kind == Scalar && (!n.isTyped() || Read(n.Value).Type == String) {
+	if n.Kind == Scalar && !n.isNoString() {
 		copied.Style = Quoted
 	}
 	for _, item := range n.Items() {

@@ -8,9 +8,10 @@ import (
 
 func TestJSONIsWhatKubernetesReads(t *testing.T) {
 	for text, want := range map[string]string{
-		"[0440, yes, ~, 1.50, 0x10]":      `[288,true,null,1.5,16]`,
-		`['0440', "yes", 1.2.3, !!str 1]`: `["0440","yes","1.2.3","1"]`,
-		"a:\nb: |-\n  1\n":                `{"a":null,"b":"1"}`,
+		"[0440, yes, ~, 1.50, 0x10]":                                   `[288,true,null,1.5,16]`,
+		`['0440', "yes", 1.2.3, !!str 1]`:                              `["0440","yes","1.2.3","1"]`,
+		`[!!int 1, !!int "2", !!float 1.5, !!bool true, !!int "${a}"]`: `[1,2,1.5,true,"${a}"]`,
+		"a:\nb: |-\n  1\n":                                             `{"a":null,"b":"1"}`,
 		// A mapping's own keys win over merged ones, and an earlier merged mapping wins over a later one.
 		"{<<: {a: 1, b: 1}, a: 2}":     `{"a":2,"b":1}`,
 		"<<: [{a: 1}, {a: 2, b: 2}]":   `{"a":1,"b":2}`,
