@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/config/vars"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/testkit"
@@ -141,5 +142,65 @@ func TestWhatCanBeAccepted(t *testing.T) {
 	got := settings.Judge(all, func(d transform.Diagnostic) bool { return d.Message == "a finding" })
 	if len(got) != 2 || got[0].Message != "an error" || got[1].Severity != transform.SeverityError {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestWhichWarningsAStrictRunFailsOn(t *testing.T) {
+	for name, c := range map[string]struct {
+		settings config.Settings
+		want     []string
+	}{
+		"by default":      {config.Settings{}, nil},
+		"strict coverage": {config.Settings{StrictCoverage: true}, []string{rules.Skipped}},
+		"strict":          {config.Settings{Strict: true}, []string{rules.Skipped, rules.ImageLeft}},
+		"one is accepted": {config.Settings{Strict: true, Content: config.Content{Ignore: []string{rules.Skipped}}}, []string{rules.ImageLeft}},
+		"judged later":    {config.Settings{Strict: true, StrictCoverage: true, JudgedLater: true}, nil},
+	} {
+		var warnings fault.List
+		for _, rule := range []string{rules.Skipped, rules.ImageLeft, rules.Config} {
+			warnings.Warn(transform.Place{}, rule, "a warning", "")
+		}
+		var got []string
+		for _, d := range c.settings.Judge(warnings, nil).Errors() {
+			got = append(got, d.Rule)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestWhatTheFileSets(t *testing.T) {
+	absolute := t.TempDir()
+	for text, want := range map[string]func(config.Settings) bool{
+		"root: '" + absolute + "'":           func(s config.Settings) bool { return s.Root == absolute },
+		"{relinkPath: a, include: b}":        func(s config.Settings) bool { return s.RelinkPath == "a" && s.Include[0] == "b" },
+		"limits: {fileBytes: 1Gi, depth: 9}": func(s config.Settings) bool { return s.Limits.FileBytes == 1<<30 && s.Limits.Depth == 9 },
+		"{env: true, envPrefix: A_}":         func(s config.Settings) bool { return slices.Contains(s.Layers[0].EnvPrefixes, "") },
+		"{<<: {split: true}, split: false}":  func(s config.Settings) bool { return !s.Split },
+		"substitute: {A: a, A: a}":           func(s config.Settings) bool { return len(s.Warnings) == 0 },
+		"substitute: {A: a, A: b}":           func(s config.Settings) bool { return len(s.Warnings) == 1 && s.Layers[0].Inline["A"] == "a" },
+		"{secretVarsFile: s, varsFile: v}": func(s config.Settings) bool {
+			return slices.Equal(s.Layers[0].Files, []vars.File{{Path: filepath.Join("conf", "v")}, {Path: filepath.Join("conf", "s"), Secret: true}})
+		},
+	} {
+		if file, faults := load(t, text); faults != nil || !want(file.Shared) {
+			t.Errorf("%s: got %v and %+v", text, faults, file)
+		}
+	}
+}
+
+func TestValuesFromIsCheckedAtTheItem(t *testing.T) {
+	const source = "sourceRef: {kind: Service, name: a}, sourcePath: $.a"
+	for second, want := range map[string]string{
+		"name: b, default: '', " + source: "",
+		"name: a, " + source:              "a is listed twice",
+		"name: b, value: x, " + source:    "value needs a pattern",
+		"name: b":                         "needs a kind and a name",
+	} {
+		_, faults := load(t, "valuesFrom:\n- {name: a, "+source+"}\n- {"+second+"}\n")
+		if (faults == nil) != (want == "") || faults != nil && (faults[0].Line != 3 || !strings.Contains(faults[0].Message, want)) {
+			t.Errorf("%s: got %v, want %q", second, faults, want)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package live
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -136,5 +137,33 @@ func TestAValueOfASecretIsInNoError(t *testing.T) {
 		if value, err := part.From(object); value != (Value{Text: "hunt", Secret: true}) {
 			t.Errorf("%+v: got %+v, %v", part, value, err)
 		}
+	}
+}
+
+func TestACycleIsToldBackToItsStart(t *testing.T) {
+	a, b := hostOf("a").SourceRef, hostOf("b").SourceRef
+	for want, cycle := range map[string]Cycle{
+		"ConfigMap/a takes a value from ConfigMap/a":                                   {a},
+		"ConfigMap/a takes a value from ConfigMap/b, which takes one from ConfigMap/a": {a, b},
+	} {
+		if got := cycle.String(); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestHeldListsTheLastPassThatEndedInOrder(t *testing.T) {
+	var s Session
+	a, b := Hold{Object: hostOf("a").SourceRef}, Hold{Object: hostOf("b").SourceRef, IsLeftOut: true}
+	s.Hold(b, nil)
+	s.Hold(a, nil)
+	endPass(&s, "")
+	s.Hold(b, nil)
+	if got := s.Held(); !slices.Equal(got, []Hold{a, b}) {
+		t.Errorf("during the second pass: got %v", got)
+	}
+	endPass(&s, "")
+	if got := s.Held(); !slices.Equal(got, []Hold{b}) {
+		t.Errorf("after the second pass: got %v", got)
 	}
 }
