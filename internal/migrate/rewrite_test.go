@@ -79,3 +79,71 @@ func TestTheSpecOfASourceTransform(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMetadataOfASourceTransform(t *testing.T) {
+	const (
+		written = "{name: a, namespace: team, labels: {shard: b}, finalizers: [c]}"
+		kept    = "namespace: team, labels: {shard: b}"
+		madeFor = "flux-transform.dev/made-for: a"
+	)
+	generated := func(shared string) Move { return Move{IsGenerated: true, Shared: yamledit.FirstRoot(shared)} }
+	for name, test := range map[string]struct {
+		move               Move
+		named, annotations string
+	}{
+		"in Git":                  {Move{}, "a", ""},
+		"with a suffix":           {Move{Suffix: otherName, IsGenerated: true}, "a-transformed", madeFor},
+		"a shared placeholder":    {generated("{ignore: '${A}'}"), "a", madeFor + ", kustomize.toolkit.fluxcd.io/substitute: disabled"},
+		"one that Flux may fill":  {generated("{ignore: '${A}', undefined: keep}"), "a", madeFor},
+		"one in an unshared part": {generated("{substitute: {a: '${A}'}}"), "a", madeFor},
+	} {
+		want := kept + ", name: " + test.named
+		if test.annotations != "" {
+			want += ", annotations: {" + test.annotations + "}"
+		}
+		text, err := test.move.Rewrite(yamledit.Source{Text: strings.Replace(head, "{name: a}", written, 1), Line: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		roots := yamledit.Roots(text, yamledit.NoLimits())
+		if !isSame(roots[0].Get("metadata"), yamledit.FirstRoot("{"+want+"}")) || !isSame(roots[1].Get("metadata"), yamledit.FirstRoot(written)) {
+			t.Errorf("%s: want %s, and the Kustomization's as it was, in:\n%s", name, want, text)
+		}
+		if got := roots[1].Get("spec", "sourceRef", "name").Text(); got != test.named {
+			t.Errorf("%s: the Kustomization reads %s, want %s", name, got, test.named)
+		}
+	}
+}
+
+func TestAMovedKustomizationReadsFromItsOwnNamespace(t *testing.T) {
+	const foreign = "{kind: GitRepository, name: git, namespace: other}"
+	text, err := (&Move{}).Rewrite(yamledit.Source{Text: kustomization("path: ./apps, sourceRef: " + foreign), Line: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	roots := yamledit.Roots(text, yamledit.NoLimits())
+	if !isSame(roots[0].Get("spec", "sourceRef"), yamledit.FirstRoot(foreign)) ||
+		!isSame(roots[1].Get("spec"), yamledit.FirstRoot("{path: ./, sourceRef: {kind: ExternalArtifact, name: a}}")) {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
+func TestTwoMovesAreEqualIfTheyGiveTheSameSourceTransform(t *testing.T) {
+	patched := func(suffix, fields string) *Move {
+		return &Move{Suffix: suffix, Patched: yamledit.FirstRoot("{" + fromGit + ", " + fields + "}")}
+	}
+	for name, test := range map[string]struct {
+		a, b *Move
+		want bool
+	}{
+		"both stay":               {nil, nil, true},
+		"one stays":               {&Move{}, nil, false},
+		"another name":            {patched("", ""), patched(otherName, ""), false},
+		"another variable":        {patched("", "postBuild: {substitute: {a: b}}"), patched("", "postBuild: {substitute: {a: c}}"), false},
+		"a field that Flux keeps": {patched("", "prune: true"), patched("", "prune: false"), true},
+	} {
+		if test.a.Equal(test.b) != test.want || test.b.Equal(test.a) != test.want {
+			t.Errorf("%s: want %t both ways", name, test.want)
+		}
+	}
+}
