@@ -29,8 +29,8 @@ type build struct {
 
 func (b *build) transform(ctx context.Context, options transform.Options, into *Result) {
 	b.walker.Saved, b.walker.Previous = hooks.Of(&options).Live.Saved, b.previous()
-	if b.walker.Charts != nil && b.Purpose >= List { // A strict listing first tries the build, which does not follow them.
-		b.walker.Charts.BuildsKustomizations = options.ListImages
+	if b.walker.Charts != nil { // A strict listing first tries the build, which does not follow them.
+		b.walker.Charts.BuildsKustomizations = b.Purpose == Compare || b.Purpose >= List && options.ListImages
 	}
 	found := b.walker.Walk(ctx, options)
 	into.Units, into.Outputs, into.keep = found.Units, nil, found.Kept

@@ -73,7 +73,6 @@ func walkerFrom(request Request, first *walk.Manifest, faults *fault.List) *walk
 	}
 	if settings.Charts {
 		walker.Charts = &walk.Charts{KubeVersion: settings.KubeVersion, APIVersions: settings.APIVersions, Memory: chart.NewMemory(walker.Cache)}
-		walker.Charts.BuildsKustomizations = request.Purpose >= Compare
 		if request.Purpose == Expand || request.Purpose == Compare { // Texts alone would not say which fields are secret.
 			walker.Charts.Keeps = relocate.ComparableObjects
 		}
