@@ -51,19 +51,29 @@ func (n *Node) JSON() json.RawMessage {
 		}
 		return json.RawMessage("{" + strings.Join(parts, ",") + "}")
 	}
-	if n.isNoString() {
-		return json.RawMessage(Read(n.Value).Canonical)
+	if literal, ok := n.typedLiteral(); ok {
+		return json.RawMessage(literal)
 	}
 	return json.RawMessage(Quote(n.Value))
 }
 
-// isNoString reports whether a scalar is a number, a boolean or null, by its spelling or by its tag.
-func (n *Node) isNoString() bool {
-	return (n.isTyped() || slices.Contains([]string{"!!int", "!!float", "!!bool", "!!null"}, n.Tag())) && Read(n.Value).Type != String
+// typedLiteral returns the JSON of a scalar that is a number, a boolean or null, by its spelling or by its tag.
+func (n *Node) typedLiteral() (literal string, ok bool) {
+	if !n.isTyped() && !slices.Contains([]string{"!!int", "!!float", "!!bool", "!!null"}, n.Tag()) {
+		return "", false
+	}
+	read := Read(n.Value)
+	return read.Canonical, read.Type != String
 }
 
 // IsString reports whether Kubernetes reads n as a string.
-func (n *Node) IsString() bool { return n.JSON()[0] == '"' }
+func (n *Node) IsString() bool {
+	if !n.Is(Scalar) {
+		return false
+	}
+	_, isTyped := n.typedLiteral()
+	return !isTyped
+}
 
 // Sorted returns a copy of n with its keys sorted, as in a build. Of a key that is repeated, it keeps the last value.
 func (n *Node) Sorted() *Node {
@@ -80,7 +90,7 @@ func (n *Node) Snapshot() *Node {
 
 func (d *Document) snapshot(n *Node) *Node {
 	copied := &Node{document: d, Kind: n.Kind, Value: n.Value}
-	if n.Kind == Scalar && !n.isNoString() {
+	if n.IsString() {
 		copied.Style = Quoted
 	}
 	for _, item := range n.Items() {
