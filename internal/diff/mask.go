@@ -8,7 +8,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-const masked = "(secret)"
+const masked = secret.Mask
 
 // mask knows what is secret on either side.
 type mask struct {

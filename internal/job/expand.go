@@ -68,14 +68,13 @@ func hideSecrets(object chart.Object, root *yamledit.Node) bool {
 
 // setStandIn replaces a value by one that a schema takes in its place.
 func setStandIn(n *yamledit.Node) {
-	const masked = "(secret)"
 	switch field, encoded := n.Parent().Key().Text(), string(n.JSON()); {
 	case n.Kind != yamledit.Scalar:
 		n.Clear()
 	case field == "binaryData", field == "data" && n.Parent().Parent().Get("kind").Text() == "Secret":
-		n.SetString(base64.StdEncoding.EncodeToString([]byte(masked)))
+		n.SetString(base64.StdEncoding.EncodeToString([]byte(secret.Mask)))
 	case encoded[0] == '"':
-		n.SetString(masked)
+		n.SetString(secret.Mask)
 	case encoded == "true", encoded == "false":
 		n.SetLiteral("false")
 	default:

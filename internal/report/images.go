@@ -13,6 +13,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/remote/registry"
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -31,7 +32,7 @@ func ImageTable(images []transform.Image) string {
 		seen[image] = true
 		reference, mirror := image.Reference, image.Mirror
 		if image.Secret {
-			reference, mirror = "(secret)", "(secret)"
+			reference, mirror = secret.Mask, secret.Mask
 		}
 		if image.Left != "" {
 			mirror = "(left: " + image.Left + ")"

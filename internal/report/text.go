@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/transform"
 )
 
@@ -118,9 +119,9 @@ func (r Report) dataText() string {
 }
 
 // shown returns a value cut to the width of a line. A secret one arrives empty.
-func shown(value string, secret bool) string {
-	if value == "" && secret {
-		return "(secret)"
+func shown(value string, isSecret bool) string {
+	if value == "" && isSecret {
+		return secret.Mask
 	}
 	value, _ = excerpt(value, 1)
 	return value

@@ -13,6 +13,9 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
+// Mask is shown in place of a secret value.
+const Mask = "(secret)"
+
 // minLength is the length from which finding a secret in other text is no accident.
 const minLength = 4
 
@@ -106,7 +109,7 @@ func (v Values) Redact(text string) string {
 	}
 	// A value that holds another must go first.
 	for _, line := range slices.SortedFunc(slices.Values(v.lines), func(a, b string) int { return len(b) - len(a) }) {
-		text = strings.ReplaceAll(text, line, "(secret)")
+		text = strings.ReplaceAll(text, line, Mask)
 	}
 	return text
 }
