@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 
@@ -63,7 +62,7 @@ func Main(version string) int {
 	// The runner sends these when a workflow is cancelled.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	r := &run{runner: githubactions.New(), workers: worker.NewPool(runtime.GOMAXPROCS(0))}
+	r := &run{runner: githubactions.New(), workers: worker.NewGrowingPool()}
 	defer r.workers.Close()
 	r.runner.Infof("flux-transform %s", cmp.Or(version, "(built from source)"))
 	r.prepare()

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -56,7 +55,7 @@ type App struct {
 
 // Run runs the command and returns its exit code.
 func (a *App) Run(ctx context.Context, args []string) int {
-	a.workers = worker.NewPool(runtime.GOMAXPROCS(0))
+	a.workers = worker.NewGrowingPool()
 	defer a.workers.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -14,6 +14,8 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
+	"sync/atomic"
 	"time"
 )
 
@@ -34,28 +36,68 @@ var (
 
 // Pool starts workers as they are needed. It is safe for concurrent use.
 type Pool struct {
-	// running has a token for each task under way.
-	running chan struct{}
-	idle    chan *process
+	// turns has a token for each further task that may run now.
+	turns chan struct{}
+	idle  chan *process
+	// waited is how long tasks have waited for their turns, all together. It decides how many tokens there are.
+	waited atomic.Int64
 }
+
+// patience is how much waiting earns one more worker. Starting one costs as much as twenty small builds.
+const patience = time.Second
 
 // NewPool returns a pool that runs at most size tasks at once.
 func NewPool(size int) *Pool {
-	return &Pool{running: make(chan struct{}, size), idle: make(chan *process, size)}
+	p := newPool(size)
+	p.addWait(time.Duration(size) * patience)
+	return p
 }
 
-// Size returns how many tasks can run at once.
-func (p *Pool) Size() int { return cap(p.running) }
+// NewGrowingPool returns a pool for a program that soon ends. It runs one task at a time at first, and
+// more while tasks wait, up to one for each core.
+func NewGrowingPool() *Pool { return newPool(runtime.GOMAXPROCS(0)) }
+
+func newPool(size int) *Pool {
+	p := &Pool{turns: make(chan struct{}, size), idle: make(chan *process, size)}
+	p.turns <- struct{}{}
+	return p
+}
+
+// Size returns how many tasks can run at once, at most.
+func (p *Pool) Size() int { return cap(p.turns) }
+
+// addWait counts a wait, and adds the tokens that it earns.
+func (p *Pool) addWait(wait time.Duration) {
+	tokens := func(waited time.Duration) int { return min(p.Size(), 1+int(waited/patience)) }
+	total := time.Duration(p.waited.Add(int64(wait)))
+	for range tokens(total) - tokens(total-wait) {
+		p.turns <- struct{}{}
+	}
+}
+
+// awaitTurn takes a token, or returns the cause of ctx.
+func (p *Pool) awaitTurn(ctx context.Context) error {
+	for hasTurn := false; !hasTurn; {
+		start := time.Now()
+		select {
+		case <-p.turns:
+			hasTurn = true
+		case <-time.After(patience / 10):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		p.addWait(time.Since(start))
+	}
+	return nil
+}
 
 // Run starts a task once a worker is free, and calls talk for the parent's side of the exchange.
 // It returns ErrTime, ErrMemory, the cause of ctx, or another error if the worker failed.
 func (p *Pool) Run(ctx context.Context, task string, limits Limits, talk func(context.Context, *Conn) error) error {
-	select {
-	case p.running <- struct{}{}:
-		defer func() { <-p.running }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	if err := p.awaitTurn(ctx); err != nil {
+		return err
 	}
+	defer func() { p.turns <- struct{}{} }()
 	w, err := p.take(order{task, limits})
 	if err != nil {
 		return err

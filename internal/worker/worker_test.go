@@ -82,6 +82,26 @@ func TestAWorkerIsReusedAlsoAfterAPanicOrMuchGarbage(t *testing.T) {
 	}
 }
 
+func TestAGrowingPoolStartsAnotherWorkerBesideATaskThatDoesNotEnd(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	pool := worker.NewGrowingPool()
+	t.Cleanup(pool.Close)
+	first, err := act.Call(t.Context(), pool, ample, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The inner task can run only while the outer one holds the first worker.
+	err = pool.Run(t.Context(), act.Name, ample, func(ctx context.Context, _ *worker.Conn) error {
+		if second, err := act.Call(ctx, pool, ample, ""); err != nil || second == first {
+			t.Errorf("got the processes %d and %d: %v", first, second, err)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 func TestLimitsKillOnlyTheirTask(t *testing.T) {
 	pool := newPool(t, 1)
 	for what, c := range map[string]struct {
