@@ -3,33 +3,39 @@ package yamledit
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
 
 // Quote returns text in double quotes, on one line, valid as YAML and as JSON.
-func Quote(text string) string { return `"` + escape(text) + `"` }
+func Quote(text string) string { return string(appendQuoted(make([]byte, 0, len(text)+2), text)) }
 
+// escape is Quote without the marks.
 func escape(text string) string {
-	var escaped strings.Builder
+	quoted := Quote(text)
+	return quoted[1 : len(quoted)-1]
+}
+
+func appendQuoted(to []byte, text string) []byte {
+	to = append(to, '"')
 	for _, c := range text {
 		switch {
 		case c == '"', c == '\\':
-			escaped.WriteByte('\\')
-			escaped.WriteRune(c)
-		case c == '\n':
-			escaped.WriteString(`\n`)
-		case c == '\r':
-			escaped.WriteString(`\r`)
-		case c == '\t':
-			escaped.WriteString(`\t`)
+			to = append(to, '\\', byte(c))
 		case isPrintable(c):
-			escaped.WriteRune(c)
+			to = utf8.AppendRune(to, c)
+		case c == '\n':
+			to = append(to, `\n`...)
+		case c == '\r':
+			to = append(to, `\r`...)
+		case c == '\t':
+			to = append(to, `\t`...)
 		default:
-			fmt.Fprintf(&escaped, `\u%04x`, c)
+			to = fmt.Appendf(to, `\u%04x`, c)
 		}
 	}
-	return escaped.String()
+	return append(to, '"')
 }
 
 // Unquote decodes text if it is exactly one well-formed quoted scalar.

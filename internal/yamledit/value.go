@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 )
 
 func (d *Document) fromValue(value any) *Node {
@@ -34,27 +33,29 @@ func (d *Document) fromValue(value any) *Node {
 }
 
 // JSON returns n as Kubernetes reads it.
-func (n *Node) JSON() json.RawMessage {
-	if n == nil {
-		return json.RawMessage("null")
-	}
-	var parts []string
-	switch n.Kind {
-	case Sequence:
+func (n *Node) JSON() json.RawMessage { return n.appendJSON(nil) }
+
+func (n *Node) appendJSON(text []byte) []byte {
+	switch {
+	case n == nil:
+		return append(text, "null"...)
+	case n.Kind == Sequence:
+		text = append(text, '[')
 		for _, item := range n.Content {
-			parts = append(parts, string(item.JSON()))
+			text = append(item.appendJSON(text), ',')
 		}
-		return json.RawMessage("[" + strings.Join(parts, ",") + "]")
-	case Mapping:
+		return append(bytes.TrimSuffix(text, []byte(",")), ']')
+	case n.Kind == Mapping:
+		text = append(text, '{')
 		for key, value := range n.Entries() {
-			parts = append(parts, Quote(key.Value)+":"+string(value.JSON()))
+			text = append(value.appendJSON(append(appendQuoted(text, key.Value), ':')), ',')
 		}
-		return json.RawMessage("{" + strings.Join(parts, ",") + "}")
+		return append(bytes.TrimSuffix(text, []byte(",")), '}')
 	}
 	if literal, ok := n.typedLiteral(); ok {
-		return json.RawMessage(literal)
+		return append(text, literal...)
 	}
-	return json.RawMessage(Quote(n.Value))
+	return appendQuoted(text, n.Value)
 }
 
 // typedLiteral returns the JSON of a scalar that is a number, a boolean or null, by its spelling or by its tag.

@@ -87,6 +87,12 @@ func (d *disk) stat(path string) (source.File, error) {
 	return m.Stat(name)
 }
 
+// hasFile reports whether a build can read a file at a path.
+func (d *disk) hasFile(path string) bool {
+	file, err := d.stat(path)
+	return err == nil && !file.IsDir && !file.Left.IsChosen()
+}
+
 // resolve returns a path without its symbolic links.
 func (d *disk) resolve(path string) string {
 	file, err := d.stat(path)
@@ -117,10 +123,10 @@ func (d *disk) input(path string, faults *fault.List) (*input, error) {
 	if known, ok := d.read[path]; ok {
 		return known, nil
 	}
-	file, err := d.stat(path)
-	if err != nil || file.IsDir || file.Left.IsChosen() {
+	if !d.hasFile(path) {
 		return nil, fs.ErrNotExist
 	}
+	file, _ := d.stat(path) // hasFile has shown that this works.
 	name := tree.Shorten(d.Base, file.Path)
 	if tooLarge := d.Limits.Check(name, file.Size, len(d.read)+1, d.bytes+file.Size); tooLarge != nil {
 		*faults = append(*faults, tooLarge...)

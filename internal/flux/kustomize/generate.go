@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -22,9 +23,6 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// typeLines is the length of a kustomization that has only its apiVersion and kind.
-const typeLines = 2
-
 // generate sets the view's top kustomization: the folder's own or a list of
 // its manifests, with the build fields of the Flux Kustomization added.
 func (v *view) generate(ctx context.Context, dir string) error {
@@ -36,11 +34,11 @@ func (v *view) generate(ctx context.Context, dir string) error {
 	if v.faults.Failed() {
 		return errReported
 	}
-	generated, err := yaml.Marshal(top)
+	generated, err := json.Marshal(top) // JSON is YAML, and is written several times faster.
 	v.topText = string(generated)
-	if strings.Count(v.topText, "\n") == typeLines {
+	if empty, _ := json.Marshal(top.TypeMeta); v.topText == string(empty) {
 		// kustomize refuses an empty one, and Flux does not. There is no object to put in this namespace.
-		v.topText += "namespace: none\n"
+		v.topText = "namespace: none"
 	}
 	return err
 }
@@ -63,8 +61,7 @@ func (v *view) readTop(ctx context.Context, dir string, top *types.Kustomization
 
 func (v *view) kustomizationIn(dir string) string {
 	for _, name := range layout.KustomizationNames() {
-		path := filepath.Join(dir, name)
-		if file, err := v.stat(path); err == nil && !file.IsDir && !file.Left.IsChosen() {
+		if path := filepath.Join(dir, name); v.hasFile(path) {
 			return path
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi/kubernetesapi"
 
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
+	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/worker"
 )
 
@@ -38,6 +40,8 @@ type reply struct {
 	Path    string
 	IsDir   bool
 	Content []byte
+	// Missing has the paths of the kustomization files that a folder lacks. kustomize tries each, and need not ask again.
+	Missing []string
 }
 
 // kustomize has a worker build a folder, and answers its questions.
@@ -75,7 +79,13 @@ func (v *view) answer(ctx context.Context, question message) reply {
 	if err != nil || file.Left.IsChosen() {
 		return reply{}
 	}
-	return reply{Path: v.resolve(path), IsDir: file.IsDir}
+	found := reply{Path: v.resolve(path), IsDir: file.IsDir}
+	for _, name := range layout.KustomizationNames() {
+		if name = filepath.Join(found.Path, name); name != v.top && !v.hasFile(name) {
+			found.Missing = append(found.Missing, name)
+		}
+	}
+	return found
 }
 
 func serve(c *worker.Conn) error {
@@ -103,6 +113,8 @@ func serve(c *worker.Conn) error {
 type parentFiles struct {
 	filesys.FileSystem
 	conn *worker.Conn
+	// missing is that of the last folder that was asked for.
+	missing []string
 }
 
 // build runs kustomize with the options of Flux's Build, and returns the objects as JSON.
@@ -135,12 +147,16 @@ func (p *parentFiles) ask(question message) (reply, error) {
 }
 
 func (p *parentFiles) ReadFile(path string) ([]byte, error) {
+	if slices.Contains(p.missing, path) {
+		return nil, fs.ErrNotExist
+	}
 	answer, err := p.ask(message{Path: path, WantsContent: true})
 	return answer.Content, err
 }
 
 func (p *parentFiles) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	answer, err := p.ask(message{Path: path})
+	p.missing = answer.Missing
 	if err != nil || answer.IsDir {
 		return filesys.ConfirmedDir(answer.Path), "", err
 	}
