@@ -70,7 +70,7 @@ func TestEachBumpIsOneUpgrade(t *testing.T) {
 func TestAChartTypesWhatItsSchemaLeavesOpen(t *testing.T) {
 	w := newWorld(t)
 	c, chart, repeating := w.serveCharts(), webChart(1), webChart(2)
-	chart["templates/settings.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {date: 'on {{ .Values.date }}', port: {{ toJson .Values.port }} }}"
+	chart["templates/settings.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {date: 'on {{ .Values.date }}', port: {{ toJson .Values.port }}, mode: off }}"
 	repeating["templates/settings.yaml"] = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: twice}\ndata: {a: b, a: c}\n"
 	c.publish(1, chart)
 	c.publish(2, repeating)
@@ -82,6 +82,7 @@ func TestAChartTypesWhatItsSchemaLeavesOpen(t *testing.T) {
 	w.apply(withCharts(`substitute: {date: "20261229", port: "8443"}`) + consumer("apps", ""))
 	w.expectHistory("1", "web")
 	w.expect("ConfigMap/settings", "{.data.date} {.data.port}", "on 20261229 8443")
+	w.expect("ConfigMap/settings", "{.data.mode}", "off") // This is why a bare off in a render is no boolean.
 
 	// This is why a repeated key is an error.
 	w.apply(w.release("twice", fromRepository("2.0.0")))

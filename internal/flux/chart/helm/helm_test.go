@@ -237,6 +237,25 @@ func TestWhichStrategyPostRendersHooks(t *testing.T) {
 	}
 }
 
+func TestOnAndNoAreStringsWhereKustomizeSeesThem(t *testing.T) {
+	const object = "---\n{kind: A, metadata: {%s}, data: {a: on, b: No, c: True, d: !!bool true, y: n}}\n"
+	const quoted, bare = `{"a":"on","b":"No","c":true,"d":true,"y":"n"}`, `{"a":true,"b":false,"c":true,"d":true,"y":false}`
+	c := chartOf("web", "templates/a.yaml", fmt.Sprintf(object+object, "name: a", "name: b, annotations: {helm.sh/hook: pre-install}"))
+	for strategy, want := range map[string]string{"": quoted + quoted, "nohooks": quoted + bare} {
+		var got []byte
+		for _, m := range render(t, open(t, helm.Release{Chart: c, PostRenderStrategy: strategy}), helm.Variant{}) {
+			root, err := m.Parse()
+			if err != nil {
+				t.Fatal(err)
+			}
+			got = append(got, root.Get("data").JSON()...)
+		}
+		if string(got) != want {
+			t.Errorf("the strategy %q gives %s, want %s", strategy, got, want)
+		}
+	}
+}
+
 func TestAChartForAnotherKubernetes(t *testing.T) {
 	c := chartOf("web", "Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0, kubeVersion: '>=1.33.0'}")
 	for version, isRefused := range map[string]bool{"": false, "1.33.0": false, "1.32.0": true} {

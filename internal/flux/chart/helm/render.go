@@ -95,6 +95,9 @@ func (r *Renderer) render(v Variant, isUpgrade bool) ([]Manifest, error) {
 			manifests = append(manifests, split(name, files[name])...)
 		}
 	}
+	for i, m := range manifests {
+		manifests[i].SkipsPostRenderers = m.Hook != "" && !r.PostRendersHooks()
+	}
 	for i, postRenderer := range r.release.PostRenderers {
 		if manifests, err = r.PostRender(manifests, postRenderer); err != nil {
 			return nil, fmt.Errorf("postRenderers[%d]: %w", i, err)
@@ -116,6 +119,8 @@ type Manifest struct {
 	Hook string
 	// IsTwin is set if this is the form that an object of the install has in an upgrade.
 	IsTwin bool
+	// SkipsPostRenderers is set if helm-controller applies the text as it is, without running it through kustomize.
+	SkipsPostRenderers bool
 }
 
 // split is as lenient as Helm, which takes ---apiVersion: for two lines.
@@ -140,7 +145,7 @@ func split(template, stream string) (manifests []Manifest) {
 
 var errNoObject = errors.New("gives a document that is not an object")
 
-// Parse returns a new tree, which is nil if there are only comments. Its error quotes nothing.
+// Parse returns a new tree of what the cluster gets, which is nil if there are only comments. Its error quotes nothing.
 func (m Manifest) Parse() (*yamledit.Node, error) {
 	document, err := yamledit.Parse(yamledit.Source{Text: m.Text, Line: 1}, yamledit.DefaultLimits())
 	if located, ok := errors.AsType[*yamledit.Error](err); ok {
@@ -152,8 +157,17 @@ func (m Manifest) Parse() (*yamledit.Node, error) {
 	if !document.Root.Is(yamledit.Mapping) {
 		return nil, fmt.Errorf("%s %w", m.Template, errNoObject)
 	}
+	// helm-controller adds its labels with kustomize, which takes these words for strings and puts them in quotes.
+	for n := range document.Root.Scalars() {
+		if !m.SkipsPostRenderers && n.Style == yamledit.Plain && n.Tag() == "" && oldBooleans[strings.ToLower(n.Value)] {
+			n.SetString(n.Value)
+		}
+	}
 	return document.Root, nil
 }
+
+// oldBooleans are booleans only in YAML 1.1.
+var oldBooleans = map[string]bool{"y": true, "n": true, "yes": true, "no": true, "on": true, "off": true}
 
 func (m Manifest) identity() string {
 	root, _ := m.Parse() // Whoever reads the manifest reports the error.

@@ -182,7 +182,7 @@ func (m *mover) objects(compares bool) (objects []Object) {
 func (m *mover) crds() (objects []Object) {
 	for _, stream := range m.renderer.CRDs() {
 		for _, source := range yamledit.Split(stream) {
-			if root, _ := (helm.Manifest{Text: source.Text}).Parse(); root != nil {
+			if root, _ := (helm.Manifest{Text: source.Text, SkipsPostRenderers: true}).Parse(); root != nil {
 				objects = append(objects, Object{Text: yamledit.Formatter{}.Format(root), IsCRD: true})
 			}
 		}

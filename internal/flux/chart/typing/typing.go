@@ -232,7 +232,7 @@ func misfitsIn(n *yamledit.Node, typ *schema.Type) (misfits []*yamledit.Node) {
 	isString, fits := n.IsString(), true
 	switch typ.Kind() {
 	case schema.String, schema.Base64:
-		fits = isString || oldBoolean.MatchString(n.Value)
+		fits = isString
 	case schema.Integer, schema.Number, schema.Boolean:
 		fits = !isString
 	case schema.IntOrString: // A string is a name or a percentage, and never bare digits. Only a quantity may be either.
@@ -244,8 +244,4 @@ func misfitsIn(n *yamledit.Node, typ *schema.Type) (misfits []*yamledit.Node) {
 	return []*yamledit.Node{n}
 }
 
-var (
-	portOrCount = regexp.MustCompile(`[pP]ort$|^(minAvailable|maxUnavailable|maxSurge)$`)
-	// helm-controller runs each render through kustomize, which puts these in quotes.
-	oldBoolean = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off)$`)
-)
+var portOrCount = regexp.MustCompile(`[pP]ort$|^(minAvailable|maxUnavailable|maxSurge)$`)

@@ -85,7 +85,7 @@ func TestDecide(t *testing.T) {
 
 func TestMisfits(t *testing.T) {
 	for text, want := range map[string]string{
-		configMap + "{a: 1, b: '1', c: no, d: null, e: 2026-01-01, f: true}": "data.a data.f",
+		configMap + "{a: 1, b: '1', c: no, d: null, e: 2026-01-01, f: true}": "data.a data.c data.f",
 		service + "{port: '80', targetPort: http, nodePort: 1e+04}":          "spec.ports[0].port",
 		service + "{port: 80, targetPort: '80'}":                             "spec.ports[0].targetPort",
 		"{apiVersion: v1, kind: ResourceQuota, spec: {hard: {cpu: '1'}}}":    "",
