@@ -58,7 +58,7 @@ func (r *run) preview(f *file, source yamledit.Source, look func(*document, *yam
 		trial := r.newDocument(f, source)
 		trial.waiter.session = nil
 		trial.enter(object, kube.TypeOf(object))
-		if kube.OptOutOf(object.Get("metadata"))&kube.NoSubstitution == 0 {
+		if !kube.OptsOut(object, kube.NoSubstitution) {
 			trial.substituter.substituteObject(object)
 		}
 		look(trial, object)

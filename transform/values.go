@@ -96,7 +96,7 @@ func (v *valuesIndex) findSources(files []*file) map[valuesKey][]kube.Ref {
 func (v *valuesIndex) valuesFrom(root *yamledit.Node) map[*yamledit.Node]string {
 	entries := map[*yamledit.Node]string{}
 	for _, object := range kube.Objects(root) {
-		if t := kube.TypeOf(object); t.Kind == "HelmRelease" && t.Group() == "helm.toolkit.fluxcd.io" {
+		if kube.TypeOf(object).IsHelmRelease() {
 			for _, entry := range object.Get("spec", "valuesFrom").Items() {
 				entries[entry] = object.Get("metadata", "namespace").Text()
 			}

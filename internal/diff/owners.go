@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/config"
+	"github.com/flux-transform/flux-transform/internal/config/vars"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
@@ -90,7 +91,7 @@ func ownerOf(u *walk.Unit, owner Owner) Owner {
 		owner.Home = u.Parent.Cluster
 	}
 	if u.Result != nil {
-		owner.Images, owner.SecretFields = u.Result.Images, secretFields(u.Result.Changes)
+		owner.Images, owner.SecretFields = u.Result.Images, vars.SecretFields(u.Result.Changes)
 	}
 	switch {
 	case len(errorsOf(u)) > 0:
@@ -128,7 +129,7 @@ func (r Request) addRender(side *Side, result *job.Result, target string) {
 		if output.Objects > 0 {
 			file := folder(target, r.pathOf(output.Name))
 			file.Objects, file.Images = yamledit.Decode(output.Data), images[output.Name]
-			file.HoldsSecret, file.SecretFields = output.Secret, secretFields(changes[output.Name])
+			file.HoldsSecret, file.SecretFields = output.Secret, vars.SecretFields(changes[output.Name])
 			files = append(files, file)
 		}
 	}
@@ -173,15 +174,6 @@ func addFields(owner *Owner, object chart.Object, root *yamledit.Node) {
 	for _, pointer := range object.SecretKeys {
 		owner.SecretKeys = append(owner.SecretKeys, kube.AtPointer(root, pointer).Path(root))
 	}
-}
-
-func secretFields(changes []transform.Change) (fields []string) {
-	for _, change := range changes {
-		if change.Secret {
-			fields = append(fields, change.Field)
-		}
-	}
-	return fields
 }
 
 // inheritsSecret reports whether a secret may have gone into what shapes a unit: its source, its patches or a chart's values.

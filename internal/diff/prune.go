@@ -119,7 +119,7 @@ func protection(o *object) string {
 	}
 
 	// Flux Operator's kinds have a mark of their own.
-	if o.owner.Ref.APIGroup() == "fluxcd.controlplane.io" {
+	if o.owner.Ref.APIGroup() == kube.OperatorGroup {
 		if annotations.Get("fluxcd.controlplane.io/prune").Text() == kube.Disabled {
 			return "fluxcd.controlplane.io/prune: disabled"
 		}
@@ -145,7 +145,7 @@ func reinstalls(base, head *inventory, pairs []pair) map[key]string {
 	causes := map[key]string{}
 	for _, p := range pairs {
 		o := p.before
-		if o == nil || o.ref.Kind != "HelmRelease" || o.ref.Group != "helm.toolkit.fluxcd.io" || len(head.byKey[o.key]) == 0 {
+		if o == nil || !kube.TypeOf(o.node).IsHelmRelease() || len(head.byKey[o.key]) == 0 {
 			continue
 		}
 		successor := cmp.Or(p.after, head.byKey[o.key][0]) // Of two owners that applied it, one may keep it.
@@ -169,12 +169,8 @@ func reinstalls(base, head *inventory, pairs []pair) map[key]string {
 type installation struct{ name, namespace, storage, chart string }
 
 func (in *inventory) installationOf(release *object) installation {
-	spec, name, home := release.node.Get("spec"), release.ref.Name, release.ref.Namespace
-	target := spec.Get("targetNamespace").Text()
-	if target != "" {
-		name = target + "-" + name
-	}
-	found := installation{name: cmp.Or(spec.Get("releaseName").Text(), name), namespace: cmp.Or(target, home), storage: cmp.Or(spec.Get("storageNamespace").Text(), home)}
+	spec, home := release.node.Get("spec"), release.ref.Namespace
+	found := installation{name: kube.ReleaseName(release.node), namespace: cmp.Or(spec.Get("targetNamespace").Text(), home), storage: cmp.Or(spec.Get("storageNamespace").Text(), home)}
 	if owner := in.ownerOf[release.key]; owner != nil && owner.Chart != "" {
 		found.chart = owner.Chart
 	} else if chart := spec.Get("chart", "spec"); chart.Get("sourceRef", "kind").Text() == "HelmRepository" {

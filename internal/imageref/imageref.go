@@ -43,6 +43,12 @@ var (
 	hostPattern     = regexp.MustCompile(`^` + reference.DomainRegexp.String() + `$`)
 )
 
+// TagOfVersion returns the tag of a chart's version. A tag cannot hold a plus sign, so Helm writes an underscore.
+func TagOfVersion(version string) string { return strings.ReplaceAll(version, "+", "_") }
+
+// VersionOfTag is the reverse of TagOfVersion.
+func VersionOfTag(tag string) string { return strings.ReplaceAll(tag, "_", "+") }
+
 // MaskTemplates overwrites each template in text with filler, byte for byte.
 func MaskTemplates(text, filler string) string {
 	if !strings.Contains(text, "$") && !strings.Contains(text, "{{") && !strings.Contains(text, "<<") {

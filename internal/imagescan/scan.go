@@ -112,7 +112,7 @@ func (s *Scanner) walk(n *yamledit.Node, p place) {
 		return
 	}
 	if t := kube.TypeOf(n); t.Complete() && (n.Get("metadata") != nil || n.Get("spec") != nil) {
-		if kube.OptOutOf(n.Get("metadata"))&kube.NoMirroring == 0 && !kube.IsEncrypted(n) {
+		if !kube.OptsOut(n, kube.NoMirroring) && !kube.IsEncrypted(n) {
 			s.object(n, t, p)
 		}
 		return

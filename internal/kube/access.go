@@ -24,7 +24,7 @@ const (
 
 // DefaultAccess returns the rules of a sidecar that is installed in flux-system with no flag.
 func DefaultAccess(namespace, serviceAccount string) Access {
-	return Access{Namespace: namespace, ServiceAccount: serviceAccount, RuntimeNamespace: "flux-system", Secrets: true}
+	return Access{Namespace: namespace, ServiceAccount: serviceAccount, RuntimeNamespace: FluxSystem, Secrets: true}
 }
 
 // Source returns the permit for the files of a source, or for a dependency.

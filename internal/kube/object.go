@@ -2,6 +2,9 @@
 package kube
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -12,7 +15,14 @@ import (
 const (
 	KustomizeGroup         = "kustomize.config.k8s.io"
 	FluxKustomizationGroup = "kustomize.toolkit.fluxcd.io"
+	HelmGroup              = "helm.toolkit.fluxcd.io"
+	SourceGroup            = "source.toolkit.fluxcd.io"
+	OperatorGroup          = "fluxcd.controlplane.io"
+	OwnGroup               = "flux-transform.dev"
 )
+
+// FluxSystem is what `flux bootstrap` calls Flux's namespace, and the source and the Kustomization of its own repository.
+const FluxSystem = "flux-system"
 
 // CRDKind is the kind of object that defines a kind.
 const CRDKind = "CustomResourceDefinition"
@@ -41,7 +51,7 @@ func (t Type) IsCore(kind string) bool { return t.Kind == kind && t.Group() == "
 
 // IsFlux reports whether t is a kind of Flux, of Flux Operator or of this project.
 func (t Type) IsFlux() bool {
-	return strings.HasSuffix(t.Group(), ".fluxcd.io") || t.Group() == "fluxcd.controlplane.io" || t.Group() == "flux-transform.dev"
+	return strings.HasSuffix(t.Group(), ".fluxcd.io") || t.Group() == OperatorGroup || t.Group() == OwnGroup
 }
 
 // IsCRD reports whether t is CustomResourceDefinition.
@@ -54,6 +64,9 @@ func (t Type) IsKustomizeFile() bool { return t.Group() == KustomizeGroup }
 func (t Type) IsFluxKustomization() bool {
 	return t.Kind == "Kustomization" && t.Group() == FluxKustomizationGroup
 }
+
+// IsHelmRelease reports whether t is Flux's HelmRelease.
+func (t Type) IsHelmRelease() bool { return t.Kind == "HelmRelease" && t.Group() == HelmGroup }
 
 // Objects returns the items of a List or of an array of objects, or else the node itself.
 func Objects(root *yamledit.Node) []*yamledit.Node {
@@ -80,6 +93,21 @@ func Name(object *yamledit.Node) string {
 		return ""
 	}
 	return Ref{Kind: kind, Namespace: metadata.Get("namespace").Original(), Name: metadata.Get("name").Original()}.String()
+}
+
+// ReleaseName returns the name that helm-controller gives to Helm for a HelmRelease.
+func ReleaseName(release *yamledit.Node) string {
+	name := release.Get("metadata", "name").Text()
+	if target := release.Get("spec", "targetNamespace").Text(); target != "" {
+		name = target + "-" + name
+	}
+	const longest = 53
+	name = cmp.Or(release.Get("spec", "releaseName").Text(), name)
+	if len(name) > longest {
+		sum := sha256.Sum256([]byte(name))
+		return fmt.Sprintf("%s-%x", name[:40], sum[:6])
+	}
+	return name
 }
 
 // IsEncrypted reports whether SOPS encrypted the document. Any change to it
@@ -128,45 +156,3 @@ func AtPointer(root *yamledit.Node, pointer string) *yamledit.Node {
 	n, _ := root.Follow(PointerSteps(pointer))
 	return n
 }
-
-// The labels or annotations that opt an object out, and their value.
-const (
-	SubstituteKey = "kustomize.toolkit.fluxcd.io/substitute"
-	ImagesKey     = "flux-transform.dev/images"
-	Disabled      = "disabled"
-)
-
-// OptOut is a set of things that an object does not want done to it.
-type OptOut uint8
-
-// The members of an OptOut.
-const (
-	NoSubstitution OptOut = 1 << iota
-	NoMirroring
-)
-
-// OptOutOfEntry returns the opt-out that one label or annotation makes.
-func OptOutOfEntry(key, value string) OptOut {
-	switch {
-	case value == Disabled && key == SubstituteKey:
-		return NoSubstitution
-	case value == Disabled && key == ImagesKey:
-		return NoMirroring
-	default:
-		return 0
-	}
-}
-
-// OptOutOfMap returns the opt-outs in a map of labels or annotations.
-func OptOutOfMap(entries *yamledit.Node) OptOut {
-	return OptOutOfEntry(SubstituteKey, entries.Get(SubstituteKey).Text()) |
-		OptOutOfEntry(ImagesKey, entries.Get(ImagesKey).Text())
-}
-
-// OptOutOf returns the opt-outs in an object's metadata or a generator's options.
-func OptOutOf(metadata *yamledit.Node) OptOut {
-	return OptOutOfMap(metadata.Get("labels")) | OptOutOfMap(metadata.Get("annotations"))
-}
-
-// OptsOut reports whether an object does not want that done to it.
-func OptsOut(object *yamledit.Node, of OptOut) bool { return OptOutOf(object.Get("metadata"))&of != 0 }

@@ -55,6 +55,9 @@ func HasManifestExtension(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }
 
+// IsYAMLName reports whether Flux takes a file of this name into the kustomization that it generates for a folder.
+func IsYAMLName(name string) bool { return path.Ext(name) == ".yaml" || path.Ext(name) == ".yml" }
+
 // KustomizationNames returns the names that kustomize looks for, the usual one first.
 func KustomizationNames() []string {
 	return []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}

@@ -20,6 +20,14 @@ type Reference struct {
 	IsPlugin bool
 }
 
+// IsInline reports whether the reference is a plugin's configuration itself, and no path.
+func (r Reference) IsInline() bool { return r.IsPlugin && strings.ContainsAny(r.Path, "\n{") }
+
+// IsDecryptedFirst reports whether Flux decrypts the file before the build, as it does with a patch and with a generator's env file.
+func (r Reference) IsDecryptedFirst() bool {
+	return r.Role == Patch || r.Role.IsGeneratorInput() && r.Key == ""
+}
+
 // Field returns a field of a kustomization as kustomize finds it: whatever its case.
 // If it is spelled in several ways, the one that sorts last wins.
 func Field(mapping *yamledit.Node, name string) *yamledit.Node {

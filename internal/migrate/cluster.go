@@ -14,6 +14,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/flux/source"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -52,7 +53,7 @@ func (m *migration) newCluster(units []*walk.Unit) *cluster {
 // children returns the Kustomizations that a unit applies to the cluster that Flux runs in.
 func (c *cluster) children(parent *walk.Unit) (children []child) {
 	for i, name := range parent.Names {
-		u := c.byName[name.Key().In("flux-system")]
+		u := c.byName[name.Key().In(kube.FluxSystem)]
 		if u != nil && u.IsKustomization() && parent.Cluster == "" {
 			children = append(children, child{parent, u, parent.Built.Objects[i]})
 		}
@@ -180,7 +181,7 @@ func (c *cluster) compare(ctx context.Context, u *walk.Unit) {
 func guessStarts(files *source.Source, name string) []string {
 	var starts, folders, paths []string
 	for file, err := range files.Files(".") {
-		if err != nil || path.Ext(file.Name) != ".yaml" && path.Ext(file.Name) != ".yml" {
+		if err != nil || !layout.IsYAMLName(file.Name) {
 			continue
 		}
 		for _, applied := range pathsIn(file) {

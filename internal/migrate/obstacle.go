@@ -114,7 +114,7 @@ func (s *survey) visitFolder(folder string) {
 	names, _ := s.files.List(folder)
 	for _, name := range names {
 		file, _ := s.files.Stat(name)
-		if file.Left == "" && (file.IsDir || path.Ext(name) == ".yaml" || path.Ext(name) == ".yml") {
+		if file.Left == "" && (file.IsDir || layout.IsYAMLName(name)) {
 			s.add(name)
 		}
 	}
@@ -133,15 +133,14 @@ func (s *survey) visitManifest(name string) {
 // follow checks a reference in a folder's kustomization, and queues what it leads to. place says where it is written.
 func (s *survey) follow(reference layout.Reference, folder, place string) {
 	name := source.Clean(path.Join(folder, reference.Path))
-	isEnvFile := reference.Node.Key().Text() == "env" || reference.Node.Parent().Key().Text() == "envs"
 	switch {
-	case s.found != nil, reference.IsPlugin && strings.ContainsAny(reference.Path, "\n{"):
+	case s.found != nil, reference.IsInline():
 	case strings.Contains(reference.Path, "://"), layout.IsRemote(reference.Path) && s.text(name) == "":
 		s.found = &Obstacle{place + " names a remote base", "keep a copy in the source"}
 	case reference.Role == layout.Resource, reference.IsPlugin:
 		s.add(name)
 	case !kube.IsEncryptedText(s.text(name)):
-	case isEnvFile, reference.Role == layout.Patch:
+	case reference.IsDecryptedFirst():
 		s.found = &Obstacle{place + " names an encrypted file, which Flux decrypts before the build", "encrypt a whole Secret instead"}
 	case reference.Role == layout.SecretInput && hashesName(reference.Node):
 		s.found = &Obstacle{place + " names an encrypted file, whose decrypted content gives the Secret its name", "encrypt a whole Secret instead, or set disableNameSuffixHash"}

@@ -168,7 +168,7 @@ func OutsideSummary(outside []Outside) string {
 	for _, host := range slices.Sorted(maps.Keys(counts)) {
 		var parts []string
 		for _, kind := range slices.Sorted(maps.Keys(counts[host])) {
-			parts = append(parts, strings.Replace(Count(counts[host][kind], kind), "rys", "ries", 1))
+			parts = append(parts, Count(counts[host][kind], kind))
 		}
 		fmt.Fprintf(table, "  %s\t%s\n", Printable(host), strings.Join(parts, ", "))
 	}

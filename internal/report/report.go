@@ -100,7 +100,9 @@ func replaceUnsafe(text, allowed string) string {
 
 // Count returns a number and its noun, as in "1 file" and "2 files".
 func Count(number int, noun string) string {
-	if number != 1 {
+	if stem, isIrregular := strings.CutSuffix(noun, "ry"); number != 1 && isIrregular {
+		noun = stem + "ries"
+	} else if number != 1 {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", number, noun)

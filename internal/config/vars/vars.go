@@ -75,6 +75,17 @@ func AddSecrets(to *secret.Values, variables map[string]transform.Variable) {
 	}
 }
 
+// SecretFields returns the paths of the fields that a secret variable went into.
+func SecretFields(changes []transform.Change) (fields []string) {
+	for _, change := range changes {
+		if change.Secret {
+			fields = append(fields, change.Field)
+		}
+	}
+	slices.Sort(fields)
+	return slices.Compact(fields)
+}
+
 // reader reads one file into variables.
 type reader struct {
 	File

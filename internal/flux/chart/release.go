@@ -2,38 +2,23 @@ package chart
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/files/tree"
 	"github.com/flux-transform/flux-transform/internal/flux/chart/helm"
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 func isTrue(n *yamledit.Node) bool { return yamledit.Read(n.Text()).Canonical == "true" }
 
-// releaseName returns the name that helm-controller gives to Helm.
-func releaseName(release *yamledit.Node) string {
-	name := release.Get("metadata", "name").Text()
-	if target := release.Get("spec", "targetNamespace").Text(); target != "" {
-		name = target + "-" + name
-	}
-	const longest = 53
-	name = cmp.Or(release.Get("spec", "releaseName").Text(), name)
-	if len(name) > longest {
-		sum := sha256.Sum256([]byte(name))
-		return fmt.Sprintf("%s-%x", name[:40], sum[:6])
-	}
-	return name
-}
-
 // readRelease returns what the worker needs of the release, and reports what is wrong with it.
 func (r *rendering) readRelease() helm.Release {
 	namespace := cmp.Or(r.Release.Get("metadata", "namespace").Text(), "default")
 	release := helm.Release{
-		Chart: r.Chart.forWorker(), Name: releaseName(r.Release), Namespace: cmp.Or(r.spec.Get("targetNamespace").Text(), namespace),
+		Chart: r.Chart.forWorker(), Name: kube.ReleaseName(r.Release), Namespace: cmp.Or(r.spec.Get("targetNamespace").Text(), namespace),
 		PostRenderStrategy: r.spec.Get("postRenderStrategy").Text(),
 		KubeVersion:        r.KubeVersion, APIVersions: r.APIVersions, KeepsVariables: r.KeepsVariables,
 		SkipsSchema: isTrue(r.spec.Get("install", "disableSchemaValidation")) && isTrue(r.spec.Get("upgrade", "disableSchemaValidation")),

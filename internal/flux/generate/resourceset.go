@@ -15,9 +15,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-// OperatorGroup is the API group of Flux Operator.
-const OperatorGroup = "fluxcd.controlplane.io"
-
 // maxSets is Flux Operator's bound on the sets of inputs that Permute makes.
 const maxSets = 10_000
 
@@ -37,7 +34,7 @@ func (s inputSet) encode() []byte {
 // sets returns a provider's inputs with the fields that the operator adds.
 func (p Provider) sets(newID func() string) (sets []inputSet) {
 	about := fmt.Sprintf(`{"apiVersion": "%s/v1", "kind": %s, "name": %s, "namespace": %s}`,
-		OperatorGroup, yamledit.Quote(p.Ref.Kind), yamledit.Quote(p.Ref.Name), yamledit.Quote(p.Ref.Namespace))
+		kube.OperatorGroup, yamledit.Quote(p.Ref.Kind), yamledit.Quote(p.Ref.Name), yamledit.Quote(p.Ref.Namespace))
 	for _, written := range p.Sets {
 		set := inputSet{"id": []byte(newID())}
 		for name, value := range written.Entries() {

@@ -120,14 +120,14 @@ func (v *view) manifestsIn(dir string) (packed, unpacked []string) {
 // isManifest reports whether Flux takes a file for a manifest. It warns of one that only looks like it.
 func (v *view) isManifest(path, name string) bool {
 	switch {
-	case !isYAMLName(name) && isYAMLName(strings.ToLower(name)):
+	case !layout.IsYAMLName(name) && layout.IsYAMLName(strings.ToLower(name)):
 		v.faults.Warn(fault.In(v.name(path)), rules.NotTransformed, "the file is left out, here and by Flux, since its extension is not in lower case",
 			"rename it, or list it in a kustomization.yaml")
-	case isYAMLName(name) && source.IsUsuallyLeft(name) && !v.holdsObjects(path):
+	case layout.IsYAMLName(name) && source.IsUsuallyLeft(name) && !v.holdsObjects(path):
 		v.faults.Warn(fault.In(v.name(path)), rules.NotInArtifact,
 			"this is no manifest, and stock Flux fails on it: a pattern of your own has turned its default exclusions off", "list it in .sourceignore or spec.ignore")
 	default:
-		return isYAMLName(name)
+		return layout.IsYAMLName(name)
 	}
 	return false
 }
@@ -143,10 +143,6 @@ func (v *view) holdsObjects(path string) bool {
 		}
 	}
 	return true
-}
-
-func isYAMLName(name string) bool {
-	return filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml"
 }
 
 func steps(path string) []string { return strings.Split(path, string(filepath.Separator)) }

@@ -28,10 +28,6 @@ var (
 	pluginPathKeys = []string{"path", "paths", "files", "envs", "env", "targetfilepath"}
 )
 
-func isInline(reference layout.Reference) bool {
-	return reference.IsPlugin && strings.ContainsAny(reference.Path, "\n{")
-}
-
 func (v *view) isRemote(reference layout.Reference, folder string) bool {
 	if v.bases[reference.Path] != "" && reference.Role == layout.Resource {
 		return false
@@ -61,7 +57,7 @@ func (v *view) checkRemote(s *input, folder string, isPlugin bool) {
 		}
 		for _, reference := range layout.References(root) {
 			switch {
-			case isInline(reference):
+			case reference.IsInline():
 				for _, inner := range yamledit.Roots(reference.Path, s.limits) {
 					v.checkPlugin(inner, func(*yamledit.Node) transform.Place { return s.placeOf(reference.Node) })
 				}

@@ -136,7 +136,7 @@ func (v *view) checkKustomization(s *input, folder string) {
 			}
 		}
 		for _, reference := range layout.References(root) {
-			if !isInline(reference) {
+			if !reference.IsInline() {
 				v.checkReference(reference, folder, func() transform.Place { return s.placeOf(reference.Node) })
 			}
 		}
@@ -171,8 +171,7 @@ func (v *view) checkReference(reference layout.Reference, folder string, place f
 	if reference.IsPlugin || v.plugins[folder] {
 		v.plugins[path], v.plugins[v.resolve(path)] = true, true
 	}
-	isEnvFile := reference.Node.Key().Text() == "env" || reference.Node.Parent().Key().Text() == "envs"
-	if reference.Role == layout.Patch || isEnvFile && !v.TakesEncryptedEnv {
+	if reference.IsDecryptedFirst() && (reference.Role == layout.Patch || !v.TakesEncryptedEnv) {
 		if s, err := v.input(path, &v.faults); err == nil && kube.IsEncryptedText(s.text) {
 			v.faults.Error(place(), rules.Kustomize, "the file is encrypted with SOPS, and cannot pass through a build",
 				"use %s, which leaves the build and the decryption to Flux", advice.Command("render", ""))

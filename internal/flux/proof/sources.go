@@ -11,12 +11,6 @@ import (
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
-const (
-	sourceGroup = "source.toolkit.fluxcd.io"
-	// bootstrapName is what `flux bootstrap` calls the source of its own repository.
-	bootstrapName = "flux-system"
-)
-
 // sources holds the evidence for which Flux source the tree is, since no file says so. A source is known by KIND/NAME.
 type sources struct {
 	// own are those that are most likely the tree.
@@ -36,14 +30,14 @@ func (p *prover) readSources() sources {
 		if !layout.HasManifestExtension(entry.Name) {
 			continue
 		}
-		for _, object := range p.objectsOfGroup(sourceGroup, entry.Text) {
-			if kind, url := kube.TypeOf(object), object.Get("spec", "url").Text(); kind.Group() == sourceGroup && url != "" {
+		for _, object := range p.objectsOfGroup(kube.SourceGroup, entry.Text) {
+			if kind, url := kube.TypeOf(object), object.Get("spec", "url").Text(); kind.Group() == kube.SourceGroup && url != "" {
 				s.urls[kind.Kind+"/"+object.Get("metadata", "name").Text()] = strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git")
 			}
 		}
 		for _, flux := range fluxKustomizations(p.objectsOfGroup(kube.FluxKustomizationGroup, entry.Text), nil) {
 			ref, specPath := flux.Object.Get("spec", "sourceRef"), source.Clean(flux.Object.Get("spec", "path").Text())
-			if ref.Get("name").Text() == bootstrapName {
+			if ref.Get("name").Text() == kube.FluxSystem {
 				s.own[sourceKey(ref)] = true
 			}
 			if specPath != "." && p.folders()[specPath] != "" {

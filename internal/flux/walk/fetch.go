@@ -153,6 +153,6 @@ func (v *view) resolved(from *Object, url, chart, versions string, artifact fetc
 		}
 	}
 	if artifact.Path != "" && tag != "" && !v.Secrets.In(versions) && !from.holdsSecret(cmp.Or(from.Spec("ref"), from.Spec("chart", "spec", "ref"))) {
-		v.Resolved = append(v.Resolved, Resolved{from.Ref().Name, strings.TrimSuffix(repository+"/"+chart, "/"), versions, strings.ReplaceAll(tag, "+", "_")})
+		v.Resolved = append(v.Resolved, Resolved{from.Ref().Name, strings.TrimSuffix(repository+"/"+chart, "/"), versions, imageref.TagOfVersion(tag)})
 	}
 }

@@ -91,7 +91,7 @@ func (w *walk) findHome(objects []*Object, checkout *source.Source) {
 	})
 	mayGuess := !slices.ContainsFunc(slices.Collect(maps.Keys(w.Sources)), w.isCheckout)
 	appliesStart := func(u use) bool { return u.path != "." && w.isStart(u.path) }
-	isBootstrap := func(u use) bool { return u.source.Name == defaultNamespace }
+	isBootstrap := func(u use) bool { return u.source.Name == kube.FluxSystem }
 	isUndefined := func(u use) bool { return defined[u.source] == nil }
 	exists := func(u use) bool {
 		_, err := checkout.Stat(u.path)
@@ -181,7 +181,7 @@ func (w *walk) isHome(k key, o *Object) bool {
 	case kindOf(k.Ref) == artifactKind, w.home.candidates != nil:
 		return false
 	case w.home.ref == kube.Ref{}: // Nothing in the starting folder has told, so the name that bootstrap gives counts.
-		return k.Name == defaultNamespace && k.Namespace == defaultNamespace
+		return k.Name == kube.FluxSystem && k.Namespace == kube.FluxSystem
 	case k == key{Ref: w.home.ref}:
 		return true
 	case origin != "" && w.home.origin != "":

@@ -17,8 +17,8 @@ import (
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
 
-// defaultNamespace is where bootstrap puts Flux, and is assumed for an object that names none.
-const defaultNamespace = "flux-system"
+// defaultNamespace is assumed for an object that names none.
+const defaultNamespace = kube.FluxSystem
 
 // unknownMark starts a value that a template has made from something that only the cluster knows.
 const unknownMark = "(unknown)"

@@ -24,8 +24,8 @@ import (
 
 // Annotations by which a ResourceSet drops an object, and fills it from another.
 const (
-	reconcileAnnotation = generate.OperatorGroup + "/reconcile"
-	copyFromAnnotation  = generate.OperatorGroup + "/copyFrom"
+	reconcileAnnotation = kube.OperatorGroup + "/reconcile"
+	copyFromAnnotation  = kube.OperatorGroup + "/copyFrom"
 )
 
 // made is an object that a template has made.

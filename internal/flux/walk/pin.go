@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/remote/fetch"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
@@ -84,7 +85,7 @@ func (c loadedChart) setRef(spec *yamledit.Node) {
 		ref.Remove()
 	}
 	if c.version != "" {
-		spec.Add([]string{"ref", "tag"}, strings.ReplaceAll(c.version, "+", "_"))
+		spec.Add([]string{"ref", "tag"}, imageref.TagOfVersion(c.version))
 	}
 	if c.digest != "" {
 		spec.Add([]string{"ref", "digest"}, c.digest)
@@ -94,7 +95,7 @@ func (c loadedChart) setRef(spec *yamledit.Node) {
 // sourceFor returns an OCIRepository for one release. Its name ends in a hash of its spec, so it never
 // changes its chart. Of the given metadata it takes only the shard, since the rest may keep Flux from pruning it.
 func sourceFor(release, metadata, spec *yamledit.Node) *yamledit.Node {
-	source := yamledit.FirstRoot(fmt.Sprintf(`{"apiVersion": "%s/v1", "kind": %q, "spec": %s}`, sourceGroup, ociKind.Kind, spec.JSON()))
+	source := yamledit.FirstRoot(fmt.Sprintf(`{"apiVersion": "%s/v1", "kind": %q, "spec": %s}`, kube.SourceGroup, ociKind.Kind, spec.JSON()))
 	source.Add([]string{"metadata", "name"}, fmt.Sprintf("%s-%.5x", release.Get("metadata", "name").Text(), sha256.Sum256(spec.JSON())))
 	if namespace := release.Get("metadata", "namespace").Text(); namespace != "" {
 		source.Add([]string{"metadata", "namespace"}, namespace)

@@ -33,7 +33,7 @@ func ParseRelink(name, prefix string) (*Relink, error) {
 	if kind < 0 || len(parts) < 2 || len(parts) > 3 || slices.ContainsFunc(parts[1:], func(part string) bool { return !objectName.MatchString(part) }) {
 		return nil, fmt.Errorf("%q is not KIND/NAME or KIND/NAMESPACE/NAME, with one of the kinds %s", name, strings.Join(sourceKinds, ", "))
 	}
-	r := &Relink{source: kube.Ref{Group: sourceGroup, Kind: sourceKinds[kind], Name: parts[len(parts)-1]}, prefix: prefix}
+	r := &Relink{source: kube.Ref{Group: kube.SourceGroup, Kind: sourceKinds[kind], Name: parts[len(parts)-1]}, prefix: prefix}
 	if len(parts) == 3 {
 		r.source.Namespace = parts[1]
 	}

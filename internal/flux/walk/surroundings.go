@@ -29,7 +29,7 @@ func (s *Surroundings) ask(use func(*view)) {
 
 // Source returns the files of a source, or nil if the run does not have them.
 func (s *Surroundings) Source(ctx context.Context, ref kube.Ref) (files *source.Source) {
-	ref.Group = sourceGroup
+	ref.Group = kube.SourceGroup
 	// The Kustomization that names it reports what is wrong with it.
 	s.ask(func(outer *view) { files = outer.sourceNamed(ctx, ref, nil, nil) })
 	return files

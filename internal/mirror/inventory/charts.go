@@ -109,7 +109,7 @@ func (in *Inventory) addChart(use chartUse, repository transform.Image) {
 	}
 	isExact := fetch.IsExact(version)
 	if isExact {
-		rest += ":" + strings.ReplaceAll(version, "+", "_") // As `helm push` writes it.
+		rest += ":" + imageref.TagOfVersion(version)
 	}
 	image.Reference = repository.Reference + rest
 	image.Partial = !isExact || imageref.HasTemplate(image.Reference)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/config/vars"
 	"github.com/flux-transform/flux-transform/internal/diag/fault"
 	"github.com/flux-transform/flux-transform/internal/flux/kustomize"
 	"github.com/flux-transform/flux-transform/internal/flux/walk"
@@ -36,28 +37,18 @@ type stream struct {
 // objects returns the objects of some of Flux's kinds.
 func (j Job) objects(kinds ...string) (objects []object) {
 	if j.Units == nil {
-		fields := secretFields(j.Changes)
+		fields := vars.SecretFields(j.Changes)
 		for _, output := range j.Outputs {
 			objects = append(objects, (&stream{output: output, secretFields: fields}).objects(kinds)...)
 		}
 	}
 	for _, u := range j.Units {
 		if u.Result != nil {
-			objects = append(objects, (&stream{output: u.Output, unit: u, cluster: u.Cluster, secretFields: secretFields(u.Result.Changes)}).objects(kinds)...)
+			objects = append(objects, (&stream{output: u.Output, unit: u, cluster: u.Cluster, secretFields: vars.SecretFields(u.Result.Changes)}).objects(kinds)...)
 		}
 		objects = append(objects, (&stream{output: u.Made, unit: u, cluster: u.Cluster, isMade: true}).objects(kinds)...)
 	}
 	return objects
-}
-
-func secretFields(changes []transform.Change) (fields []string) {
-	for _, c := range changes {
-		if c.Secret {
-			fields = append(fields, c.Field)
-		}
-	}
-	slices.Sort(fields)
-	return slices.Compact(fields)
 }
 
 func (s *stream) objects(kinds []string) (objects []object) {

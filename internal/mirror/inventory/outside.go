@@ -84,7 +84,7 @@ func (in Inventory) strictFaults() (faults fault.List) {
 		return faults
 	}
 	for _, o := range in.job.objects(releaseKind) {
-		if kube.OptOutOf(o.Get("metadata"))&kube.NoMirroring == 0 {
+		if !kube.OptsOut(o.Node, kube.NoMirroring) {
 			faults.Warn(o.place(), rules.Skipped, "the release is not rendered, so the images of its chart are not known", "build it with %s", advice.Option("charts", ""))
 		}
 	}

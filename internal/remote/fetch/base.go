@@ -9,10 +9,10 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/remote/git"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 )
@@ -43,7 +43,7 @@ func (f *Fetcher) Resource(ctx context.Context, text string) (Artifact, error) {
 	switch {
 	case isBase && (parseErr != nil || !isWeb(parsed)):
 		return asBase()
-	case !isBase, slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(address)):
+	case !isBase, layout.HasManifestExtension(address):
 		return asFile()
 	case base.Ref != "" || strings.HasSuffix(base.Repository, ".git") || strings.Count(address, "//") > 1:
 		first, second = asBase, asFile

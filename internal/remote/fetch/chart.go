@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 	"github.com/flux-transform/flux-transform/internal/remote/registry"
 )
@@ -31,10 +32,6 @@ func (c Chart) IsPinned() bool { return isRelease(c.Version) }
 // chartLayers are the types of the layer that holds a chart: today's, and a former one.
 var chartLayers = []string{registry.ChartLayer, "application/tar+gzip"}
 
-// A tag cannot hold a plus sign, so Helm writes an underscore.
-func tagToVersion(tag string) string     { return strings.ReplaceAll(tag, "_", "+") }
-func versionToTag(version string) string { return strings.ReplaceAll(version, "+", "_") }
-
 // Chart fetches a chart's archive.
 func (f *Fetcher) Chart(ctx context.Context, spec Chart) (Artifact, error) {
 	if strings.HasPrefix(spec.Repository, "oci://") {
@@ -42,7 +39,7 @@ func (f *Fetcher) Chart(ctx context.Context, spec Chart) (Artifact, error) {
 			URL: strings.TrimRight(spec.Repository, "/") + "/" + spec.Name, SemVer: cmp.Or(spec.Version, "*"),
 			CopyLayer: true, Insecure: spec.Insecure, isChart: true,
 		})
-		artifact.Version = tagToVersion(artifact.Version)
+		artifact.Version = imageref.VersionOfTag(artifact.Version)
 		artifact.Revision = artifact.Version
 		return artifact, err
 	}
@@ -122,8 +119,8 @@ func (f *Fetcher) indexedChart(ctx context.Context, s *site, entry indexEntry, i
 // indexedOCIChart follows an entry of an index that points into a registry. Its digest may be that of the archive or
 // that of the manifest.
 func (f *Fetcher) indexedOCIChart(ctx context.Context, entry indexEntry, insecure bool) (string, error) {
-	ref, err := registry.ParseReference(versionToTag(entry.URLs[0]))
-	tag := cmp.Or(ref.Tag, versionToTag(entry.Version))
+	ref, err := registry.ParseReference(imageref.TagOfVersion(entry.URLs[0]))
+	tag := cmp.Or(ref.Tag, imageref.TagOfVersion(entry.Version))
 	if err := cmp.Or(err, checkTag(tag)); err != nil {
 		return "", err
 	}

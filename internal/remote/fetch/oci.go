@@ -14,6 +14,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/flux-transform/flux-transform/internal/files/cache"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/remote/network"
 	"github.com/flux-transform/flux-transform/internal/remote/registry"
 )
@@ -85,7 +86,7 @@ func (o OCIRepository) choose(ctx context.Context, repository *registry.Reposito
 		tag := cmp.Or(o.Tag, "latest")
 		return tag, checkTag(tag)
 	case o.isChart && IsExact(o.SemVer):
-		return versionToTag(o.SemVer), nil
+		return imageref.TagOfVersion(o.SemVer), nil
 	}
 	filter, err := regexp.Compile(o.SemVerFilter)
 	if err != nil {
@@ -96,12 +97,12 @@ func (o OCIRepository) choose(ctx context.Context, repository *registry.Reposito
 		return "", err
 	}
 	best, err := highest(tags, o.SemVer, func(tag string) string {
-		_, notStrict := semver.StrictNewVersion(tagToVersion(tag))
+		_, notStrict := semver.StrictNewVersion(imageref.VersionOfTag(tag))
 		switch {
 		case !filter.MatchString(tag), o.isChart && notStrict != nil: // Helm lists no other tags, not even v1.2.3.
 			return ""
 		case o.isChart, o.LayerMediaType == chartLayers[0]:
-			return tagToVersion(tag)
+			return imageref.VersionOfTag(tag)
 		}
 		return tag
 	})

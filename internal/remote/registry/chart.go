@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"strings"
 	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -43,7 +42,7 @@ func (c *Client) originOf(ctx context.Context, ref Reference, read ChartReader) 
 	}
 	return webChart{ref, sync.OnceValues(func() (packedChart, error) {
 		repository, name, _ := imageref.SplitWebChart(ref.Name)
-		version := strings.ReplaceAll(ref.Tag, "_", "+")
+		version := imageref.VersionOfTag(ref.Tag)
 		archive, err := read(ctx, repository, name, version)
 		return packChart(name, version, archive), err
 	})}

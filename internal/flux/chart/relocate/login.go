@@ -107,7 +107,7 @@ func (m *mover) schemaOf(t kube.Type) *schema.Type {
 // loginsOf returns the fields of an object that lack the pull secret.
 func (s *loginSearch) loginsOf(o *object) []imagescan.Login {
 	logins, found := s.logins[o]
-	if found || len(s.sitesOf(o)) == 0 || kube.OptOutOf(o.root.Get("metadata"))&kube.NoMirroring != 0 {
+	if found || len(s.sitesOf(o)) == 0 || kube.OptsOut(o.root, kube.NoMirroring) {
 		return logins
 	}
 	scanner := imagescan.Scanner{

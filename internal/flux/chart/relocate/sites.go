@@ -97,7 +97,7 @@ func (m *mover) learn() {
 		return images.Destination{}, false
 	}}
 	for _, root := range yamledit.Roots(string(values), yamledit.DefaultLimits()) {
-		_ = scanner.Scan(root, kube.Type{APIVersion: "helm.toolkit.fluxcd.io/v2", Kind: "HelmRelease"}, true) // Only edits fail.
+		_ = scanner.Scan(root, kube.Type{APIVersion: kube.HelmGroup + "/v2", Kind: "HelmRelease"}, true) // Only edits fail.
 	}
 }
 
