@@ -159,15 +159,17 @@ func (m Manifest) Parse() (*yamledit.Node, error) {
 	}
 	// helm-controller adds its labels with kustomize, which takes these words for strings and puts them in quotes.
 	for n := range document.Root.Scalars() {
-		if !m.SkipsPostRenderers && n.Style == yamledit.Plain && n.Tag() == "" && oldBooleans[strings.ToLower(n.Value)] {
+		if !m.SkipsPostRenderers && n.Style == yamledit.Plain && n.Tag() == "" && isOldBoolean(n.Value) {
 			n.SetString(n.Value)
 		}
 	}
 	return document.Root, nil
 }
 
-// oldBooleans are booleans only in YAML 1.1.
-var oldBooleans = map[string]bool{"y": true, "n": true, "yes": true, "no": true, "on": true, "off": true}
+// isOldBoolean reports whether text, such as on or no, is a boolean only in YAML 1.1.
+func isOldBoolean(text string) bool {
+	return len(text) < len("true") && yamledit.Read(text).Type == yamledit.Bool
+}
 
 func (m Manifest) identity() string {
 	root, _ := m.Parse() // Whoever reads the manifest reports the error.
