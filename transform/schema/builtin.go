@@ -43,7 +43,7 @@ var builtin = sync.OnceValue(func() *table {
 			kind, expression, _ := strings.Cut(rest, " ")
 			group, version := splitAPIVersion(name)
 			load := sync.OnceValue(func() *Type { return t.load(expression) })
-			t.kinds[kindKey(kind)] = append(t.kinds[kindKey(kind)], entry{group, version, load})
+			t.kinds[kindKey(kind)] = append(t.kinds[kindKey(kind)], entry{group: group, version: version, load: load})
 		}
 	}
 	return t

@@ -22,6 +22,7 @@ type Catalog struct {
 type entry struct {
 	group, version string
 	load           func() *Type
+	isPartial      bool
 }
 
 func (c *Catalog) add(group, version, kind string, root *Type) {
@@ -29,7 +30,7 @@ func (c *Catalog) add(group, version, kind string, root *Type) {
 		c.kinds = map[string][]entry{}
 	}
 	key := kindKey(kind)
-	c.kinds[key] = append(c.kinds[key], entry{group, version, func() *Type { return root }})
+	c.kinds[key] = append(c.kinds[key], entry{group, version, func() *Type { return root }, root.isPartial})
 }
 
 // Include adds the schemas of another catalog, which may be nil. They override those that c has.
@@ -45,7 +46,8 @@ func (c *Catalog) Include(other *Catalog) {
 }
 
 // Lookup returns the type of an object. It searches the embedded schemas and
-// then the catalogs, which may be nil; a later one overrides an earlier one.
+// then the catalogs, which may be nil; a later one overrides an earlier one,
+// unless it has a $ref that was not followed.
 //
 // An unknown version of a known kind gets the nearest known version. An empty
 // apiVersion, as in the target of a patch, matches any group. For an unknown
@@ -58,7 +60,7 @@ func Lookup(apiVersion, kind string, catalogs ...*Catalog) *Type {
 			if apiVersion != "" && !candidate.inGroup(group) {
 				continue
 			}
-			if d := distance(version, candidate.version); d <= bestDistance {
+			if d := distance(version, candidate.version); d < bestDistance || d == bestDistance && !candidate.isPartial {
 				best, bestDistance = candidate.load, d
 			}
 		}

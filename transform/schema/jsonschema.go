@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -55,16 +56,19 @@ func kindOf(schema *yamledit.Node) Kind {
 
 // objectType converts the schema of a whole object.
 func objectType(schema *yamledit.Node) *Type {
-	c := converter{root: schema, done: map[*yamledit.Node]*Type{}}
-	return withFields(c.convert(schema), anyObject())
+	c := &converter{root: schema, done: map[*yamledit.Node]*Type{}}
+	t := withFields(c.convert(schema), anyObject())
+	t.isPartial = c.isPartial
+	return t
 }
 
 type converter struct {
-	root *yamledit.Node
-	done map[*yamledit.Node]*Type
+	root      *yamledit.Node
+	done      map[*yamledit.Node]*Type
+	isPartial bool
 }
 
-func (c converter) convert(schema *yamledit.Node) *Type {
+func (c *converter) convert(schema *yamledit.Node) *Type {
 	if known, ok := c.done[schema]; ok || schema.IsNull() {
 		return known
 	}
@@ -97,13 +101,12 @@ func (c converter) convert(schema *yamledit.Node) *Type {
 }
 
 // referenced returns the schema that another merely points to, within its own file.
-func (c converter) referenced(schema *yamledit.Node, kind Kind) *yamledit.Node {
-	reference := schema.Get("$ref").Text()
-	if name, ok := strings.CutPrefix(reference, "#/definitions/"); ok {
-		return c.root.Get("definitions", name)
-	}
-	if name, ok := strings.CutPrefix(reference, "#/$defs/"); ok {
-		return c.root.Get("$defs", name)
+func (c *converter) referenced(schema *yamledit.Node, kind Kind) *yamledit.Node {
+	if reference := schema.Get("$ref").Text(); reference != "" {
+		if target, rest := c.root.Follow(kube.PointerSteps(reference)); strings.HasPrefix(reference+"/", "#/") && rest == nil {
+			return target
+		}
+		c.isPartial = c.isPartial || schema.Key().Text() != "metadata" // Its type is known anyway.
 	}
 	if all := schema.Get("allOf").Items(); len(all) == 1 && kind == Unknown {
 		return all[0]

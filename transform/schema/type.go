@@ -34,6 +34,8 @@ type Type struct {
 	elem   *Type
 	// chart, if set, stands in for fields and elem.
 	chart *chartType
+	// isPartial is set for an object whose schema has a $ref that was not followed.
+	isPartial bool
 }
 
 // Kind returns the sort of value that t describes.
