@@ -152,7 +152,7 @@ func (l *loader) addDependencies(ctx context.Context, c *Chart, dir string) erro
 		}
 		subchart, err := l.resolve(ctx, d.Dependency, dir)
 		if err != nil {
-			return fmt.Errorf("its dependency %s %s: %w", d.Name, d.Version, err)
+			return fmt.Errorf("its dependency %s %s cannot be added: %w", d.Name, d.Version, err)
 		}
 		c.subcharts, added = append(c.subcharts, subchart), append(added, d.Dependency)
 	}
