@@ -154,7 +154,7 @@ func (r *rendering) reportImages(result relocate.Result) (listed []Image) {
 		}
 		image.Object, image.Field = r.Secrets.Redact(image.Object), r.Secrets.Redact(image.Field)
 		listed = append(listed, Image{
-			transform.Image{Place: place, Reference: image.Reference, Mirror: image.Mirror, Left: image.Left, Partial: image.Partial, Secret: image.Secret},
+			transform.Image{Place: place, Reference: image.Reference, Mirror: image.Mirror, Kind: image.Kind, Left: image.Left, Partial: image.Partial, Secret: image.Secret},
 			image.Object, image.Field,
 		})
 		if r.Images.HasMirror() && r.runs(image.Hook) {

@@ -36,7 +36,7 @@ type chartUse struct {
 }
 
 // repositoryKey finds the listed URL of a HelmRepository by its address in the output. Two origins may have one address
-// in the mirror, so it may also have the name of the object. For what a template makes, the address is that of the origin.
+// in the mirror, so it may also have the name of the object. What a template or a chart makes is found by either address.
 type repositoryKey struct {
 	address, object string
 	isMade          bool
@@ -48,8 +48,8 @@ func (in *Inventory) addCharts() {
 	for _, image := range slices.Backward(in.Images) {
 		switch address := cmp.Or(image.Mirror, image.Reference); {
 		case image.Kind != images.ChartRepository:
-		case strings.HasPrefix(image.Object, "ResourceSet/"):
-			listed[repositoryKey{address: image.Reference, isMade: true}] = image
+		case strings.HasPrefix(image.Object, "ResourceSet/"), image.Release != "":
+			listed[repositoryKey{address: image.Reference, isMade: true}], listed[repositoryKey{address: address, isMade: true}] = image, image
 		default:
 			listed[repositoryKey{address: address}], listed[repositoryKey{address: address, object: image.Object}] = image, image
 		}

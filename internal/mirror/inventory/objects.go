@@ -13,7 +13,7 @@ import (
 	"github.com/flux-transform/flux-transform/transform"
 )
 
-// object is a Flux object that a job's output holds, or that a template in it makes.
+// object is a Flux object that a job's output holds, or that a template or a chart in it makes.
 type object struct {
 	*yamledit.Node
 	*stream
@@ -28,7 +28,7 @@ type stream struct {
 	// unit is nil in a render.
 	unit    *walk.Unit
 	cluster string
-	// isMade is set if a template makes the objects. Their URLs are then those of their origins.
+	// isMade is set if a template or a chart makes the objects. Their URLs may then be those of their origins.
 	isMade bool
 	// secretFields has the paths of the fields that a secret value went into.
 	secretFields []string
@@ -47,6 +47,13 @@ func (j Job) objects(kinds ...string) (objects []object) {
 			objects = append(objects, (&stream{output: u.Output, unit: u, cluster: u.Cluster, secretFields: vars.SecretFields(u.Result.Changes)}).objects(kinds)...)
 		}
 		objects = append(objects, (&stream{output: u.Made, unit: u, cluster: u.Cluster, isMade: true}).objects(kinds)...)
+		if u.Release == nil || !u.Release.MakesFlux {
+			continue
+		}
+		for _, rendered := range u.Release.Objects {
+			output := transform.Output{Data: []byte(rendered.Text), Objects: 1, Secret: u.HasUntracedSecret || rendered.IsUntraced || rendered.Secret != nil}
+			objects = append(objects, (&stream{output: output, unit: u, cluster: u.Cluster, isMade: true}).objects(kinds)...)
+		}
 	}
 	return objects
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
+	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 // Obstacle is what the user can change so that a reference moves.
@@ -26,6 +27,7 @@ type Image struct {
 	Object, Field, Hook string
 	// Reference and Mirror are empty if it is secret.
 	Reference, Mirror string
+	Kind              images.Kind
 	Partial, Secret   bool
 	// ByPostRenderer is set if it moves, and no value does that.
 	ByPostRenderer bool
@@ -67,7 +69,7 @@ func (m *mover) images(afterValues *render) (found []Image) {
 			}
 			image := Image{
 				Object: kube.Name(o.root), Field: s.field.node.Path(o.root), Hook: o.hook,
-				Reference: s.reference, Mirror: s.mirror, Partial: s.isPartial, Left: s.left, Missed: s.isDoubtful,
+				Reference: s.reference, Mirror: s.mirror, Kind: s.kind, Partial: s.isPartial, Left: s.left, Missed: s.isDoubtful,
 				Secret: s.reference != "" && o.isSecret() || m.showsSecret(s.reference),
 			}
 			m.settle(&image, key, s, afterValues)

@@ -17,6 +17,7 @@ import (
 type site struct {
 	field     *field
 	reference string
+	kind      images.Kind
 	isPartial bool
 	// mirror is the new name, if the reference is to move. Otherwise left says why it is not.
 	mirror, left string
@@ -65,7 +66,7 @@ func (m *mover) scan(o *object) {
 }
 
 func (m *mover) judge(found imagescan.Site) (*site, images.Destination) {
-	s, move := &site{reference: found.Reference, isPartial: found.IsPartial()}, found.MoveTo(m.mirror)
+	s, move := &site{reference: found.Reference, kind: found.Kind, isPartial: found.IsPartial()}, found.MoveTo(m.mirror)
 	if move.Left != nil {
 		s.left, s.isDoubtful = move.Left.Why, move.Left.Fix != ""
 	} else {
