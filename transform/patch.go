@@ -25,7 +25,7 @@ func (k kustomizer) patch(parsed *yamledit.Document, reparse func() (*yamledit.D
 
 	k.unlessOptedOut(use, kube.NoSubstitution, root, func() {
 		if k.substituter.hasWork(root) {
-			k.substituter.substitutePatch(root, use.Targets[0])
+			k.substituter.substitutePatch(root, use.Targets[0], slot{})
 			k.checkOtherTargets(parsed, reparse, use.Targets)
 		}
 	})
@@ -57,7 +57,7 @@ func (k kustomizer) checkOtherTargets(parsed *yamledit.Document, reparse func() 
 		}
 		trial := k.run.newDocument(k.file, k.source)
 		trial.enter(k.object, target)
-		trial.substituter.substitutePatch(other.Root, target)
+		trial.substituter.substitutePatch(other.Root, target, slot{})
 		if got, _ := other.Edits(); !slices.Equal(got, want) {
 			k.fail(k.place(parsed.Root), rules.SharedFile,
 				fmt.Sprintf("this patch needs one type for %s and another for %s", targets[0].Kind, target.Kind),

@@ -1,6 +1,7 @@
 package transform_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -101,6 +102,43 @@ func TestNoValueAddsAKeyOrADocument(t *testing.T) {
 		err := yaml.UnmarshalStrict([]byte(output), &object)
 		if err != nil || len(object.Spec.B) != 1 || len(object.Spec.C) != 1 || object.Spec.D != "e" || strings.Count(output, "\n") != 10 {
 			t.Fatalf("%v in:\n%s", err, output)
+		}
+	})
+}
+
+func TestAnyValueReadsBackFromThePatchOfAKustomization(t *testing.T) {
+	patches := []string{
+		"|\n      data:\n        k: ${V}\n        z: z\n",
+		"|-\n      data: {k: '${V}', z: z}\n",
+		"|\n      - op: add\n        path: /data\n        value:\n          z: z\n          k: \"${V}\"\n",
+		`'[{"op": "add", "path": "/data", "value": {"k": "${V}", "z": "z"}}]'` + "\n",
+		`"data:\n  k: ${V}\n  z: z"` + "\n",
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		value, patch := anyValue().Draw(t, "value"), rapid.SampledFrom(patches).Draw(t, "patch")
+		want, ok := asDocumented(value)
+		if !ok {
+			t.Skip("a workaround")
+		}
+		input := "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nspec:\n  patches:\n  - target: {kind: ConfigMap}\n    patch: " + patch
+		output := render(t, with("V", value), strings.ReplaceAll(input, "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "line end")))
+		var object struct {
+			Spec struct{ Patches []struct{ Patch string } }
+		}
+		if err := yaml.Unmarshal([]byte(output), &object); err != nil {
+			t.Fatalf("%v in\n%q", err, output)
+		}
+		// kustomize reads a patch that starts with a bracket as JSON.
+		encoded, err := []byte(object.Spec.Patches[0].Patch), error(nil)
+		if encoded[0] != '[' {
+			encoded, err = yaml.YAMLToJSONStrict(encoded)
+		}
+		var merged struct{ Data, Value map[string]string }
+		if err == nil {
+			err = json.Unmarshal(bytes.Trim(encoded, "[]"), &merged)
+		}
+		if got := merged.Data["k"] + merged.Value["k"]; err != nil || got != want || len(merged.Data)+len(merged.Value) != 2 {
+			t.Fatalf("%v: got %q, want %q, in\n%q", err, got, want, output)
 		}
 	})
 }

@@ -52,10 +52,13 @@ func (s *substituter) substituteObject(object *yamledit.Node) {
 }
 
 // substitutePatch types a strategic merge or JSON patch as a part of its target.
-func (s *substituter) substitutePatch(root *yamledit.Node, target kube.Type) {
-	at := slot{typ: cmp.Or(s.schemaOf(target), schema.Lookup("", "")), foreign: foreignOf(root)}
-	if !kube.IsJSONPatch(root) {
+func (s *substituter) substitutePatch(root *yamledit.Node, target kube.Type, at slot) {
+	at.typ = cmp.Or(s.schemaOf(target), schema.Lookup("", ""))
+	if !at.isPassedOn { // Else it lies in an object, which has been entered.
+		at.foreign = foreignOf(root)
 		s.enterValues(root)
+	}
+	if !kube.IsJSONPatch(root) {
 		s.substitute(root, at)
 		return
 	}
@@ -76,9 +79,9 @@ func (s *substituter) substitute(n *yamledit.Node, at slot) {
 	switch values, holdsValues := s.valuesSlots[n]; {
 	case holdsValues && !values.inText:
 		at.typ = values.typ
-	case holdsValues:
+	case holdsValues, kube.IsPatchText(n) && s.hasWork(n):
 		if documents := parseYAMLText(n, 0); documents != nil {
-			s.substituteYAML(n, documents, slot{typ: values.typ, foreign: at.foreign})
+			s.substituteYAML(n, documents, slot{typ: values.typ, isPassedOn: !holdsValues, foreign: at.foreign})
 			return
 		}
 	}
@@ -90,6 +93,9 @@ func (s *substituter) substitute(n *yamledit.Node, at slot) {
 			s.substitute(item, at.item())
 		}
 	case yamledit.Mapping:
+		if s.objectType.Kind == "ResourceSet" && n.Parent().Key().Text() == "resources" && kube.TypeOf(n).Complete() {
+			at.typ, at.isPassedOn = s.schemaOf(kube.TypeOf(n)), true
+		}
 		s.substituteEntries(n, at)
 	}
 }
@@ -98,12 +104,12 @@ func (s *substituter) substituteEntries(mapping *yamledit.Node, at slot) {
 	keyChanged := false
 	for key, value := range mapping.AllEntries() {
 		if key.Kind == yamledit.Scalar && s.isOn && placeholder.Present(key.Value) {
-			s.substituteScalar(key, slot{inText: at.inText, foreign: at.foreign})
+			s.substituteScalar(key, at.with(nil, false))
 			keyChanged = true
 		}
 		inner := at.field(key.Value)
 		if key.IsMergeKey() { // In <<: ${X}, the value gives entries of this very mapping.
-			inner = slot{typ: at.typ, inText: at.inText}
+			inner = at.with(at.typ, false)
 		}
 		inner.foreign = at.foreign.enter(mapping, key.Value)
 		s.substitute(value, inner)

@@ -5,6 +5,8 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/advice"
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
+	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
@@ -22,12 +24,12 @@ func (s *substituter) substituteFile(n *yamledit.Node) {
 	}
 }
 
-// parseYAMLText parses a scalar's value from an offset on. It returns nil unless that is nothing but maps.
+// parseYAMLText parses a scalar's value from an offset on. It returns nil unless that is nothing but maps and JSON patches.
 func parseYAMLText(n *yamledit.Node, offset int) (documents []*yamledit.Document) {
 	for source := range (yamledit.Source{Text: n.Text()[offset:], Offset: offset, Line: 1}).Documents() {
 		document, err := n.ParseEmbedded(source)
 		switch {
-		case err != nil, document.Root != nil && document.Root.Kind != yamledit.Mapping:
+		case err != nil, document.Root != nil && document.Root.Kind != yamledit.Mapping && !kube.IsJSONPatch(document.Root):
 			return nil
 		case document.Root != nil:
 			documents = append(documents, document)
@@ -41,7 +43,11 @@ func (s *substituter) substituteYAML(n *yamledit.Node, documents []*yamledit.Doc
 	secrets := len(s.secrets)
 	at.inText = true
 	for _, document := range documents {
-		s.substitute(document.Root, at)
+		if kube.IsPatchText(n) {
+			s.substitutePatch(document.Root, layout.DeclaredTarget(n.Parent().Get("target"), document.Root), at)
+		} else {
+			s.substitute(document.Root, at)
+		}
 	}
 	if len(s.secrets) > secrets {
 		s.secrets[n] = true

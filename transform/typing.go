@@ -8,6 +8,7 @@ import (
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/hooks"
+	"github.com/flux-transform/flux-transform/internal/imageref"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -48,6 +49,9 @@ func (t *typist) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok
 	}
 
 	kind := at.typ.Kind()
+	if at.isPassedOn && kind != schema.List && kind != schema.Object && imageref.HasTemplate(e.text) {
+		kind = schema.String // Its type is known only once another program has filled that in.
+	}
 	if rule := t.assignByChart(n, e, kind, isQuoted); rule != "" {
 		return rule, true
 	}
@@ -165,20 +169,28 @@ type slot struct {
 	// isEntry is set in a list, and in a map whose keys are free.
 	isEntry bool
 	// inText is set for YAML inside a string, such as Helm values in a ConfigMap. Flux keeps the quotes there.
-	inText  bool
-	foreign foreign
+	inText bool
+	// isPassedOn is set in a patch or a template that an object holds for others.
+	isPassedOn bool
+	foreign    foreign
+}
+
+// with returns the slot of a value inside this one.
+func (at slot) with(typ *schema.Type, isEntry bool) slot {
+	at.typ, at.isEntry = typ, isEntry
+	return at
 }
 
 func (at slot) field(key string) slot {
 	typ := at.typ.Field(key)
-	return slot{typ: typ, isEntry: typ == at.typ.Elem(), inText: at.inText, foreign: at.foreign}
+	return at.with(typ, typ == at.typ.Elem())
 }
 
 func (at slot) item() slot {
 	if at.typ.Kind() != schema.List {
-		return slot{isEntry: true, inText: at.inText, foreign: at.foreign}
+		return at.with(nil, true)
 	}
-	return slot{typ: at.typ.Elem(), isEntry: true, inText: at.inText, foreign: at.foreign}
+	return at.with(at.typ.Elem(), true)
 }
 
 func (at slot) follow(steps []string) slot {

@@ -1,12 +1,14 @@
 package transform
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/hooks"
+	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/stockflux"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
@@ -52,17 +54,11 @@ func (t *typist) assignByChart(n *yamledit.Node, e expansion, kind schema.Kind, 
 		return ""
 	}
 	read := yamledit.Read(e.text)
-	value := hooks.OpenValue{Path: n.Steps(), Text: e.text, SwitchesOff: (read.Type == yamledit.Null || read.Canonical == "false") && strings.Contains(n.Value, e.text)}
-	if text := n.Root().Enclosing(); text != nil {
-		value.Key = text.Key().Text()
-	} else if len(value.Path) > 2 && value.Path[0] == "spec" && value.Path[1] == "values" {
-		value.Path = value.Path[2:]
-	} else {
+	value, isValue := asHelmValue(n)
+	if !isValue || e.text == "" || read.Type == yamledit.String || !json.Valid([]byte(read.Canonical)) {
 		return ""
 	}
-	if e.text == "" || read.Type == yamledit.String || !json.Valid([]byte(read.Canonical)) {
-		return ""
-	}
+	value.Text, value.SwitchesOff = e.text, (read.Type == yamledit.Null || read.Canonical == "false") && strings.Contains(n.Value, e.text)
 	_, value.IsTyped = losslessScalar(e.text)
 	value.IsTyped = value.IsTyped && (kind == schema.Unknown || read.Type == yamledit.Int)
 
@@ -84,6 +80,26 @@ func (t *typist) assignByChart(n *yamledit.Node, e expansion, kind schema.Kind, 
 		return ruleChartRender
 	}
 	return ruleChartDefault
+}
+
+// asHelmValue returns where n stands among the values of a release, or false if it is none of them.
+func asHelmValue(n *yamledit.Node) (hooks.OpenValue, bool) {
+	steps, text := kube.StepsInObject(n), n.Root().Enclosing()
+	if text != nil && !kube.IsPatchText(text) {
+		return hooks.OpenValue{Key: text.Key().Text(), Path: steps}, true
+	}
+	for i := range len(steps) - 2 {
+		if steps[i] != "spec" || steps[i+1] != "values" {
+			continue
+		}
+		value := hooks.OpenValue{Path: steps[i+2:], IsPassedOn: i > 0 || text != nil}
+		if value.IsPassedOn {
+			release, _ := n.Root().Follow(steps[:i])
+			value.Key, value.Release = n.Path(nil), cmp.Or(text.Parent().Get("target"), release.Get("metadata")).Get("name").Text()
+		}
+		return value, true
+	}
+	return hooks.OpenValue{}, false
 }
 
 // losslessScalar types text only if the typed value prints back as the same text.

@@ -33,10 +33,14 @@ type ValuesTypes struct {
 
 // OpenValue is a substituted Helm value that reads as a number, a boolean or null, and whose type no schema, tag or quotes decide.
 type OpenValue struct {
-	// Key is that of the text that holds it, and empty in spec.values.
+	// Key is that of the text that holds it, and empty in the object's own spec.values.
 	Key  string
 	Path []string
-	Text string
+	// IsPassedOn is set in a patch or a template, whose values go to other objects. Key is then the value's
+	// whole path, and Release the name of those objects as it is written, or empty.
+	IsPassedOn bool
+	Release    string
+	Text       string
 	// IsTyped is false if it stays a string without a verdict, as 1.10 does.
 	IsTyped bool
 	// SwitchesOff is set for a false or a null that the author has written, as in ${claim:=false}.

@@ -129,6 +129,20 @@ func IsJSONPatch(root *yamledit.Node) bool {
 	return len(root.Items()) > 0
 }
 
+// IsPatchText reports whether n is the text of a patch for kustomize, as in a Flux Kustomization or a post-renderer.
+func IsPatchText(n *yamledit.Node) bool {
+	return n.Key().Text() == "patch" && n.Text() != "" && (n.Parent().Parent().Key().Text() == "patches" || n.Parent().Get("target", "kind") != nil)
+}
+
+// StepsInObject returns the keys and indexes that lead to a value in its object, or in the one that its patch is applied to.
+func StepsInObject(n *yamledit.Node) []string {
+	steps := n.Steps()
+	if operation, _ := n.Root().Follow(steps[:min(1, len(steps))]); len(steps) > 1 && steps[1] == "value" && IsJSONPatch(n.Root()) {
+		return append(PatchPath(operation), steps[2:]...)
+	}
+	return steps
+}
+
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
 // PatchPath returns the steps of a JSON patch operation's path.

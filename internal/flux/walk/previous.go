@@ -236,12 +236,13 @@ func hashOf(o *Object) string {
 // for it. It adds an error if the object, its pinned source or its typed values have changed since, so that the rewrite does not fit.
 func (w *walk) rewriteOf(u *Unit) (old document, chartSource string) {
 	p, hash := w.previous, hashOf(u.Object)
+	isNew := func(value writtenValue) bool { return value.holder != u.Object.key && w.isNew(value.holder) }
 	for _, folder := range slices.Sorted(maps.Keys(p)) { // It may have moved to another parent.
 		for _, d := range p[folder] {
 			if markOf(d.root) != hash {
 				continue
 			}
-			if pinned := p.sourceFor(d, u.Object, folder); !w.isOutdated(pinned, u.Object) && !slices.ContainsFunc(u.decision.holders, w.isNew) {
+			if pinned := p.sourceFor(d, u.Object, folder); !w.isOutdated(pinned, u.Object) && !slices.ContainsFunc(u.decision.written, isNew) {
 				return d, pinned.text
 			}
 		}

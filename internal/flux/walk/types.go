@@ -80,23 +80,39 @@ type decision struct {
 	chart    *chart.Chart
 	values   []typing.Value
 	verdicts []hooks.Verdict
-	// holders are the objects of valuesFrom that have any of the values.
-	holders []key
+	// written says where the values were written. Two patches may give the same one.
+	written []writtenValue
 }
 
-// on returns the verdicts on the values of one origin.
-func (d decision) on(origin int) map[string]hooks.Verdict {
+// writtenValue is an open value in the object that holds it.
+type writtenValue struct {
+	holder key
+	id     string
+	// index is that among the values of its decision.
+	index int
+}
+
+func (d *decision) add(holder key, value hooks.OpenValue, origin int) {
+	index := slices.IndexFunc(d.values, func(other typing.Value) bool { return other.Origin == origin && slices.Equal(other.Path, value.Path) })
+	if index < 0 {
+		index, d.values = len(d.values), append(d.values, typing.Value{OpenValue: value, Origin: origin})
+	}
+	d.written = append(d.written, writtenValue{holder, idOf(value), index})
+}
+
+// on returns the verdicts on the values that an object holds.
+func (d *decision) on(holder key) map[string]hooks.Verdict {
 	verdicts := map[string]hooks.Verdict{}
-	for i, verdict := range d.verdicts {
-		if d.values[i].Origin == origin && verdict != hooks.Undecided {
-			verdicts[idOf(d.values[i].OpenValue)] = verdict
+	for _, w := range d.written {
+		if w.holder == holder && w.index < len(d.verdicts) && d.verdicts[w.index] != hooks.Undecided {
+			verdicts[w.id] = d.verdicts[w.index]
 		}
 	}
 	return verdicts
 }
 
 // changes reports whether a verdict gives any value another type than it would have without a chart.
-func (d decision) changes() bool {
+func (d *decision) changes() bool {
 	for i, verdict := range d.verdicts {
 		if verdict != hooks.Undecided && verdict.IsString() == d.values[i].IsTyped {
 			return true
@@ -105,24 +121,46 @@ func (d decision) changes() bool {
 	return false
 }
 
-// decideTypes asks the chart about the open values of v's release, unless it has answered for just these.
-// It reports whether the values are about to change, so that a render would be in vain.
-func (v *view) decideTypes(ctx context.Context) bool {
-	d := decision{chart: v.chart.Chart}
-	for _, value := range v.Object.open {
-		d.values = append(d.values, typing.Value{OpenValue: value, Origin: helm.FromSpec})
+// openValuesOfRelease returns a decision without verdicts, with the open values of v's
+// release: its own, those of its valuesFrom, and those that a patch or a template above has given it.
+func (v *view) openValuesOfRelease() decision {
+	d, release := decision{chart: v.chart.Chart}, v.Object
+	for _, value := range release.open {
+		if !value.IsPassedOn {
+			d.add(release.key, value, helm.FromSpec)
+		}
 	}
-	for i, entry := range v.Object.Spec("valuesFrom").Items() {
+	for i, entry := range release.Spec("valuesFrom").Items() {
 		if holder := v.get(v.valuesHolder(entry)); holder != nil && entry.Get("targetPath").Text() == "" {
 			for _, value := range holder.open {
 				if value.Key == chart.ValuesKey(entry) {
-					d.values = append(d.values, typing.Value{OpenValue: value, Origin: i})
-					d.holders = append(d.holders, holder.key)
+					d.add(v.valuesHolder(entry), value, i)
 				}
 			}
 		}
 	}
-	if d.chart == v.decision.chart && fmt.Sprint(d.values) == fmt.Sprint(v.decision.values) {
+	for above := v.task.parent; above != nil && above.object != nil; above = above.parent {
+		for _, value := range above.object.open {
+			if value.IsPassedOn && hasTaken(release, value) {
+				d.add(above.object.key, value, helm.FromSpec)
+			}
+		}
+	}
+	return d
+}
+
+// hasTaken reports whether a release has a value that a patch or a template passes on. A pattern or a placeholder may name any release.
+func hasTaken(release *Object, value hooks.OpenValue) bool {
+	n, rest := release.Spec("values").Follow(value.Path)
+	return rest == nil && (n.Text() == value.Text || n.Text() == yamledit.Read(value.Text).Canonical) &&
+		(value.Release == release.key.Name || !objectName.MatchString(value.Release))
+}
+
+// decideTypes asks the chart about the open values of v's release, unless it has answered for just these.
+// It reports whether the values are about to change, so that a render would be in vain.
+func (v *view) decideTypes(ctx context.Context) bool {
+	d := v.openValuesOfRelease()
+	if d.chart == v.decision.chart && fmt.Sprint(d.values, d.written) == fmt.Sprint(v.decision.values, v.decision.written) {
 		return false
 	}
 	if d.values != nil && d.chart != nil {
@@ -133,18 +171,23 @@ func (v *view) decideTypes(ctx context.Context) bool {
 	return hadChanged || d.changes()
 }
 
-// giveTypes tells the units that apply v's release and its valuesFrom objects what those hold.
+// giveTypes tells the units that apply v's release, the objects above it and its valuesFrom objects what those hold.
 func (v *view) giveTypes(typ *schema.Type) {
 	release := v.Object
-	if verdicts := v.decision.on(helm.FromSpec); typ != nil || len(verdicts) > 0 {
+	if verdicts := v.decision.on(release.key); typ != nil || len(verdicts) > 0 {
 		v.give(&Object{key: release.key.about(valuesTypes), state: state{typ: typ, text: fmt.Sprint(verdicts)}, types: hooks.ValuesTypes{Spec: typ}, verdicts: verdicts})
 	}
+	for above := v.task.parent; above != nil && above.object != nil; above = above.parent {
+		if verdicts := v.decision.on(above.object.key); len(verdicts) > 0 {
+			v.give(&Object{key: above.object.key.about(valuesTypes), state: state{text: fmt.Sprint(verdicts)}, verdicts: verdicts})
+		}
+	}
 	given, movesImages := map[key]*Object{}, v.chart.Chart != nil && v.Parent.IsKustomization() && v.walk.scansImages()
-	for i, entry := range release.Spec("valuesFrom").Items() {
+	for _, entry := range release.Spec("valuesFrom").Items() {
 		k, name := v.valuesHolder(entry), chart.ValuesKey(entry)
 		// The transform finds by itself which texts of a build its own releases read.
 		holder, isText := v.get(k), entry.Get("targetPath").Text() == ""
-		verdicts := v.decision.on(i)
+		verdicts := v.decision.on(k)
 		if !movesImages && len(verdicts) == 0 && (!isText || typ == nil && holder != nil && holder.owner == release.owner) {
 			continue
 		}
@@ -152,7 +195,6 @@ func (v *view) giveTypes(typ *schema.Type) {
 			given[k] = &Object{key: k.about(valuesTypes), state: state{typ: typ}, types: hooks.ValuesTypes{Texts: map[string]*schema.Type{}}, verdicts: verdicts}
 			v.give(given[k])
 		}
-		maps.Copy(given[k].verdicts, verdicts)
 		given[k].state.text += fmt.Sprint(" ", name, isText, movesImages, verdicts)
 		if isText {
 			given[k].types.Texts[name] = typ

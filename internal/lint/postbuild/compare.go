@@ -1,7 +1,6 @@
 package postbuild
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -25,18 +24,20 @@ func (l *linter) compare(n, transformed *yamledit.Node) {
 		return l.Variables.Values[name].Value, true
 	})
 	meant, _ := stockflux.Canonical(transformed.String()) // It has just been parsed.
-	// A key becomes a string whatever its type, and a quantity may be a number or a string.
-	if given == meant || `"`+given+`"` == meant && (n.IsKey() || typeOf(n, l.Options.Schemas).Kind() == schema.IntOrString) {
+	if l.isAlike(n, given, meant) {
 		return
 	}
 
-	field := ""
-	// The transform types the text of an entry as YAML if a HelmRelease reads it, and then only its meaning counts.
-	if theirs, ours := asValues(given), asValues(meant); err == nil && isEntry(n) && theirs != nil && ours != nil {
-		if theirs, ours = firstDifference(theirs, ours); ours == nil {
+	var inner *yamledit.Node
+	var givenText string
+	// The transform types the text of a patch as YAML, and that of an entry which a HelmRelease reads. Then only its meaning counts.
+	if json.Unmarshal([]byte(given), &givenText) == nil && err == nil {
+		theirs, ours, isYAML := l.differenceInText(givenText, transformed)
+		if isYAML && ours == nil {
 			return
+		} else if isYAML {
+			inner, given, meant = ours, string(theirs.JSON()), string(ours.JSON())
 		}
-		field, given, meant = cmp.Or(ours.Path(nil), "the values"), string(theirs.JSON()), string(ours.JSON())
 	}
 	// The text around a placeholder in a Secret is secret too.
 	isSecret = isSecret || kube.TypeOf(n.Root()).IsCore("Secret") && (!strings.HasPrefix(n.Value, "${") || !strings.HasSuffix(n.Value, "}"))
@@ -46,8 +47,11 @@ func (l *linter) compare(n, transformed *yamledit.Node) {
 		return
 	}
 	cause, fix := diagnose(n, given, meant)
-	if field != "" {
-		cause, fix = "Helm gets another value for "+field, "put the placeholder in quotes within the text, or "+render
+	if inner != nil {
+		cause, fix = "Helm gets another value for "+cmp.Or(inner.Path(inner.Root()), "the values"), "put the placeholder in quotes within the text, or "+render
+	}
+	if inner != nil && kube.IsPatchText(n) {
+		cause = "the patch has another value for " + cmp.Or(strings.Join(kube.StepsInObject(inner), "."), "its object")
 	}
 	l.report(n, kustomize.WholeNode, rules.FluxChangesValue, fmt.Sprintf("%s%s: it gives %s; meant is %s", cause, l.context(), showGiven, showMeant), fix)
 }
@@ -116,15 +120,25 @@ func describe(value, other string, isSecret bool) string {
 	return kind + string(ours)
 }
 
-// asValues reads a JSON string as Helm's values. It returns nil unless the string holds one YAML map.
-func asValues(encoded string) *yamledit.Node {
-	var text string
-	_ = json.Unmarshal([]byte(encoded), &text) // Any other value leaves the text empty.
-	documents := yamledit.Roots(text, yamledit.DefaultLimits())
-	if len(documents) != 1 || !documents[0].Is(yamledit.Mapping) {
-		return nil
+// isAlike reports whether two values in JSON mean the same at n. A key becomes a string whatever its type, and a quantity may be a number or a string.
+func (l *linter) isAlike(n *yamledit.Node, given, meant string) bool {
+	return given == meant || `"`+given+`"` == meant && (n.IsKey() || typeOf(n, l.Options.Schemas).Kind() == schema.IntOrString)
+}
+
+// differenceInText is firstDifference for the YAML in a patch or in an entry of values. It returns false if the two texts are no such YAML.
+func (l *linter) differenceInText(given string, meant *yamledit.Node) (inGiven, inMeant *yamledit.Node, isYAML bool) {
+	theirs, ours := yamledit.Roots(given, yamledit.DefaultLimits()), []*yamledit.Node{}
+	for _, source := range yamledit.Split(meant.Text()) {
+		if document, err := meant.ParseEmbedded(source); err == nil && document.Root != nil {
+			ours = append(ours, document.Root)
+		}
 	}
-	return documents[0]
+	isYAML = len(ours) > 0 && len(ours) == len(theirs) &&
+		(kube.IsPatchText(meant) || isEntry(meant) && len(ours) == 1 && ours[0].Is(yamledit.Mapping) && theirs[0].Is(yamledit.Mapping))
+	for i := 0; isYAML && i < len(ours) && inMeant == nil; i++ {
+		inGiven, inMeant = l.firstDifference(theirs[i], ours[i])
+	}
+	return inGiven, inMeant, isYAML
 }
 
 // isEntry reports whether n is an entry of a ConfigMap or a Secret.
@@ -134,15 +148,18 @@ func isEntry(n *yamledit.Node) bool {
 }
 
 // firstDifference returns the first two nodes that differ in two trees, or nil.
-func firstDifference(given, meant *yamledit.Node) (inGiven, inMeant *yamledit.Node) {
+func (l *linter) firstDifference(given, meant *yamledit.Node) (inGiven, inMeant *yamledit.Node) {
 	if given.Kind == meant.Kind && given.Kind != yamledit.Scalar && len(given.Content) == len(meant.Content) {
 		for i := 0; i < len(given.Content) && inMeant == nil; i++ {
-			inGiven, inMeant = firstDifference(given.Content[i], meant.Content[i])
+			inGiven, inMeant = l.firstDifference(given.Content[i], meant.Content[i])
 		}
 		return inGiven, inMeant
 	}
-	if bytes.Equal(given.JSON(), meant.JSON()) {
+	if l.isAlike(meant, string(given.JSON()), string(meant.JSON())) {
 		return nil, nil
+	}
+	if inGiven, inMeant, isYAML := l.differenceInText(given.Text(), meant); isYAML {
+		return inGiven, inMeant
 	}
 	return given, meant
 }

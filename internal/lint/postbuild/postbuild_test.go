@@ -1,9 +1,11 @@
 package postbuild
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/flux-transform/flux-transform/internal/flux/walk"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -47,22 +49,25 @@ func TestWhyFluxGivesAnotherValue(t *testing.T) {
 	}
 }
 
-func TestWhereTwoTextsDifferAsValues(t *testing.T) {
-	for _, c := range []struct{ given, meant, want string }{
-		{`"a: 'x'"`, `"a: x"`, ""},
-		{`"a: {b: 1.1, c: 2}"`, `"a: {b: '1.10', c: '2'}"`, "a.b"},
-		{`"a: [x, true]"`, `"a: [x, 'true']"`, "a[1]"},
-		{`"a: [x]"`, `"a: [x, z]"`, "a"},
-		{`"a: x"`, `"plain text"`, "no values"},
-		{`"a: x\n---\na: x"`, `"a: x"`, "no values"},
-		{`{"a":"x"}`, `"a: x"`, "no values"},
+func TestWhereTwoTextsDifferAsYAML(t *testing.T) {
+	const entry, patch = "{apiVersion: v1, kind: ConfigMap, data: {patch: %q}}", "{data: {target: {kind: ResourceQuota}, patch: %q}}"
+	for _, c := range []struct{ holder, given, meant, want string }{
+		{entry, "a: 'x'", "a: x", ""},
+		{entry, "a: {b: 1.1, c: 2}", "a: {b: '1.10', c: '2'}", "a.b"},
+		{entry, "a: [x, true]", "a: [x, 'true']", "a[1]"},
+		{entry, "a: [x]", "a: [x, z]", "a"},
+		{entry, "a: x", "plain text", "no YAML"},
+		{entry, "a: x\n---\na: x", "a: x", "no YAML"},
+		{patch, "a: x\n---\nb: 1", "a: x\n---\nb: '1'", "b"},
+		{patch, "spec: {hard: {cpu: 0.5}}", "spec: {hard: {cpu: '0.5'}}", ""},
+		{patch, "- {op: add, path: /spec/hard/cpu, value: 0.5}", "- {op: add, path: /spec/hard/cpu, value: '0.5'}", ""},
+		{patch, "- {op: add, path: /metadata/name, value: 0.5}", "- {op: add, path: /metadata/name, value: '0.5'}", "[0].value"},
 	} {
-		got := "no values"
-		if given, meant := asValues(c.given), asValues(c.meant); given != nil && meant != nil {
-			got = ""
-			if _, n := firstDifference(given, meant); n != nil {
-				got = n.Path(nil)
-			}
+		got, l := "", linter{Unit: &walk.Unit{}}
+		if _, n, isYAML := l.differenceInText(c.given, yamledit.FirstRoot(fmt.Sprintf(c.holder, c.meant)).Get("data", "patch")); !isYAML {
+			got = "no YAML"
+		} else if n != nil {
+			got = n.Path(n.Root())
 		}
 		if got != c.want {
 			t.Errorf("%s for %s: got %q", c.given, c.meant, got)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flux-transform/flux-transform/internal/kube"
+	"github.com/flux-transform/flux-transform/internal/layout"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -24,16 +25,18 @@ func refusedPlaceholders(object *yamledit.Node, schemas *schema.Catalog) (refuse
 	return refused
 }
 
+// typeOf returns the type of a value in an object, or in a patch that an object holds.
 func typeOf(n *yamledit.Node, schemas *schema.Catalog) *schema.Type {
-	switch parent := n.Parent(); {
-	case parent == nil:
-		t := kube.TypeOf(n)
-		return schema.Lookup(t.APIVersion, t.Kind, schemas)
-	case parent.Kind == yamledit.Sequence:
-		return typeOf(parent, schemas).Elem()
-	default:
-		return typeOf(parent, schemas).Field(n.Key().Text())
+	t := layout.DeclaredTarget(n.Root().Enclosing().Parent().Get("target"), n.Root())
+	typ := schema.Lookup(t.APIVersion, t.Kind, schemas)
+	for _, step := range kube.StepsInObject(n) {
+		if typ.Kind() == schema.List {
+			typ = typ.Elem()
+		} else {
+			typ = typ.Field(step)
+		}
 	}
+	return typ
 }
 
 // These match the paths of strings whose form the API server checks, and which no $ or { fits.
