@@ -48,10 +48,8 @@ func (l *linter) compare(n, transformed *yamledit.Node) {
 	}
 	cause, fix := diagnose(n, given, meant)
 	if inner != nil {
-		cause, fix = "Helm gets another value for "+cmp.Or(inner.Path(inner.Root()), "the values"), "put the placeholder in quotes within the text, or "+render
-	}
-	if inner != nil && kube.IsPatchText(n) {
-		cause = "the patch has another value for " + cmp.Or(strings.Join(kube.StepsInObject(inner), "."), "its object")
+		cause, fix = diagnoseInText(n, inner)
+		cause = l.Secrets.Redact(cause)
 	}
 	l.report(n, kustomize.WholeNode, rules.FluxChangesValue, fmt.Sprintf("%s%s: it gives %s; meant is %s", cause, l.context(), showGiven, showMeant), fix)
 }
@@ -73,6 +71,18 @@ func diagnose(n *yamledit.Node, given, meant string) (cause, fix string) {
 	default:
 		return "Flux changes the text", render
 	}
+}
+
+// diagnoseInText is diagnose for a value of the YAML that a scalar holds. Flux keeps the quotes there.
+func diagnoseInText(text, meant *yamledit.Node) (cause, fix string) {
+	cause, fix = "Helm gets another value for "+cmp.Or(meant.Path(meant.Root()), "the values"), "put the placeholder in quotes within the text, or "+render
+	if kube.IsPatchText(text) {
+		cause = "the patch has another value for " + cmp.Or(strings.Join(kube.StepsInObject(meant), "."), "its object")
+	}
+	if !meant.IsString() {
+		fix = "give the placeholder no quotes within the text, and write its value as JSON would; or " + render
+	}
+	return cause, fix
 }
 
 func quoteFix(n *yamledit.Node) string {
