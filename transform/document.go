@@ -36,10 +36,10 @@ type document struct {
 
 func (r *run) newDocument(f *file, source yamledit.Source) *document {
 	options := &r.options
-	log := &recorder{fileName: f.Name, limits: &options.Limits, keepsChanges: r.checksConflicts || !options.OmitChanges}
+	log := &recorder{fileName: f.Name, limits: &options.Limits, secretValues: &r.secretValues, keepsChanges: r.checksConflicts || !options.OmitChanges}
 	d := &document{
 		recorder: log, options: options, layout: r.layout, file: f, source: source,
-		waiter:           &waiter{recorder: log, secretValues: &r.secretValues},
+		waiter:           &waiter{recorder: log},
 		notesDefinitions: r.checksConflicts && f.Handling != Force,
 	}
 	if f.Handling != Copy { // A file that is only copied waits for nothing.

@@ -12,19 +12,17 @@ import (
 	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
-	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/images"
 )
 
 // mirroring is what the documents of a run share to mirror their images.
 type mirroring struct {
-	options      images.Options
-	mirror       *images.Mirror
-	rules        []imagescan.Rule
-	secretValues *secret.Values
-	layout       *layout.Layout
-	folders      func() map[string]bool
+	options images.Options
+	mirror  *images.Mirror
+	rules   []imagescan.Rule
+	layout  *layout.Layout
+	folders func() map[string]bool
 	// pullSecret is nil if there is none to give.
 	pullSecret *pullSecret
 	// earlyFates are those of the documents that were transformed before the kustomizations.

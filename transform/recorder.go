@@ -5,6 +5,7 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/layout"
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
@@ -14,6 +15,7 @@ type recorder struct {
 	fileName     string
 	limits       *Limits
 	keepsChanges bool
+	secretValues *secret.Values
 	// changed counts the changes, whether or not they are kept.
 	changed int
 	// object is the object that is being worked on. objectType is its type, or for a patch its target's.
@@ -62,7 +64,7 @@ func (r *recorder) warn(place Place, rule, message, fix string, terms ...advice.
 // beforeChange returns the Before of a change to n. It is empty if that is not needed or may be secret.
 func (r *recorder) beforeChange(n *yamledit.Node, e expansion) string {
 	// The text around a placeholder in a Secret is secret too.
-	if !r.keepsChanges || e.pieces != nil || r.objectType.IsCore("Secret") && !e.whole {
+	if !r.keepsChanges || e.pieces != nil || r.objectType.IsCore("Secret") && !e.whole || r.secretValues.In(n.Value) {
 		return ""
 	}
 	return n.String()

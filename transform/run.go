@@ -126,7 +126,7 @@ func (r *run) load(inputs []File) []*file {
 	r.speller = speller{defined: r.names, suggestions: map[string]advice.Term{}}
 	if r.options.Images.HasMirror() || r.options.ListImages {
 		r.mirroring = &mirroring{
-			options: r.options.Images, mirror: r.mirror, rules: r.imageRules, secretValues: &r.secretValues, layout: r.layout,
+			options: r.options.Images, mirror: r.mirror, rules: r.imageRules, layout: r.layout,
 			folders: sync.OnceValue(func() map[string]bool { return foldersOf(files) }), pullSecret: r.newPullSecret(files),
 		}
 	}

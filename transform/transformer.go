@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flux-transform/flux-transform/internal/hooks"
 	"github.com/flux-transform/flux-transform/internal/imagescan"
 	"github.com/flux-transform/flux-transform/internal/placeholder"
 	"github.com/flux-transform/flux-transform/internal/secret"
@@ -61,7 +62,7 @@ func New(options Options) (*Transformer, error) {
 		return nil, errors.New("a limit cannot be negative")
 	}
 
-	t := &Transformer{options: options, names: slices.Sorted(maps.Keys(options.Variables))}
+	t := &Transformer{options: options, names: slices.Sorted(maps.Keys(options.Variables)), secretValues: hooks.Of(&options).Secrets.Clone()}
 	t.options.Variables = make(map[string]Variable, len(t.names))
 	for _, name := range t.names {
 		if err := placeholder.CheckName(name); err != nil {

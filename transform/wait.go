@@ -5,15 +5,13 @@ import (
 	"github.com/flux-transform/flux-transform/internal/diag/rules"
 	"github.com/flux-transform/flux-transform/internal/kube"
 	"github.com/flux-transform/flux-transform/internal/live"
-	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 )
 
 // waiter notes the live values that an object lacks, so that a later pass can bring them.
 type waiter struct {
 	*recorder
-	session      *live.Session
-	secretValues *secret.Values
+	session *live.Session
 	// needs are the values that the object lacks, and isHeld is set if it cannot do without them.
 	needs  []live.Source
 	isHeld bool

@@ -3,6 +3,7 @@ package hooks
 
 import (
 	"github.com/flux-transform/flux-transform/internal/live"
+	"github.com/flux-transform/flux-transform/internal/secret"
 	"github.com/flux-transform/flux-transform/internal/yamledit"
 	"github.com/flux-transform/flux-transform/transform/schema"
 )
@@ -17,6 +18,8 @@ type Hooks struct {
 	// Values is called, concurrently, with each object that is about to be substituted, and says
 	// where that holds Helm values. It adds to what the input's own HelmReleases say.
 	Values func(object *yamledit.Node) ValuesTypes
+	// Secrets are values that an earlier substitution may have put into the input. They are hidden as those of secret variables are.
+	Secrets secret.Values
 	// OmitRepeats lets Result.Images lack a place of a mirrored image if an earlier object has it in the same field.
 	OmitRepeats bool
 }

@@ -136,6 +136,9 @@ func (v *view) render(ctx context.Context, text string) {
 			image.Mirror, image.Left = "", "a template makes the release, so its chart's images cannot be moved"
 			v.reportLeft(image.Place, cmp.Or(image.Reference, "a secret reference")+" is not mirrored: "+image.Left, "set the chart's value for it in the template")
 		}
+		if isTemplated && !options.ListImages && v.HasUntracedSecret { // With the mirror's name in it, a secret is not known by its text.
+			image.Reference, image.Secret = "", true
+		}
 		addImage(v.Result, image.Image, !request.ListsOnly)
 	}
 	if slices.ContainsFunc(result.Logins.Lacking, func(lack relocate.Lack) bool { return lack.Left == "" }) {

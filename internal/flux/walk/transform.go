@@ -154,6 +154,9 @@ func (v *view) chooseOptions() {
 		options.Schemas = v.schemas(options)
 	}
 	hooks.Of(&options).Values = v.typesOption(options)
+	if v.isSecret {
+		hooks.Of(&options).Secrets = v.Secrets.Clone()
+	}
 	v.Options = vars.WithSeal(options, byDefault)
 	vars.AddSecrets(&v.Secrets, options.Variables)
 }
