@@ -76,7 +76,7 @@ func (w *walk) nextRound() (views []*view) {
 func (w *walk) unrendered() []*task {
 	w.apiVersions = &memo.Map[string, []string]{}
 	return slices.DeleteFunc(slices.Clone(w.releases), func(t *task) bool {
-		return w.Charts == nil || t.isGone || t.last.isFinished && t.last.text == t.parent.unit.document(t.object.Ref())
+		return w.Charts == nil || t.isGone || t.runs > maxRuns || t.last.isFinished && t.last.text == t.parent.unit.document(t.object.Ref())
 	})
 }
 
@@ -142,6 +142,7 @@ func (w *walk) commit(v *view) {
 	case v.hasWaited:
 		t.isWaiting, w.waiting = !t.isReady, append(w.waiting, t)
 	case t.runs >= maxRuns:
+		t.runs++
 		t.unit.Faults.Error(w.placeOf(t), rules.FluxKustomization,
 			"the variables do not settle: a ConfigMap, a Secret or a postBuild is made from its own values", "break the cycle of substituteFrom")
 	default:

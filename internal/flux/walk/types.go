@@ -141,7 +141,9 @@ func (v *view) openValuesOfRelease() decision {
 	}
 	for above := v.task.parent; above != nil && above.object != nil; above = above.parent {
 		for _, value := range above.object.open {
-			if value.IsPassedOn && hasTaken(release, value) {
+			// A verdict may change a value beyond recognition, as a null removes its key. So one that was taken stays.
+			wasTaken := slices.ContainsFunc(v.decision.written, func(w writtenValue) bool { return w.holder == above.object.key && w.id == idOf(value) })
+			if value.IsPassedOn && (wasTaken || hasTaken(release, value)) {
 				d.add(above.object.key, value, helm.FromSpec)
 			}
 		}
