@@ -49,7 +49,7 @@ func (t *typist) assign(n *yamledit.Node, e expansion, at slot) (rule string, ok
 	}
 
 	kind := at.typ.Kind()
-	if at.isPassedOn && kind != schema.List && kind != schema.Object && imageref.HasTemplate(e.text) {
+	if bringsCollection := e.whole && (kind == schema.List || kind == schema.Object); at.isPassedOn && !bringsCollection && imageref.HasTemplate(e.text) {
 		kind = schema.String // Its type is known only once another program has filled that in.
 	}
 	if rule := t.assignByChart(n, e, kind, isQuoted); rule != "" {

@@ -126,7 +126,7 @@ func (d *decision) changes() bool {
 func (v *view) openValuesOfRelease() decision {
 	d, release := decision{chart: v.chart.Chart}, v.Object
 	for _, value := range release.open {
-		if !value.IsPassedOn {
+		if value.Key == "" {
 			d.add(release.key, value, helm.FromSpec)
 		}
 	}

@@ -151,10 +151,10 @@ func (l *linter) differenceInText(given string, meant *yamledit.Node) (inGiven, 
 	return inGiven, inMeant, isYAML
 }
 
-// isEntry reports whether n is an entry of a ConfigMap or a Secret.
+// isEntry reports whether n is an entry of a ConfigMap or a Secret. In a patch or a template, only values.yaml is known for one.
 func isEntry(n *yamledit.Node) bool {
 	t := kube.TypeOf(n.Root())
-	return (t.IsCore("ConfigMap") || t.IsCore("Secret")) && n.Parent().Parent() == n.Root()
+	return (t.IsCore("ConfigMap") || t.IsCore("Secret")) && n.Parent().Parent() == n.Root() || n.Key().Text() == "values.yaml"
 }
 
 // firstDifference returns the first two nodes that differ in two trees, or nil.
