@@ -17,6 +17,8 @@ func FuzzStream(f *testing.F) {
 	f.Add(custom+"  image: {registry: a.b, repository: c, tag: ${V}}\n  <<: ${V}\n  t: |\n    image: a.b/c:1\n    k: $${V}\n", "{a: [b]}")
 	f.Add("apiVersion: kustomize.config.k8s.io/v1beta1\nimages: [{name: a, newTag: b}]\nconfigMapGenerator: [{literals: [A=${V}]}]\n"+
 		"patches:\n- patch: |\n    - {op: add, path: /a/image, value: ${V}}\n", "'a'\n")
+	f.Add("apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nspec:\n  resources:\n  - apiVersion: kustomize.toolkit.fluxcd.io/v1\n    kind: Kustomization\n"+
+		"    spec:\n      patches:\n      - target: {kind: Pod}\n        patch: |\n          spec: {hostname: ${V}, priority: $${V}}\n          values.yaml: 'a: ${V}'\n", "1")
 	f.Fuzz(func(t *testing.T, input, value string) {
 		options := with("V", value)
 		options.Seal, options.RepairTypes, options.Images.Registry = true, true, "m.test"
