@@ -80,7 +80,7 @@ func (s *substituter) substitute(n *yamledit.Node, at slot) {
 	case holdsValues && !values.inText:
 		at.typ = values.typ
 	// The release that reads a ConfigMap of a patch or a template is not known here, so Flux's default for valuesKey counts.
-	case holdsValues, (kube.IsPatchText(n) || at.isPassedOn && n.Key().Text() == "values.yaml") && s.hasWork(n):
+	case holdsValues, (kube.IsPatchText(n) || at.isPassedOn && n.Key().Text() == kube.DefaultValuesKey) && s.hasWork(n):
 		if documents := parseYAMLText(n, 0); documents != nil {
 			s.substituteYAML(n, documents, slot{typ: values.typ, isPassedOn: !holdsValues, foreign: at.foreign})
 			return

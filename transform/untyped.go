@@ -54,8 +54,11 @@ func (t *typist) assignByChart(n *yamledit.Node, e expansion, kind schema.Kind, 
 		return ""
 	}
 	read := yamledit.Read(e.text)
+	if e.text == "" || read.Type == yamledit.String || !json.Valid([]byte(read.Canonical)) {
+		return ""
+	}
 	value, isValue := asHelmValue(n)
-	if !isValue || e.text == "" || read.Type == yamledit.String || !json.Valid([]byte(read.Canonical)) {
+	if !isValue {
 		return ""
 	}
 	value.Text, value.SwitchesOff = e.text, (read.Type == yamledit.Null || read.Canonical == "false") && strings.Contains(n.Value, e.text)

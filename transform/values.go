@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -83,7 +82,7 @@ func (v *valuesIndex) findSources(files []*file) map[valuesKey][]kube.Ref {
 				// With a targetPath, the text is one value and not YAML.
 				if entry.Get("targetPath").Text() == "" {
 					ref := kube.Ref{Kind: entry.Get("kind").Text(), Name: v.resolved(entry.Get("name").Text()), Namespace: v.resolved(namespace)}
-					key := valuesKey{ref.Kind, ref.Name, v.resolved(cmp.Or(entry.Get("valuesKey").Text(), "values.yaml"))}
+					key := valuesKey{ref.Kind, ref.Name, v.resolved(kube.ValuesKey(entry))}
 					sources[key] = append(sources[key], ref)
 				}
 			}

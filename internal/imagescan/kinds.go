@@ -119,7 +119,7 @@ var kindRules = []Rule{
 	rule(kube.OperatorGroup, "FluxInstance", "spec.distribution.registry", isRegistry, nil),
 	rule(kube.OperatorGroup, "FluxInstance", "spec.distribution.artifact", isOCISource, nil),
 	rule(kube.OperatorGroup, "FluxInstance", "spec.sync.url", isOCISource, nil),
-	rule("flux-transform.dev", "SourceTransform", "spec.images", isLeft, nil),
+	rule(kube.OwnGroup, "SourceTransform", "spec.images", isLeft, nil),
 
 	rule("argoproj.io", "Application", "spec.*.helm", isHelmValues, nil),
 	rule("argoproj.io", "ApplicationSet", "spec.template.spec.*.helm", isHelmValues, nil),

@@ -110,6 +110,14 @@ func ReleaseName(release *yamledit.Node) string {
 	return name
 }
 
+// DefaultValuesKey is the key that an entry of a HelmRelease's valuesFrom reads unless it names another.
+const DefaultValuesKey = "values.yaml"
+
+// ValuesKey returns the key that an entry of valuesFrom reads in its object.
+func ValuesKey(entry *yamledit.Node) string {
+	return cmp.Or(entry.Get("valuesKey").Text(), DefaultValuesKey)
+}
+
 // IsEncrypted reports whether SOPS encrypted the document. Any change to it
 // would break its checksum.
 func IsEncrypted(root *yamledit.Node) bool { return root.Get("sops", "mac") != nil }
@@ -137,10 +145,11 @@ func IsPatchText(n *yamledit.Node) bool {
 // StepsInObject returns the keys and indexes that lead to a value in its object, or in the one that its patch is applied to.
 func StepsInObject(n *yamledit.Node) []string {
 	steps := n.Steps()
-	if operation, _ := n.Root().Follow(steps[:min(1, len(steps))]); len(steps) > 1 && steps[1] == "value" && IsJSONPatch(n.Root()) {
-		return append(PatchPath(operation), steps[2:]...)
+	if len(steps) < 2 || steps[1] != "value" || !IsJSONPatch(n.Root()) {
+		return steps
 	}
-	return steps
+	operation, _ := n.Root().Follow(steps[:1])
+	return append(PatchPath(operation), steps[2:]...)
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")

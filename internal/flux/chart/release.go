@@ -55,13 +55,8 @@ func (r *rendering) secretsIn(values *yamledit.Node) (found []string) {
 	return found
 }
 
-// ValuesKey returns the key that an entry of valuesFrom reads in its object.
-func ValuesKey(entry *yamledit.Node) string {
-	return cmp.Or(entry.Get("valuesKey").Text(), "values.yaml")
-}
-
 func (r *rendering) readValuesFrom(entry *yamledit.Node, namespace string) helm.ValuesFrom {
-	ref := ValuesRef{entry.Get("kind").Text(), namespace, entry.Get("name").Text(), ValuesKey(entry)}
+	ref := ValuesRef{entry.Get("kind").Text(), namespace, entry.Get("name").Text(), kube.ValuesKey(entry)}
 	values := r.Lookup(ref)
 	values.Why = r.Secrets.Redact(fmt.Sprintf("%s %s/%s %s", ref.Kind, ref.Namespace, ref.Name, values.Why))
 	r.valuesFrom = append(r.valuesFrom, values)

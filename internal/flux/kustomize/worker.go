@@ -80,6 +80,9 @@ func (v *view) answer(ctx context.Context, question message) reply {
 		return reply{}
 	}
 	found := reply{Path: v.resolve(path), IsDir: file.IsDir}
+	if !file.IsDir {
+		return found
+	}
 	for _, name := range layout.KustomizationNames() {
 		if name = filepath.Join(found.Path, name); name != v.top && !v.hasFile(name) {
 			found.Missing = append(found.Missing, name)

@@ -133,7 +133,7 @@ func (v *view) openValuesOfRelease() decision {
 	for i, entry := range release.Spec("valuesFrom").Items() {
 		if holder := v.get(v.valuesHolder(entry)); holder != nil && entry.Get("targetPath").Text() == "" {
 			for _, value := range holder.open {
-				if value.Key == chart.ValuesKey(entry) {
+				if value.Key == kube.ValuesKey(entry) {
 					d.add(v.valuesHolder(entry), value, i)
 				}
 			}
@@ -186,7 +186,7 @@ func (v *view) giveTypes(typ *schema.Type) {
 	}
 	given, movesImages := map[key]*Object{}, v.chart.Chart != nil && v.Parent.IsKustomization() && v.walk.scansImages()
 	for _, entry := range release.Spec("valuesFrom").Items() {
-		k, name := v.valuesHolder(entry), chart.ValuesKey(entry)
+		k, name := v.valuesHolder(entry), kube.ValuesKey(entry)
 		// The transform finds by itself which texts of a build its own releases read.
 		holder, isText := v.get(k), entry.Get("targetPath").Text() == ""
 		verdicts := v.decision.on(k)

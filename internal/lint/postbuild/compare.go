@@ -137,14 +137,17 @@ func (l *linter) isAlike(n *yamledit.Node, given, meant string) bool {
 
 // differenceInText is firstDifference for the YAML in a patch or in an entry of values. It returns false if the two texts are no such YAML.
 func (l *linter) differenceInText(given string, meant *yamledit.Node) (inGiven, inMeant *yamledit.Node, isYAML bool) {
+	isPatch := kube.IsPatchText(meant)
+	if !isPatch && !isEntry(meant) {
+		return nil, nil, false
+	}
 	theirs, ours := yamledit.Roots(given, yamledit.DefaultLimits()), []*yamledit.Node{}
 	for _, source := range yamledit.Split(meant.Text()) {
 		if document, err := meant.ParseEmbedded(source); err == nil && document.Root != nil {
 			ours = append(ours, document.Root)
 		}
 	}
-	isYAML = len(ours) > 0 && len(ours) == len(theirs) &&
-		(kube.IsPatchText(meant) || isEntry(meant) && len(ours) == 1 && ours[0].Is(yamledit.Mapping) && theirs[0].Is(yamledit.Mapping))
+	isYAML = len(ours) > 0 && len(ours) == len(theirs) && (isPatch || len(ours) == 1 && ours[0].Is(yamledit.Mapping) && theirs[0].Is(yamledit.Mapping))
 	for i := 0; isYAML && i < len(ours) && inMeant == nil; i++ {
 		inGiven, inMeant = l.firstDifference(theirs[i], ours[i])
 	}
@@ -154,7 +157,7 @@ func (l *linter) differenceInText(given string, meant *yamledit.Node) (inGiven, 
 // isEntry reports whether n is an entry of a ConfigMap or a Secret. In a patch or a template, only values.yaml is known for one.
 func isEntry(n *yamledit.Node) bool {
 	t := kube.TypeOf(n.Root())
-	return (t.IsCore("ConfigMap") || t.IsCore("Secret")) && n.Parent().Parent() == n.Root() || n.Key().Text() == "values.yaml"
+	return (t.IsCore("ConfigMap") || t.IsCore("Secret")) && n.Parent().Parent() == n.Root() || n.Key().Text() == kube.DefaultValuesKey
 }
 
 // firstDifference returns the first two nodes that differ in two trees, or nil.
